@@ -1,0 +1,46 @@
+"""Errors meant for people: each message names its cause, and is shown without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class KingClawError(Exception):
+    code = 500
+
+
+class BadInput(KingClawError):
+    """A file, setting or request is wrong. Nothing was started or changed."""
+
+    code = 400
+
+
+class NotFound(KingClawError):
+    """No flow, task, approval, role or order has that name."""
+
+    code = 404
+
+
+class Conflict(KingClawError):
+    """The request does not fit the present state, such as deciding an approval twice."""
+
+    code = 409
+
+
+class Unavailable(KingClawError):
+    """A server or service cannot be reached or started. Trying again may work."""
+
+    code = 503
+
+
+def from_code(code: int, message: str) -> KingClawError:
+    kinds = {kind.code: kind for kind in (BadInput, NotFound, Conflict, Unavailable)}
+    return kinds.get(code, KingClawError)(message)
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is no known `what`, with the nearest match or else the choices."""
+    choices = sorted(known)
+    name = name[:80]
+    if near := difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.7):
+        return f"unknown {what} {name!r}; did you mean {near[0]!r}?"
+    return f"unknown {what} {name!r}; choose from: {', '.join(choices) or '(none)'}"
