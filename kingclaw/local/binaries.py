@@ -1,0 +1,118 @@
+"""Finds the server programs, and installs them into the cache when they are missing."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from kingclaw.errors import Unavailable
+from kingclaw.local.commands import run
+from kingclaw.local.files import explained, locked, scratch
+
+POSTGRES_MAJOR = "18"
+
+_NATS_ADVICE = (
+    "Put nats-server 2.9 or later on PATH (see https://nats.io/download), "
+    "or set KINGCLAW_NATS_URL to a server of your own."
+)
+
+# The system's hooks tidy and index the system's own package lists, which we leave alone.
+_APT_CONFIG = """\
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+Acquire::Languages "none";
+"""
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("KINGCLAW_CACHE"):
+        return Path(chosen).expanduser().resolve()
+    if os.geteuid() == 0:
+        # Postgres then runs as another user, who cannot enter root's home.
+        return Path("/var/cache/kingclaw")
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().resolve() / "kingclaw"
+
+
+def postgres_bin() -> Path:
+    """The folder that holds `postgres`, `initdb` and `psql`, built with pgvector."""
+    return _cached(f"postgres-{POSTGRES_MAJOR}", "Postgres and pgvector", _fetch_postgres) / "bin"
+
+
+def nats_server() -> Path:
+    # Debian puts it in /usr/sbin, which is not on an ordinary user's PATH.
+    if found := shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin"):
+        return Path(found).absolute()
+    return _cached("nats-server", "NATS", _fetch_nats)
+
+
+def _cached(name: str, title: str, fetch: Callable[[Path, Path, BinaryIO], None]) -> Path:
+    """The cache's entry `name`. It is built aside and then renamed, so it is either whole or absent."""
+    cache = cache_folder()
+    final = cache / name
+    with explained(f"install {title} into {cache} (set KINGCLAW_CACHE to use another folder)"):
+        if not final.exists():
+            _make_readable_folder(cache)
+            with locked(cache / "install.lock") as lock, scratch(cache) as work:
+                if not final.exists():
+                    print(f"Downloading {title} into {cache} ...", file=sys.stderr, flush=True)
+                    fetch(work / name, final, lock)
+                    (work / name).replace(final)
+    return final
+
+
+def _make_readable_folder(path: Path) -> None:
+    """Create `path` so that Postgres's user can enter it whatever the umask. Leave existing folders be."""
+    if not path.exists():
+        _make_readable_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        path.chmod(0o755)
+
+
+def _fetch_postgres(build: Path, final: Path, lock: BinaryIO) -> None:
+    installer = Path(__file__).with_name("conda.py")
+    run(
+        [sys.executable, "-P", installer, build, final, f"postgresql {POSTGRES_MAJOR}.*", "pgvector >=0.8"],
+        lock=lock,
+        failure="could not download Postgres from conda-forge",
+        umask=0o022,
+    )
+
+
+def _fetch_nats(build: Path, final: Path, lock: BinaryIO) -> None:
+    try:
+        if brew := shutil.which("brew"):
+            run([brew, "install", "nats-server"], lock=lock, failure="Homebrew could not install NATS")
+            build.symlink_to(Path(brew).with_name("nats-server"))
+        elif shutil.which("apt-get"):
+            _unpack_debian_nats(build.parent, lock).rename(build)
+        else:
+            raise Unavailable("NATS is not installed, and there is neither Homebrew nor apt to get it with.")
+    except Unavailable as error:
+        raise Unavailable(f"{error}\n{_NATS_ADVICE}") from error
+
+
+def _unpack_debian_nats(work: Path, lock: BinaryIO) -> Path:
+    step = partial(run, lock=lock, failure="apt could not fetch NATS", cwd=work)
+    try:
+        step(["apt-get", "download", "nats-server"])
+    except Unavailable:
+        # The system's package lists are empty or stale. Fetching our own needs no root.
+        (work / "lists/partial").mkdir(parents=True)
+        (work / "apt.conf").write_text(_APT_CONFIG)
+        apt = [
+            "apt-get",
+            "-c",
+            "apt.conf",
+            "-o",
+            f"Dir::State::Lists={work}/lists",
+            "-o",
+            f"Dir::Cache={work}",
+        ]
+        step([*apt, "update"])
+        step([*apt, "download", "nats-server"])
+    step(["dpkg", "-x", *work.glob("*.deb"), "package"])
+    return next(work.glob("package/usr/*bin/nats-server"))
