@@ -1,0 +1,1 @@
+"""Prices, statistics, levels and backtests: a plain library that knows no services."""
