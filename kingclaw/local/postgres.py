@@ -1,6 +1,5 @@
 """The embedded Postgres: its cluster, logins and settings."""
 
-import hashlib
 import os
 import pwd
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Any, BinaryIO
 from kingclaw.errors import BadInput, Unavailable
 from kingclaw.local.binaries import POSTGRES_MAJOR, postgres_bin
 from kingclaw.local.commands import run
-from kingclaw.local.files import scratch, write_private
+from kingclaw.local.files import scratch
 from kingclaw.local.server import HOST, Server
 
 _SETTINGS = {
@@ -28,7 +27,10 @@ _SETTINGS = {
 }
 
 # libpq fills in from PG* variables whatever a URL leaves out, and those are meant for other servers.
-_URL_OPTIONS = f"hostaddr={HOST}&sslmode=disable&gssencmode=disable&channel_binding=disable&options="
+_URL_OPTIONS = (
+    f"hostaddr={HOST}&sslmode=disable&gssencmode=disable&channel_binding=disable"
+    "&options=&client_encoding=UTF8"
+)
 
 
 class Postgres(Server):
@@ -91,25 +93,20 @@ class Postgres(Server):
                 f"DO $$ BEGIN IF to_regrole('{role}') IS NULL THEN CREATE ROLE {role}; END IF; END $$",
                 f"ALTER ROLE {role} LOGIN PASSWORD '{password}'",
             ]
-        digest = hashlib.sha256("".join(statements).encode()).digest()
-        applied = self.store / "logins.sha256"
-        if not applied.exists() or applied.read_bytes() != digest:
-            _run_sql(self.store, statements, lock)
-            write_private(applied, digest)
+        _run_sql(self.store, statements, lock)
 
 
 def _run_sql(cluster: Path, statements: list[str], lock: BinaryIO) -> None:
     """Run statements in single-user mode, which needs no password: lost ones can always be replaced."""
     # A failing statement must not be echoed, since it may hold a password.
     settings = ["--exit_on_error=on", "--log_min_error_statement=panic"]
-    _run_in(
-        cluster, [postgres_bin() / "postgres", "--single", *settings, "postgres"], lock, "\n".join(statements)
-    )
+    command: list[str | Path] = [postgres_bin() / "postgres", "--single", *settings, "postgres"]
+    _run_in(cluster, command, lock, stdin="\n".join(statements))
 
 
 def _run_in(cluster: Path, command: list[str | Path], lock: BinaryIO, stdin: str = "") -> None:
     try:
-        run(command, lock=lock, failure="could not set up Postgres", stdin=stdin, **_options_for(cluster))
+        run(command, lock=lock, failure="Postgres did not start", stdin=stdin, **_options_for(cluster))
     except PermissionError as error:
         if not (account := _account()):
             raise

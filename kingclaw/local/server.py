@@ -10,6 +10,7 @@ die, so neither a crash nor a reboot can leave one stale:
 
 import errno
 import fcntl
+import os
 import secrets
 import signal
 import socket
@@ -55,7 +56,9 @@ class Server(ABC):
         self._pid_file = folder / "server.pid"
         self._log = folder / "server.log"
         self._state_file = folder / "state.json"
-        self._in_use = False
+        self._users_lock = folder / "users.lock"
+        self._membership: BinaryIO | None = None
+        self._last_seen: psutil.Process | None = None
 
     @abstractmethod
     def prepare(self, passwords: dict[str, str], lock: BinaryIO) -> None:
@@ -71,34 +74,31 @@ class Server(ABC):
     @contextmanager
     def use(self) -> Iterator[None]:
         """Keep the server running for the length of the block, starting or adopting it as needed."""
-        users_lock = self.folder / "users.lock"
         try:
             with self._control("start") as lock:
-                membership = open_private(users_lock)
-                fcntl.flock(membership, fcntl.LOCK_SH)
-                self._in_use = True
+                self._membership = open_private(self._users_lock)
+                fcntl.flock(self._membership, fcntl.LOCK_SH)
                 self._start_unless_serving(lock)
             yield
         finally:
-            if self._in_use:
-                with membership, self._control("stop"):
-                    self._in_use = False
-                    fcntl.flock(membership, fcntl.LOCK_UN)
-                    if not is_locked(users_lock):
-                        self._stop()
+            self._leave()
 
     def ensure(self) -> None:
         """Restart the server if it has died."""
-        with self._control("restart") as lock:
-            if self._in_use:
-                self._start_unless_serving(lock)
+        if self._is_deleted():
+            raise Unavailable(f"{self.folder} was deleted while {self.title} was using it")
+        if self._membership:
+            with self._control("restart") as lock:
+                # Another thread may have left while this one waited for the lock.
+                if self._membership:
+                    self._start_unless_serving(lock)
 
     def address(self, user: str) -> str:
         """The `password@host:port` of a URL for `user`."""
         if user not in self.users:
             raise BadInput(unknown(f"{self.title} user", user, self.users))
         state = self._load()
-        if not self._in_use or user not in state.passwords:
+        if not self._membership or user not in state.passwords:
             raise Unavailable(f"the embedded {self.title} has not been started")
         return f"{state.passwords[user]}@{HOST}:{state.port}"
 
@@ -116,10 +116,34 @@ class Server(ABC):
             with locked(self.folder / "control.lock") as lock:
                 yield lock
 
+    def _leave(self) -> None:
+        deleted = self._is_deleted()
+        membership, self._membership = self._membership, None
+        if not membership:
+            return
+        with membership:
+            if deleted:
+                # The pid file is gone too, so nobody else could stop it, and there is no data to save.
+                _send(self._last_seen, signal.SIGKILL)
+                return
+            with self._control("stop"):
+                fcntl.flock(membership, fcntl.LOCK_UN)
+                if not is_locked(self._users_lock):
+                    self._stop()
+
+    def _is_deleted(self) -> bool:
+        with suppress(ValueError):  # another thread has just left, and closed the file
+            if membership := self._membership:
+                return os.fstat(membership.fileno()).st_nlink == 0
+        return False
+
     def _start_unless_serving(self, lock: BinaryIO) -> None:
         state = self._load()
-        if state.ready and state.passwords.keys() >= set(self.users) and self._process():
-            return
+        if not (state.ready and state.passwords.keys() >= set(self.users) and self._process()):
+            self._start(state, lock)
+        self._last_seen = self._process()
+
+    def _start(self, state: State, lock: BinaryIO) -> None:
         self._stop()
         state.ready = False
         state.passwords = {user: secrets.token_hex(16) for user in self.users} | state.passwords
@@ -178,9 +202,7 @@ class Server(ABC):
         _wait(lambda: bool(self.recorded_pid()) or not is_locked(self._pid_file), _STOP_SECONDS)
         # Both servers take SIGINT as "drop the clients, flush and exit".
         for signum in (signal.SIGINT, signal.SIGKILL):
-            if process := self._process():
-                with suppress(psutil.NoSuchProcess):
-                    process.send_signal(signum)
+            _send(self._process(), signum)
             if _wait(lambda: not is_locked(self._pid_file), _STOP_SECONDS):
                 return
         raise Unavailable(
@@ -205,6 +227,12 @@ class Server(ABC):
 
     def _save(self, state: State) -> None:
         write_private(self._state_file, msgspec.json.encode(state))
+
+
+def _send(process: psutil.Process | None, signum: int) -> None:
+    if process:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(signum)
 
 
 def _is_free(port: int) -> bool:
