@@ -96,7 +96,9 @@ def _fetch_nats(build: Path, final: Path, lock: BinaryIO) -> None:
 
 
 def _unpack_debian_nats(work: Path, lock: BinaryIO) -> Path:
-    step = partial(run, lock=lock, failure="apt could not fetch NATS", cwd=work)
+    # Without a network, `update` only warns, and `download` then reports an unknown package.
+    failure = "apt could not fetch NATS; it needs a network and a distribution that packages it"
+    step = partial(run, lock=lock, failure=failure, cwd=work)
     try:
         step(["apt-get", "download", "nats-server"])
     except Unavailable:
