@@ -34,10 +34,13 @@ def find_header(rows: list[Row]) -> Header:
     if not meanings.keys() & OHLC:
         raise BadInput(
             f"found no header that names prices (line {top[0].line} is {_shown(top[0])}); "
-            "the table needs a first line such as Date,Open,High,Low,Close,Volume"
+            "add a first line that names every column, such as Date,Open,High,Low,Close,Volume"
         )
-    # pandas leaves its index unnamed, and yfinance writes Price above the dates.
-    if heading(row.cells[0]) in ("", "price") and meanings.get("close") != [0]:
+    # yfinance writes Price above the dates, and pandas leaves its index unnamed.
+    headings = [heading(cell) for cell in row.cells]
+    if "price" in headings and "close" in headings:
+        meanings.setdefault("date", [headings.index("price")])
+    elif not headings[0]:
         meanings.setdefault("date", [0])
     if missing := [meaning.title() for meaning in ("date", *OHLC) if meaning not in meanings]:
         raise BadInput(

@@ -27,7 +27,7 @@ MAX_ROWS = 200_000
 _LABELS = {"ticker", "total", "totals", "sum", "average", "合計", "總計", "平均"}
 _FIGURE = re.compile(r"\W*\d[\d\W]*$|\d+[-/.]\d+[-/.]\d")
 _LEAST_PRICE, _MOST_PRICE = 1e-12, 1e15
-# Yahoo has rows whose open or close lies a little outside the day's range. A misplaced digit lies far outside.
+# Yahoo has rows whose open or close is a little outside the day's range. A misplaced digit is far outside.
 _BODY_SLACK, _RANGE_SLACK = 1.2, 1.01
 
 _Record = dict[str, Cell]
@@ -92,7 +92,7 @@ def _check_widths(rows: list[Row], header: Header) -> None:
         if len(row.cells) < least:
             fix = "it looks cut off, so complete or delete it"
         elif any(row.cells[len(header.row.cells) :]):
-            fix = "put quotes around values that hold the separator"
+            fix = "name every column, and put quotes around values that hold the separator"
         else:
             continue
         raise BadInput(

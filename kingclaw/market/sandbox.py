@@ -3,7 +3,7 @@
 import reprlib
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
@@ -25,20 +25,23 @@ MAX_CODE_BYTES = 64 * 2**10
 MAX_MEMORY_BYTES = 256 * 2**20
 MAX_BAR_SECONDS = 2.0
 MAX_TOTAL_SECONDS = 120.0
-MODULES = "bisect collections copy dataclasses datetime decimal functools itertools json math random re statistics typing"
-
-RULES = (
-    "A strategy is Python source that defines `on_bar(bar) -> float`. It is called once per bar, oldest first. "
-    "`bar` is a dict with `time` (ISO 8601 text), `open`, `high`, `low`, `close` and `volume`. On every path, "
-    "warm-up included, return the wanted position as a fraction of equity: 1 is fully long, 0 flat, -1 fully "
-    "short. A change is filled at the next bar's open and pays costs; return the same number to keep a position. "
-    "There are no stop or limit orders: to exit, return 0. Only the current bar is passed, so keep history and "
-    "state in module-level variables. The interpreter runs a subset of Python: no `yield`, and no decorators on "
-    f"methods (such as `@property`). You can import {', '.join(MODULES.split())}; there is no numpy, pandas or "
-    "other package. There are no files, network or clock, `random` is seeded, and prints are discarded. "
-    f"Limits: {MAX_CODE_BYTES // 2**10} KiB of code, {MAX_BAR_SECONDS:g} s per bar, "
-    f"{MAX_TOTAL_SECONDS:g} s in all, {MAX_MEMORY_BYTES // 2**20} MiB of memory."
+MODULES = (
+    "bisect, collections, copy, dataclasses, datetime, decimal, functools, itertools, json, math, random, "
+    "re, statistics, typing"
 )
+
+RULES = f"""\
+A strategy is Python source that defines `on_bar(bar) -> float`. It is called once per bar, oldest first. \
+`bar` is a dict with `time` (ISO 8601 text), `open`, `high`, `low`, `close` and `volume`. On every path, \
+warm-up included, return the wanted position as a fraction of equity: 1 is fully long, 0 flat, -1 fully \
+short. A change is filled at the next bar's open and pays costs; return the same number to keep a position. \
+There are no stop or limit orders: to exit, return 0. Only the current bar is passed, so keep history and \
+state in module-level variables. The interpreter runs a subset of Python: no `del` (use `pop` or a \
+`deque`), `yield`, `globals()`, attributes on functions, or decorators on methods (such as `@property`). \
+You can import {MODULES}; there is no numpy, pandas or other package. \
+There are no files, network or clock, `random` is seeded, and prints are discarded. \
+Limits: {MAX_CODE_BYTES // 2**10} KiB of code, {MAX_BAR_SECONDS:g} s per bar, \
+{MAX_TOTAL_SECONDS:g} s in all, {MAX_MEMORY_BYTES // 2**20} MiB of memory."""
 
 # The interpreter names each piece of code by its turn, and the strategy goes first.
 _STRATEGY_FILE = "<python-input-0>"
@@ -52,7 +55,7 @@ class Stopped(BadInput):
     """The caller asked for the run to stop."""
 
 
-def wanted_positions(code: str, bars: Sequence[Bar], stop: threading.Event | None = None) -> list[float]:
+def wanted_positions(code: str, bars: Iterable[Bar], stop: threading.Event | None = None) -> list[float]:
     """What `on_bar` wants after each bar. A bar enters the sandbox only once the one before is answered."""
     if len(code.encode(errors="replace")) > MAX_CODE_BYTES:
         raise StrategyError(f"the strategy is larger than {MAX_CODE_BYTES // 2**10} KiB")
@@ -74,7 +77,7 @@ def wanted_positions(code: str, bars: Sequence[Bar], stop: threading.Event | Non
                     f"the strategy failed {when}{_place(error, code)}: {_reason(error)}"
                 ) from None
 
-        run(code, "while loading")
+        run(code, "while loading", __name__="strategy")  # as on import, a main block is skipped
         if not run(
             "try:\n on_bar; _found = True\nexcept NameError:\n _found = False\n_found", "while loading"
         ):
@@ -94,7 +97,12 @@ def _session() -> Iterator[MontySession]:
     with (
         Monty(max_processes=1, request_timeout=2 * MAX_BAR_SECONDS) as pool,
         pool.checkout(
-            limits={"max_feed_duration_secs": MAX_BAR_SECONDS, "max_memory": MAX_MEMORY_BYTES},
+            limits={
+                "max_feed_duration_secs": MAX_BAR_SECONDS,
+                "max_memory": MAX_MEMORY_BYTES,
+                # Each caught NameError counts as one, and the default allows fewer than there are bars.
+                "max_suspensions": 10**6,
+            },
             # No host handler is given, so asking for the time is an error.
             os_policy={"datetime": "call_host", "sleep": "zero", "random_start": {"seed": 0}},
         ) as session,

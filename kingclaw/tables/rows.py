@@ -15,6 +15,7 @@ from kingclaw.errors import BadInput
 _ENCODINGS = ["utf_8", "utf_16", "cp950"]
 # The comma is last so that it loses ties: it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
+_MAX_COLUMNS = 1000
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -60,6 +61,8 @@ def read_table(data: bytes, max_rows: int) -> Table:
     line = 1
     try:
         for raw in reader:
+            if len(raw) > _MAX_COLUMNS:
+                raise BadInput(f"line {line} has more than {_MAX_COLUMNS:,} columns")
             if any(cells := [cell.strip() for cell in raw]):
                 rows.append(Row(line, cells))
             if len(rows) > max_rows:
