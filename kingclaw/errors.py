@@ -44,3 +44,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     if near := difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.7):
         return f"unknown {what} {name!r}; did you mean {near[0]!r}?"
     return f"unknown {what} {name!r}; choose from: {', '.join(choices) or '(none)'}"
+
+
+def no_such(what: str, wanted: str) -> NotFound:
+    return NotFound(f"no {what} has the id {wanted[:80]!r}")

@@ -1,0 +1,3 @@
+from kingclaw.cli.main import main
+
+main()

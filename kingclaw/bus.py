@@ -1,0 +1,223 @@
+"""NATS: requests, the services that answer them, and the wake-ups that say the log has news."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+import nats.errors
+import nats.micro
+import structlog
+from nats.aio.client import Client as Connection
+from nats.aio.msg import Msg
+from nats.micro.request import Request
+
+from kingclaw.errors import BadInput, KingClawError, Unavailable, from_code
+from kingclaw.loop import stop
+from kingclaw.text import DECODE_ERRORS, clip, explain, scrub
+from proto import subjects
+from proto.requests import ErrorReply
+
+REQUEST_SECONDS = 30.0
+MAX_OPEN_REQUESTS = 1000
+# The server counts headers towards its limit and hangs up on a client that passes it.
+_HEADER_ROOM = 4096
+
+T = TypeVar("T")
+logger = structlog.get_logger()
+
+
+class Endpoint(NamedTuple):
+    subject: str
+    request: type[msgspec.Struct]
+    handle: Callable[[Any], Awaitable[msgspec.Struct]]
+
+    async def answer(self, payload: bytes) -> msgspec.Struct:
+        try:
+            request = msgspec.convert(scrub(msgspec.json.decode(payload)), self.request)
+        except DECODE_ERRORS as error:
+            raise BadInput(f"bad request to {self.subject}: {explain(error)}") from None
+        return await self.handle(request)
+
+
+class Bus:
+    def __init__(self) -> None:
+        self.connection = Connection()
+        self.closed = asyncio.Event()
+        self._private: dict[str, Endpoint] = {}
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, url: str) -> AsyncIterator["Bus"]:
+        bus = cls()
+        await bus._connect(url)
+        try:
+            yield bus
+        finally:
+            with suppress(nats.errors.Error, OSError, RuntimeError):
+                await bus.connection.close()
+
+    async def _connect(self, url: str) -> None:
+        problems: list[Exception] = []
+
+        async def on_error(error: Exception) -> None:
+            problems[:] = [error]
+            logger.debug("nats_error", error=str(error))
+
+        async def on_close() -> None:
+            self.closed.set()
+
+        try:
+            servers = [server.strip() for server in url.split(",")]
+            where = ", ".join(
+                f"{urlsplit(server).hostname}:{urlsplit(server).port or 4222}" for server in servers
+            )
+            if not all(
+                urlsplit(server).scheme in ("nats", "tls") and urlsplit(server).hostname for server in servers
+            ):
+                raise ValueError
+        except ValueError:
+            raise BadInput("KINGCLAW_NATS_URL must look like nats://user:password@host:4222") from None
+        try:
+            await self.connection.connect(
+                servers,
+                error_cb=on_error,
+                closed_cb=on_close,
+                max_reconnect_attempts=1,
+                reconnect_time_wait=1,
+                ping_interval=10,
+            )
+        except (nats.errors.Error, OSError) as error:
+            cause = problems[0] if problems else error
+            raise Unavailable(f"cannot connect to NATS at {where}: {cause or type(cause).__name__}") from None
+        # Set only now: the first connection must fail quickly, and later ones never give up.
+        self.connection.options["max_reconnect_attempts"] = -1
+
+    @property
+    def max_payload(self) -> int:
+        return self.connection.max_payload - _HEADER_ROOM
+
+    async def wake(self, topics: Iterable[str]) -> None:
+        """Best effort: every reader also sweeps."""
+        if self.connection.is_connected:
+            with suppress(nats.errors.Error):
+                for topic in topics:
+                    await self.connection.publish(subjects.wake(topic))
+
+    @asynccontextmanager
+    async def wakes(self, topics: Iterable[str]) -> AsyncIterator[asyncio.Event]:
+        """An event that is set whenever one of the topics has news."""
+        woken = asyncio.Event()
+
+        async def on_wake(_: Msg) -> None:
+            woken.set()
+
+        subscriptions = [
+            await self.connection.subscribe(subjects.wake(topic), cb=on_wake) for topic in topics
+        ]
+        try:
+            yield woken
+        finally:
+            with suppress(nats.errors.Error):
+                for subscription in subscriptions:
+                    await subscription.unsubscribe()
+
+    async def request(self, subject: str, request: msgspec.Struct, reply: type[T]) -> T:
+        """Raises the service's own error, or Unavailable, after which the request may still have been done."""
+        payload = msgspec.json.encode(scrub(msgspec.to_builtins(request)))
+        if len(payload) > self.max_payload:
+            raise BadInput(
+                f"the request is larger than a NATS message ({self.connection.max_payload >> 10} KiB)"
+            )
+        if endpoint := self._private.get(subject):
+            return msgspec.convert(await endpoint.answer(payload), reply)
+        try:
+            message = await self.connection.request(subject, payload, timeout=REQUEST_SECONDS)
+        except nats.errors.NoRespondersError:
+            raise Unavailable(f"no service answers {subject}; start the company with `kingclaw up`") from None
+        except nats.errors.Error as error:
+            raise Unavailable(f"no reply from {subject}: {error}") from None
+        if message.headers and "Nats-Service-Error" in message.headers:
+            failure = msgspec.json.decode(message.data, type=ErrorReply)
+            raise from_code(failure.code, failure.error)
+        return msgspec.json.decode(message.data, type=reply)
+
+    async def is_up(self, service: str) -> bool:
+        try:
+            await self.connection.request(f"$SRV.PING.{service}", b"", timeout=5)
+        except nats.errors.Error:
+            return False
+        return True
+
+    @asynccontextmanager
+    async def serve_privately(self, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:
+        """Answer this connection's own requests only, for a service that lives as long as one command."""
+        self._private.update({endpoint.subject: endpoint for endpoint in endpoints})
+        try:
+            yield
+        finally:
+            self._private.clear()
+
+    @asynccontextmanager
+    async def serve(self, name: str, description: str, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:
+        """Answer requests as a `nats.micro` service. On leaving, those in hand get a moment to finish."""
+        open_requests: set[asyncio.Task[None]] = set()
+
+        def handler(endpoint: Endpoint) -> Callable[[Request], Awaitable[None]]:
+            # Micro runs an endpoint's requests one after another, so hand each off at once.
+            async def hand_off(request: Request) -> None:
+                if len(open_requests) >= MAX_OPEN_REQUESTS:
+                    await _refuse(
+                        request, Unavailable(f"{name} has {MAX_OPEN_REQUESTS} requests open; try later")
+                    )
+                    return
+                task = asyncio.create_task(_respond(endpoint, request))
+                open_requests.add(task)
+                task.add_done_callback(open_requests.discard)
+
+            return hand_off
+
+        service = await nats.micro.add_service(
+            self.connection, name=name, version=version("kingclaw"), description=description
+        )
+        for endpoint in endpoints:
+            await service.add_endpoint(
+                name=endpoint.subject.rpartition(".")[2], subject=endpoint.subject, handler=handler(endpoint)
+            )
+        await self.connection.flush()
+        try:
+            yield
+        finally:
+            with suppress(nats.errors.Error):
+                await service.stop()
+            if open_requests:
+                await asyncio.wait(open_requests, timeout=2)
+            await stop(*open_requests)
+
+
+async def _respond(endpoint: Endpoint, request: Request) -> None:
+    try:
+        reply = await endpoint.answer(request.data)
+    except KingClawError as error:
+        await _refuse(request, error)
+    except asyncio.CancelledError:
+        await _refuse(request, Unavailable("the service is stopping; repeat the request with the same key"))
+        raise
+    except Exception:
+        logger.exception("request_failed", subject=endpoint.subject)
+        await _refuse(request, KingClawError(f"{endpoint.subject} failed; the service's log has the cause"))
+    else:
+        with suppress(nats.errors.Error, ValueError):  # ValueError: the sender wants no reply
+            await request.respond(msgspec.json.encode(reply))
+
+
+async def _refuse(request: Request, error: KingClawError) -> None:
+    message = str(error)[:4000]
+    header = clip(message, 200).encode("ascii", "replace").decode()
+    with suppress(nats.errors.Error, ValueError):
+        await request.respond_error(
+            str(error.code), header, msgspec.json.encode(ErrorReply(message, error.code))
+        )

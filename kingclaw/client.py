@@ -1,0 +1,264 @@
+"""`kingclaw.Client`: run a company from a program."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, get_args
+from uuid import uuid4
+
+from kingclaw.errors import BadInput, KingClawError, no_such, unknown
+from kingclaw.files import read_file
+from kingclaw.log.store import MAX_BLOB_BYTES
+from kingclaw.loop import until_woken
+from kingclaw.servers import Link, open_servers
+from kingclaw.settings import Settings
+from kingclaw.text import scrub
+from kingclaw.views.flows import list_flows, read_flow
+from kingclaw.views.transcript import read_transcript
+from proto import flow_events as fe
+from proto import requests, subjects
+from proto.events import Event, types
+from proto.ids import flow_of
+from proto.plan import CHAIRMAN, FileRef
+from proto.views import Approval, Flow, FlowStatus, Task, Transcript
+
+Params = Mapping[str, str] | None
+Files = Mapping[str, str | os.PathLike[str] | FileRef] | None
+
+_HALTS = types(fe.FlowEnded, fe.FlowEscalated, fe.ApprovalRequested, fe.StepCompleted)
+
+
+class Client:
+    """Reads come from Postgres and are never stale. Changes are requests to the CEO service.
+
+    Every method raises a `kingclaw.errors.KingClawError` that names the cause. A change that raised
+    Unavailable may have been made: repeat it with the same `key`, and it is made once.
+    """
+
+    def __init__(self, link: Link) -> None:
+        self._log, self._bus = link
+
+    @classmethod
+    @asynccontextmanager
+    async def connect(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        database_url: str | None = None,
+        nats_url: str | None = None,
+    ) -> AsyncIterator["Client"]:
+        """Connect to the company of these arguments, or else of the environment. It starts no service."""
+        given = {"KINGCLAW_HOME": home, "KINGCLAW_DATABASE_URL": database_url, "KINGCLAW_NATS_URL": nats_url}
+        settings = Settings(
+            {**os.environ, **{name: os.fspath(value) for name, value in given.items() if value}}
+        )
+        async with open_servers(settings) as servers, servers.connect("reader") as link:
+            yield cls(link)
+
+    # Starting work. Each returns as soon as the flow is in the log; `wait` follows it.
+
+    async def run(
+        self, order: str, *, params: Params = None, files: Files = None, key: str | None = None
+    ) -> Flow:
+        """Start a standing order. Each of `files` is a path, or what `upload` returned."""
+        request = requests.Run(order=order, **await self._inputs(params, files, key))
+        return await self._request(subjects.CEO_RUN, request)
+
+    async def spawn(
+        self, role: str, task: str, *, params: Params = None, files: Files = None, key: str | None = None
+    ) -> Flow:
+        """Give one role a task. A deliverable with a review gate is reviewed before the flow completes."""
+        request = requests.Spawn(role=role, task=task, **await self._inputs(params, files, key))
+        return await self._request(subjects.CEO_SPAWN, request)
+
+    async def ask(
+        self,
+        role: str,
+        message: str,
+        *,
+        flow: str | None = None,
+        params: Params = None,
+        files: Files = None,
+        key: str | None = None,
+    ) -> Flow:
+        """Put a question to a role, about its work in `flow` if that is given. `answer` waits for the reply."""
+        request = requests.Send(
+            role=role, message=message, flow=flow, **await self._inputs(params, files, key)
+        )
+        return await self._request(subjects.CEO_SEND, request)
+
+    async def discuss(
+        self,
+        members: str | Sequence[str],
+        topic: str,
+        *,
+        params: Params = None,
+        files: Files = None,
+        key: str | None = None,
+    ) -> Flow:
+        """Start a discussion among teams or roles."""
+        names = [members] if isinstance(members, str) else [*members]
+        request = requests.Discuss(members=names, topic=topic, **await self._inputs(params, files, key))
+        return await self._request(subjects.CEO_DISCUSS, request)
+
+    async def upload(self, name: str, content: bytes) -> FileRef:
+        return FileRef(scrub(name), await self._log.store_blob(content))
+
+    # Waiting. Bound these with `asyncio.timeout`; that ends the wait, not the work.
+
+    async def wait(self, flow: str) -> Flow:
+        """Return when the flow has ended or needs the chairman."""
+        async with self._bus.wakes(_HALTS) as woken:
+            while (view := await self.flow(flow)).status == "running":
+                await until_woken(woken)
+                await asyncio.sleep(0.01)
+        return view
+
+    async def answer(self, flow: str) -> str:
+        """The reply to an `ask`, whole, however long."""
+        view = await self.wait(flow)
+        if view.result is not None and view.order == "send":
+            return str(view.result.content["text"])
+        cause = view.escalation.reason if view.escalation else f"it is {view.status}"
+        raise KingClawError(f"flow {view.id} has no answer: {cause}")
+
+    async def send(self, role: str, message: str, *, flow: str | None = None, key: str | None = None) -> str:
+        """`ask`, then wait for the `answer`."""
+        return await self.answer((await self.ask(role, message, flow=flow, key=key)).id)
+
+    # The chairman's decisions. With `hash`, the decision holds only for the packet with that hash.
+
+    async def approve(
+        self,
+        approval: str,
+        *,
+        note: str = "",
+        hash: str | None = None,
+        by: str = CHAIRMAN,
+        key: str | None = None,
+    ) -> Approval:
+        return await self._decide(
+            subjects.APPROVE, requests.Approve(id=approval, note=note, hash=hash, by=by, key=key)
+        )
+
+    async def revise(
+        self,
+        approval: str,
+        note: str,
+        *,
+        role: str | None = None,
+        hash: str | None = None,
+        by: str = CHAIRMAN,
+        key: str | None = None,
+    ) -> Approval:
+        """Send the packet back to `role`, or else to the role that the order names."""
+        request = requests.Revise(id=approval, note=note, role=role, hash=hash, by=by, key=key)
+        return await self._decide(subjects.REVISE, request)
+
+    async def reject(
+        self,
+        approval: str,
+        *,
+        reason: str = "",
+        hash: str | None = None,
+        by: str = CHAIRMAN,
+        key: str | None = None,
+    ) -> Approval:
+        request = requests.Reject(id=approval, reason=reason, hash=hash, by=by, key=key)
+        return await self._decide(subjects.REJECT, request)
+
+    async def resume(self, flow: str, *, note: str = "", by: str = CHAIRMAN, key: str | None = None) -> Flow:
+        """Go on with an escalated flow. A `note` guides every later task, and resets the count of revisions."""
+        return await self._request(subjects.RESUME, requests.Resume(id=flow, note=note, by=by, key=key))
+
+    async def cancel(
+        self, flow: str, *, reason: str = "", by: str = CHAIRMAN, key: str | None = None
+    ) -> Flow:
+        return await self._request(
+            subjects.CEO_CANCEL, requests.Cancel(id=flow, reason=reason, by=by, key=key)
+        )
+
+    async def cancel_task(self, task: str, *, by: str = CHAIRMAN, key: str | None = None) -> Task:
+        """Stop the step that the task belongs to. A flow with other work to keep then waits for the chairman."""
+        return _task(
+            await self._request(subjects.CEO_CANCEL_TASK, requests.CancelTask(id=task, by=by, key=key)), task
+        )
+
+    # Reading. Lists are newest first, and `limit` counts flows.
+
+    async def flow(self, flow: str) -> Flow:
+        return await self._flow(flow, "flow", flow)
+
+    async def flows(self, *, status: FlowStatus | None = None, limit: int | None = 100) -> list[Flow]:
+        if status is not None and status not in get_args(FlowStatus):
+            raise BadInput(unknown("status", status, get_args(FlowStatus)))
+        return await list_flows(self._log, status and [status], limit)
+
+    async def task(self, task: str) -> Transcript:
+        return await read_transcript(self._log, _task(await self._flow(flow_of(task), "task", task), task))
+
+    async def tasks(self, *, flow: str | None = None, limit: int | None = 100) -> list[Task]:
+        flows = [await self.flow(flow)] if flow else await self.flows(limit=limit)
+        return [task for view in flows for task in reversed(view.tasks)]
+
+    async def approval(self, approval: str) -> Approval:
+        return _approval(await self._flow(flow_of(approval), "approval", approval), approval)
+
+    async def approvals(self) -> list[Approval]:
+        """Those that wait for the chairman."""
+        flows = await list_flows(self._log, ["awaiting_approval", "escalated"], None)
+        return [approval for flow in flows for approval in flow.approvals if approval.status == "pending"]
+
+    async def events(
+        self, *, flow: str | None = None, after: int = 0, follow: bool = False
+    ) -> AsyncGenerator[Event, None]:
+        """Events past position `after`, oldest first. With `follow`, it goes on as new ones are written."""
+        if flow is not None:
+            await self.flow(flow)
+        async with self._bus.wakes([">"] if follow else []) as woken:
+            while True:
+                events, reached = await self._log.page(after, flow=flow)
+                for event in events:
+                    yield event
+                if reached == after:
+                    if not follow:
+                        return
+                    await until_woken(woken)
+                after = reached
+
+    async def _inputs(self, params: Params, files: Files, key: str | None) -> dict[str, Any]:
+        stored = {
+            name: file
+            if isinstance(file, FileRef)
+            else await self.upload(Path(file).name, read_file(Path(file), MAX_BLOB_BYTES))
+            for name, file in (files or {}).items()
+        }
+        return {"params": dict(params or {}), "files": stored, "key": key or uuid4().hex}
+
+    async def _request(self, subject: str, request: requests.Request) -> Flow:
+        return await self.flow((await self._bus.request(subject, request, requests.Accepted)).flow)
+
+    async def _decide(self, subject: str, request: requests.Decide) -> Approval:
+        return _approval(await self._request(subject, request), request.id)
+
+    async def _flow(self, flow: str, what: str, wanted: str) -> Flow:
+        view = await read_flow(self._log, scrub(flow))
+        if view is None:
+            raise no_such(what, wanted)
+        return view
+
+
+def _task(flow: Flow, wanted: str) -> Task:
+    for task in flow.tasks:
+        if task.id == wanted:
+            return task
+    raise no_such("task", wanted)
+
+
+def _approval(flow: Flow, wanted: str) -> Approval:
+    for approval in flow.approvals:
+        if approval.id == wanted:
+            return approval
+    raise no_such("approval", wanted)

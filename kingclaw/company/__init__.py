@@ -1,0 +1,1 @@
+"""Company files: the packaged defaults, overlaid by name with those in the home folder."""

@@ -1,0 +1,154 @@
+"""Reads and checks every company file, so that a mistake is found before any work starts."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from kingclaw.company import schema
+from kingclaw.company.orders import check_order, require
+from kingclaw.company.schema import NAME_PATTERN, REVIEWER, Company, Config, Order, Role
+from kingclaw.errors import BadInput, KingClawError, unknown
+from kingclaw.files import read_text
+from kingclaw.settings import Settings
+from kingclaw.text import explain
+from kingclaw.words import Language, Words
+from proto.deliverables import DELIVERABLES
+
+DEFAULTS = Path(__file__).with_name("defaults")
+MAX_FILE_BYTES = 256 * 2**10
+NAME_RULE = "a name in lower-case letters, digits and _ that starts with a letter"
+
+T = TypeVar("T")
+
+
+def load_company(settings: Settings, tools: Collection[str]) -> Company:
+    """`tools` are the names that roles and orders may use. Raises BadInput, naming the file."""
+    home = settings.home
+    if home.exists() and not home.is_dir():
+        raise BadInput(f"KINGCLAW_HOME is {home}, which is not a folder")
+    config = _config(settings)
+    role_files = _by_name(home, "roles", ".toml")
+    persona_files = _by_name(home, "personas", ".md")
+    order_files = _by_name(home, "orders", ".toml")
+    company = Company(
+        config=config,
+        charter=_prose(_layers(home, "charter.md")[-1]),
+        roles={name: _parse(Role, paths) for name, paths in role_files.items()},
+        personas={name: _prose(paths[-1]) for name, paths in persona_files.items()},
+        orders={name: _parse(Order, paths[-1:]) for name, paths in order_files.items()},
+        words=Words(config.language),
+    )
+    with _blame(_layers(home, "company.toml")[-1]):
+        for team in config.teams.values():
+            require("role", team.lead, company.roles)
+    for name, paths in persona_files.items():
+        with _blame(paths[-1]):
+            require("role", name, company.roles)
+    for name, paths in role_files.items():
+        with _blame(paths[-1]):
+            _check_role(name, company, tools)
+    for name, paths in order_files.items():
+        with _blame(paths[-1]):
+            check_order(name, company, tools)
+    return company
+
+
+def _config(settings: Settings) -> Config:
+    paths = _layers(settings.home, "company.toml")
+    config = _parse(Config, paths)
+    try:
+        ZoneInfo(config.timezone)
+    except (KeyError, ValueError, OSError):
+        raise BadInput(
+            f"{paths[-1]}: unknown timezone {config.timezone!r}; write it like Asia/Taipei"
+        ) from None
+    if typed := settings.get("KINGCLAW_LANGUAGE"):
+        known = {language.lower(): language for language in get_args(Language)}
+        if (language := known.get(typed.lower().replace("_", "-"))) is None:
+            raise BadInput(unknown("KINGCLAW_LANGUAGE", typed, known.values()))
+        config = msgspec.structs.replace(config, language=language)
+    return config
+
+
+def _check_role(name: str, company: Company, tools: Collection[str]) -> None:
+    role = company.roles[name]
+    require("team", role.team, company.config.teams)
+    require("deliverable", role.deliverable, DELIVERABLES)
+    require("model", role.model, company.config.models)
+    for tool in role.tools:
+        require("tool", tool, tools)
+    for other in role.may_ask:
+        require("role", other, company.roles)
+    if name not in company.personas:
+        raise BadInput(f"the role needs a persona in personas/{name}.md")
+    if name == REVIEWER and role.deliverable != "review":
+        raise BadInput("the reviewer keeps the review gates, so its deliverable must be review")
+
+
+def _layers(home: Path, name: str) -> list[Path]:
+    return [path for path in (DEFAULTS / name, home / name) if path.exists()]
+
+
+def _by_name(home: Path, folder: str, suffix: str) -> dict[str, list[Path]]:
+    """The packaged file of each name, then the home's."""
+    found: dict[str, list[Path]] = {}
+    for path in [*sorted((DEFAULTS / folder).glob("*")), *sorted((home / folder).glob("*"))]:
+        if path.name.startswith(".") or path.suffix.lower() != suffix:
+            continue
+        if not re.match(NAME_PATTERN, path.stem):
+            raise BadInput(f"{path}: the file needs {NAME_RULE}")
+        found.setdefault(path.stem, []).append(path)
+    return found
+
+
+def _prose(path: Path) -> str:
+    if text := read_text(path, MAX_FILE_BYTES).strip():
+        return text
+    raise BadInput(f"{path} is empty")
+
+
+def _parse(kind: type[T], paths: list[Path]) -> T:
+    """Later files change only the keys that they give."""
+    data: dict[str, Any] = {}
+    for path in paths:
+        text = read_text(path, MAX_FILE_BYTES)
+        try:
+            data = _merge(data, tomllib.loads(text))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise BadInput(f"{path}: not valid TOML: {explain(error)}") from None
+    try:
+        return msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{paths[-1]}: {_plain(error)}") from None
+
+
+def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merge(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in over.items()
+    }
+
+
+def _plain(error: msgspec.ValidationError) -> str:
+    message = explain(error).replace(f"`str` matching regex {NAME_PATTERN!r}", NAME_RULE)
+    if misspelt := re.fullmatch(r"Object contains unknown field `(.*?)`( - at .*)?", message):
+        keys = {key for kind in vars(schema).values() for key in getattr(kind, "__struct_fields__", ())}
+        hint = unknown("key", misspelt[1], keys - {misspelt[1]}).partition("; choose")[0]
+        return hint + (misspelt[2] or "")
+    return message
+
+
+@contextmanager
+def _blame(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except KingClawError as error:
+        raise BadInput(f"{path}: {error}") from None

@@ -1,0 +1,132 @@
+"""The rules that a standing order must meet before any flow runs it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+import msgspec
+
+from kingclaw.company.schema import Company, Order, OrderStep, Title
+from kingclaw.errors import BadInput, KingClawError, unknown
+from proto.deliverables import DELIVERABLES
+
+# For each kind of step: the keys that it needs, and those that it may have.
+_KEYS = {
+    "spawn": ({"task"}, {"reviews", "end_when"}),
+    "send": ({"task"}, set()),
+    "call": ({"role"}, {"arguments", "end_when"}),
+    "discuss": (set(), {"members", "turns"}),
+    "approve": ({"packet", "revise"}, set()),
+}
+# The `order` of a flow that no standing order started.
+AD_HOC = ("spawn", "send", "discuss")
+
+_PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*)\}")
+
+
+def require(what: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise BadInput(unknown(what, name, known))
+
+
+def fill(template: str, params: Mapping[str, str]) -> str:
+    """Fill `{name}` in one pass, so that braces inside a value stay text."""
+    return _PLACEHOLDER.sub(lambda match: params.get(match[1], match[0]), template)
+
+
+def waits_for(step: OrderStep) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*step.after, *step.reviews]))
+
+
+def in_sequence(order: Order) -> list[OrderStep]:
+    """The steps in the file's order, except that each comes after all that it waits for."""
+    left, done = list(order.steps), {}
+    while left:
+        step = next(step for step in left if all(name in done for name in waits_for(step)))
+        done[step.id] = step
+        left.remove(step)
+    return list(done.values())
+
+
+def check_order(name: str, company: Company, tools: Collection[str]) -> None:
+    order = company.orders[name]
+    if name in AD_HOC:
+        raise BadInput(f"{name!r} is the name of a command; give the order another")
+    for step_id, count in Counter(step.id for step in order.steps).items():
+        if count > 1:
+            raise BadInput(f"two steps have the id {step_id!r}")
+    _check_placeholders(order, order.title)
+    steps = {step.id: step for step in order.steps}
+    for step in order.steps:
+        for other in waits_for(step):
+            if other not in steps:
+                raise BadInput(f"step {step.id!r}: {unknown('step', other, steps)}")
+    try:
+        TopologicalSorter({step.id: waits_for(step) for step in order.steps}).prepare()
+    except CycleError as error:
+        raise BadInput(f"the steps wait for each other in a cycle: {' -> '.join(error.args[1])}") from None
+
+    upstream: dict[str, dict[str, OrderStep]] = {}
+    for step in in_sequence(order):
+        upstream[step.id] = {n: steps[n] for other in waits_for(step) for n in [other, *upstream[other]]}
+        try:
+            _check_keys(step)
+            _check_placeholders(
+                order, step.title, step.task, step.discuss, *(turn.task for turn in step.turns)
+            )
+            _check_work(step, company, tools)
+            _check_references(step, upstream[step.id])
+        except KingClawError as error:
+            raise BadInput(f"step {step.id!r}: {error}") from None
+
+
+def _check_keys(step: OrderStep) -> None:
+    given = {key for key, value in msgspec.structs.asdict(step).items() if value} - {"id", "title", "after"}
+    kinds = given & _KEYS.keys()
+    if len(kinds) != 1:
+        raise BadInput(f"it needs exactly one of {', '.join(_KEYS)}")
+    [kind] = kinds
+    needed, allowed = _KEYS[kind]
+    if missing := needed - given:
+        raise BadInput(f"{kind} needs the key {min(missing)!r}")
+    if extra := given - kinds - needed - allowed:
+        raise BadInput(f"{kind} does not take the key {min(extra)!r}")
+    if step.discuss and bool(step.members) == bool(step.turns):
+        raise BadInput("discuss needs either members or turns")
+
+
+def _check_placeholders(order: Order, *texts: Title | None) -> None:
+    for text in texts:
+        for template in text.values() if isinstance(text, dict) else [text or ""]:
+            for name in _PLACEHOLDER.findall(template):
+                if name not in order.params:
+                    raise BadInput(f"{{{name}}} is not among the order's params")
+
+
+def _check_work(step: OrderStep, company: Company, tools: Collection[str]) -> None:
+    for role in filter(None, [step.spawn, step.send, step.role, *(turn.role for turn in step.turns)]):
+        require("role", role, company.roles)
+    if step.members:
+        company.gather(step.members)
+    if step.call and step.role:
+        require("tool", step.call, tools)
+        if step.call not in company.roles[step.role].tools:
+            raise BadInput(f"{step.role} does not have the tool {step.call}")
+    if step.spawn:
+        deliverable = company.roles[step.spawn].deliverable
+        if (deliverable == "review") != bool(step.reviews):
+            raise BadInput("a role that delivers a review needs `reviews`, and no other role can have it")
+        if step.end_when:
+            require("field", step.end_when.field, DELIVERABLES[deliverable].__struct_fields__)
+
+
+def _check_references(step: OrderStep, upstream: dict[str, OrderStep]) -> None:
+    for name in (step.packet or {}).values():
+        if name not in upstream or upstream[name].approve:
+            raise BadInput(f"the packet names {name!r}, which is not work that comes before this step")
+    for name in filter(None, [*step.reviews, step.revise]):
+        if name not in upstream or not upstream[name].spawn or upstream[name].reviews:
+            raise BadInput(
+                f"{name!r} cannot be sent back: it must be an earlier spawn step, and not a review"
+            )

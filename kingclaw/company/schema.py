@@ -1,0 +1,184 @@
+"""The shape of each company file. `docs/company-files.md` explains the keys."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from kingclaw.errors import NotFound, unknown
+from kingclaw.words import Language, Words
+from proto.base import Strict, Text
+from proto.plan import ApprovalKind
+from proto.task_events import Api
+
+# Roles that code calls on by name.
+CEO, SECRETARY, REVIEWER = "ceo", "secretary", "reviewer"
+
+NAME_PATTERN = r"^[a-z][a-z0-9_]{0,47}\Z"
+Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
+Title = Text | dict[Language, Text]
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=86400)]
+Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
+
+MAX_STEPS = 100
+
+
+class Limits(Strict, frozen=True):
+    model_seconds: Seconds = 300
+    model_attempts: Count = 4
+    retry_seconds: Seconds = 2
+    tool_seconds: Seconds = 120
+    task_seconds: Seconds = 1800
+    task_turns: Count = 30
+    corrections: Count = 3
+    revisions: Annotated[int, msgspec.Meta(ge=0, le=3)] = 3
+    questions_per_role: Annotated[int, msgspec.Meta(ge=1, le=5)] = 5
+    questions_per_chain: Count = 16
+    concurrent_tasks: Count = 256
+    lease_seconds: Annotated[float, msgspec.Meta(ge=1, le=300)] = 8
+    drain_seconds: Seconds = 20
+
+
+class Model(Strict, frozen=True):
+    name: Text | None = None
+    base_url: Text | None = None
+    api: Api | None = None
+    api_key_env: Text | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
+    max_output_tokens: Annotated[int, msgspec.Meta(ge=16)] | None = None
+
+
+class Team(Strict, frozen=True):
+    title: Title
+    lead: str
+
+
+class Config(Strict, frozen=True):
+    language: Language
+    timezone: str
+    teams: dict[Name, Team]
+    models: dict[Name, Model]
+    limits: Limits = Limits()
+
+
+class Role(Strict, frozen=True):
+    title: Title
+    team: str
+    deliverable: str = "report"
+    model: str = "default"
+    tools: tuple[str, ...] = ()
+    may_ask: tuple[str, ...] = ()
+
+
+class Turn(Strict, frozen=True):
+    role: str
+    title: Title
+    task: Text
+
+
+class EndWhen(Strict, frozen=True):
+    field: Text
+    equals: str | bool | int
+    reason: Title
+
+
+class OrderStep(Strict, frozen=True):
+    id: Name
+    title: Title | None = None
+    after: tuple[str, ...] = ()
+    # Exactly one of these five says what the step is.
+    spawn: str | None = None
+    send: str | None = None
+    call: str | None = None
+    discuss: Text | None = None
+    approve: ApprovalKind | None = None
+
+    task: Text | None = None
+    reviews: tuple[str, ...] = ()
+    role: str | None = None
+    arguments: dict[str, Any] | None = None
+    members: tuple[str, ...] = ()
+    turns: Annotated[tuple[Turn, ...], msgspec.Meta(max_length=50)] = ()
+    end_when: EndWhen | None = None
+    packet: dict[Name, str] | None = None
+    revise: str | None = None
+
+
+class Order(Strict, frozen=True):
+    title: Title
+    steps: Annotated[tuple[OrderStep, ...], msgspec.Meta(min_length=1, max_length=MAX_STEPS)]
+    params: tuple[Name, ...] = ()
+    files: tuple[Name, ...] = ()
+
+
+@dataclass(frozen=True)
+class Company:
+    config: Config
+    charter: str
+    roles: dict[str, Role]
+    personas: dict[str, str]
+    orders: dict[str, Order]
+    words: Words
+
+    @property
+    def limits(self) -> Limits:
+        return self.config.limits
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.config.timezone)
+
+    def text(self, title: Title) -> str:
+        """A title in the company's language, or else in the one that it has."""
+        if isinstance(title, str):
+            return title
+        return title.get(self.config.language) or next(iter(title.values()), "")
+
+    def title_of(self, role: str) -> str:
+        return (
+            self.text(self.roles[role].title) if role in self.roles else self.words.get(f"role.{role}", role)
+        )
+
+    def find_role(self, typed: str) -> str:
+        """The name of the role that was typed, by name or by title."""
+        for name, role in self.roles.items():
+            if _spelling(typed) in _spellings(name, role.title):
+                return name
+        raise NotFound(unknown("role", typed, self.roles))
+
+    def find_team(self, typed: str) -> str | None:
+        wanted = _spelling(typed).removesuffix("團隊").removesuffix("_team")
+        return next((n for n, team in self.config.teams.items() if wanted in _spellings(n, team.title)), None)
+
+    def find_order(self, typed: str) -> str:
+        if _spelling(typed) not in self.orders:
+            raise NotFound(unknown("order", typed, self.orders))
+        return _spelling(typed)
+
+    def gather(self, names: list[str] | tuple[str, ...]) -> tuple[list[str], str]:
+        """Who takes part in a discussion among these teams or roles, and who concludes it."""
+        members: list[str] = []
+        leads = set()
+        for typed in names:
+            if team := self.find_team(typed):
+                members += [name for name, role in self.roles.items() if role.team == team]
+            else:
+                try:
+                    members.append(self.find_role(typed))
+                except NotFound:
+                    raise NotFound(
+                        unknown("team or role", typed, [*self.config.teams, *self.roles])
+                    ) from None
+                team = self.roles[members[-1]].team
+            leads.add(self.config.teams[team].lead)
+        lead = leads.pop() if len(leads) == 1 else CEO
+        return list(dict.fromkeys(members)) or [lead], lead
+
+
+def _spelling(typed: str) -> str:
+    return "_".join(typed.lower().replace("-", " ").split())
+
+
+def _spellings(name: str, title: Title) -> set[str]:
+    return {name, *map(_spelling, [title] if isinstance(title, str) else title.values())}

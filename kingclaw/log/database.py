@@ -1,0 +1,84 @@
+"""Connections to Postgres, as one service's user."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, Literal
+
+import psycopg
+from psycopg import sql
+from psycopg.rows import TupleRow
+from psycopg_pool import AsyncConnectionPool
+
+from kingclaw.errors import BadInput, Unavailable
+
+User = Literal["ceo", "agents", "reader"]
+Connection = psycopg.AsyncConnection[TupleRow]
+Params = Sequence[Any] | Mapping[str, Any]
+
+# Long enough to ride out a restart of Postgres without dropping a model reply that was paid for.
+PATIENCE_SECONDS = 20.0
+_OPTIONS: dict[str, Any] = {"autocommit": True, "connect_timeout": 10, "client_encoding": "UTF8"}
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+async def connect(url: str) -> Connection:
+    """One connection, or an error that says why not and holds no password."""
+    try:
+        return await psycopg.AsyncConnection.connect(url, **_OPTIONS)
+    except psycopg.ProgrammingError:
+        raise BadInput("KINGCLAW_DATABASE_URL must look like postgresql://user:password@host/name") from None
+    except psycopg.OperationalError as error:
+        raise Unavailable(f"cannot connect to Postgres: {first_line(error)}") from None
+
+
+class Database:
+    def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
+        self._pool = pool
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, url: str, user: User) -> AsyncIterator["Database"]:
+        async def configure(connection: Connection) -> None:
+            # The time-out frees the locks of a process that froze inside a transaction.
+            statement = "SET ROLE {}; SET TIME ZONE 'UTC'; SET idle_in_transaction_session_timeout = '10s'"
+            await connection.execute(sql.SQL(statement).format(sql.Identifier(f"kingclaw_{user}")))
+
+        # A pool only logs why it cannot connect, so try one connection first.
+        async with await connect(url) as probe:
+            try:
+                await configure(probe)
+            except psycopg.Error as error:
+                raise BadInput(
+                    f"the database user cannot act as kingclaw_{user}: {first_line(error)}"
+                ) from None
+        pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
+            url, kwargs=_OPTIONS, configure=configure, min_size=1, max_size=3, reconnect_timeout=2, open=False
+        )
+        async with pool:
+            yield cls(pool)
+
+    async def query(self, statement: str, params: Params = ()) -> list[TupleRow]:
+        """Run one autocommit statement. It is sent again if the connection drops, so it must be repeatable."""
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + PATIENCE_SECONDS
+        while True:
+            try:
+                async with self._pool.connection(timeout=2) as connection:
+                    cursor = await connection.execute(statement, params)
+                    return await cursor.fetchall() if cursor.description else []
+            except psycopg.OperationalError as error:
+                if self._pool.closed or clock() > deadline:
+                    raise Unavailable(f"Postgres is not answering: {first_line(error)}") from None
+                await asyncio.sleep(0.1)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
+        try:
+            async with self._pool.connection() as connection, connection.transaction():
+                yield connection
+        except psycopg.OperationalError as error:
+            raise Unavailable(f"Postgres is not answering: {first_line(error)}") from None

@@ -1,0 +1,56 @@
+"""Holding tasks. Leases run on the database's clock, and each claim raises the task's fence."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from kingclaw.log.database import Database
+
+
+class Lease(NamedTuple):
+    task: str
+    flow: str
+    fence: int
+
+
+# Every statement skips rows that an append has locked, so the two can never deadlock.
+_CLAIM = """
+    UPDATE leases SET fence = fence + 1, until = clock_timestamp() + make_interval(secs => %(seconds)s)
+    WHERE task = ANY(ARRAY(
+        SELECT task FROM leases
+        WHERE role = ANY(%(roles)s) AND NOT waiting AND until < clock_timestamp() AND task <> ALL(%(busy)s)
+          AND (%(flow)s::text IS NULL OR flow = %(flow)s)
+        ORDER BY position LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
+    RETURNING task, flow, fence"""
+
+_EXTEND = """
+    WITH held AS (
+        SELECT task, fence FROM leases JOIN unnest(%s::text[], %s::int[]) AS mine (task, fence) USING (task, fence)
+    ), extended AS (
+        UPDATE leases SET until = clock_timestamp() + make_interval(secs => %s)
+        WHERE task IN (SELECT task FROM leases JOIN held USING (task, fence) FOR UPDATE OF leases SKIP LOCKED)
+    )
+    SELECT task FROM held"""
+
+
+class Leases:
+    def __init__(self, database: Database, seconds: float) -> None:
+        self._database = database
+        self._seconds = seconds
+
+    async def claim(
+        self, roles: Collection[str], limit: int, busy: Collection[str] = (), flow: str | None = None
+    ) -> list[Lease]:
+        """Take the oldest free tasks of these roles, other than the `busy` ones that the caller still runs."""
+        params = {"roles": [*roles], "limit": limit, "busy": [*busy], "flow": flow, "seconds": self._seconds}
+        return [Lease(*row) for row in await self._database.query(_CLAIM, params)]
+
+    async def renew(self, leases: Collection[Lease]) -> set[str]:
+        """Extend the leases, and return the tasks that are still held."""
+        return await self._extend(leases, self._seconds)
+
+    async def release(self, leases: Collection[Lease]) -> None:
+        await self._extend(leases, 0)
+
+    async def _extend(self, leases: Collection[Lease], seconds: float) -> set[str]:
+        params = [[lease.task for lease in leases], [lease.fence for lease in leases], seconds]
+        return {task for (task,) in await self._database.query(_EXTEND, params)}

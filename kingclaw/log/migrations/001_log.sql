@@ -1,0 +1,209 @@
+-- Database users. They belong to the whole server, so another database may be creating them too.
+DO $$
+DECLARE
+    name text;
+BEGIN
+    FOREACH name IN ARRAY ARRAY['kingclaw_ceo', 'kingclaw_agents', 'kingclaw_reader'] LOOP
+        BEGIN
+            IF to_regrole(name) IS NULL THEN
+                EXECUTE format('CREATE ROLE %I', name);
+            END IF;
+        EXCEPTION WHEN duplicate_object OR unique_violation THEN
+        END;
+        -- Lets one URL serve every service: each drops to its own user when it connects.
+        IF NOT pg_has_role(name, 'USAGE') THEN
+            EXECUTE format('GRANT %I TO CURRENT_USER', name);
+        END IF;
+    END LOOP;
+END $$;
+
+-- Truth -----------------------------------------------------------------------------------------
+
+CREATE TABLE events (
+    position       bigint PRIMARY KEY,
+    id             uuid NOT NULL UNIQUE,
+    stream         text NOT NULL,
+    version        integer NOT NULL,
+    type           text NOT NULL,
+    schema_version smallint NOT NULL,
+    flow           text,
+    cause          uuid,
+    actor          text NOT NULL,
+    rehearsal      boolean NOT NULL,
+    at             timestamptz NOT NULL,
+    data           json NOT NULL,  -- not jsonb, which rewrites keys and numbers that we hash and replay
+    UNIQUE (stream, version)
+);
+CREATE INDEX events_by_flow ON events (flow, position);
+
+CREATE TABLE blobs (
+    hash    text PRIMARY KEY,
+    content bytea NOT NULL
+);
+
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION '% is append-only', TG_TABLE_NAME;
+END $$;
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON blobs EXECUTE FUNCTION refuse_change();
+
+-- Who may write each kind of stream, and which families of event it holds.
+CREATE TABLE writers (
+    kind     text PRIMARY KEY,
+    writer   text NOT NULL,
+    families text[] NOT NULL
+);
+INSERT INTO writers VALUES
+    ('flow', 'kingclaw_ceo', '{flow,step,discussion,approval}'),
+    ('task', 'kingclaw_agents', '{task}');
+
+-- Working state ---------------------------------------------------------------------------------
+
+-- One row for each task that may still act. `append` keeps it in step with the events, in their commit.
+CREATE TABLE leases (
+    task     text PRIMARY KEY,
+    flow     text NOT NULL,
+    role     text NOT NULL,
+    asked_by text,
+    position bigint NOT NULL,
+    waiting  boolean NOT NULL DEFAULT false,
+    fence    integer NOT NULL DEFAULT 0,
+    until    timestamptz NOT NULL DEFAULT '-infinity'
+);
+CREATE INDEX leases_by_flow ON leases (flow);
+
+CREATE TABLE consumers (
+    name     text PRIMARY KEY,
+    position bigint NOT NULL
+);
+
+CREATE TABLE parked (
+    consumer text NOT NULL,
+    stream   text NOT NULL,
+    position bigint NOT NULL,
+    error    text NOT NULL,
+    at       timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (consumer, stream)
+);
+
+-- Projections -----------------------------------------------------------------------------------
+
+CREATE TABLE flow_views (
+    id         text PRIMARY KEY,
+    status     text NOT NULL,
+    created_at timestamptz NOT NULL,
+    view       json NOT NULL
+);
+CREATE INDEX flow_views_by_age ON flow_views (created_at);
+CREATE INDEX flow_views_by_status ON flow_views (status, created_at);
+
+-- Writing ---------------------------------------------------------------------------------------
+
+CREATE FUNCTION store_blob(content bytea) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
+DECLARE
+    digest text := encode(sha256(content), 'hex');
+BEGIN
+    INSERT INTO blobs VALUES (digest, content) ON CONFLICT DO NOTHING;
+    RETURN digest;
+END $$;
+
+-- Applies one event to `leases`, and returns the role that now has work, if any.
+CREATE FUNCTION track_work(event events) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    this_task text := substr(event.stream, length('task-') + 1);
+    given json;
+    asker text;
+    woken text;
+BEGIN
+    IF event.type IN ('step.started', 'task.asked') THEN
+        given := event.data -> 'assignment';
+        woken := given ->> 'role';
+        IF event.type = 'task.asked' THEN
+            asker := this_task;
+            UPDATE leases SET waiting = true, until = '-infinity', fence = fence + 1 WHERE task = asker;
+        END IF;
+        INSERT INTO leases (task, flow, role, asked_by, position)
+        VALUES (given ->> 'task', event.flow, woken, asker, event.position);
+    ELSIF event.type IN ('task.completed', 'task.failed') THEN
+        DELETE FROM leases WHERE task = this_task RETURNING asked_by INTO asker;
+        UPDATE leases SET waiting = false WHERE task = asker RETURNING role INTO woken;
+    ELSIF event.type = 'step.withdrawn' THEN
+        DELETE FROM leases WHERE flow = event.flow AND starts_with(task || '-', (event.data ->> 'task') || '-');
+    END IF;
+    RETURN woken;
+END $$;
+
+-- The one way to write events. Each item of `appends` is all or nothing and has an outcome of its own:
+-- ok, forbidden (not this user's stream), lost (the task is withdrawn or taken over) or conflict.
+CREATE FUNCTION append(appends json) RETURNS TABLE (outcome text, woken text[])
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
+DECLARE
+    -- current_user is the owner in here; the caller is the login, or the role that it has set.
+    caller text := coalesce(nullif(current_setting('role'), 'none'), session_user);
+    head bigint;
+    item record;
+    added events;
+BEGIN
+    -- Positions are handed out under this lock, which the commit releases. So they become visible in
+    -- order, and a reader that has seen position N can never later find an event below it.
+    PERFORM pg_advisory_xact_lock(hashtext('kingclaw.append'));
+    SELECT coalesce(max(position), 0) INTO head FROM events;
+
+    FOR item IN SELECT * FROM json_to_recordset(appends) AS (
+        stream text, expected integer, flow text, actor text, rehearsal boolean, fence integer,
+        first_id uuid, events json, texts text[]
+    ) LOOP
+        woken := '{}';
+        outcome := 'ok';
+        IF NOT EXISTS (
+            SELECT FROM writers
+            WHERE kind = split_part(item.stream, '-', 1) AND pg_has_role(caller, writer, 'MEMBER')
+              AND families @> ARRAY(
+                  SELECT split_part(e.type, '.', 1) FROM json_to_recordset(item.events) AS e (type text))
+        ) THEN
+            outcome := 'forbidden';
+        ELSIF EXISTS (SELECT FROM events WHERE id = item.first_id AND stream = item.stream) THEN
+            NULL;  -- the retry of a commit whose reply was lost
+        ELSIF starts_with(item.stream, 'task-') AND NOT EXISTS (
+            SELECT FROM leases
+            WHERE task = substr(item.stream, length('task-') + 1) AND flow = item.flow AND fence = item.fence
+            FOR UPDATE
+        ) THEN
+            outcome := 'lost';
+        ELSIF item.expected IS DISTINCT FROM (
+            SELECT coalesce(max(version), 0) FROM events WHERE stream = item.stream
+        ) THEN
+            outcome := 'conflict';
+        ELSE
+            PERFORM store_blob(convert_to(body, 'UTF8')) FROM unnest(item.texts) AS body;
+            FOR added IN
+                INSERT INTO events
+                SELECT head + e.n, e.id, item.stream, item.expected + e.n, e.type, e.schema_version,
+                       item.flow, e.cause, item.actor,
+                       -- A flow keeps the rehearsal flag that it started with, whatever a later writer says.
+                       coalesce((SELECT rehearsal FROM events WHERE stream = 'flow-' || item.flow AND version = 1),
+                                item.rehearsal),
+                       clock_timestamp(), e.data
+                FROM ROWS FROM (
+                    json_to_recordset(item.events)
+                    AS (id uuid, type text, schema_version smallint, cause uuid, data json)
+                ) WITH ORDINALITY AS e (id, type, schema_version, cause, data, n)
+                RETURNING *
+            LOOP
+                head := added.position;
+                woken := array_remove(woken || track_work(added), NULL);
+            END LOOP;
+        END IF;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+REVOKE ALL ON FUNCTION append, store_blob, track_work FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION append TO kingclaw_ceo, kingclaw_agents;
+GRANT EXECUTE ON FUNCTION store_blob TO kingclaw_ceo, kingclaw_agents, kingclaw_reader;
+GRANT SELECT ON migrations, events, blobs, leases, consumers, parked, flow_views
+    TO kingclaw_ceo, kingclaw_agents, kingclaw_reader;
+GRANT UPDATE (fence, until) ON leases TO kingclaw_agents;
+GRANT INSERT, UPDATE, DELETE ON consumers, parked, flow_views TO kingclaw_ceo;

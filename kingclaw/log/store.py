@@ -1,0 +1,200 @@
+"""Appending and reading events, and the files and long texts that they refer to by hash."""
+
+import asyncio
+import hashlib
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from uuid import UUID, uuid4
+
+import msgspec
+import psycopg
+
+from kingclaw.errors import BadInput, KingClawError, NotFound
+from kingclaw.log.database import Database, Params
+from kingclaw.text import scrub, to_json
+from proto import subjects
+from proto.events import Body, Event
+
+MAX_APPEND_BYTES = 64 * 2**20
+MAX_BLOB_BYTES = 32 * 2**20
+PAGE = 500
+
+Wake = Callable[[Iterable[str]], Awaitable[None]]
+
+_SELECT = """
+    SELECT position, id, stream, version, type, schema_version, flow, cause, actor, rehearsal, at, data::text
+    FROM events WHERE """
+
+
+class VersionConflict(Exception):
+    """Someone else wrote to the stream first. Read it again and decide again."""
+
+
+class LeaseLost(Exception):
+    """The task was withdrawn or taken over, so its holder must stop."""
+
+
+class Forbidden(Exception):
+    """This database user does not write that kind of stream or event."""
+
+
+_REFUSALS = {"conflict": VersionConflict, "lost": LeaseLost, "forbidden": Forbidden}
+
+
+class NewEvent(msgspec.Struct, frozen=True):
+    body: Body
+    id: UUID = msgspec.field(default_factory=uuid4)
+    cause: UUID | None = None
+
+
+class _Pending(msgspec.Struct):
+    stream: str
+    json: str
+    types: list[str]
+    done: asyncio.Future[None]
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class EventLog:
+    def __init__(self, database: Database, wake: Wake) -> None:
+        self.database = database
+        self._wake = wake
+        self._queue: list[_Pending] = []
+        self._committer: asyncio.Task[None] | None = None
+
+    async def append(
+        self,
+        stream: str,
+        expected: int,
+        events: Sequence[NewEvent],
+        *,
+        actor: str,
+        flow: str | None = None,
+        rehearsal: bool = False,
+        fence: int | None = None,
+        texts: Sequence[str] = (),
+    ) -> None:
+        """Commit `events` after version `expected`, with the `texts` that they name by `text_hash`.
+
+        Raises VersionConflict, LeaseLost or Forbidden, and then nothing was written.
+        """
+        item = {
+            "stream": stream,
+            "expected": expected,
+            "flow": flow,
+            "actor": actor,
+            "rehearsal": rehearsal,
+            "fence": fence,
+            "first_id": events[0].id,
+            "texts": texts,
+            "events": [
+                {
+                    "id": event.id,
+                    "type": event.body.TYPE,
+                    "schema_version": event.body.SCHEMA_VERSION,
+                    "cause": event.cause,
+                    "data": event.body,
+                }
+                for event in events
+            ],
+        }
+        encoded = to_json(item)
+        if "\\u0000" in encoded:
+            encoded = to_json(scrub(msgspec.to_builtins(item)))
+        if len(encoded) > MAX_APPEND_BYTES:
+            raise BadInput(f"the events for {stream} are larger than {MAX_APPEND_BYTES >> 20} MiB")
+        done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._queue.append(_Pending(stream, encoded, [event.body.TYPE for event in events], done))
+        if self._committer is None or self._committer.done():
+            self._committer = asyncio.create_task(self._commit_queue())
+        await done
+
+    async def _commit_queue(self) -> None:
+        """Whatever queued up during one commit shares the next."""
+        while self._queue:
+            count, size = 0, 0
+            while count < len(self._queue) and size < MAX_APPEND_BYTES:
+                size += len(self._queue[count].json)
+                count += 1
+            batch, self._queue = self._queue[:count], self._queue[count:]
+            await self._commit(batch)
+
+    async def _commit(self, batch: list[_Pending]) -> None:
+        try:
+            appends = f"[{','.join(pending.json for pending in batch)}]"
+            rows = await self.database.query("SELECT outcome, woken FROM append(%s::json)", [appends])
+        except Exception as error:
+            for pending in batch:
+                if len(batch) > 1 and isinstance(error, psycopg.Error):
+                    await self._commit([pending])  # so that one bad append fails alone
+                elif not pending.done.done():
+                    pending.done.set_exception(error)
+            return
+        topics: set[str] = set()
+        for pending, (outcome, woken) in zip(batch, rows, strict=True):
+            if outcome == "ok":
+                topics.update(pending.types, map(subjects.work, woken))
+            if pending.done.done():
+                continue
+            if outcome == "ok":
+                pending.done.set_result(None)
+            else:
+                pending.done.set_exception(_REFUSALS[outcome](pending.stream))
+        await self._wake(topics)
+
+    async def head(self) -> int:
+        [(position,)] = await self.database.query("SELECT coalesce(max(position), 0) FROM events")
+        return int(position)
+
+    async def page(
+        self, after: int, *, flow: str | None = None, types: Sequence[str] | None = None
+    ) -> tuple[list[Event], int]:
+        """The next events, and the position to go on from. It is `after` again once all is read."""
+        head = await self.head()
+        if head <= after:
+            return [], after
+        condition = "position > %(after)s AND position <= %(head)s"
+        if flow is not None:
+            condition += " AND flow = %(flow)s"
+        if types is not None:
+            condition += " AND type = ANY(%(types)s)"
+        params = {"after": after, "head": head, "flow": flow, "types": types and list(types)}
+        events = await self._select(condition, params, limit=PAGE)
+        return events, events[-1].position if len(events) == PAGE else head
+
+    async def stream(self, stream: str, after: int = 0) -> list[Event]:
+        return await self._select("stream = %s AND position > %s", [stream, after])
+
+    async def flow(
+        self, flow: str, types: Sequence[str] = (), *, stream: str | None = None, after: int = 0
+    ) -> list[Event]:
+        """A flow's events that have one of `types` or lie in `stream`."""
+        condition = "flow = %s AND position > %s AND (type = ANY(%s) OR stream = %s)"
+        return await self._select(condition, [flow, after, list(types), stream])
+
+    async def _select(self, condition: str, params: Params, limit: int | None = None) -> list[Event]:
+        rows = await self.database.query(
+            f"{_SELECT}{condition} ORDER BY position LIMIT {limit or 'ALL'}", params
+        )
+        return [Event(*row[:-1], data=msgspec.Raw(row[-1].encode())) for row in rows]  # type: ignore[misc]
+
+    async def store_blob(self, content: bytes) -> str:
+        if len(content) > MAX_BLOB_BYTES:
+            raise BadInput(f"a file may have {MAX_BLOB_BYTES >> 20} MiB at most")
+        [(digest,)] = await self.database.query("SELECT store_blob(%b)", [content])
+        return str(digest)
+
+    async def require_blobs(self, hashes: Iterable[str]) -> None:
+        for digest in hashes:
+            if not await self.database.query("SELECT 1 FROM blobs WHERE hash = %s", [digest]):
+                raise NotFound(f"no stored file has the hash {digest[:80]!r}")
+
+    async def blobs(self, hashes: Sequence[str]) -> list[bytes]:
+        found = dict(
+            await self.database.query("SELECT hash, content FROM blobs WHERE hash = ANY(%s)", [list(hashes)])
+        )
+        if missing := set(hashes) - found.keys():
+            raise KingClawError(f"the log has lost the stored file {min(missing)}")
+        return [found[digest] for digest in hashes]

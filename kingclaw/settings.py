@@ -1,0 +1,38 @@
+"""What the environment says: where things are, and the secrets that no file or event may hold."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+VARIABLES = (
+    "KINGCLAW_CACHE",
+    "KINGCLAW_DATABASE_URL",
+    "KINGCLAW_HOME",
+    "KINGCLAW_LANGUAGE",
+    "KINGCLAW_LOG_LEVEL",
+    "KINGCLAW_MODEL",
+    "KINGCLAW_MODEL_API",
+    "KINGCLAW_NATS_URL",
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
+
+    def get(self, name: str) -> str | None:
+        """A variable that is set but blank counts as not set."""
+        return self.environ.get(name, "").strip() or None
+
+    @property
+    def home(self) -> Path:
+        return Path(self.get("KINGCLAW_HOME") or "~/.kingclaw").expanduser().absolute()
+
+    @property
+    def database_url(self) -> str | None:
+        return self.get("KINGCLAW_DATABASE_URL")
+
+    @property
+    def nats_url(self) -> str | None:
+        return self.get("KINGCLAW_NATS_URL")

@@ -1,0 +1,42 @@
+"""Small rules for text that comes from outside."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from proto.base import NOT_BLANK
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def scrub(value: Any) -> Any:
+    """Replace NUL and lone surrogates, which Postgres and the OpenAI SDK reject, anywhere in plain data."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {scrub(key): scrub(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [scrub(item) for item in value]
+    return value
+
+
+def to_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def clip(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def explain(error: Exception) -> str:
+    """A decoding error, in words that need no knowledge of our types."""
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return clip(str(error).replace(f"`str` matching regex {NOT_BLANK!r}", "text that is not blank"), 300)
+
+
+# What decoding JSON from outside can raise.
+DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)

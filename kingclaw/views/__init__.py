@@ -1,0 +1,1 @@
+"""The log as readers see it: flows, their tasks and approvals, and transcripts."""

@@ -1,0 +1,145 @@
+"""Folds a flow's events into its view."""
+
+from collections.abc import Iterable
+
+from proto import flow_events as fe
+from proto import task_events as te
+from proto.events import Event, types
+from proto.views import Approval, Escalation, Flow, Step, Task, TaskStatus
+from proto.work import Assignment
+
+TYPES = types(
+    fe.FlowStarted,
+    fe.StepStarted,
+    fe.StepCompleted,
+    fe.StepFailed,
+    fe.StepWithdrawn,
+    fe.StepsReset,
+    fe.ApprovalRequested,
+    fe.ApprovalDecided,
+    fe.ApprovalWithdrawn,
+    fe.ApprovalHandedOver,
+    fe.FlowEscalated,
+    fe.FlowResumed,
+    fe.FlowEnded,
+    te.TaskStarted,
+    te.QuestionAsked,
+    te.TaskCompleted,
+    te.TaskFailed,
+)
+
+
+def fold(events: Iterable[Event], flow: Flow | None = None) -> Flow | None:
+    """`flow` is changed in place. Without it, the view begins at `flow.started`."""
+    for event in events:
+        if event.type not in TYPES:
+            continue
+        if isinstance(event.body, fe.FlowStarted):
+            flow = _start(event, event.body)
+        elif flow is not None:
+            _apply(flow, event)
+    return flow
+
+
+def _start(event: Event, started: fe.FlowStarted) -> Flow:
+    plan = started.plan
+    return Flow(
+        id=started.flow,
+        order=plan.order,
+        title=plan.title,
+        status="running",
+        rehearsal=event.rehearsal,
+        params=started.params,
+        created_at=event.at,
+        updated_at=event.at,
+        steps=[Step(step.id, step.title, step.kind, step.role) for step in plan.steps],
+    )
+
+
+def _apply(flow: Flow, event: Event) -> None:
+    steps = {step.id: step for step in flow.steps}
+    tasks = {task.id: task for task in flow.tasks}
+    approvals = {approval.id: approval for approval in flow.approvals}
+    flow.updated_at = event.at
+
+    def assign(given: Assignment) -> None:
+        flow.tasks.append(
+            Task(given.task, flow.id, given.step, given.role, given.kind, event.at, asked_by=given.asked_by)
+        )
+
+    def end(task: Task, status: TaskStatus) -> None:
+        task.status, task.ended_at = status, event.at
+
+    match event.body:
+        case fe.StepStarted(assignment=given):
+            assign(given)
+            step = steps[given.step]
+            step.status, step.attempt, step.task = "queued", step.attempt + 1, given.task
+        case te.TaskStarted(task=task_id):
+            task = tasks[task_id]
+            task.status = "running"
+            if task.asked_by is None:
+                steps[task.step].status = "running"
+        case te.QuestionAsked(assignment=given):
+            assign(given)
+            tasks[given.asked_by or ""].status = "waiting"
+        case te.TaskCompleted() | te.TaskFailed() as outcome:
+            task = tasks[outcome.task]
+            failed = isinstance(outcome, te.TaskFailed)
+            end(task, "failed" if failed else "completed")
+            task.error = outcome.reason if isinstance(outcome, te.TaskFailed) else None
+            task.usage = outcome.usage
+            flow.usage += outcome.usage
+            if task.asked_by is not None:
+                tasks[task.asked_by].status = "running"
+        case fe.StepCompleted(step=step_id):
+            steps[step_id].status = "completed"
+        case fe.StepFailed(step=step_id):
+            steps[step_id].status = "failed"
+        case fe.StepWithdrawn(step=step_id, task=top):
+            steps[step_id].status = "cancelled"
+            for task in flow.tasks:
+                if f"{task.id}-".startswith(f"{top}-") and task.ended_at is None:
+                    end(task, "cancelled")
+        case fe.StepsReset(steps=step_ids):
+            for step_id in step_ids:
+                if steps[step_id].kind == "approve" and steps[step_id].attempt:
+                    flow.packet = None
+                steps[step_id].status, steps[step_id].task = "pending", None
+        case fe.ApprovalRequested(approval=approval_id, step=step_id, packet=packet, hash=digest):
+            flow.packet = packet
+            flow.approvals.append(
+                Approval(
+                    approval_id, flow.id, step_id, packet.kind, packet.title, digest, flow.rehearsal, event.at
+                )
+            )
+            steps[step_id].status = "awaiting_approval"
+            steps[step_id].attempt += 1
+        case fe.ApprovalDecided() as decided:
+            approval = approvals[decided.approval]
+            approval.status, approval.decided_at = decided.decision, event.at
+            approval.by, approval.note = decided.by, decided.note
+            steps[approval.step].status = "completed" if decided.decision == "approved" else "rejected"
+        case fe.ApprovalWithdrawn(approval=approval_id, status=status):
+            approvals[approval_id].status = status
+            steps[approvals[approval_id].step].status = "cancelled"
+        case fe.ApprovalHandedOver(approval=approval_id):
+            approvals[approval_id].action = "handed_over"
+        case fe.FlowEscalated(step=step_id, cause=cause, reason=reason):
+            flow.escalation = Escalation(step_id, cause, reason)
+        case fe.FlowResumed():
+            flow.escalation = None
+        case fe.FlowEnded() as ended:
+            flow.status, flow.reason, flow.result, flow.escalation = (
+                ended.status,
+                ended.reason,
+                ended.result,
+                None,
+            )
+            for step in flow.steps:
+                if step.status == "pending":
+                    step.status = "skipped"
+            return
+
+    waiting = any(approval.status == "pending" for approval in flow.approvals)
+    flow.status = "escalated" if flow.escalation else "awaiting_approval" if waiting else "running"

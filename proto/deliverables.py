@@ -1,0 +1,137 @@
+"""What a task hands in. The descriptions are read by the model that fills the fields."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from proto.base import Strict, Text, doc
+
+Price = Annotated[float, msgspec.Meta(gt=0)]
+AtLeastOne = msgspec.Meta(min_length=1)
+
+
+class Deliverable(Strict, frozen=True):
+    summary: Annotated[Text, doc("Your conclusion in two or three sentences that stand alone.")]
+
+
+class Report(Deliverable, frozen=True):
+    body: Annotated[Text, doc("The full work, in Markdown.")]
+
+
+class BriefingItem(Strict, frozen=True):
+    fact: Text
+    source: Annotated[Text, doc("The tool result, file or message that this came from.")]
+    date: Annotated[Text, doc("The date of the fact, YYYY-MM-DD.")]
+    impact: Literal["bullish", "bearish", "neutral"]
+
+
+class Briefing(Deliverable, frozen=True):
+    items: Annotated[list[BriefingItem], doc("Most important first. Only what you have a source for.")]
+    gaps: Annotated[list[Text], doc("What a trader would want to know that you had no source for.")]
+
+
+class PriceLevel(Strict, frozen=True):
+    price: Annotated[Price, doc("Exactly as a tool gave it.")]
+    basis: Annotated[Text, doc("Why it matters: which high or low, when, how often tested.")]
+
+
+class MarketStructure(Deliverable, frozen=True):
+    trend: Literal["up", "down", "range"]
+    supports: Annotated[list[PriceLevel], doc("Nearest first.")]
+    resistances: Annotated[list[PriceLevel], doc("Nearest first.")]
+    volatility: Annotated[Text, doc("The size of an ordinary move, and what it means for a stop.")]
+    scenarios: Annotated[list[Text], AtLeastOne, doc("If price does X, the structure becomes Y.")]
+
+
+class Argument(Strict, frozen=True):
+    claim: Text
+    evidence: Annotated[Text, doc("The figure or fact, with its date and where it came from.")]
+
+
+class Case(Deliverable, frozen=True):
+    arguments: Annotated[list[Argument], AtLeastOne, doc("Strongest first.")]
+    target_price: Price | None
+    invalidation_price: Annotated[Price | None, doc("A close beyond this proves the case wrong.")]
+    weakest_point: Text
+    confidence: Literal["low", "medium", "high"]
+
+
+class Strategy(Deliverable, frozen=True):
+    direction: Literal["long", "short", "long_short", "no_trade"]
+    entry: Annotated[Text, doc("Exact rules on bars, with every parameter. For no_trade: what to wait for.")]
+    exit: Annotated[Text, doc("Exact rules, including the stop.")]
+    sizing: Annotated[Text, doc("The position as a fraction of equity, at most 1, and why.")]
+    invalidation_price: Annotated[Price | None, doc("A close beyond this ends today's thesis.")]
+    strongest_objection: Annotated[Text, doc("The best argument against this, and your answer to it.")]
+    risks: Annotated[list[Text], AtLeastOne]
+
+
+class Backtest(Deliverable, frozen=True):
+    run: Annotated[
+        int, doc("The `run` number of your backtest to hand in. Its code and figures are attached.")
+    ]
+    deviations: Annotated[list[Text], doc("Each place where the code had to interpret the strategy's rules.")]
+
+
+class MeasuredBacktest(Backtest, frozen=True):
+    """A backtest as stored: code copies these fields from the tool's event."""
+
+    code: str
+    figures: dict[str, Any]
+    runs_tried: int
+    tool_event: str
+
+
+class Analysis(Deliverable, frozen=True):
+    assessment: Annotated[
+        Literal["supported", "mixed", "unsupported"], doc("Whether the data supports the claim examined.")
+    ]
+    findings: Annotated[list[Text], AtLeastOne, doc("Each with its figure.")]
+    caveats: list[Text]
+
+
+class Review(Deliverable, frozen=True):
+    verdict: Literal["pass", "revise", "block"]
+    role: Annotated[str | None, doc("The role whose work is at fault. Required for revise; null for pass.")]
+    findings: Annotated[list[Text], doc("Each: what is wrong, where, and what would settle it.")]
+
+    def __post_init__(self) -> None:
+        if self.verdict != "pass" and not self.findings:
+            raise ValueError(f"a {self.verdict} verdict needs at least one finding")
+
+
+class OutwardCopy(Deliverable, frozen=True):
+    audience: Annotated[Text, doc("Who will read it, and where.")]
+    text: Annotated[Text, doc("Exactly what would be published.")]
+    claims_to_check: Annotated[list[Text], doc("Factual claims in the text that you could not verify.")]
+
+
+class SourceFile(Strict, frozen=True):
+    path: Text
+    content: str
+
+
+class EngineeringDelivery(Deliverable, frozen=True):
+    files: Annotated[list[SourceFile], AtLeastOne]
+    how_to_check: Annotated[Text, doc("How to verify it, and what was not run.")]
+    risks: list[Text]
+
+
+DELIVERABLES: dict[str, type[Deliverable]] = {
+    "report": Report,
+    "briefing": Briefing,
+    "market_structure": MarketStructure,
+    "case": Case,
+    "strategy": Strategy,
+    "backtest": Backtest,
+    "analysis": Analysis,
+    "review": Review,
+    "outward_copy": OutwardCopy,
+    "engineering_delivery": EngineeringDelivery,
+}
+
+# These pass review before they move on, however the work was started. No company file can change that.
+GATED = frozenset({"strategy", "backtest", "outward_copy", "engineering_delivery"})
+
+# The type of a send's output, `{"text": ...}`. A call's output has its tool's name as its type.
+ANSWER = "answer"

@@ -1,0 +1,114 @@
+"""The events of a flow's stream. Only the CEO service writes them."""
+
+from typing import Literal
+
+from proto.events import Body
+from proto.plan import FileRef, Plan
+from proto.work import Assignment, Feedback, Output, Packet
+
+Decision = Literal["approved", "revised", "rejected"]
+EndStatus = Literal["completed", "rejected", "superseded", "cancelled"]
+EscalationCause = Literal["failed", "blocked", "revisions"]
+
+
+class FlowStarted(Body, frozen=True):
+    TYPE = "flow.started"
+    flow: str
+    plan: Plan
+    params: dict[str, str]
+    files: dict[str, FileRef]
+    rehearsal: bool
+    about: str | None = None  # another flow that a send asks about
+
+
+class StepStarted(Body, frozen=True):
+    TYPE = "step.started"
+    assignment: Assignment
+
+
+class StepCompleted(Body, frozen=True):
+    TYPE = "step.completed"
+    step: str
+    task: str
+
+
+class StepFailed(Body, frozen=True):
+    TYPE = "step.failed"
+    step: str
+    task: str
+    reason: str
+
+
+class StepWithdrawn(Body, frozen=True):
+    """The task, and any question that it waits on, may do nothing more."""
+
+    TYPE = "step.withdrawn"
+    step: str
+    task: str
+
+
+class StepsReset(Body, frozen=True):
+    """These steps run again. With feedback it is a revision; without, a plain retry."""
+
+    TYPE = "step.reset"
+    steps: tuple[str, ...]
+    feedback: Feedback | None = None
+
+
+class DiscussionConcluded(Body, frozen=True):
+    TYPE = "discussion.concluded"
+    discussion: str
+    topic: str
+    turns: tuple[str, ...]  # the task of each turn
+    conclusion: str
+
+
+class ApprovalRequested(Body, frozen=True):
+    TYPE = "approval.requested"
+    approval: str
+    step: str
+    packet: Packet
+    hash: str
+
+
+class ApprovalDecided(Body, frozen=True):
+    TYPE = "approval.decided"
+    approval: str
+    decision: Decision
+    hash: str
+    by: str
+    note: str = ""
+
+
+class ApprovalWithdrawn(Body, frozen=True):
+    TYPE = "approval.withdrawn"
+    approval: str
+    status: Literal["superseded", "cancelled"]
+
+
+class ApprovalHandedOver(Body, frozen=True):
+    """Approved with no connector for its kind: the chairman has the packet and nothing was executed."""
+
+    TYPE = "approval.handed_over"
+    approval: str
+
+
+class FlowEscalated(Body, frozen=True):
+    TYPE = "flow.escalated"
+    step: str
+    cause: EscalationCause
+    reason: str
+
+
+class FlowResumed(Body, frozen=True):
+    TYPE = "flow.resumed"
+    by: str
+    note: str = ""
+
+
+class FlowEnded(Body, frozen=True):
+    TYPE = "flow.ended"
+    status: EndStatus
+    reason: str = ""
+    by: str | None = None
+    result: Output | None = None

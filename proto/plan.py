@@ -1,0 +1,87 @@
+"""A plan is an order as one flow runs it: placeholders filled, discussions and review gates made steps."""
+
+from typing import Any, Literal
+
+from proto.base import Record
+
+TaskKind = Literal["spawn", "review", "send", "call"]
+StepKind = Literal[TaskKind, "approve"]
+ApprovalKind = Literal[
+    "deployment", "schema_change", "ad_release", "outward_message", "payment", "strategy_execution"
+]
+
+CHAIRMAN = "chairman"
+
+
+class FileRef(Record, frozen=True):
+    """A file stored in the log under the SHA-256 of its content."""
+
+    name: str
+    hash: str
+
+
+class EndWhen(Record, frozen=True):
+    """End the flow when `field` of the output of `step` equals a value."""
+
+    step: str
+    field: str
+    equals: str | bool | int
+    reason: str
+
+
+class Approve(Record, frozen=True):
+    kind: ApprovalKind
+    packet: dict[str, str]  # section name -> step
+    revise: str  # the step that works again when the chairman sends the packet back
+
+
+class Step(Record, frozen=True):
+    id: str
+    kind: StepKind
+    title: str
+    role: str
+    task: str = ""
+    after: tuple[str, ...] = ()
+    deliverable: str | None = None
+    reviews: tuple[str, ...] = ()
+    tool: str | None = None
+    arguments: dict[str, Any] | None = None
+    end_when: EndWhen | None = None
+    approve: Approve | None = None
+
+
+class Discussion(Record, frozen=True):
+    id: str
+    topic: str
+    turns: tuple[str, ...]
+    conclusion: str
+
+
+class Plan(Record, frozen=True):
+    """Each step comes after all that it waits for."""
+
+    order: str
+    title: str
+    steps: tuple[Step, ...]
+    result: str  # the step whose output is the flow's result
+    max_revisions: int
+    discussions: tuple[Discussion, ...] = ()
+
+    def step(self, step_id: str) -> Step:
+        return next(step for step in self.steps if step.id == step_id)
+
+    def upstream(self, step_id: str) -> list[Step]:
+        """All that a step waits for, directly or not, in plan order."""
+        wanted = set(self.step(step_id).after)
+        for step in reversed(self.steps):
+            if step.id in wanted:
+                wanted.update(step.after)
+        return [step for step in self.steps if step.id in wanted]
+
+    def with_downstream(self, step_ids: list[str]) -> list[str]:
+        """These steps and all that waits for them, in plan order."""
+        reached = set(step_ids)
+        for step in self.steps:
+            if reached.intersection(step.after):
+                reached.add(step.id)
+        return [step.id for step in self.steps if step.id in reached]

@@ -1,0 +1,107 @@
+"""The JSON of each request and reply. `key` is an idempotency key: a repeat changes nothing more."""
+
+from typing import Annotated
+
+import msgspec
+
+from proto.base import NOT_BLANK, Record, Strict
+from proto.plan import CHAIRMAN, FileRef
+
+MAX_TEXT = 100_000  # characters in a task, message, topic or note
+
+Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+Note = Annotated[str, msgspec.Meta(max_length=MAX_TEXT)]
+Message = Annotated[str, msgspec.Meta(max_length=MAX_TEXT, pattern=NOT_BLANK)]
+
+
+class Request(Strict, frozen=True, kw_only=True):
+    key: Name | None = None
+
+
+class StartRequest(Request, frozen=True, kw_only=True):
+    params: Annotated[dict[Name, Note], msgspec.Meta(max_length=50)] = msgspec.field(default_factory=dict)
+    files: Annotated[dict[Name, FileRef], msgspec.Meta(max_length=20)] = msgspec.field(default_factory=dict)
+
+
+class Run(StartRequest, frozen=True, kw_only=True):
+    order: Name
+
+
+class AgentSpawn(StartRequest, frozen=True, kw_only=True):
+    task: Message
+
+
+class Spawn(AgentSpawn, frozen=True, kw_only=True):
+    role: Name
+
+
+class AgentSend(StartRequest, frozen=True, kw_only=True):
+    message: Message
+    flow: Name | None = None  # answer from the role's work in this flow
+
+
+class Send(AgentSend, frozen=True, kw_only=True):
+    role: Name
+
+
+class Discuss(StartRequest, frozen=True, kw_only=True):
+    members: Annotated[list[Name], msgspec.Meta(min_length=1, max_length=50)]  # teams or roles
+    topic: Message
+
+
+class Command(Request, frozen=True, kw_only=True):
+    """A request about the flow, task or approval with this id."""
+
+    id: Name
+    by: Name = CHAIRMAN
+
+
+class Cancel(Command, frozen=True, kw_only=True):
+    reason: Note = ""
+
+
+class CancelTask(Command, frozen=True, kw_only=True):
+    pass
+
+
+class Resume(Command, frozen=True, kw_only=True):
+    note: Note = ""
+
+
+class Decide(Command, frozen=True, kw_only=True):
+    hash: Name | None = None  # if given, it must be the hash of the approval's packet
+
+
+class Approve(Decide, frozen=True, kw_only=True):
+    note: Note = ""
+
+
+class Revise(Decide, frozen=True, kw_only=True):
+    note: Message
+    role: Name | None = None
+
+
+class Reject(Decide, frozen=True, kw_only=True):
+    reason: Note = ""
+
+
+class Accepted(Record, frozen=True):
+    """The request is in the log. If it started a flow, `task` is the first task."""
+
+    flow: str
+    task: str | None = None
+
+
+class Answer(Record, frozen=True, omit_defaults=False):
+    """`truncated` says that the text outgrew a NATS message. The log has it whole."""
+
+    flow: str
+    task: str
+    reply: str
+    rehearsal: bool
+    truncated: bool = False
+
+
+class ErrorReply(Record, frozen=True):
+    error: str
+    code: int

@@ -1,0 +1,43 @@
+"""NATS subjects. `proto.requests` has the JSON of each."""
+
+CEO_RUN = "kingclaw.ceo.run"
+CEO_SPAWN = "kingclaw.ceo.spawn"
+CEO_SEND = "kingclaw.ceo.send"
+CEO_DISCUSS = "kingclaw.ceo.discuss"
+CEO_CANCEL = "kingclaw.ceo.cancel"
+CEO_CANCEL_TASK = "kingclaw.ceo.cancel_task"
+
+APPROVE = "kingclaw.chairman.approve"
+REVISE = "kingclaw.chairman.revise"
+REJECT = "kingclaw.chairman.reject"
+RESUME = "kingclaw.chairman.resume"
+
+EVENTS = "kingclaw.events.>"
+EVENTS_STREAM = "KINGCLAW_EVENTS"
+
+CEO_SERVICE = "kingclaw-ceo"
+
+
+def agent_service(role: str) -> str:
+    return f"kingclaw-agent-{role}"
+
+
+def agent_spawn(role: str) -> str:
+    return f"kingclaw.agent.{role}.spawn"
+
+
+def agent_send(role: str) -> str:
+    return f"kingclaw.agent.{role}.send"
+
+
+def event(event_type: str) -> str:
+    return f"kingclaw.events.{event_type}"
+
+
+def wake(topic: str) -> str:
+    """An empty hint that the log has news. The topic is an event type, or `work(role)`."""
+    return f"kingclaw.wake.{topic}"
+
+
+def work(role: str) -> str:
+    return f"work.{role}"

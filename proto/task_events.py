@@ -1,0 +1,101 @@
+"""The events of a task's stream. Only the agent that holds the task's lease writes them."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from proto.base import Record
+from proto.events import Body
+from proto.work import Assignment, Usage
+
+Api = Literal["responses", "chat"]
+FailureCode = Literal["model", "timeout", "invalid", "gave_up", "turns", "chain_cap", "tool", "internal"]
+
+
+class ToolCall(Record, frozen=True):
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, which may not be JSON
+
+
+class TaskStarted(Body, frozen=True):
+    """What the model is told, as hashes of stored texts. A `call` has no model, so it has none."""
+
+    TYPE = "task.started"
+    task: str
+    instructions: str | None = None
+    tools: str | None = None
+    brief: tuple[str, ...] = ()
+
+
+class ModelRequested(Body, frozen=True):
+    TYPE = "task.model_requested"
+    model: str
+
+
+class ModelReplied(Body, frozen=True):
+    TYPE = "task.model_replied"
+    text: str
+    calls: tuple[ToolCall, ...]
+    api: Api
+    raw: list[dict[str, Any]]  # the provider's own items, echoed back with their reasoning
+    usage: Usage
+    seconds: float
+
+
+class ModelFailed(Body, frozen=True):
+    TYPE = "task.model_failed"
+    reason: str
+    retry_in: float | None  # None when trying again cannot help
+    usage: Usage
+    seconds: float
+
+
+class ToolRequested(Body, frozen=True):
+    TYPE = "task.tool_requested"
+    call: ToolCall
+
+
+class ToolReturned(Body, frozen=True):
+    TYPE = "task.tool_returned"
+    call: ToolCall
+    result: dict[str, Any] | None = None
+    error: str | None = None
+    mistake: bool = False  # the model broke a rule, as opposed to a tool that failed
+    seconds: float = 0.0
+
+    @property
+    def content(self) -> str:
+        """The result as the model reads it."""
+        return msgspec.json.encode(self.result if self.error is None else {"error": self.error}).decode()
+
+
+class QuestionAsked(Body, frozen=True):
+    """The task gives up its lease and waits until the question's own task ends."""
+
+    TYPE = "task.asked"
+    call: ToolCall
+    assignment: Assignment
+
+
+class TaskCorrected(Body, frozen=True):
+    """The model answered in prose where a deliverable was due, and is told so."""
+
+    TYPE = "task.corrected"
+    text: str
+
+
+class TaskCompleted(Body, frozen=True):
+    TYPE = "task.completed"
+    task: str
+    type: str
+    output: dict[str, Any]
+    usage: Usage
+
+
+class TaskFailed(Body, frozen=True):
+    TYPE = "task.failed"
+    task: str
+    code: FailureCode
+    reason: str
+    usage: Usage

@@ -1,0 +1,96 @@
+"""What readers get: the `--json` of the command line, and the results of `kingclaw.Client`."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+from proto.flow_events import Decision, EndStatus, EscalationCause
+from proto.plan import ApprovalKind, StepKind, TaskKind
+from proto.task_events import ToolCall
+from proto.work import Output, Packet, Usage
+
+FlowStatus = Literal["running", "awaiting_approval", "escalated", EndStatus]
+TaskStatus = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
+StepStatus = Literal["pending", TaskStatus, "awaiting_approval", "rejected", "skipped"]
+ApprovalStatus = Literal["pending", Decision, "superseded", "cancelled"]
+
+
+class Step(msgspec.Struct):
+    id: str
+    title: str
+    kind: StepKind
+    role: str
+    status: StepStatus = "pending"
+    attempt: int = 0
+    task: str | None = None
+
+
+class Task(msgspec.Struct):
+    id: str
+    flow: str
+    step: str
+    role: str
+    kind: TaskKind
+    created_at: datetime
+    status: TaskStatus = "queued"
+    asked_by: str | None = None
+    ended_at: datetime | None = None
+    error: str | None = None
+    usage: Usage = Usage()
+
+
+class Approval(msgspec.Struct):
+    id: str
+    flow: str
+    step: str
+    kind: ApprovalKind
+    title: str
+    hash: str
+    rehearsal: bool
+    requested_at: datetime
+    status: ApprovalStatus = "pending"
+    decided_at: datetime | None = None
+    by: str | None = None
+    note: str = ""
+    action: Literal["handed_over"] | None = None
+
+
+class Escalation(msgspec.Struct):
+    step: str
+    cause: EscalationCause
+    reason: str
+
+
+class Flow(msgspec.Struct):
+    id: str
+    order: str
+    title: str
+    status: FlowStatus
+    rehearsal: bool
+    params: dict[str, str]
+    created_at: datetime
+    updated_at: datetime
+    steps: list[Step]
+    tasks: list[Task] = []
+    approvals: list[Approval] = []
+    packet: Packet | None = None  # null again while a packet that was sent back is being revised
+    escalation: Escalation | None = None
+    reason: str = ""  # why it ended, where that needs saying
+    result: Output | None = None
+    usage: Usage = Usage()
+
+
+class Message(msgspec.Struct, omit_defaults=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str | None = None
+
+
+class Transcript(Task):
+    """A task with all that its model saw and said."""
+
+    tools: list[dict[str, Any]] = []
+    messages: list[Message] = []
+    output: Output | None = None

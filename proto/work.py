@@ -1,0 +1,74 @@
+"""What a role is handed, and what the chairman is handed."""
+
+import hashlib
+from typing import Any
+
+import msgspec
+
+from proto.base import Record
+from proto.plan import ApprovalKind, TaskKind
+
+
+class Feedback(Record, frozen=True):
+    """Why work is done again: what a reviewer or the chairman asked of a role."""
+
+    author: str
+    role: str
+    notes: tuple[str, ...]
+
+
+class Assignment(Record, frozen=True):
+    task: str
+    role: str
+    kind: TaskKind
+    step: str
+    text: str
+    inputs: tuple[str, ...] = ()  # tasks whose output this one is given
+    previous: str | None = None  # the last finished attempt at the same step
+    feedback: tuple[Feedback, ...] = ()
+    guidance: tuple[str, ...] = ()  # the chairman's notes for the whole flow
+    asked_by: str | None = None  # for a question, the task that waits for the answer
+
+
+class Output(Record, frozen=True):
+    """What a task produced. `type` is a deliverable's name, `answer`, or the tool of a call."""
+
+    task: str
+    type: str
+    content: dict[str, Any]
+
+
+class Usage(Record, frozen=True, omit_defaults=False):
+    calls: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
+        return Usage(*(a + b for a, b in pairs))
+
+
+class PacketReview(Record, frozen=True, omit_defaults=False):
+    title: str
+    task: str
+    verdict: str
+    summary: str
+    findings: tuple[str, ...]
+
+
+class Packet(Record, frozen=True, omit_defaults=False):
+    """The Final_Decision_Packet. Code assembles it from the log; no model writes it."""
+
+    title: str
+    kind: ApprovalKind
+    rehearsal: bool
+    params: dict[str, str]
+    sections: dict[str, dict[str, Any]]  # name -> the output of a step
+    types: dict[str, str]  # name -> that output's type
+    reviews: tuple[PacketReview, ...]
+    revisions: tuple[Feedback, ...]
+    usage: Usage
+
+    def hash(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()

@@ -1,0 +1,174 @@
+"""Writes what a model is told. What changes least comes first, so that provider caches hit."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+from kingclaw.company.orders import AD_HOC
+from kingclaw.company.schema import Company
+from kingclaw.log.store import EventLog
+from kingclaw.text import to_json
+from proto import task_events as te
+from proto.deliverables import ANSWER
+from proto.ids import task_stream
+from proto.work import Assignment
+from services.agents.dossier import Dossier, load_dossier
+
+_LANGUAGES = {
+    "zh-TW": "Traditional Chinese as it is written in Taiwan (繁體中文，台灣用語)",
+    "en": "English",
+}
+
+
+def instructions(company: Company, role: str) -> str:
+    return (
+        f"{company.charter}\n\n"
+        f"# Language\n\nWrite everything that a person will read in {_LANGUAGES[company.config.language]}, "
+        "whatever the language of your task. Field names, fixed choices, role names and code stay as they are.\n\n"
+        f"# Your role: {role} ({company.title_of(role)})\n\n{company.personas[role]}"
+    )
+
+
+async def brief(
+    log: EventLog, company: Company, dossier: Dossier, given: Assignment, now: datetime
+) -> list[str]:
+    parts = [_situation(company, dossier, now)]
+    if given.asked_by:
+        parts += await _snapshot(log, dossier, given.role)
+        parts += _earlier_questions(dossier, given)
+    elif dossier.started.about:
+        about = await load_dossier(log, dossier.started.about)
+        parts += [_progress(about), *await _snapshot(log, about, given.role)]
+    else:
+        parts += _section("# Work so far in this flow", _works(dossier, given.inputs))
+    parts += _section("# Your previous attempt at this step", _works(dossier, [given.previous or ""]))
+    parts += _section("# Why this step is being done again", _feedback(given))
+    parts += _section("# Guidance from the chairman", [f"- {note}" for note in given.guidance])
+    return [*parts, _task(company, dossier, given)]
+
+
+def _section(heading: str, parts: list[str]) -> list[str]:
+    return [heading, *parts] if parts else []
+
+
+def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
+    flow = dossier.started
+    lines = [f"Today is {now.astimezone(company.zone):%A %Y-%m-%d} in {company.config.timezone}."]
+    if as_of := flow.params.get("as_of"):
+        lines.append(
+            f"This flow runs as of {as_of}. Work as if that were today: tools return nothing later, "
+            "and you must not use anything that you know of later events."
+        )
+    if flow.plan.order not in AD_HOC:
+        lines.append(f"Flow: {flow.plan.title} (standing order `{flow.plan.order}`).")
+    lines += [f"{name}: {to_json(value)}" for name, value in flow.params.items() if name != "as_of"]
+    if "data" in flow.files:
+        lines.append(
+            f"Price file: {to_json(flow.files['data'].name)}. Its last bar is the latest price known."
+        )
+    else:
+        lines.append("This flow has no price file, so price and backtest tools will not work in it.")
+    return "# Situation\n\n" + "\n".join(lines)
+
+
+def _quote(tag: str, attributes: str, body: str) -> str:
+    """Quoted text cannot close its own tag, and so cannot pass for part of the brief."""
+    return (
+        f"<{tag} {attributes}>\n{re.sub(r'(?i)<(?=/?(work|tool_result|question))', '&lt;', body)}\n</{tag}>"
+    )
+
+
+def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
+    quoted = []
+    for task in tasks:
+        if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted):
+            given = dossier.assignments[task]
+            step = dossier.started.plan.step(given.step)
+            author = "code" if given.kind == "call" else given.role
+            body = done.output["text"] if done.type == ANSWER else to_json(done.output)
+            attributes = f'step="{step.id}" title={to_json(step.title)} by="{author}" type="{done.type}"'
+            quoted.append(_quote("work", attributes, body))
+    return quoted
+
+
+def _progress(about: Dossier) -> str:
+    view = about.view
+    steps = ", ".join(f"{step.id} {step.status}" for step in view.steps)
+    reason = view.escalation.reason if view.escalation else view.reason
+    return f"# The flow that you are asked about\n\n{view.title}: {view.status}. {reason}\nSteps: {steps}."
+
+
+async def _snapshot(log: EventLog, dossier: Dossier, role: str) -> list[str]:
+    """The flow's current work, and what lay behind this role's own part, finished or not."""
+    current = [step.task for step in dossier.view.steps if step.status == "completed" and step.task]
+    parts = _section("# Work so far in this flow", _works(dossier, current))
+    own = [a for a in dossier.assignments.values() if a.role == role and a.kind in ("spawn", "review")]
+    if not own:
+        return parts
+    latest = own[-1]
+    seen = [
+        _quote("tool_result", f'tool="{body.call.name}"', f"{body.call.arguments}\n=> {body.content}")
+        for body in (event.body for event in await log.stream(task_stream(latest.task)))
+        if isinstance(body, te.ToolReturned) and body.error is None
+    ]
+    progress = "You have finished it." if latest.task in dossier.outcomes else "You have not finished it yet."
+    return [
+        *parts,
+        f"# Your own part in this flow\n\nYour task at step {latest.step} was: {latest.text}\n\n{progress}",
+        *seen,
+        *_works(dossier, {latest.task} - set(current)),
+    ]
+
+
+def _earlier_questions(dossier: Dossier, given: Assignment) -> list[str]:
+    exchanges = [
+        _quote("question", f'round="{number}"', f"{asked.text}\n\nYou answered: {done.output['text']}")
+        for number, asked in enumerate(
+            (q for q in dossier.questions_by(given.asked_by or "") if q.role == given.role), 1
+        )
+        if isinstance(done := dossier.outcomes.get(asked.task), te.TaskCompleted)
+    ]
+    return _section("# Earlier in this exchange", exchanges)
+
+
+def _feedback(given: Assignment) -> list[str]:
+    parts = []
+    for number, feedback in enumerate(given.feedback, 1):
+        whose = "your work" if feedback.role == given.role else f"the work of {feedback.role}"
+        notes = "\n".join(f"- {note}" for note in feedback.notes)
+        parts.append(f"Revision {number}: the {feedback.author} sent back {whose}:\n{notes}")
+    if not parts:
+        return []
+    if given.kind == "review":
+        return [
+            *parts,
+            "The work above is the revised version. Check first whether these points are settled.",
+        ]
+    if given.feedback[-1].role == given.role:
+        return [
+            *parts,
+            "Settle each point of the last revision, or say why it is mistaken. Keep what was sound.",
+        ]
+    return [*parts, "The work above is the revised version. Bring yours into line with it."]
+
+
+def _task(company: Company, dossier: Dossier, given: Assignment) -> str:
+    if given.asked_by:
+        asker = dossier.assignments[given.asked_by].role
+        return (
+            f"# Your task\n\nAnswer this question from {asker}, who is waiting for you.\n\n"
+            + _quote("question", f'from="{asker}"', given.text)
+            + "\n\nReply in plain text, briefly, with the exact figures. If you were wrong, say so."
+        )
+    lines = ["# Your task", given.text]
+    step = dossier.started.plan.step(given.step)
+    if step.reviews:
+        reviewed = ", ".join(f"{name} (by {dossier.started.plan.step(name).role})" for name in step.reviews)
+        lines.append(f"Under review: {reviewed}. The rest is context. A revise must name one of these roles.")
+    if step.deliverable:
+        lines.append(f"Finish by calling `submit`. You have at most {company.limits.task_turns} turns.")
+    else:
+        lines.append(
+            "Reply in plain text, in a few short paragraphs at most. Your reply is passed on as it is."
+        )
+    return "\n\n".join(lines)

@@ -1,0 +1,48 @@
+"""What the log says about a task's flow at the moment that the task is claimed."""
+
+from dataclasses import dataclass
+
+from kingclaw.log.store import EventLog
+from kingclaw.views.fold import TYPES, fold
+from proto import flow_events as fe
+from proto import task_events as te
+from proto.events import Event
+from proto.ids import step_task_of, task_stream
+from proto.views import Flow
+from proto.work import Assignment
+
+
+@dataclass(frozen=True)
+class Dossier:
+    started: fe.FlowStarted
+    view: Flow
+    assignments: dict[str, Assignment]  # by task, oldest first
+    assigned_by: dict[str, Event]
+    outcomes: dict[str, te.TaskCompleted | te.TaskFailed]
+    own_events: list[Event]
+
+    def questions_by(self, task: str) -> list[Assignment]:
+        return [given for given in self.assignments.values() if given.asked_by == task]
+
+    def chain_length(self, task: str) -> int:
+        """How many questions have been asked, by anyone, on behalf of this task's step."""
+        top = step_task_of(task)
+        return sum(
+            1 for given in self.assignments.values() if given.asked_by and step_task_of(given.task) == top
+        )
+
+
+async def load_dossier(log: EventLog, flow: str, task: str | None = None) -> Dossier:
+    stream = task_stream(task) if task else None
+    events = await log.flow(flow, TYPES, stream=stream)
+    started, view = events[0].body, fold(events)
+    assert isinstance(started, fe.FlowStarted) and view is not None
+    dossier = Dossier(started, view, {}, {}, {}, [event for event in events if event.stream == stream])
+    for event in events:
+        match event.body:
+            case fe.StepStarted(assignment=given) | te.QuestionAsked(assignment=given):
+                dossier.assignments[given.task] = given
+                dossier.assigned_by[given.task] = event
+            case te.TaskCompleted() | te.TaskFailed() as outcome:
+                dossier.outcomes[outcome.task] = outcome
+    return dossier

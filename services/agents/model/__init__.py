@@ -1,0 +1,1 @@
+"""Talking to a model, by Responses or by Chat Completions."""

@@ -1,0 +1,142 @@
+"""One model call. The SDK validates nothing in a reply, so the body is read and checked here."""
+
+import asyncio
+import json
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+import openai
+
+from kingclaw.company.models import ModelEndpoint
+from kingclaw.text import clip, scrub
+from kingclaw.views.transcript import Prompt
+from proto import task_events as te
+from services.agents.model import chat, responses
+from services.agents.model.errors import ModelError, server_error
+from services.agents.model.reply import History, Reply, read_usage
+
+MAX_REPLY_BYTES = 8 * 2**20
+MAX_CALLS_PER_REPLY = 20
+MAX_NESTING = 50
+
+
+class ModelClient:
+    def __init__(self) -> None:
+        self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.close()
+
+    async def call(
+        self, model: ModelEndpoint, prompt: Prompt, history: History, seconds: float
+    ) -> te.ModelReplied:
+        """Makes exactly one request. Raises ModelError, whose reason never holds the key."""
+        wire = responses if model.api == "responses" else chat
+        began = time.monotonic()
+        try:
+            body = _decode(await self._post(model, wire.request(model, prompt, history), seconds))
+            usage = read_usage(body, *wire.USAGE_KEYS)
+            try:
+                text, calls, raw = _checked(wire.reply, body, history)
+            except ModelError as error:
+                error.usage = usage  # an unusable reply is billed all the same
+                raise
+        except ModelError as error:
+            if len(model.api_key) >= 8:
+                error.reason = error.reason.replace(model.api_key, "[key]")
+            raise
+        return te.ModelReplied(text, tuple(calls), model.api, raw, usage, round(time.monotonic() - began, 3))
+
+    async def _post(self, model: ModelEndpoint, body: dict[str, Any], seconds: float) -> bytes:
+        client = self._client(model)
+        # The body goes in `extra_body`, which spares the SDK from walking every message and schema.
+        request = (
+            client.responses.with_streaming_response.create(model=model.name, extra_body=body)
+            if model.api == "responses"
+            else client.chat.completions.with_streaming_response.create(
+                model=model.name, messages=[], extra_body=body
+            )
+        )
+        content = bytearray()
+        try:
+            # One deadline for the whole call: the SDK's is per read, so a trickle would outlast it.
+            async with asyncio.timeout(seconds), request as response:
+                async for chunk in response.iter_bytes():
+                    content += chunk
+                    if len(content) > MAX_REPLY_BYTES:
+                        raise ModelError(
+                            f"the model's reply is larger than {MAX_REPLY_BYTES >> 20} MiB", retry=False
+                        )
+        except TimeoutError:
+            raise ModelError(f"the model timed out after {seconds:.3g} s", retry=True) from None
+        except openai.APIStatusError as error:
+            raise server_error(error.status_code, scrub(error.body), _retry_after(error.response)) from None
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            cause = error.__cause__ or error
+            detail = clip(str(cause) or type(cause).__name__, 200)
+            raise ModelError(f"cannot reach the model at {model.host}: {detail}", retry=True) from None
+        return bytes(content)
+
+    def _client(self, model: ModelEndpoint) -> openai.AsyncOpenAI:
+        key = (model.base_url, model.api_key)
+        if key not in self._clients:
+            loopback = urlsplit(model.base_url).hostname in ("127.0.0.1", "localhost", "::1")
+            self._clients[key] = openai.AsyncOpenAI(
+                base_url=model.base_url,
+                api_key=model.api_key or "none",
+                max_retries=0,  # each attempt is an event, so the loop does the retrying
+                timeout=httpx2.Timeout(None, connect=15),
+                http_client=openai.DefaultAsyncHttpxClient(
+                    trust_env=not loopback
+                ),  # no proxy for this machine
+            )
+        return self._clients[key]
+
+
+def _decode(content: bytes) -> dict[str, Any]:
+    try:
+        body = json.loads(content)
+        if _too_deep(body):
+            raise ValueError
+    except (ValueError, RecursionError):
+        seen = clip(scrub(content[:200].decode(errors="replace")), 120)
+        raise ModelError(
+            f"the model server's reply is {f'not JSON: {seen}' if seen else 'blank'}", retry=True
+        ) from None
+    body = scrub(body)
+    if not isinstance(body, dict) or body.get("error"):
+        raise server_error(None, body)
+    return body
+
+
+def _too_deep(value: Any, depth: int = 0) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth > MAX_NESTING or any(_too_deep(item, depth + 1) for item in items)
+
+
+def _checked(
+    read: Callable[[dict[str, Any], History], Reply], body: dict[str, Any], history: History
+) -> Reply:
+    try:
+        reply = read(body, history)
+        empty = not reply.text.strip() and not reply.calls
+    except (AttributeError, LookupError, TypeError):
+        raise ModelError("the model's reply does not have the shape of its API", retry=True) from None
+    if empty:
+        raise ModelError("the model's reply is empty", retry=True)
+    if len(reply.calls) > MAX_CALLS_PER_REPLY:
+        raise ModelError(f"the model's reply has more than {MAX_CALLS_PER_REPLY} tool calls", retry=True)
+    return reply
+
+
+def _retry_after(response: httpx2.Response) -> float | None:
+    try:
+        seconds = float(response.headers.get("retry-after", ""))
+    except ValueError:
+        return None
+    return seconds if math.isfinite(seconds) and seconds >= 0 else None

@@ -1,0 +1,58 @@
+"""Why a model call gave nothing usable, and whether trying again can help."""
+
+from typing import Any
+
+from kingclaw.text import clip, to_json
+from proto.work import Usage
+
+_SPENT = {"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached"}
+_BAD_KEY = {"invalid_api_key", "authentication_error"}
+_FINAL = {"invalid_request_error", "invalid_prompt", "context_length_exceeded"}
+
+
+class ModelError(Exception):
+    def __init__(self, reason: str, *, retry: bool, wait: float | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.retry = retry
+        self.wait = wait  # what the server asked for, in seconds
+        self.usage = Usage(calls=1)
+
+
+def server_error(status: int | None, body: Any, wait: float | None = None) -> ModelError:
+    """Classify an error body. `status` is None for an error that came inside a 200."""
+    if isinstance(body, list) and body:  # Gemini wraps its error in an array
+        body = body[0]
+    if isinstance(body, dict) and body.get("error"):
+        body = body["error"]
+    fields = body if isinstance(body, dict) else {"message": body}
+    said = clip(
+        str(fields.get("message") or fields.get("detail") or (to_json(body) if body else "no details")), 400
+    )
+    codes = {str(fields.get("code")), str(fields.get("type"))}
+    status = status or next((int(code) for code in codes if code.isdecimal() and len(code) == 3), None)
+    where = f" (HTTP {status})" if status else ""
+
+    if status == 402 or codes & _SPENT:
+        return ModelError(f"the model account's quota or credit is spent{where}: {said}", retry=False)
+    if status == 401 or codes & _BAD_KEY:
+        return ModelError(f"the model server refused the API key{where}: {said}", retry=False)
+    if status == 404:
+        return ModelError(f"check the model's name, base URL and api{where}: {said}", retry=False)
+    if status in (408, 409, 429) or (status or 0) >= 500 or (status is None and not codes & _FINAL):
+        return ModelError(f"the model server failed{where}: {said}", retry=True, wait=wait)
+    return ModelError(f"the model server refused the request{where}: {said}", retry=False)
+
+
+def refused(words: Any) -> ModelError:
+    return ModelError(f"the model refused: {clip(str(words), 400)}", retry=False)
+
+
+def cut_short(why: str) -> ModelError:
+    """The same request would be cut again, and billed again, so there is no retry."""
+    if why == "content_filter":
+        return ModelError("the provider's content filter stopped the reply", retry=False)
+    return ModelError(
+        "the reply was cut off at the model's length limit; raise max_output_tokens or its context",
+        retry=False,
+    )

@@ -1,0 +1,65 @@
+"""The Responses format. Nothing is stored at the provider, so each request replays the reasoning items."""
+
+from typing import Any
+
+from kingclaw.company.models import ModelEndpoint
+from kingclaw.views.transcript import Prompt
+from proto import task_events as te
+from services.agents.model.errors import ModelError, cut_short, refused
+from services.agents.model.reply import CallReader, History, Reply
+
+USAGE_KEYS = ("input_tokens", "output_tokens")
+
+
+def request(model: ModelEndpoint, prompt: Prompt, history: History) -> dict[str, Any]:
+    body: dict[str, Any] = {
+        "instructions": prompt.instructions,
+        "input": [
+            {"role": "user", "content": prompt.brief},
+            *(item for entry in history for item in _items(entry)),
+        ],
+        "tools": [{"type": "function", **tool, "strict": True} for tool in prompt.tools],
+        "store": False,
+    }
+    if model.reasoning_effort:
+        body["reasoning"] = {"effort": model.reasoning_effort}
+    if model.max_output_tokens:
+        body["max_output_tokens"] = model.max_output_tokens
+    return body
+
+
+def _items(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> list[dict[str, Any]]:
+    if isinstance(entry, te.ToolReturned):
+        return [{"type": "function_call_output", "call_id": entry.call.id, "output": entry.content}]
+    if isinstance(entry, te.TaskCorrected):
+        return [{"role": "user", "content": entry.text}]
+    if entry.api == "responses":
+        return entry.raw
+    # The role was moved to this API in mid-task.
+    said = [{"role": "assistant", "content": entry.text}] if entry.text else []
+    return said + [
+        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
+        for call in entry.calls
+    ]
+
+
+def reply(body: dict[str, Any], history: History) -> Reply:
+    status = body.get("status") or "completed"
+    if status == "incomplete":
+        raise cut_short((body.get("incomplete_details") or {}).get("reason", ""))
+    if status != "completed":
+        raise ModelError(f"the model's response is {str(status)[:40]}", retry=True)
+
+    reader, texts = CallReader(history), []
+    for item in body.get("output") or []:
+        if item.get("type") == "function_call":
+            reader.read(item, "call_id", item)
+        elif item.get("type") == "message":
+            for part in item.get("content") or []:
+                if part.get("type") == "refusal":
+                    raise refused(part.get("refusal"))
+                texts.append(part.get("text") or "")
+    raw = [
+        {key: value for key, value in item.items() if value is not None} for item in body.get("output") or []
+    ]
+    return Reply("".join(texts), reader.calls, raw)

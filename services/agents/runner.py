@@ -1,0 +1,185 @@
+"""Runs one task under its lease. Every outside call follows a committed intent, and every result is an event."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import msgspec
+import structlog
+
+from kingclaw.company.models import ModelEndpoint
+from kingclaw.company.schema import Company
+from kingclaw.errors import KingClawError, Unavailable
+from kingclaw.log.leases import Lease
+from kingclaw.log.store import EventLog, LeaseLost, NewEvent, VersionConflict, text_hash
+from kingclaw.text import clip, scrub, to_json
+from kingclaw.views.transcript import Prompt, load_prompt
+from proto import task_events as te
+from proto.events import Body
+from proto.ids import task_stream
+from services.agents import brief
+from services.agents.context import ToolContext
+from services.agents.dossier import Dossier, load_dossier
+from services.agents.model.client import ModelClient
+from services.agents.model.errors import ModelError
+from services.agents.state import TaskState
+from services.agents.turns import CallModel, RunTool, Turns
+
+# The model for a role, in a flow with or without the rehearsal flag.
+ChooseModel = Callable[[str, bool], Awaitable[ModelEndpoint]]
+
+logger = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Workplace:
+    log: EventLog
+    company: Company
+    choose_model: ChooseModel
+    client: ModelClient
+    draining: asyncio.Event
+
+
+class _Drained(Exception):
+    """The service is stopping, so no new call may begin."""
+
+
+async def run_task(place: Workplace, lease: Lease) -> bool:
+    """Work until the task ends, waits on a question, or must be left to another. True if it has ended."""
+    with suppress(LeaseLost, VersionConflict, _Drained):
+        return await _Run(place, lease, await load_dossier(place.log, lease.flow, lease.task)).run()
+    return False
+
+
+class _Run:
+    def __init__(self, place: Workplace, lease: Lease, dossier: Dossier) -> None:
+        self._place = place
+        self._lease = lease
+        self._dossier = dossier
+        self._given = dossier.assignments[lease.task]
+        self._state = TaskState()
+        self._prompt: Prompt | None = None
+        self._version = len(dossier.own_events)
+        self._cause = (dossier.own_events or [dossier.assigned_by[lease.task]])[-1].id
+        self._unsaved: list[NewEvent] = []
+        self._unsaved_texts: list[str] = []
+
+    async def run(self) -> bool:
+        try:
+            await self._work()
+        except (LeaseLost, VersionConflict, _Drained, Unavailable):
+            raise
+        except Exception as error:
+            # A bug must end the task with a reason, or it would be claimed and crash again for ever.
+            logger.exception("task_crashed", task=self._given.task)
+            self._record(
+                te.TaskFailed(self._given.task, "internal", clip(repr(error), 500), self._state.usage)
+            )
+            await self._commit()
+        return self._state.ended
+
+    async def _work(self) -> None:
+        for event in self._dossier.own_events:
+            self._state.evolve(event.id, event.body)
+        turns = Turns(self._place.company, self._dossier, self._given, self._state)
+        await self._begin(turns)
+        while not self._state.ended:
+            match turns.next():
+                case CallModel() as action:
+                    await self._call_model(turns, action)
+                case RunTool() as action:
+                    await self._run_tool(action)
+                case event:
+                    self._record(event)
+                    if isinstance(event, te.QuestionAsked):
+                        break
+        await self._commit()
+
+    async def _begin(self, turns: Turns) -> None:
+        place, given = self._place, self._given
+        if self._state.started:
+            self._prompt = await load_prompt(place.log, self._state.started)
+        elif given.kind == "call":
+            self._record(te.TaskStarted(given.task))
+        else:
+            parts = await brief.brief(place.log, place.company, self._dossier, given, datetime.now(UTC))
+            prompt = self._prompt = Prompt(
+                brief.instructions(place.company, given.role), turns.functions(), parts
+            )
+            self._unsaved_texts = [prompt.instructions, to_json(prompt.tools), *parts]
+            instructions, tools, *hashes = map(text_hash, self._unsaved_texts)
+            self._record(te.TaskStarted(given.task, instructions, tools, tuple(hashes)))
+
+    async def _call_model(self, turns: Turns, action: CallModel) -> None:
+        assert self._prompt is not None
+        try:
+            model = await self._place.choose_model(self._given.role, self._dossier.started.rehearsal)
+        except KingClawError as error:
+            self._record(turns.fail("model", str(error)))
+            return
+        if action.wait:
+            await self._commit()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._place.draining.wait(), action.wait)
+        await self._intend(te.ModelRequested(model.name))
+        began = time.monotonic()
+        try:
+            self._record(
+                await self._place.client.call(model, self._prompt, self._state.history, action.seconds)
+            )
+        except ModelError as error:
+            self._record(turns.model_failed(error, time.monotonic() - began))
+
+    async def _run_tool(self, action: RunTool) -> None:
+        await self._intend(te.ToolRequested(action.call))
+        context = ToolContext(
+            self._place.log, self._dossier.started, self._state.calls_made[action.call.name] + 1
+        )
+        seconds, began = self._place.company.limits.tool_seconds, time.monotonic()
+        result, problem = None, None
+        try:
+            async with asyncio.timeout(seconds):
+                returned = await action.tool.run(context, **msgspec.structs.asdict(action.arguments))
+            result = scrub(msgspec.to_builtins(returned))
+        except Unavailable:
+            raise
+        except KingClawError as error:
+            problem = scrub(str(error))
+        except TimeoutError:
+            problem = f"{action.call.name} timed out after {seconds:g} s"
+        self._record(
+            te.ToolReturned(action.call, result, problem, seconds=round(time.monotonic() - began, 3))
+        )
+
+    async def _intend(self, intent: Body) -> None:
+        """The commit fails if the task was withdrawn or taken over, and then the call is never made."""
+        if self._place.draining.is_set():
+            await self._commit()
+            raise _Drained
+        self._record(intent)
+        await self._commit()
+
+    def _record(self, body: Body) -> None:
+        """Events wait here only until the next outside call, so a reply and what follows share a commit."""
+        event = NewEvent(body, cause=self._cause)
+        self._cause = event.id
+        self._unsaved.append(event)
+        self._state.evolve(event.id, body)
+
+    async def _commit(self) -> None:
+        events, texts, self._unsaved, self._unsaved_texts = self._unsaved, self._unsaved_texts, [], []
+        if events:
+            task, flow, fence = self._lease
+            await self._place.log.append(
+                task_stream(task),
+                self._version,
+                events,
+                actor=self._given.role,
+                flow=flow,
+                fence=fence,
+                texts=texts,
+            )
+            self._version += len(events)

@@ -1,0 +1,69 @@
+"""A task's state. It comes from the task's events alone, so any replica can take over at any point."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from proto import task_events as te
+from proto.events import Body
+from proto.work import Usage
+from services.agents.model.reply import History
+
+
+@dataclass
+class TaskState:
+    started: te.TaskStarted | None = None
+    history: History = field(default_factory=list)
+    open_calls: list[te.ToolCall] = field(default_factory=list)
+    results: list[tuple[UUID, te.ToolReturned]] = field(default_factory=list)  # with the id of each event
+    calls_made: Counter[str] = field(default_factory=Counter)
+    question: te.QuestionAsked | None = None
+    failure: te.ModelFailed | None = None
+    failures: int = 0  # in a row
+    unanswered_intents: int = 0  # in a row: each was in flight when a holder died
+    turns: int = 0
+    bad_turns: set[int] = field(default_factory=set)
+    last_mistake: str = ""
+    usage: Usage = field(default_factory=Usage)
+    seconds: float = 0.0  # spent in calls, so neither waiting nor downtime counts
+    ended: bool = False
+
+    def evolve(self, event_id: UUID, event: Body | None) -> None:
+        if isinstance(event, te.ModelRequested | te.ToolRequested):
+            self.unanswered_intents += 1
+        elif isinstance(event, te.ModelReplied | te.ModelFailed | te.ToolReturned):
+            self.unanswered_intents = 0
+            self.seconds += event.seconds
+
+        match event:
+            case te.TaskStarted():
+                self.started = event
+            case te.ModelReplied():
+                self.history.append(event)
+                self.open_calls = list(event.calls)
+                self.turns += 1
+                self.failure, self.failures = None, 0
+                self.usage += event.usage
+            case te.ModelFailed():
+                self.failure, self.failures = event, self.failures + 1
+                self.usage += event.usage
+            case te.ToolReturned():
+                self.history.append(event)
+                self.open_calls, self.question = self.open_calls[1:], None
+                self.results.append((event_id, event))
+                self.calls_made[event.call.name] += 1
+                if event.mistake:
+                    self._mistake(event.error or "")
+            case te.TaskCorrected():
+                self.history.append(event)
+                self._mistake(
+                    "it answered in prose instead of calling submit (does the server support tools?)"
+                )
+            case te.QuestionAsked():
+                self.question = event
+            case te.TaskCompleted() | te.TaskFailed():
+                self.ended = True
+
+    def _mistake(self, reason: str) -> None:
+        self.bad_turns.add(self.turns)
+        self.last_mistake = reason

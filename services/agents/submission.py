@@ -1,0 +1,43 @@
+"""Checks a deliverable against its step, and attaches what code measured."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from kingclaw.errors import BadInput
+from proto.deliverables import Backtest, MeasuredBacktest, Review
+from proto.plan import Plan, Step
+from services.agents.state import TaskState
+
+
+def accept(deliverable: msgspec.Struct, step: Step, plan: Plan, state: TaskState) -> dict[str, Any]:
+    """The deliverable as it is stored. Raises BadInput with what the model must put right."""
+    if isinstance(deliverable, Review) and step.reviews:
+        authors = sorted({plan.step(name).role for name in step.reviews})
+        if deliverable.verdict == "revise" and deliverable.role not in authors:
+            raise BadInput(f"a revise must name in `role` one of: {', '.join(authors)}")
+    if isinstance(deliverable, Backtest):
+        deliverable = _measure(deliverable, state)
+    output: dict[str, Any] = msgspec.to_builtins(deliverable)
+    return output
+
+
+def _measure(report: Backtest, state: TaskState) -> MeasuredBacktest:
+    """The model only points at a run. Its code and figures are copied from the tool's own event."""
+    runs = {
+        returned.result["run"]: (event_id, returned.call, returned.result["figures"])
+        for event_id, returned in state.results
+        if returned.call.name == "backtest" and returned.result is not None
+    }
+    if report.run not in runs:
+        choices = f"choose from {sorted(runs)}" if runs else "call the backtest tool first"
+        raise BadInput(f"you have no successful backtest with run {report.run}; {choices}")
+    event_id, call, figures = runs[report.run]
+    return MeasuredBacktest(
+        **msgspec.structs.asdict(report),
+        code=json.loads(call.arguments)["code"],
+        figures=figures,
+        runs_tried=len(runs),
+        tool_event=str(event_id),
+    )

@@ -1,0 +1,37 @@
+"""Tools. Each is one module with one async function of the same name.
+
+The function takes a `ToolContext`, then typed arguments. Its docstring and annotations are what the
+model reads. It returns a Struct, or raises a KingClawError whose message goes to the model.
+"""
+
+import functools
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+import msgspec
+
+from proto.base import Strict
+
+NAMES = frozenset(module.name for module in pkgutil.iter_modules(__path__))
+
+
+class Tool(NamedTuple):
+    description: str
+    arguments: type[msgspec.Struct]
+    run: Callable[..., Awaitable[msgspec.Struct]]
+
+
+@functools.cache
+def load(name: str) -> Tool:
+    """Imported on first use, so that a process pays only for the tools that its roles have."""
+    run = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+    _, *parameters = inspect.signature(run).parameters.values()
+    fields = [
+        (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in parameters
+    ]
+    return Tool(
+        inspect.getdoc(run) or name, msgspec.defstruct(name, fields, bases=(Strict,), kw_only=True), run
+    )

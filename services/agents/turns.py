@@ -1,0 +1,199 @@
+"""The rules of a task: given its state, what happens next. No I/O."""
+
+import random
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+from kingclaw.company.schema import Company
+from kingclaw.errors import BadInput, unknown
+from kingclaw.text import DECODE_ERRORS, clip, explain, to_json
+from proto import task_events as te
+from proto.base import Strict, Text, doc
+from proto.deliverables import ANSWER, DELIVERABLES
+from proto.events import Body
+from proto.ids import task_id
+from proto.requests import Message
+from proto.work import Assignment
+from services.agents import tools
+from services.agents.dossier import Dossier
+from services.agents.model.errors import ModelError
+from services.agents.schema import function
+from services.agents.state import TaskState
+from services.agents.submission import accept
+
+MAX_INTERRUPTIONS = 5
+MAX_RETRY_WAIT = 120.0
+
+
+class GiveUp(Strict, frozen=True):
+    reason: Annotated[Text, doc("What is missing, and what the chairman could do about it.")]
+
+
+class Question(Strict, frozen=True):
+    role: str
+    message: Annotated[Message, doc("One precise question.")]
+
+
+class CallModel(NamedTuple):
+    wait: float
+    seconds: float
+
+
+class RunTool(NamedTuple):
+    call: te.ToolCall
+    tool: tools.Tool
+    arguments: msgspec.Struct
+
+
+class Turns:
+    def __init__(self, company: Company, dossier: Dossier, given: Assignment, state: TaskState) -> None:
+        self._limits = company.limits
+        self._dossier = dossier
+        self._given = given
+        self._state = state
+        self._step = dossier.started.plan.step(given.step)
+        role = company.roles[given.role]
+        self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != given.role}
+        self._tools = {name: tools.load(name) for name in role.tools}
+
+        self._offered = {name: (tool.description, tool.arguments) for name, tool in self._tools.items()}
+        if self._may_ask:
+            colleagues = ", ".join(f"{name} ({title})" for name, title in self._may_ask.items())
+            self._offered["sessions_send"] = (
+                "Ask a colleague about their work in this flow, and wait for the answer. You may ask each at most "
+                f"{self._limits.questions_per_role} times. Colleagues: {colleagues}.",
+                Question,
+            )
+        self._offered["give_up"] = (
+            "End the task as failed, which calls the chairman. A last resort.",
+            GiveUp,
+        )
+        self._deliverable = None if given.asked_by else self._step.deliverable
+        if self._deliverable:
+            self._offered["submit"] = (
+                f"Hand in your {self._deliverable.replace('_', ' ')}. This ends the task.",
+                DELIVERABLES[self._deliverable],
+            )
+
+    def functions(self) -> list[dict[str, Any]]:
+        return [function(name, description, kind) for name, (description, kind) in self._offered.items()]
+
+    def next(self) -> Body | CallModel | RunTool:
+        """An event to record, or an outside call to make."""
+        state = self._state
+        if state.unanswered_intents >= MAX_INTERRUPTIONS:
+            return self.fail(
+                "internal", f"its worker stopped {MAX_INTERRUPTIONS} times in a row during one call"
+            )
+        if self._given.kind == "call":
+            return self._without_model()
+        if state.question:
+            return self._answer(state.question)
+        if state.open_calls:
+            return self._handle(state.open_calls[0])
+        if state.history and isinstance(said := state.history[-1], te.ModelReplied):
+            if self._deliverable:
+                return te.TaskCorrected(
+                    "Text is not handed in. Call the `submit` tool with your work, or `give_up`."
+                )
+            return self._complete(ANSWER, {"text": said.text.strip()})
+        return self._ask_model()
+
+    def fail(self, code: te.FailureCode, reason: str) -> te.TaskFailed:
+        return te.TaskFailed(self._given.task, code, clip(reason, 2000), self._state.usage)
+
+    def model_failed(self, error: ModelError, seconds: float) -> te.ModelFailed:
+        reason, wait = error.reason, None
+        attempt = self._state.failures + 1
+        if error.wait is not None and error.wait > MAX_RETRY_WAIT:
+            reason += f" (it asks for a wait of {error.wait:.0f} s)"
+        elif error.retry and attempt >= self._limits.model_attempts:
+            reason += f" (tried {attempt} times)"
+        elif error.retry:
+            backoff = self._limits.retry_seconds * 2 ** (attempt - 1) * random.uniform(1, 1.25)
+            wait = round(min(max(backoff, error.wait or 0), MAX_RETRY_WAIT), 3)
+        return te.ModelFailed(reason, wait, error.usage, round(seconds, 3))
+
+    def _complete(self, kind: str, output: dict[str, Any]) -> te.TaskCompleted:
+        return te.TaskCompleted(self._given.task, kind, output, self._state.usage)
+
+    def _ask_model(self) -> Body | CallModel:
+        state, limits = self._state, self._limits
+        if state.failure and state.failure.retry_in is None:
+            return self.fail("model", state.failure.reason)
+        if len(state.bad_turns) > limits.corrections:
+            return self.fail(
+                "invalid", f"the model erred in {len(state.bad_turns)} turns; last, {state.last_mistake}"
+            )
+        if state.turns >= limits.task_turns:
+            return self.fail("turns", f"the model had not finished after {state.turns} turns")
+        if state.seconds >= limits.task_seconds:
+            return self.fail("timeout", f"the task timed out after {state.seconds:.0f} s of work")
+        wait = state.failure and state.failure.retry_in
+        return CallModel(wait or 0.0, min(limits.model_seconds, limits.task_seconds - state.seconds))
+
+    def _without_model(self) -> Body | RunTool:
+        if not self._state.results:
+            return self._handle(
+                te.ToolCall("call", self._step.tool or "", to_json(self._step.arguments or {}))
+            )
+        [(_, returned)] = self._state.results
+        if returned.result is None:
+            return self.fail("tool", returned.error or "")
+        return self._complete(returned.call.name, returned.result)
+
+    def _handle(self, call: te.ToolCall) -> Body | RunTool:
+        try:
+            if call.name not in self._offered:
+                raise BadInput(unknown("tool", call.name, self._offered))
+            try:
+                arguments = msgspec.json.decode(call.arguments, type=self._offered[call.name][1])
+            except DECODE_ERRORS as error:
+                raise BadInput(f"the arguments of {call.name} are not valid: {explain(error)}") from None
+            if isinstance(arguments, GiveUp):
+                return self.fail("gave_up", f"{self._given.role} gave up: {arguments.reason}")
+            if isinstance(arguments, Question):
+                return self._ask(call, arguments)
+            if call.name in self._tools:
+                return RunTool(call, self._tools[call.name], arguments)
+            output = accept(arguments, self._step, self._dossier.started.plan, self._state)
+            return self._complete(self._deliverable or "", output)
+        except BadInput as error:
+            return te.ToolReturned(call, error=str(error), mistake=True)
+
+    def _ask(self, call: te.ToolCall, question: Question) -> Body:
+        given, limits = self._given, self._limits
+        if question.role not in self._may_ask:
+            raise BadInput(f"you may ask only: {', '.join(self._may_ask)}")
+        asked = self._dossier.questions_by(given.task)
+        if sum(earlier.role == question.role for earlier in asked) >= limits.questions_per_role:
+            raise BadInput(
+                f"you have asked {question.role} {limits.questions_per_role} times; go on with what you have"
+            )
+        if self._dossier.chain_length(given.task) >= limits.questions_per_chain:
+            return self.fail(
+                "chain_cap", f"the chain of questions reached its cap of {limits.questions_per_chain}"
+            )
+        child = task_id(given.task, len(asked) + 1)
+        return te.QuestionAsked(
+            call,
+            Assignment(
+                child,
+                question.role,
+                "send",
+                given.step,
+                question.message,
+                guidance=given.guidance,
+                asked_by=given.task,
+            ),
+        )
+
+    def _answer(self, question: te.QuestionAsked) -> Body:
+        outcome = self._dossier.outcomes[question.assignment.task]
+        role = question.assignment.role
+        if isinstance(outcome, te.TaskCompleted):
+            return te.ToolReturned(question.call, {"from": role, "reply": outcome.output["text"]})
+        if outcome.code == "chain_cap":  # unwinds to the top with no more model calls, and so one alert
+            return self.fail("chain_cap", outcome.reason)
+        return te.ToolReturned(question.call, error=f"{role} could not answer: {outcome.reason}")

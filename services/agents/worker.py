@@ -1,0 +1,81 @@
+"""Claims tasks for some roles, keeps their leases, and aborts those that it no longer holds."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+import structlog
+
+from kingclaw.bus import Bus
+from kingclaw.errors import Unavailable
+from kingclaw.log.leases import Lease, Leases
+from kingclaw.loop import repeating, stop
+from proto import subjects
+from proto.flow_events import StepWithdrawn
+from services.agents.runner import Workplace, run_task
+
+logger = structlog.get_logger()
+
+
+class Worker:
+    def __init__(self, place: Workplace, roles: Sequence[str], flow: str | None) -> None:
+        self._place = place
+        self._limits = place.company.limits
+        self._roles = roles
+        self._flow = flow
+        self._leases = Leases(place.log.database, self._limits.lease_seconds)
+        self._running: dict[Lease, asyncio.Task[bool]] = {}
+
+    @asynccontextmanager
+    async def running(self, bus: Bus, drain_seconds: float) -> AsyncIterator[None]:
+        """On leaving, calls in flight get `drain_seconds` to finish, and the rest goes to other replicas."""
+        async with (
+            bus.wakes([StepWithdrawn.TYPE]) as withdrawn,
+            bus.wakes(map(subjects.work, self._roles)) as work,
+            repeating("renew leases", self._renew, withdrawn, every=self._limits.lease_seconds / 4),
+        ):
+            try:
+                async with repeating("claim tasks", lambda: self._claim(work), work):
+                    yield
+            finally:
+                await self._drain(drain_seconds)
+                await bus.wake(map(subjects.work, self._roles))
+
+    async def _claim(self, work: asyncio.Event) -> None:
+        if room := self._limits.concurrent_tasks - len(self._running):
+            busy = [lease.task for lease in self._running]
+            for lease in await self._leases.claim(self._roles, room, busy, self._flow):
+                task = self._running[lease] = asyncio.create_task(self._run(lease), name=lease.task)
+                task.add_done_callback(partial(self._forget, lease, work))
+
+    async def _run(self, lease: Lease) -> bool:
+        try:
+            return await run_task(self._place, lease)
+        except Exception as error:  # the lease runs out, and the task is claimed again
+            logger.error(
+                "task_dropped", task=lease.task, error=str(error), exc_info=not isinstance(error, Unavailable)
+            )
+            return False
+
+    def _forget(self, lease: Lease, work: asyncio.Event, task: asyncio.Task[bool]) -> None:
+        was_full = len(self._running) >= self._limits.concurrent_tasks
+        del self._running[lease]
+        # A task that asked a question may have had its answer, and its wake-up, while it still counted as busy.
+        if was_full or task.cancelled() or not task.result():
+            work.set()
+
+    async def _renew(self) -> None:
+        if running := dict(self._running):
+            held = await self._leases.renew(running)
+            for lease, task in running.items():
+                if lease.task not in held:
+                    task.cancel()
+
+    async def _drain(self, seconds: float) -> None:
+        self._place.draining.set()
+        if running := dict(self._running):
+            await asyncio.wait(running.values(), timeout=seconds)
+            await stop(*running.values())
+            with suppress(Unavailable, TimeoutError):
+                await asyncio.wait_for(self._leases.release(running), 2)

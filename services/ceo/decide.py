@@ -1,0 +1,122 @@
+"""`decide`: the events that one input causes. Pure, so a duplicate or late input is only another input."""
+
+from kingclaw.errors import BadInput, Conflict, no_such, unknown
+from proto import flow_events as fe
+from proto import requests
+from proto import task_events as te
+from proto.events import Body
+from proto.ids import step_task_of
+from proto.work import Feedback
+from services.ceo.progress import Draft, advance, send_back
+from services.ceo.state import FlowState, begin, evolve
+
+Input = te.TaskCompleted | te.TaskFailed | requests.Command
+
+
+def start(started: fe.FlowStarted) -> list[Body]:
+    draft = Draft(begin(started))
+    advance(draft)
+    return [started, *draft.events]
+
+
+def decide(state: FlowState, given: Input) -> list[Body]:
+    """Raises a KingClawError for a command that does not fit the state. An outcome never raises."""
+    draft = Draft(state)
+    match given:
+        case te.TaskCompleted() | te.TaskFailed():
+            draft.state = evolve(state, given)
+            _record(draft, draft.state.outcomes[given.task])
+        case requests.Decide():
+            _decide_approval(draft, given)
+        case requests.Resume():
+            _resume(draft, given)
+        case requests.Cancel():
+            _cancel(draft, given)
+        case requests.CancelTask():
+            _cancel_task(draft, given)
+    advance(draft)
+    return draft.events
+
+
+def _running_step(state: FlowState, task: str) -> str | None:
+    return next((name for name, s in state.steps.items() if s.status == "running" and s.task == task), None)
+
+
+def _record(draft: Draft, outcome: te.TaskCompleted | te.TaskFailed) -> None:
+    step = _running_step(draft.state, outcome.task)
+    if step is None:
+        return  # a duplicate, an earlier attempt, or the answer to a question
+    if isinstance(outcome, te.TaskFailed):
+        draft.emit(fe.StepFailed(step, outcome.task, outcome.reason))
+    else:
+        draft.emit(fe.StepCompleted(step, outcome.task))
+
+
+def _decide_approval(draft: Draft, request: requests.Decide) -> None:
+    approval = draft.state.approvals.get(request.id)
+    if approval is None:
+        pending = [name for name, other in draft.state.approvals.items() if other.status == "pending"]
+        error = no_such("approval", request.id)
+        raise type(error)(f"{error}; this flow waits on {pending[0]}") if pending else error
+    if approval.status != "pending":
+        raise Conflict(f"approval {request.id} is already {approval.status}; nothing was changed")
+    if request.hash not in (None, approval.hash):
+        raise Conflict(f"that is not the hash of the packet in approval {request.id}; nothing was changed")
+
+    def record(decision: fe.Decision, note: str) -> None:
+        draft.emit(fe.ApprovalDecided(request.id, decision, approval.hash, request.by, note))
+
+    match request:
+        case requests.Approve():
+            record("approved", request.note)
+            draft.emit(fe.ApprovalHandedOver(request.id))
+        case requests.Reject():
+            record("rejected", request.reason)
+            draft.end(fe.FlowEnded("rejected", request.reason, request.by))
+        case requests.Revise():
+            steps = _steps_to_revise(draft.state, approval.step, request.role)
+            record("revised", request.note)
+            draft.redo(steps, Feedback("chairman", draft.state.plan.step(steps[0]).role, (request.note,)))
+
+
+def _steps_to_revise(state: FlowState, approve_step: str, role: str | None) -> list[str]:
+    if role is None:
+        approve = state.plan.step(approve_step).approve
+        assert approve is not None
+        return [approve.revise]
+    work = [step for step in state.plan.upstream(approve_step) if step.kind == "spawn"]
+    if steps := [step.id for step in work if step.role == role]:
+        return steps
+    raise BadInput(unknown("author of this packet", role, {step.role for step in work}))
+
+
+def _resume(draft: Draft, request: requests.Resume) -> None:
+    state = draft.state
+    if state.escalation is None:
+        raise Conflict(f"flow {state.id} is {state.ended or 'not escalated'}, so there is nothing to resume")
+    # Resuming never waves work through: what a review stopped is done again, and reviewed again.
+    step = state.plan.step(state.escalation.step)
+    if review := state.objection(step):
+        send_back(draft, step, review)
+    if failed := [name for name, other in draft.state.steps.items() if other.status == "failed"]:
+        draft.emit(fe.StepsReset(tuple(failed)))
+    draft.emit(fe.FlowResumed(request.by, request.note.strip()))
+
+
+def _cancel(draft: Draft, request: requests.Cancel) -> None:
+    if draft.state.ended is None:
+        draft.end(fe.FlowEnded("cancelled", request.reason, request.by))
+    elif draft.state.ended != "cancelled":
+        raise Conflict(f"flow {draft.state.id} is already {draft.state.ended}")
+
+
+def _cancel_task(draft: Draft, request: requests.CancelTask) -> None:
+    task = step_task_of(request.id)
+    step = _running_step(draft.state, task)
+    if step is None or request.id in draft.state.outcomes:
+        raise Conflict(f"task {request.id} has already ended")
+    if draft.state.tasks_started == 1:
+        draft.end(fe.FlowEnded("cancelled", by=request.by))  # there is no other work to keep
+    else:
+        draft.withdraw([step])
+        draft.emit(fe.StepFailed(step, task, f"cancelled by {request.by}"))

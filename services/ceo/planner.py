@@ -1,0 +1,166 @@
+"""Turns an order or a one-off request into a plan, adding the review gates."""
+
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
+
+from kingclaw.company.orders import fill, in_sequence, waits_for
+from kingclaw.company.schema import REVIEWER, SECRETARY, Company, OrderStep, Title
+from kingclaw.errors import BadInput
+from kingclaw.text import clip
+from proto.deliverables import GATED
+from proto.plan import CHAIRMAN, Approve, Discussion, EndWhen, Plan, Step
+
+_GATE = "Review the {deliverable} that {role} handed in. Nothing builds on it until you pass it."
+_VIEW = (
+    "The company is discussing this:\n\n{topic}\n\n"
+    "Give your own view, from your job: your position, the evidence for it, and what would change your mind."
+)
+_REBUTTAL = (
+    "The company is discussing this:\n\n{topic}\n\n"
+    "You have read everyone's view. Name the point that you most disagree with and say why, "
+    "and concede what others have shown you. Do not repeat your view."
+)
+_CONCLUSION = (
+    "The company is discussing this:\n\n{topic}\n\n"
+    "Conclude the discussion for the chairman: your recommendation, the reasons that decided it, "
+    "the dissent that remains, and who should do what next."
+)
+_MINUTES = (
+    "Write the minutes of this discussion:\n\n{topic}\n\n"
+    "Record who held which position, the conclusion, the dissent, and the next steps. Add no view of your own."
+)
+
+
+def plan_order(company: Company, name: str, params: Mapping[str, str], files: Collection[str]) -> Plan:
+    order = company.orders[name]
+    for what, needed, given in [("parameter", order.params, params), ("file", order.files, files)]:
+        if missing := set(needed) - set(given):
+            raise BadInput(f"the {name} order needs the {what} {min(missing)!r}")
+        if extra := set(given) - set(needed) - {"as_of"}:
+            raise BadInput(f"the {name} order takes no {what} {min(extra)!r}")
+    planner = _Planner(company, params)
+    for step in in_sequence(order):
+        planner.add(step)
+    return planner.plan(name, planner.text(order.title))
+
+
+def plan_spawn(company: Company, role: str, task: str) -> Plan:
+    return _one_step(
+        company, "spawn", OrderStep("task", company.words("step.task"), spawn=role, task=task), task
+    )
+
+
+def plan_send(company: Company, role: str, message: str) -> Plan:
+    step = OrderStep("answer", company.words("step.answer"), send=role, task=message)
+    return _one_step(company, "send", step, message)
+
+
+def plan_discussion(company: Company, members: list[str], topic: str) -> Plan:
+    return _one_step(
+        company, "discuss", OrderStep("discussion", discuss=topic, members=tuple(members)), topic
+    )
+
+
+def _one_step(company: Company, order: str, step: OrderStep, text: str) -> Plan:
+    planner = _Planner(company, {})  # no params: braces in what a person typed are not placeholders
+    planner.add(step)
+    return planner.plan(order, clip(text, 80))
+
+
+class _Planner:
+    def __init__(self, company: Company, params: Mapping[str, str]) -> None:
+        self._company = company
+        self._params = params
+        self._steps: list[Step] = []
+        self._discussions: list[Discussion] = []
+        self._last: dict[str, str] = {}  # order step -> the plan step that clears it
+        self._output: dict[str, str] = {}  # order step -> the plan step that holds its output
+        self._result = ""
+
+    def text(self, title: Title) -> str:
+        return fill(self._company.text(title), self._params)
+
+    def plan(self, order: str, title: str) -> Plan:
+        revisions = self._company.limits.revisions
+        return Plan(order, title, tuple(self._steps), self._result, revisions, tuple(self._discussions))
+
+    def add(self, source: OrderStep) -> None:
+        step = Step(
+            id=source.id,
+            kind="send",
+            title=self.text(source.title or source.id),
+            role=source.spawn or source.send or source.role or CHAIRMAN,
+            task=self.text(source.task or ""),
+            after=tuple(self._last[name] for name in waits_for(source)),
+        )
+        self._output[source.id] = source.id
+        if source.spawn:
+            self._spawn(step, source)
+        elif source.call:
+            self._steps.append(replace(step, kind="call", tool=source.call, arguments=source.arguments))
+        elif source.discuss:
+            self._discuss(step, source, self.text(source.discuss))
+        elif source.approve and source.packet and source.revise:
+            packet = {section: self._output[name] for section, name in source.packet.items()}
+            self._steps.append(
+                replace(step, kind="approve", approve=Approve(source.approve, packet, source.revise))
+            )
+        else:
+            self._steps.append(step)
+
+        if ends := source.end_when:
+            # On the gate, if there is one: even "do nothing" is reviewed before it ends the flow.
+            condition = EndWhen(source.id, ends.field, ends.equals, self.text(ends.reason))
+            self._steps[-1] = replace(self._steps[-1], end_when=condition)
+        self._last[source.id] = self._steps[-1].id
+        if not (source.approve or source.reviews):
+            self._result = self._output[source.id]
+
+    def _spawn(self, step: Step, source: OrderStep) -> None:
+        deliverable = self._company.roles[step.role].deliverable
+        kind = "review" if source.reviews else "spawn"
+        self._steps.append(replace(step, kind=kind, deliverable=deliverable, reviews=source.reviews))
+        if deliverable in GATED:
+            self._steps.append(
+                Step(
+                    id=f"{step.id}.review",
+                    kind="review",
+                    title=self._company.words("step.gate", title=step.title),
+                    role=REVIEWER,
+                    task=_GATE.format(deliverable=deliverable.replace("_", " "), role=step.role),
+                    after=(step.id,),
+                    deliverable="review",
+                    reviews=(step.id,),
+                )
+            )
+
+    def _discuss(self, step: Step, source: OrderStep, topic: str) -> None:
+        first = len(self._steps)
+        after = step.after
+
+        def round_of(roles: list[str], title: str, task: str) -> None:
+            """The roles of one round speak at the same time, so none anchors another."""
+            nonlocal after
+            number = len(self._steps) - first + 1
+            turns = [
+                Step(f"{step.id}.{number + n}", "send", title, r, task, after) for n, r in enumerate(roles)
+            ]
+            self._steps += turns
+            after = tuple(turn.id for turn in turns)
+
+        words = self._company.words
+        for turn in source.turns:
+            round_of([turn.role], self.text(turn.title), self.text(turn.task))
+        if source.members:
+            members, lead = self._company.gather(source.members)
+            round_of(members, words("step.view"), _VIEW.format(topic=topic))
+            if len(members) > 1:
+                round_of(members, words("step.rebuttal"), _REBUTTAL.format(topic=topic))
+            round_of([lead], words("step.conclusion"), _CONCLUSION.format(topic=topic))
+        conclusion = self._output[source.id] = self._steps[-1].id
+        if source.members:
+            round_of([SECRETARY], words("step.minutes"), _MINUTES.format(topic=topic))
+        self._discussions.append(
+            Discussion(step.id, topic, tuple(s.id for s in self._steps[first:]), conclusion)
+        )

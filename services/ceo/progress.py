@@ -1,0 +1,134 @@
+"""What a flow does by itself: joins, verdicts, revisions, calling the chairman, and ending."""
+
+from typing import Any
+
+from kingclaw.text import clip
+from proto import flow_events as fe
+from proto.events import Body
+from proto.ids import approval_id, task_id
+from proto.plan import Step
+from proto.work import Assignment, Feedback
+from services.ceo.packet import assemble
+from services.ceo.state import FlowState, evolve
+
+
+class Draft:
+    """The events decided so far, and the state that they lead to."""
+
+    def __init__(self, state: FlowState) -> None:
+        self.state = state
+        self.events: list[Body] = []
+
+    def emit(self, event: Body) -> None:
+        self.events.append(event)
+        self.state = evolve(self.state, event)
+
+    def withdraw(self, step_ids: list[str], *, superseded: bool = False) -> None:
+        """Stop whatever these steps have running or pending."""
+        for approval, pending in self.state.approvals.items():
+            if pending.status == "pending" and pending.step in step_ids:
+                self.emit(fe.ApprovalWithdrawn(approval, "superseded" if superseded else "cancelled"))
+        for step_id in step_ids:
+            step = self.state.steps[step_id]
+            if step.status == "running" and step.task:
+                self.emit(fe.StepWithdrawn(step_id, step.task))
+
+    def redo(self, step_ids: list[str], feedback: Feedback | None = None) -> None:
+        """Run these steps again, and all that depends on them. The rest is kept."""
+        affected = self.state.plan.with_downstream(step_ids)
+        self.withdraw(affected, superseded=True)
+        self.emit(fe.StepsReset(tuple(affected), feedback))
+
+    def end(self, ended: fe.FlowEnded) -> None:
+        self.withdraw([*self.state.steps])
+        self.emit(ended)
+
+
+def advance(draft: Draft) -> None:
+    """Do all that the state now calls for. While the chairman is needed, nothing new starts."""
+    if draft.state.ended or draft.state.escalation:
+        return
+    plan = draft.state.plan
+    for step in plan.steps:
+        if review := draft.state.objection(step):
+            _heed(draft, step, review)
+        elif (failed := draft.state.steps[step.id]).status == "failed":
+            draft.emit(fe.FlowEscalated(step.id, "failed", failed.failure))
+        if draft.state.escalation:
+            return
+
+    _conclude_discussions(draft)
+    if ending := _ending(draft.state):
+        draft.end(ending)
+        return
+    for step in plan.steps:
+        if draft.state.steps[step.id].status == "pending" and all(map(draft.state.cleared, step.after)):
+            _start(draft, step)
+
+
+def send_back(draft: Draft, step: Step, review: dict[str, Any]) -> None:
+    """Return reviewed work to its author. If the review singles out nobody, the review itself is repeated."""
+    named = _named(draft.state, step, review) or (list(step.reviews) if len(step.reviews) == 1 else [])
+    if named:
+        role = draft.state.plan.step(named[0]).role
+        draft.redo(named, Feedback(step.role, role, tuple(review.get("findings", ()))))
+    else:
+        draft.redo([step.id])
+
+
+def _heed(draft: Draft, step: Step, review: dict[str, Any]) -> None:
+    state = draft.state
+    reason = clip(" ".join([str(review.get("summary", "")), *review.get("findings", ())]), 2000)
+    if review.get("verdict") != "revise" or not _named(state, step, review):
+        draft.emit(fe.FlowEscalated(step.id, "blocked", reason))
+    elif state.revisions >= state.plan.max_revisions:
+        draft.emit(fe.FlowEscalated(step.id, "revisions", reason))
+    else:
+        send_back(draft, step, review)
+
+
+def _named(state: FlowState, step: Step, review: dict[str, Any]) -> list[str]:
+    return [name for name in step.reviews if state.plan.step(name).role == review.get("role")]
+
+
+def _conclude_discussions(draft: Draft) -> None:
+    state = draft.state
+    for talk in state.plan.discussions:
+        if talk.id not in state.concluded and all(map(state.cleared, talk.turns)):
+            tasks = {turn: state.steps[turn].task or "" for turn in talk.turns}
+            draft.emit(
+                fe.DiscussionConcluded(talk.id, talk.topic, (*tasks.values(),), tasks[talk.conclusion])
+            )
+
+
+def _ending(state: FlowState) -> fe.FlowEnded | None:
+    for step in state.plan.steps:
+        if (when := step.end_when) and state.cleared(step.id):
+            output = state.output(when.step)
+            if output and output.content.get(when.field) == when.equals:
+                return fe.FlowEnded("completed", when.reason, result=output)
+    if all(map(state.cleared, state.steps)):
+        return fe.FlowEnded("completed", result=state.output(state.plan.result))
+    return None
+
+
+def _start(draft: Draft, step: Step) -> None:
+    state = draft.state
+    if step.kind == "approve":
+        packet = assemble(state, step)
+        approval = approval_id(state.id, len(state.approvals) + 1)
+        draft.emit(fe.ApprovalRequested(approval, step.id, packet, packet.hash()))
+        return
+    outputs = [state.output(earlier.id) for earlier in state.plan.upstream(step.id)]
+    assignment = Assignment(
+        task=task_id(state.id, state.tasks_started + 1),
+        role=step.role,
+        kind=step.kind,
+        step=step.id,
+        text=step.task,
+        inputs=tuple(output.task for output in outputs if output),
+        previous=state.steps[step.id].previous,
+        feedback=state.steps[step.id].feedback,
+        guidance=state.guidance,
+    )
+    draft.emit(fe.StepStarted(assignment))
