@@ -126,7 +126,7 @@ class Bus:
                     await subscription.unsubscribe()
 
     async def request(self, subject: str, request: msgspec.Struct, reply: type[T]) -> T:
-        """Raises the service's own error, or Unavailable, after which the request may still have been done."""
+        """Raises the service's own error, or Unavailable, after which it may still have been done."""
         payload = msgspec.json.encode(scrub(msgspec.to_builtins(request)))
         if len(payload) > self.max_payload:
             raise BadInput(

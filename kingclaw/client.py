@@ -83,7 +83,7 @@ class Client:
         files: Files = None,
         key: str | None = None,
     ) -> Flow:
-        """Put a question to a role, about its work in `flow` if that is given. `answer` waits for the reply."""
+        """Put a question to a role, about its work in `flow` if given. `answer` waits for the reply."""
         request = requests.Send(
             role=role, message=message, flow=flow, **await self._inputs(params, files, key)
         )
@@ -170,7 +170,7 @@ class Client:
         return await self._decide(subjects.REJECT, request)
 
     async def resume(self, flow: str, *, note: str = "", by: str = CHAIRMAN, key: str | None = None) -> Flow:
-        """Go on with an escalated flow. A `note` guides every later task, and resets the count of revisions."""
+        """Go on with an escalated flow. A `note` guides later tasks, and resets the count of revisions."""
         return await self._request(subjects.RESUME, requests.Resume(id=flow, note=note, by=by, key=key))
 
     async def cancel(
@@ -181,7 +181,7 @@ class Client:
         )
 
     async def cancel_task(self, task: str, *, by: str = CHAIRMAN, key: str | None = None) -> Task:
-        """Stop the step that the task belongs to. A flow with other work to keep then waits for the chairman."""
+        """Stop the task's step. A flow with other work to keep then waits for the chairman."""
         return _task(
             await self._request(subjects.CEO_CANCEL_TASK, requests.CancelTask(id=task, by=by, key=key)), task
         )

@@ -18,6 +18,7 @@ class FileRef(Record, frozen=True):
 
     name: str
     hash: str
+    generated: bool = False  # a made-up sample, which is labelled wherever it is shown
 
 
 class EndWhen(Record, frozen=True):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from proto.flow_events import Decision, EndStatus, EscalationCause
-from proto.plan import ApprovalKind, StepKind, TaskKind
+from proto.plan import ApprovalKind, FileRef, StepKind, TaskKind
 from proto.task_events import ToolCall
 from proto.work import Output, Packet, Usage
 
@@ -69,6 +69,7 @@ class Flow(msgspec.Struct):
     status: FlowStatus
     rehearsal: bool
     params: dict[str, str]
+    files: dict[str, FileRef]
     created_at: datetime
     updated_at: datetime
     steps: list[Step]

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from proto.base import Record
-from proto.plan import ApprovalKind, TaskKind
+from proto.plan import ApprovalKind, FileRef, TaskKind
 
 
 class Feedback(Record, frozen=True):
@@ -64,6 +64,7 @@ class Packet(Record, frozen=True, omit_defaults=False):
     kind: ApprovalKind
     rehearsal: bool
     params: dict[str, str]
+    files: dict[str, FileRef]
     sections: dict[str, dict[str, Any]]  # name -> the output of a step
     types: dict[str, str]  # name -> that output's type
     reviews: tuple[PacketReview, ...]

@@ -32,7 +32,7 @@ class ModelEndpoint:
 
 
 def is_rehearsal(company: Company, settings: Settings) -> bool:
-    """True only if nothing at all is said about a model. Half a configuration is an error, not a rehearsal."""
+    """True only if nothing is said about a model. Half a configuration is an error, not a rehearsal."""
     in_environment = any(map(settings.get, ["KINGCLAW_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"]))
     return not in_environment and not any(m.name or m.base_url for m in company.config.models.values())
 

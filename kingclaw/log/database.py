@@ -62,7 +62,7 @@ class Database:
             yield cls(pool)
 
     async def query(self, statement: str, params: Params = ()) -> list[TupleRow]:
-        """Run one autocommit statement. It is sent again if the connection drops, so it must be repeatable."""
+        """Run one autocommit statement. It must be repeatable: it is resent if the connection drops."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + PATIENCE_SECONDS
         while True:

@@ -24,7 +24,8 @@ _CLAIM = """
 
 _EXTEND = """
     WITH held AS (
-        SELECT task, fence FROM leases JOIN unnest(%s::text[], %s::int[]) AS mine (task, fence) USING (task, fence)
+        SELECT task, fence FROM leases
+        JOIN unnest(%s::text[], %s::int[]) AS mine (task, fence) USING (task, fence)
     ), extended AS (
         UPDATE leases SET until = clock_timestamp() + make_interval(secs => %s)
         WHERE task IN (SELECT task FROM leases JOIN held USING (task, fence) FOR UPDATE OF leases SKIP LOCKED)
@@ -40,7 +41,7 @@ class Leases:
     async def claim(
         self, roles: Collection[str], limit: int, busy: Collection[str] = (), flow: str | None = None
     ) -> list[Lease]:
-        """Take the oldest free tasks of these roles, other than the `busy` ones that the caller still runs."""
+        """Take the oldest free tasks of these roles, but not the `busy` ones that the caller still runs."""
         params = {"roles": [*roles], "limit": limit, "busy": [*busy], "flow": flow, "seconds": self._seconds}
         return [Lease(*row) for row in await self._database.query(_CLAIM, params)]
 

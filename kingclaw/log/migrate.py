@@ -20,7 +20,8 @@ async def migrate(url: str) -> None:
             await connection.execute("SELECT pg_advisory_lock(hashtext('kingclaw.migrate'))")
             async with connection.transaction():
                 await connection.execute(
-                    "CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY, at timestamptz DEFAULT now())"
+                    "CREATE TABLE IF NOT EXISTS migrations "
+                    "(name text PRIMARY KEY, at timestamptz DEFAULT now())"
                 )
                 for path in MIGRATIONS[await _applied(connection) :]:
                     await connection.execute(path.read_bytes())

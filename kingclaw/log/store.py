@@ -192,7 +192,7 @@ class EventLog:
                 raise NotFound(f"no stored file has the hash {digest[:80]!r}")
 
     async def blobs(self, hashes: Sequence[str]) -> list[bytes]:
-        found = dict(
+        found: dict[str, bytes] = dict(
             await self.database.query("SELECT hash, content FROM blobs WHERE hash = ANY(%s)", [list(hashes)])
         )
         if missing := set(hashes) - found.keys():

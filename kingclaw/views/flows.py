@@ -38,7 +38,7 @@ async def read_flow(log: EventLog, flow: str) -> Flow | None:
 
 
 async def list_flows(log: EventLog, statuses: Sequence[str] | None, limit: int | None) -> list[Flow]:
-    """Newest first, and never stale: flows with events that the projection has not reached are read afresh."""
+    """Newest first, and never stale: flows that have moved past the projection are read afresh."""
     projected = await position_of(log, FLOW_VIEWS)
     rows = await log.database.query(
         "SELECT DISTINCT flow FROM events WHERE position > %s AND type = ANY(%s)", [projected, TYPES]

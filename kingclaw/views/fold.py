@@ -50,6 +50,7 @@ def _start(event: Event, started: fe.FlowStarted) -> Flow:
         status="running",
         rehearsal=event.rehearsal,
         params=started.params,
+        files=started.files,
         created_at=event.at,
         updated_at=event.at,
         steps=[Step(step.id, step.title, step.kind, step.role) for step in plan.steps],

@@ -24,7 +24,8 @@ def instructions(company: Company, role: str) -> str:
     return (
         f"{company.charter}\n\n"
         f"# Language\n\nWrite everything that a person will read in {_LANGUAGES[company.config.language]}, "
-        "whatever the language of your task. Field names, fixed choices, role names and code stay as they are.\n\n"
+        "whatever the language of your task. Field names, fixed choices, role names and code "
+        "stay as they are.\n\n"
         f"# Your role: {role} ({company.title_of(role)})\n\n{company.personas[role]}"
     )
 
@@ -66,6 +67,8 @@ def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
         lines.append(
             f"Price file: {to_json(flow.files['data'].name)}. Its last bar is the latest price known."
         )
+        if flow.files["data"].generated:
+            lines.append("Its prices are a generated sample, not a real market.")
     else:
         lines.append("This flow has no price file, so price and backtest tools will not work in it.")
     return "# Situation\n\n" + "\n".join(lines)

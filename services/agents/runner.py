@@ -1,4 +1,4 @@
-"""Runs one task under its lease. Every outside call follows a committed intent, and every result is an event."""
+"""Runs one task under its lease. An outside call follows a committed intent, and its result is an event."""
 
 import asyncio
 import time
@@ -92,9 +92,9 @@ class _Run:
                     await self._call_model(turns, action)
                 case RunTool() as action:
                     await self._run_tool(action)
-                case event:
-                    self._record(event)
-                    if isinstance(event, te.QuestionAsked):
+                case body:
+                    self._record(body)
+                    if isinstance(body, te.QuestionAsked):
                         break
         await self._commit()
 

@@ -28,7 +28,7 @@ async def agents_service(
     *,
     only_flow: str | None = None,
 ) -> AsyncIterator[None]:
-    """With `only_flow`, it works for one command: on that flow alone, unseen on NATS, and stopping at once."""
+    """With `only_flow`, it works for one command: on that flow alone, unseen on NATS, with no drain."""
     place = Workplace(link.log, company, choose_model, ModelClient(), asyncio.Event())
     async with AsyncExitStack() as stack:
         stack.push_async_callback(place.client.close)

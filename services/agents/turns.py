@@ -61,8 +61,8 @@ class Turns:
         if self._may_ask:
             colleagues = ", ".join(f"{name} ({title})" for name, title in self._may_ask.items())
             self._offered["sessions_send"] = (
-                "Ask a colleague about their work in this flow, and wait for the answer. You may ask each at most "
-                f"{self._limits.questions_per_role} times. Colleagues: {colleagues}.",
+                "Ask a colleague about their work in this flow, and wait for the answer. "
+                f"You may ask each at most {self._limits.questions_per_role} times. Colleagues: {colleagues}.",
                 Question,
             )
         self._offered["give_up"] = (

@@ -61,7 +61,7 @@ class Worker:
     def _forget(self, lease: Lease, work: asyncio.Event, task: asyncio.Task[bool]) -> None:
         was_full = len(self._running) >= self._limits.concurrent_tasks
         del self._running[lease]
-        # A task that asked a question may have had its answer, and its wake-up, while it still counted as busy.
+        # A task that asked a question may have had its answer, and its wake-up, while it counted as busy.
         if was_full or task.cancelled() or not task.result():
             work.set()
 

@@ -26,6 +26,7 @@ def assemble(state: FlowState, step: Step) -> Packet:
         kind=step.approve.kind,
         rehearsal=state.rehearsal,
         params=state.params,
+        files=state.files,
         sections={name: output.content for name, output in outputs.items()},
         types={name: output.type for name, output in outputs.items()},
         reviews=tuple(reviews),

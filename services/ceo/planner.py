@@ -28,7 +28,7 @@ _CONCLUSION = (
 )
 _MINUTES = (
     "Write the minutes of this discussion:\n\n{topic}\n\n"
-    "Record who held which position, the conclusion, the dissent, and the next steps. Add no view of your own."
+    "Record who held which position, the conclusion, the dissent, and the next steps. Add no opinion."
 )
 
 

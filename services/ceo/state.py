@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.events import Body
-from proto.plan import Plan, Step
+from proto.plan import FileRef, Plan, Step
 from proto.views import ApprovalStatus
 from proto.work import Feedback, Output
 
@@ -31,6 +31,7 @@ class FlowState(msgspec.Struct, frozen=True):
     id: str
     plan: Plan
     params: dict[str, str]
+    files: dict[str, FileRef]
     rehearsal: bool
     steps: dict[str, StepState]
     # How tasks ended, late and stale ones too. One counts only once its step is `done` with it.
@@ -62,7 +63,7 @@ class FlowState(msgspec.Struct, frozen=True):
 
 def begin(started: fe.FlowStarted) -> FlowState:
     steps = {step.id: StepState() for step in started.plan.steps}
-    return FlowState(started.flow, started.plan, started.params, started.rehearsal, steps)
+    return FlowState(started.flow, started.plan, started.params, started.files, started.rehearsal, steps)
 
 
 def evolve(state: FlowState, event: Body | None) -> FlowState:

@@ -18,7 +18,7 @@ class Reply(NamedTuple):
 
 
 class CallReader:
-    """Collects a reply's tool calls, mending in place what would make the server refuse its own words back."""
+    """Collects a reply's tool calls, mending in place what the server would refuse to take back."""
 
     def __init__(self, history: History) -> None:
         self.calls: list[te.ToolCall] = []

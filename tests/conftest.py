@@ -1,0 +1,94 @@
+import asyncio
+import os
+from contextlib import suppress
+from itertools import count
+
+import nats.js.errors
+import psycopg
+import pytest
+from hypothesis import settings as hypothesis_settings
+from psycopg.conninfo import make_conninfo
+
+from kingclaw.local.stack import embedded
+from kingclaw.log.migrate import migrate
+from kingclaw.servers import open_servers
+from kingclaw.settings import Settings
+from proto import subjects
+from tests.support.model import ScriptedModel
+from tests.support.office import Office
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+_databases = count(1)
+
+
+def pytest_configure():
+    """No test may reach the developer's own company, model account or Discord server."""
+    for name in [*os.environ]:
+        kept = name == "KINGCLAW_CACHE" or name.startswith("KINGCLAW_TEST_")
+        if name.startswith(("KINGCLAW_", "OPENAI_", "DISCORD_", "PG")) and not kept:
+            del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """One real Postgres and one real NATS for all the tests of this process."""
+    with embedded(tmp_path_factory.mktemp("stack")) as stack:
+        asyncio.run(migrate(_create_database(stack, "migrated", "template0")))
+        yield stack
+
+
+def _create_database(stack, name, template):
+    with psycopg.connect(stack.database_url("owner"), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+    return make_conninfo(stack.database_url("owner"), dbname=name)
+
+
+@pytest.fixture
+def database_url(stack):
+    name = f"test_{next(_databases)}"
+    yield _create_database(stack, name, "migrated")
+    with psycopg.connect(stack.database_url("owner"), autocommit=True) as connection:
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+async def model():
+    async with ScriptedModel().serving() as model:
+        yield model
+
+
+@pytest.fixture
+def environ(tmp_path, stack, database_url, model):
+    """The variables of a company with an empty log and the scripted model. A test may change them."""
+    return {
+        "KINGCLAW_HOME": str(tmp_path / "home"),
+        "KINGCLAW_DATABASE_URL": database_url,
+        "KINGCLAW_NATS_URL": stack.nats_url("owner"),
+        "KINGCLAW_MODEL": "scripted",
+        "OPENAI_BASE_URL": model.url,
+    }
+
+
+@pytest.fixture
+async def servers(environ):
+    async with open_servers(Settings(environ)) as servers:
+        yield servers
+
+
+@pytest.fixture
+async def idle_office(servers):
+    """A company with no service started yet."""
+    async with servers.connect("reader") as link:
+        office = Office(servers, link)
+        yield office
+        await office.stop()
+        with suppress(nats.js.errors.NotFoundError):
+            await link.bus.connection.jetstream().delete_stream(subjects.EVENTS_STREAM)
+
+
+@pytest.fixture
+async def office(idle_office):
+    await idle_office.start()
+    return idle_office

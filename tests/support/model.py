@@ -1,0 +1,232 @@
+"""A scripted model at the HTTP boundary. It speaks Responses and Chat Completions.
+
+A test queues replies for a role with `script`. With none queued, the role does its job in the plainest
+valid way, so a test spells out only the branch that it is about.
+"""
+
+import asyncio
+import inspect
+import json
+import re
+from collections import defaultdict, deque
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from itertools import count
+
+from aiohttp import web
+
+HOLD = "def on_bar(bar):\n    return 1\n"
+
+WORK = {
+    "report": {"body": "The body."},
+    "briefing": {"items": [], "gaps": ["news"]},
+    "market structure": {
+        "trend": "up",
+        "supports": [],
+        "resistances": [],
+        "volatility": "calm",
+        "scenarios": ["It goes on."],
+    },
+    "case": {
+        "arguments": [{"claim": "A claim.", "evidence": "Its evidence."}],
+        "target_price": None,
+        "invalidation_price": None,
+        "weakest_point": "Little history.",
+        "confidence": "low",
+    },
+    "strategy": {
+        "direction": "long",
+        "entry": "Buy at once.",
+        "exit": "Never.",
+        "sizing": "All of it.",
+        "invalidation_price": None,
+        "strongest_objection": "It may fall.",
+        "risks": ["It may fall."],
+    },
+    "backtest": {"run": 1, "deviations": []},
+    "analysis": {"assessment": "mixed", "findings": ["It tracks the market."], "caveats": []},
+    "review": {"verdict": "pass", "role": None, "findings": []},
+    "outward copy": {"audience": "Everyone.", "text": "Buy it.", "claims_to_check": []},
+    "engineering delivery": {
+        "files": [{"path": "a.py", "content": "pass"}],
+        "how_to_check": "Run it.",
+        "risks": [],
+    },
+}
+
+
+@dataclass
+class Request:
+    """One request, as the model received it."""
+
+    api: str
+    body: dict
+    headers: dict
+    aborted: bool = False
+
+    @property
+    def messages(self):
+        """The conversation after the instructions."""
+        return self.body["input"] if self.api == "responses" else self.body["messages"][1:]
+
+    @property
+    def instructions(self):
+        return self.body["instructions"] if self.api == "responses" else self.body["messages"][0]["content"]
+
+    @property
+    def role(self):
+        return re.search(r"^# Your role: (\w+)", self.instructions, re.M)[1]
+
+    @property
+    def brief(self):
+        return self.messages[0]["content"]
+
+    @property
+    def task(self):
+        return self.brief.rpartition("# Your task")[2]
+
+    @property
+    def tools(self):
+        functions = [tool.get("function", tool) for tool in self.body["tools"]]
+        return {function["name"]: function for function in functions}
+
+    @property
+    def deliverable(self):
+        submit = self.tools.get("submit")
+        return submit and re.match(r"Hand in your ([\w ]+)\.", submit["description"])[1]
+
+    @property
+    def results(self):
+        """What the tools have returned so far."""
+        returned = [m for m in self.messages if "tool_call_id" in m or "output" in m]
+        return [json.loads(m.get("output") or m["content"]) for m in returned]
+
+
+@dataclass
+class Reply:
+    text: str | None = None
+    calls: list = field(default_factory=list)  # (name, arguments); a str goes as it is
+
+
+def say(text):
+    return Reply(text)
+
+
+def call(name, **arguments):
+    return Reply(calls=[(name, arguments)])
+
+
+def submit(**changes):
+    """Hand in the plainest valid deliverable, with these fields changed."""
+    return lambda request: call(
+        "submit", **{"summary": f"Summary by {request.role}.", **WORK[request.deliverable], **changes}
+    )
+
+
+def verdict(outcome, role=None, finding="Something is wrong."):
+    return submit(verdict=outcome, role=role, findings=[] if outcome == "pass" else [finding])
+
+
+def usual(request):
+    if request.deliverable is None:
+        return say(f"Answer by {request.role}.")
+    if request.deliverable == "backtest" and not request.results:
+        return call("backtest", code=HOLD)
+    return submit()
+
+
+async def hang(_):
+    await asyncio.Event().wait()
+
+
+class Held:
+    """A reply that waits for `release`."""
+
+    def __init__(self, reply=usual):
+        self._reply = reply
+        self._released = asyncio.Event()
+        self.reached = asyncio.Event()
+
+    def release(self):
+        self._released.set()
+
+    async def __call__(self, _):
+        self.reached.set()
+        await self._released.wait()
+        return self._reply
+
+
+class ScriptedModel:
+    """A reply is a `Reply`, a raw `web.Response`, or a function of the request that gives any reply."""
+
+    url: str
+
+    def __init__(self):
+        self.requests = []
+        self._scripts = defaultdict(deque)
+        self._always = {}
+        self._ids = count(1)
+        self._changed = asyncio.Event()
+
+    def script(self, role, *replies):
+        self._scripts[role].extend(replies)
+
+    def always(self, role, reply):
+        """What the role replies once its script has run out."""
+        self._always[role] = reply
+
+    def by(self, role):
+        return [request for request in self.requests if request.role == role]
+
+    async def until(self, condition):
+        """Wait until `condition()` holds. It is checked when a request arrives or is aborted."""
+        async with asyncio.timeout(60):
+            while not condition():
+                self._changed.clear()
+                await self._changed.wait()
+
+    async def _answer(self, http):
+        api = "responses" if http.path.endswith("responses") else "chat"
+        request = Request(api, await http.json(), dict(http.headers))
+        self.requests.append(request)
+        self._changed.set()
+        script = self._scripts[request.role]
+        reply = script.popleft() if script else self._always.get(request.role, usual)
+        try:
+            while not isinstance(reply, Reply | web.StreamResponse):
+                reply = await reply if inspect.isawaitable(reply) else reply(request)
+        except asyncio.CancelledError:
+            request.aborted = True
+            self._changed.set()
+            raise
+        return web.json_response(self._body(api, reply)) if isinstance(reply, Reply) else reply
+
+    def _body(self, api, reply):
+        calls = [
+            (f"id_{next(self._ids)}", {"name": name, "arguments": a if isinstance(a, str) else json.dumps(a)})
+            for name, a in reply.calls
+        ]
+        if api == "chat":
+            message = {"role": "assistant", "content": reply.text}
+            if calls:
+                message["tool_calls"] = [{"id": n, "type": "function", "function": f} for n, f in calls]
+            choice = {"message": message, "finish_reason": "tool_calls" if calls else "stop"}
+            return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+        output = [{"type": "function_call", "call_id": n, **f} for n, f in calls]
+        if reply.text is not None:
+            content = [{"type": "output_text", "text": reply.text}]
+            output.insert(0, {"type": "message", "role": "assistant", "content": content})
+        return {"status": "completed", "output": output, "usage": {"input_tokens": 100, "output_tokens": 10}}
+
+    @asynccontextmanager
+    async def serving(self):
+        app = web.Application(client_max_size=2**27)
+        app.add_routes([web.post(f"/v1/{path}", self._answer) for path in ("responses", "chat/completions")])
+        runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
+        try:
+            yield self
+        finally:
+            await runner.cleanup()

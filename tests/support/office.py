@@ -1,0 +1,92 @@
+"""A company run inside the test's own process, over real Postgres and NATS."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from datetime import date
+
+from kingclaw.client import Client
+from kingclaw.company.loader import load_company
+from kingclaw.company.models import model_for
+from kingclaw.market.sample import sample_csv
+from services.agents import tools
+from services.agents.service import agents_service
+from services.ceo.service import ceo_service
+
+PRICES = b"\n".join(sample_csv(date(2024, 6, 28)).splitlines()[:301])
+QUICK = {"retry_seconds": 0.01, "drain_seconds": 0.01}
+
+
+class Office:
+    def __init__(self, servers, link):
+        self.servers = servers
+        self.settings = servers.settings
+        self.log, self.bus = link
+        self.client = Client(link)
+        self._running = {}
+        self.configure()
+
+    def configure(self, text="", **limits):
+        """Write company.toml. Services read it when they start."""
+        lines = [f"{name} = {value}" for name, value in (QUICK | limits).items()]
+        self.write("company.toml", "\n".join([text, "[limits]", *lines]))
+
+    def write(self, name, text):
+        path = self.settings.home / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+    @property
+    def company(self):
+        return load_company(self.settings, tools.NAMES)
+
+    async def start(self, *names):
+        """Start `ceo` and `agents`, or those named. `agents-2` is a second replica."""
+        company = self.company
+
+        async def choose(role, _):
+            return model_for(role, company, self.settings)
+
+        for name in names or ("ceo", "agents"):
+            kind = name.partition("-")[0]
+            stack = self._running[name] = AsyncExitStack()
+            link = await stack.enter_async_context(self.servers.connect(kind))
+            await stack.enter_async_context(
+                ceo_service(link, company, rehearsal=False)
+                if kind == "ceo"
+                else agents_service(link, company, [*company.roles], choose)
+            )
+
+    async def stop(self, *names):
+        for name in names or [*self._running]:
+            await self._running.pop(name).aclose()
+
+    async def restart(self):
+        names = [*self._running]
+        await self.stop()
+        await self.start(*names)
+
+    async def start_quant(self, **params):
+        data = await self.client.upload("prices.csv", PRICES)
+        return await self.client.run("quant", params={"symbol": "2330.TW", **params}, files={"data": data})
+
+    async def wait(self, flow):
+        async with asyncio.timeout(60):
+            return await self.client.wait(getattr(flow, "id", flow))
+
+    async def quant(self, **params):
+        """Run the quant order until it ends or needs the chairman."""
+        return await self.wait(await self.start_quant(**params))
+
+    async def events(self, event_type=None, flow=None):
+        return [e async for e in self.client.events(flow=flow) if event_type in (None, e.type)]
+
+    async def until(self, event_type, where=lambda event: True):
+        """The first event of this type that fits, once it is in the log."""
+        events = self.client.events(follow=True)
+        try:
+            async with asyncio.timeout(60):
+                async for event in events:
+                    if event.type == event_type and where(event):
+                        return event
+        finally:
+            await events.aclose()
