@@ -41,8 +41,9 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is no known `what`, with the nearest match or else the choices."""
     choices = sorted(known)
     name = name[:80]
-    if near := difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.7):
-        return f"unknown {what} {name!r}; did you mean {near[0]!r}?"
+    spellings = {choice.lower(): choice for choice in choices}
+    if near := difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.7):
+        return f"unknown {what} {name!r}; did you mean {spellings[near[0]]!r}?"
     return f"unknown {what} {name!r}; choose from: {', '.join(choices) or '(none)'}"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 VARIABLES = (
     "KINGCLAW_CACHE",
+    "KINGCLAW_COMMAND",
     "KINGCLAW_DATABASE_URL",
     "KINGCLAW_HOME",
     "KINGCLAW_LANGUAGE",
@@ -28,6 +29,11 @@ class Settings:
     @property
     def home(self) -> Path:
         return Path(self.get("KINGCLAW_HOME") or "~/.kingclaw").expanduser().absolute()
+
+    @property
+    def command(self) -> str:
+        """What this user types to run us."""
+        return self.get("KINGCLAW_COMMAND") or "kingclaw"
 
     @property
     def database_url(self) -> str | None:

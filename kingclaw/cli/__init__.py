@@ -1,0 +1,1 @@
+"""The `kingclaw` command, and the only place that wires services together."""

@@ -1,0 +1,106 @@
+"""`kingclaw approvals`."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+import msgspec
+import typer
+
+from kingclaw.cli.desk import desk_of
+from kingclaw.cli.outcome import raise_if_failed, show_decision, show_outcome, show_packet
+from kingclaw.cli.runtime import Json, group
+from kingclaw.cli.terminal import Terminal
+from kingclaw.cli.visit import visiting
+from kingclaw.cli.work import Detach
+from kingclaw.client import Client
+from proto.flow_events import ApprovalRequested
+from proto.views import Approval
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="As `approvals list` shows it.")]
+
+
+async def list_(json: Json = False) -> None:
+    """List what waits for your decision."""
+    async with visiting(json) as visit:
+        approvals = await visit.client.approvals()
+        approval_table(visit.terminal, approvals)
+        visit.terminal.value(approvals)
+
+
+def approval_table(terminal: Terminal, approvals: list[Approval]) -> None:
+    words = terminal.words
+    terminal.table(
+        ["id", "kind", "time", "title"],
+        [
+            [a.id, words(f"kind.{a.kind}"), terminal.time(a.requested_at), terminal.title(a)]
+            for a in approvals
+        ],
+    )
+
+
+async def show(approval_id: Id, json: Json = False) -> None:
+    """Show a packet in full."""
+    async with visiting(json) as visit:
+        approval = await visit.client.approval(approval_id)
+        for event in await visit.link.log.flow(approval.flow, [ApprovalRequested.TYPE]):
+            if isinstance(event.body, ApprovalRequested) and event.body.approval == approval.id:
+                show_packet(visit.terminal, event.body.packet, approval, whole=True)
+                visit.terminal.value(msgspec.structs.asdict(approval) | {"packet": event.body.packet})
+
+
+async def approve(
+    approval_id: Id,
+    note: Annotated[str, typer.Option(help="Kept with the decision.")] = "",
+    json: Json = False,
+) -> None:
+    """Approve a packet."""
+    await _decide(approval_id, lambda client: client.approve(approval_id, note=note), json)
+
+
+async def revise(
+    approval_id: Id,
+    note: Annotated[str, typer.Option(help="What to change.")],
+    role: Annotated[str | None, typer.Option(help="Who works again, if not the order's choice.")] = None,
+    detach: Detach = False,
+    json: Json = False,
+) -> None:
+    """Send a packet back with a note."""
+    await _decide(
+        approval_id,
+        lambda client: client.revise(approval_id, note, role=role),
+        json,
+        detach,
+        needs_model=True,
+    )
+
+
+async def reject(
+    approval_id: Id,
+    reason: Annotated[str, typer.Option(help="Kept with the decision.")] = "",
+    json: Json = False,
+) -> None:
+    """Reject a packet, which ends its flow."""
+    await _decide(approval_id, lambda client: client.reject(approval_id, reason=reason), json)
+
+
+async def _decide(
+    approval_id: str,
+    decide: Callable[[Client], Awaitable[Approval]],
+    json: bool,
+    detach: bool = False,
+    *,
+    needs_model: bool = False,
+) -> None:
+    async with visiting(json) as visit, desk_of(visit) as desk:
+        if needs_model:
+            desk.check_models(await desk.client.flow((await desk.client.approval(approval_id)).flow))
+        before = await visit.link.log.head()
+        approval = await decide(desk.client)
+        show_decision(visit.terminal, approval)
+        flow = await desk.carry_on(approval.flow, before, detach=detach)
+        show_outcome(visit.terminal, flow)
+        visit.terminal.value(approval)
+    raise_if_failed(flow)
+
+
+app = group("Decide what waits for you.", list_, show, approve, revise, reject)

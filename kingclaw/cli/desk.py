@@ -1,0 +1,62 @@
+"""Where a command takes its request: to the company that is up, or else to services of its own."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass
+
+from kingclaw.cli import wiring
+from kingclaw.cli.progress import follow
+from kingclaw.cli.visit import Visit
+from kingclaw.client import Client
+from kingclaw.company.models import is_rehearsal
+from proto.views import Flow
+
+
+@dataclass(frozen=True)
+class Desk:
+    visit: Visit
+    client: Client
+    resident: bool  # a company is up, and does the work
+
+    def check_models(self, flow: Flow | None = None) -> None:
+        """Before a request that will need a model, for a new flow or for this one."""
+        company, settings = self.visit.company, self.visit.settings
+        if not self.resident and not (flow.rehearsal if flow else is_rehearsal(company, settings)):
+            wiring.check_models(company, settings, [*company.roles])
+
+    async def see_through(self, flow: Flow, *, after: int = 0, quiet: bool = False) -> Flow:
+        """Show the flow's events past `after` until it ends or needs the chairman."""
+        visit = self.visit
+        working = (
+            wiring.agents(visit.servers, visit.company, [*visit.company.roles], only_flow=flow.id)
+            if flow.status == "running" and not self.resident
+            else nullcontext()
+        )
+        try:
+            async with working:
+                return await follow(visit, flow.id, after, watch_company=self.resident, quiet=quiet)
+        except asyncio.CancelledError:
+            visit.terminal.left_running(flow)
+            raise
+
+    async def carry_on(self, flow: str, after: int, *, detach: bool = False) -> Flow:
+        """After a decision. A company that is up goes on by itself; without one, this command must."""
+        view = await self.client.flow(flow)
+        if view.status == "running" and not (detach or self.resident):
+            return await self.see_through(view, after=after)
+        self.leave(view)
+        return view
+
+    def leave(self, flow: Flow) -> None:
+        if flow.status == "running" and not self.resident:
+            self.visit.terminal.notice("terminal.not_up")
+
+
+@asynccontextmanager
+async def desk_of(visit: Visit) -> AsyncIterator[Desk]:
+    if await visit.company_is_up():
+        yield Desk(visit, visit.client, resident=True)
+    else:
+        async with wiring.ceo(visit.servers, visit.company, private=True) as link:
+            yield Desk(visit, Client(link), resident=False)

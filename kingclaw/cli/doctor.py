@@ -1,0 +1,140 @@
+"""`kingclaw doctor`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from typing import Annotated, Literal
+
+import msgspec
+import nats.errors
+import typer
+
+from kingclaw.cli.runtime import Json
+from kingclaw.cli.terminal import print_json
+from kingclaw.cli.visit import read_company
+from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
+from kingclaw.company.schema import Company
+from kingclaw.errors import KingClawError, Unavailable, unknown
+from kingclaw.market.backtest import backtest
+from kingclaw.market.costs import Costs
+from kingclaw.market.prices import read_prices
+from kingclaw.market.sample import sample_csv
+from kingclaw.servers import Link, open_servers
+from kingclaw.settings import VARIABLES, Settings
+from kingclaw.text import printable
+from kingclaw.views.transcript import Prompt
+
+Status = Literal["ok", "warning", "failed"]
+
+_PING = {
+    "name": "ping",
+    "description": "Shows that tool calls work.",
+    "parameters": {"type": "object", "properties": {}, "required": [], "additionalProperties": False},
+}
+
+
+class Check(msgspec.Struct):
+    name: str
+    status: Status
+    detail: str
+
+
+class Report:
+    def __init__(self, quiet: bool) -> None:
+        self.checks: list[Check] = []
+        self._quiet = quiet
+
+    def add(self, name: str, detail: str, status: Status = "ok") -> None:
+        self.checks.append(Check(name, status, detail))
+        if not self._quiet:
+            print(printable(f"{status:<8} {name:<9} {detail}"), flush=True)
+
+    @contextmanager
+    def checking(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except KingClawError as error:
+            self.add(name, str(error), "failed")
+
+
+async def doctor(
+    offline: Annotated[bool, typer.Option("--offline", help="Make no model call.")] = False,
+    json: Json = False,
+) -> None:
+    """Check the settings, the servers and the sandbox, and make one small call to each model."""
+    settings, report = Settings(), Report(quiet=json)
+    for name in sorted(settings.environ):
+        if name.startswith("KINGCLAW_") and name not in VARIABLES:
+            report.add("settings", unknown("variable", name, VARIABLES), "warning")
+    with report.checking("company"):
+        company = read_company(settings)
+        report.add(
+            "company", f"{settings.home}: {len(company.roles)} roles; orders: {', '.join(company.orders)}"
+        )
+        with report.checking("model"):
+            await _check_models(report, company, settings, offline)
+    with report.checking("servers"):
+        async with open_servers(settings) as servers, servers.connect("reader") as link:
+            await _check_postgres(report, link, "outside" if settings.database_url else "embedded")
+            with report.checking("nats"):
+                await _check_nats(report, link, "outside" if settings.nats_url else "embedded")
+    with report.checking("sandbox"):
+        prices = read_prices(sample_csv(date(2024, 1, 1)), "sample")
+        report.add("sandbox", f"ran {backtest('def on_bar(bar): return 1', prices, Costs()).bars} bars")
+
+    failed = [check for check in report.checks if check.status == "failed"]
+    if json:
+        print_json({"ok": not failed, "checks": report.checks})
+    if failed:
+        raise KingClawError("; ".join(f"{check.name}: {check.detail}" for check in failed))
+
+
+async def _check_models(report: Report, company: Company, settings: Settings, offline: bool) -> None:
+    if is_rehearsal(company, settings):
+        report.add("model", "none, so flows are rehearsals; set OPENAI_API_KEY and KINGCLAW_MODEL", "warning")
+        return
+    for model in dict.fromkeys(model_for(role, company, settings) for role in company.roles):
+        where = f"{model.name} at {model.host} ({model.api})"
+        if offline:
+            report.add("model", f"{where} was not called")
+        else:
+            detail, status = await _call(model, min(company.limits.model_seconds, 60))
+            report.add("model", f"{where}: {detail}", status)
+
+
+async def _call(model: ModelEndpoint, seconds: float) -> tuple[str, Status]:
+    from services.agents.model.client import ModelClient
+    from services.agents.model.errors import ModelError
+
+    client = ModelClient()
+    try:
+        reply = await client.call(model, Prompt("This is a test.", [_PING], ["Call ping."]), [], seconds)
+    except ModelError as error:
+        return error.reason, "failed"
+    finally:
+        await client.close()
+    if reply.calls:
+        return "it answered with a tool call", "ok"
+    return "it answered, but did not call the tool that it was asked to; tasks need tool calls", "warning"
+
+
+async def _check_postgres(report: Report, link: Link, kind: str) -> None:
+    query = link.log.database.query
+    [(version,)] = await query("SHOW server_version")
+    report.add("postgres", f"{version}, {kind}, {await link.log.head():,} events")
+    for (vector,) in await query(
+        "SELECT max(default_version) FROM pg_available_extensions WHERE name = 'vector'"
+    ):
+        report.add("pgvector", vector or "not installed on this server", "ok" if vector else "warning")
+    for consumer, stream, error in await query("SELECT consumer, stream, error FROM parked"):
+        report.add("log", f"{consumer} has parked {stream}: {error}", "failed")
+
+
+async def _check_nats(report: Report, link: Link, kind: str) -> None:
+    connection = link.bus.connection
+    try:
+        await connection.jetstream().account_info()
+    except nats.errors.Error:
+        raise Unavailable("JetStream is off; start nats-server with -js") from None
+    version = connection.connected_server_version
+    report.add("nats", f"{version.major}.{version.minor}.{version.patch}, {kind}, with JetStream")

@@ -1,0 +1,53 @@
+"""`kingclaw init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kingclaw.cli.runtime import Json
+from kingclaw.cli.visit import visiting
+from kingclaw.company.loader import DEFAULTS
+from kingclaw.errors import BadInput
+
+_STARTER = """\
+# Keys given here replace the packaged defaults. `kingclaw doctor` checks this file.
+
+# language = "zh-TW"  # or "en"
+# timezone = "Asia/Taipei"
+
+# Without this table, the model is KINGCLAW_MODEL at OPENAI_BASE_URL with OPENAI_API_KEY.
+# [models.default]
+# name = "gpt-5.6-luna"
+# reasoning_effort = "low"
+"""
+
+
+async def init(
+    defaults: Annotated[
+        bool, typer.Option("--defaults", help="Also copy the packaged roles, personas and orders, to edit.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Set up the home folder and the database. A file that exists is never changed."""
+    async with visiting(json) as visit:
+        home = visit.settings.home
+        packaged = sorted(path for path in DEFAULTS.rglob("*") if path.is_file()) if defaults else []
+        files = {home / path.relative_to(DEFAULTS): path.read_bytes() for path in packaged}
+        files[home / "company.toml"] = _STARTER.encode()
+        created = [str(path) for path, content in files.items() if _create(path, content)]
+        for name in created:
+            visit.terminal.line(f"Created {name}")
+        visit.terminal.line(f"The company's home is {home}. Next: {visit.terminal.command} doctor")
+        visit.terminal.value({"home": str(home), "created": created})
+
+
+def _create(path: Path, content: bytes) -> bool:
+    if path.exists():
+        return False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from None
+    return True

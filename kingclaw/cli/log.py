@@ -1,0 +1,51 @@
+"""Commands on the log itself."""
+
+from contextlib import aclosing
+from typing import Annotated
+
+import typer
+
+from kingclaw.cli.runtime import Json
+from kingclaw.cli.visit import visiting
+from kingclaw.cli.wiring import PROJECTIONS
+from kingclaw.log import projection
+from kingclaw.text import to_json
+
+
+async def events(
+    flow: Annotated[str | None, typer.Option(metavar="ID", help="Only this flow's events.")] = None,
+    after: Annotated[int, typer.Option(min=0, max=2**62, help="Only events past this position.")] = 0,
+    follow: Annotated[bool, typer.Option("--follow", help="Go on as new events are written.")] = False,
+    json: Json = False,
+) -> None:
+    """Print the log, oldest first. With --follow, --json prints one event per line."""
+    async with (
+        visiting(json) as visit,
+        aclosing(visit.client.events(flow=flow, after=after, follow=follow)) as found,
+    ):
+        # Printed as they are read, since the log may be larger than memory.
+        opening = "["
+        async for event in found:
+            if not json:
+                at = visit.terminal.time(event.at)
+                print(
+                    f"{event.position:>6}  {at}  {event.stream:<22}  {event.type:<22}  {event.actor}",
+                    flush=follow,
+                )
+            elif follow:
+                print(to_json(event), flush=True)
+            else:
+                print(opening, to_json(event), end="")
+                opening = ",\n"
+        if json:
+            print("[]" if opening == "[" else "]")
+
+
+async def rebuild(json: Json = False) -> None:
+    """Make the projections again from the log. Nothing is posted, executed or asked of a model."""
+    async with visiting(json) as visit, visit.servers.connect("ceo") as link:
+        for each in PROJECTIONS:
+            await projection.rebuild(link.log, each)
+        names, head = [each.name for each in PROJECTIONS], await link.log.head()
+        visit.terminal.line(f"Rebuilt {', '.join(names)} from {head:,} events.")
+        visit.terminal.value({"projections": names, "events": head})

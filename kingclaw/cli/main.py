@@ -1,0 +1,62 @@
+"""The table of commands, and how the process ends."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from kingclaw.cli import approvals, backtest, doctor, flows, init, log, serve, status, tasks, work
+from kingclaw.cli.runtime import configure_logging, group
+from kingclaw.errors import KingClawError
+from kingclaw.settings import Settings
+from kingclaw.text import printable
+
+app = group(
+    "A company of AI agents that one person runs.",
+    work.run,
+    work.spawn,
+    work.send,
+    work.discuss,
+    serve.up,
+    serve.serve,
+    init.init,
+    doctor.doctor,
+    status.status,
+    log.events,
+    log.rebuild,
+    backtest.backtest,
+    serve.rehearsal_model,
+)
+tasks.app.add_typer(flows.app, name="flow")
+app.add_typer(tasks.app, name="tasks")
+app.add_typer(approvals.app, name="approvals")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kingclaw {version('kingclaw')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    settings = Settings()
+    configure_logging(settings)
+    if not settings.database_url:
+        # libpq reads these itself, and they describe some other Postgres than the embedded one.
+        for name in [name for name in os.environ if name.startswith("PG")]:
+            del os.environ[name]
+
+
+def main() -> None:
+    try:
+        app(prog_name="kingclaw")
+    except KingClawError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,62 @@
+"""Where a flow stands, and what the chairman can do next."""
+
+from kingclaw.cli.terminal import Terminal
+from kingclaw.errors import KingClawError
+from kingclaw.present import documents
+from proto.views import Approval, Flow
+from proto.work import Packet
+
+
+def show_outcome(terminal: Terminal, flow: Flow) -> None:
+    words = terminal.words
+    pending = [approval for approval in flow.approvals if approval.status == "pending"]
+    if pending and flow.packet:
+        show_packet(terminal, flow.packet, pending[-1], whole=False)
+    elif flow.result and not flow.approvals:
+        terminal.document(documents.result_document(flow, terminal.company, terminal.today))
+    if not pending or flow.escalation:
+        status = words(f"status.{flow.status}")
+        terminal.heading(words("terminal.flow", id=flow.id, title=status))
+    if flow.reason:
+        terminal.line(flow.reason)
+    if flow.escalation:
+        terminal.line(documents.escalation(flow, words), "yellow")
+        terminal.commands(
+            {
+                "resume": f'tasks flow resume {flow.id} --note "{words("terminal.note")}"',
+                "cancel": f"tasks flow cancel {flow.id}",
+            }
+        )
+    elif flow.status == "running":
+        terminal.commands({"follow": f"tasks flow show {flow.id}"})
+
+
+def show_packet(terminal: Terminal, packet: Packet, approval: Approval, *, whole: bool) -> None:
+    words = terminal.words
+    terminal.document(documents.packet_document(packet, terminal.company, terminal.today, whole=whole))
+    terminal.line()
+    if approval.status != "pending":
+        show_decision(terminal, approval)
+        return
+    terminal.heading(words("packet.asks", kind=words(f"kind.{approval.kind}")))
+    commands = {
+        "approve": f"approvals approve {approval.id}",
+        "revise": f'approvals revise {approval.id} --note "{words("terminal.note")}"',
+        "reject": f"approvals reject {approval.id}",
+    }
+    terminal.commands(commands | ({} if whole else {"whole": f"approvals show {approval.id}"}))
+
+
+def show_decision(terminal: Terminal, approval: Approval) -> None:
+    words = terminal.words
+    title = words("mark.aside", text=approval.title, aside=approval.id)
+    terminal.heading(words(f"status.{approval.status}") + words("mark.colon") + title)
+    if approval.action == "handed_over":
+        terminal.line(words("outcome.handed_over"))
+        terminal.commands({"whole": f"approvals show {approval.id}"})
+
+
+def raise_if_failed(flow: Flow) -> None:
+    """A step that failed is an error. A reviewer's objection is a result, although it stops the flow too."""
+    if flow.escalation and flow.escalation.cause == "failed":
+        raise KingClawError(f"step {flow.escalation.step} of flow {flow.id} failed: {flow.escalation.reason}")

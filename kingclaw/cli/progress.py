@@ -1,0 +1,100 @@
+"""A flow's steps, live."""
+
+import time
+
+from rich.live import Live
+from rich.spinner import Spinner
+
+from kingclaw.cli.terminal import Terminal, plain
+from kingclaw.cli.visit import Visit
+from kingclaw.loop import SWEEP_SECONDS, until_woken
+from kingclaw.present.documents import revision
+from kingclaw.text import clip
+from kingclaw.views.fold import TYPES, fold
+from proto import flow_events as fe
+from proto import task_events as te
+from proto.events import Event
+from proto.views import Flow, Step
+
+_SHOWN = [*TYPES, te.ModelFailed.TYPE]
+
+
+async def follow(visit: Visit, flow_id: str, after: int, *, watch_company: bool, quiet: bool) -> Flow:
+    terminal = visit.terminal
+    steps = _Steps(terminal)
+    flow, position = None, 0
+    absence, check_at = None, time.monotonic() + SWEEP_SECONDS
+    spinner = Spinner("dots")
+    quiet = quiet or terminal.json
+    async with visit.link.bus.wakes(_SHOWN) as woken:
+        with Live(spinner if terminal.animated else "", console=terminal.errors, transient=True):
+            while True:
+                for event in await visit.link.log.flow(flow_id, _SHOWN, after=position):
+                    flow, position = fold([event], flow), event.position
+                    assert flow is not None
+                    steps.see(event, flow, show=position > after and not quiet)
+                assert flow is not None
+                if flow.status != "running":
+                    return flow
+                active = [step for step in flow.steps if step.status in ("queued", "running")]
+                spinner.text = plain(terminal.words("mark.comma").join(map(steps.name, active)), "dim")
+                if watch_company and time.monotonic() > check_at:
+                    absence = await _report_absence(visit, flow, absence)
+                    check_at = time.monotonic() + SWEEP_SECONDS
+                await until_woken(woken)
+
+
+async def _report_absence(visit: Visit, flow: Flow, reported: object) -> object:
+    """Say once why nothing moves, if the cause is a service that is not running."""
+    if not await visit.company_is_up():
+        if reported != "ceo":
+            visit.terminal.notice("terminal.not_up")
+        return "ceo"
+    missing = await visit.unserved(sorted({task.role for task in flow.tasks if task.ended_at is None}))
+    if missing and missing != reported:
+        visit.terminal.notice("terminal.not_served", roles=", ".join(missing))
+    return missing
+
+
+class _Steps:
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._company = terminal.company
+        self._gists: dict[str, str] = {}
+
+    def name(self, step: Step) -> str:
+        if step.kind == "call":
+            return step.title
+        return self._company.words("mark.aside", text=step.title, aside=self._company.title_of(step.role))
+
+    def see(self, event: Event, flow: Flow, *, show: bool) -> None:
+        if isinstance(event.body, te.TaskCompleted):
+            output = event.body.output
+            self._gists[event.body.task] = str(output.get("summary") or output.get("text") or "")
+        if show:
+            self._show(event, flow)
+
+    def _show(self, event: Event, flow: Flow) -> None:
+        words, title_of, line = self._company.words, self._company.title_of, self._terminal.progress
+        steps = {step.id: step for step in flow.steps}
+        match event.body:
+            case fe.FlowStarted():
+                self._terminal.heading(words("terminal.flow", id=flow.id, title=flow.title))
+            case fe.StepStarted(assignment=given) if not self._terminal.animated:
+                line("…", "dim", self.name(steps[given.step]))
+            case fe.StepCompleted(step=step, task=task_id):
+                task = next(task for task in flow.tasks if task.id == task_id)
+                seconds = (event.at - task.created_at).total_seconds()
+                line(
+                    "✓", "green", self.name(steps[step]), f"{seconds:.1f} s  {clip(self._gists[task_id], 60)}"
+                )
+            case fe.StepFailed(step=step):
+                line("✗", "red", self.name(steps[step]))
+            case fe.StepsReset(feedback=feedback) if feedback:
+                line("↩", "yellow", clip(revision(feedback, self._company), 200))
+            case te.QuestionAsked(assignment=given):
+                asker, role = title_of(event.actor), title_of(given.role)
+                line("?", "cyan", words("terminal.asks", asker=asker, role=role, text=clip(given.text, 80)))
+            case te.ModelFailed(retry_in=float(wait), reason=reason):
+                role = title_of(event.actor)
+                line("!", "yellow", words("terminal.retry", role=role, seconds=f"{wait:.0f}", reason=reason))

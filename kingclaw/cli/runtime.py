@@ -1,0 +1,83 @@
+"""What every command runs in: an event loop, signals, and logging."""
+
+import asyncio
+import functools
+import inspect
+import logging
+import signal
+import sys
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+import structlog
+import typer
+import uvloop
+
+from kingclaw.errors import BadInput, unknown
+from kingclaw.settings import Settings
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many of the newest flows to cover.")]
+
+_LEVELS = ("debug", "info", "warning", "error")
+
+
+def group(description: str, *commands: Callable[..., Any]) -> typer.Typer:
+    """Each function becomes the command of its name, less any trailing underscore."""
+    app = typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for command in commands:
+        name = command.__name__.rstrip("_").replace("_", "-")
+        app.command(name)(_blocking(command) if inspect.iscoroutinefunction(command) else command)
+    return app
+
+
+def _blocking(command: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        received: list[int] = []
+        try:
+            uvloop.run(_until_signalled(command(**arguments), received))
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            raise typer.Exit(128 + (received or [signal.SIGINT])[0]) from None
+
+    return run
+
+
+async def _until_signalled(work: Coroutine[Any, Any, None], received: list[int]) -> None:
+    """A signal cancels the command, so that it lets go of its tasks and servers. A second one hurries it."""
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task is not None
+
+    def on_signal(number: int) -> None:
+        received.append(number)
+        task.cancel()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            loop.add_signal_handler(number, on_signal, number)
+    await work
+
+
+def configure_logging(settings: Settings) -> None:
+    level = (settings.get("KINGCLAW_LOG_LEVEL") or "warning").lower()
+    if level not in _LEVELS:
+        raise BadInput(unknown("KINGCLAW_LOG_LEVEL", level, _LEVELS))
+    # Libraries warn of every reconnection; what matters of that is reported by our own code.
+    logging.basicConfig(level=logging.ERROR, stream=sys.stderr)
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.format_exc_info,
+            structlog.processors.JSONRenderer(ensure_ascii=False),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )

@@ -1,0 +1,42 @@
+"""`kingclaw status`."""
+
+from kingclaw.cli.approvals import approval_table
+from kingclaw.cli.flows import flow_table
+from kingclaw.cli.runtime import Json
+from kingclaw.cli.visit import visiting
+from kingclaw.views.flows import list_flows
+
+
+async def status(json: Json = False) -> None:
+    """Say whether the company is up, what is under way, and what waits for you."""
+    async with visiting(json) as visit:
+        terminal, log, roles = visit.terminal, visit.link.log, [*visit.company.roles]
+        words = terminal.words
+        up, unserved = await visit.company_is_up(), await visit.unserved(roles)
+        flows = await list_flows(log, ["running", "awaiting_approval", "escalated"], None)
+        approvals = await visit.client.approvals()
+        rows = await log.database.query("SELECT consumer, stream, error FROM parked ORDER BY position")
+        parked = [dict(zip(("consumer", "stream", "error"), row, strict=True)) for row in rows]
+
+        state = {"serving": len(roles) - len(unserved), "roles": len(roles), "command": terminal.command}
+        terminal.heading(words("terminal.up" if up else "terminal.down", **state))
+        if up and unserved:
+            terminal.line(words("terminal.not_served", roles=", ".join(unserved)), "yellow")
+        terminal.heading(f"\n{words('terminal.open_flows')}")
+        flow_table(terminal, flows)
+        terminal.heading(f"\n{words('terminal.pending')}")
+        approval_table(terminal, approvals)
+        if parked:
+            terminal.heading(f"\n{words('terminal.parked')}")
+            terminal.line("\n".join("  ".join(row) for row in rows), "red")
+        terminal.value(
+            {
+                "up": up,
+                "home": str(visit.settings.home),
+                "roles": [role for role in roles if role not in unserved],
+                "events": await log.head(),
+                "flows": flows,
+                "approvals": approvals,
+                "parked": parked,
+            }
+        )

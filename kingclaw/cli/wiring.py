@@ -1,0 +1,76 @@
+"""Starts services. Each imports its code only when asked for, so a process loads only what it runs."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
+from kingclaw.company.schema import Company
+from kingclaw.errors import KingClawError
+from kingclaw.log.projection import project
+from kingclaw.log.relay import relay
+from kingclaw.loop import repeating
+from kingclaw.servers import Link, Servers
+from kingclaw.settings import Settings
+from kingclaw.views.flows import FLOW_VIEWS
+
+PROJECTIONS = [FLOW_VIEWS]
+
+
+def check_models(company: Company, settings: Settings, roles: Sequence[str]) -> None:
+    """Raises BadInput now, for what would otherwise fail each task later."""
+    for role in roles:
+        model_for(role, company, settings)
+
+
+@asynccontextmanager
+async def ceo(servers: Servers, company: Company, *, private: bool = False) -> AsyncIterator[Link]:
+    """The CEO service, with the relay and the projection of flows."""
+    from services.ceo.service import ceo_service
+
+    rehearsal = is_rehearsal(company, servers.settings)
+    async with servers.connect("ceo") as link:
+        relaying = relay(link.log, link.bus)
+        async with (
+            relaying.running(link.bus, rest=0.05),
+            repeating(FLOW_VIEWS.name, lambda: project(link.log, FLOW_VIEWS)),
+            ceo_service(link, company, rehearsal=rehearsal, private=private),
+        ):
+            yield link
+        # Or the last events of a short command would wait for the next one.
+        with suppress(KingClawError, TimeoutError):
+            async with asyncio.timeout(3):
+                await project(link.log, FLOW_VIEWS)
+                await relaying.catch_up()
+                await relaying.save()
+
+
+@asynccontextmanager
+async def agents(
+    servers: Servers, company: Company, roles: Sequence[str], *, only_flow: str | None = None
+) -> AsyncIterator[Link]:
+    from services.agents.service import agents_service
+
+    async with AsyncExitStack() as stack:
+        rehearsal_stack = await stack.enter_async_context(AsyncExitStack())
+        starting = asyncio.Lock()
+        stand_in: ModelEndpoint | None = None
+
+        async def choose_model(role: str, rehearsal: bool) -> ModelEndpoint:
+            """The flow's flag decides, so a real flow never falls back and a rehearsal is never billed."""
+            nonlocal stand_in
+            if not rehearsal:
+                return model_for(role, company, servers.settings)
+            from kingclaw.local.rehearsal import server
+
+            async with starting:
+                if stand_in is None:
+                    url = await rehearsal_stack.enter_async_context(server.rehearsal_model())
+                    stand_in = ModelEndpoint(server.NAME, url, "chat")
+            return stand_in
+
+        link = await stack.enter_async_context(servers.connect("agents"))
+        await stack.enter_async_context(
+            agents_service(link, company, roles, choose_model, only_flow=only_flow)
+        )
+        yield link

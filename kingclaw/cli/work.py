@@ -1,0 +1,111 @@
+"""Commands that start a flow."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
+
+import typer
+
+from kingclaw.cli.desk import desk_of
+from kingclaw.cli.inputs import AsOf, Data, Inputs, Symbol, gather
+from kingclaw.cli.outcome import raise_if_failed, show_outcome
+from kingclaw.cli.runtime import Json
+from kingclaw.cli.visit import visiting
+from kingclaw.client import Client
+from kingclaw.errors import BadInput
+from proto.ids import task_id
+from proto.requests import Answer
+from proto.views import Flow
+
+Role = Annotated[str, typer.Argument(help="A role's name or title, such as reviewer or 審查員.")]
+Detach = Annotated[bool, typer.Option("--detach", help="Return at once; `up` does the work.")]
+
+# The options that give an order its usual inputs.
+_OPTIONS = {"parameter 'symbol'": "--symbol SYMBOL", "file 'data'": "--data FILE"}
+
+
+async def run(
+    order: Annotated[str, typer.Argument(help="A standing order, such as quant.")],
+    symbol: Symbol = None,
+    data: Data = None,
+    as_of: AsOf = None,
+    sample: Annotated[bool, typer.Option("--sample", help="Use generated prices.")] = False,
+    param: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Another parameter.")] = None,
+    file: Annotated[list[str] | None, typer.Option(metavar="NAME=PATH", help="Another file.")] = None,
+    detach: Detach = False,
+    json: Json = False,
+) -> None:
+    """Run a standing order until it ends or needs you."""
+    inputs = gather(symbol, data, as_of, params=param, files=file, sample=sample)
+    try:
+        await _start(lambda client, given: client.run(order, **given), inputs, detach, json)
+    except BadInput as error:
+        for needed, option in _OPTIONS.items():
+            if f"needs the {needed}" in str(error):
+                raise BadInput(f"{error}; give it with {option}") from None
+        raise
+
+
+async def spawn(
+    role: Role,
+    task: str,
+    symbol: Symbol = None,
+    data: Data = None,
+    as_of: AsOf = None,
+    detach: Detach = False,
+    json: Json = False,
+) -> None:
+    """Give one role a task."""
+    await _start(
+        lambda client, given: client.spawn(role, task, **given), gather(symbol, data, as_of), detach, json
+    )
+
+
+async def discuss(
+    teams: Annotated[str, typer.Argument(help="Teams or roles, separated by commas.")],
+    topic: str,
+    symbol: Symbol = None,
+    data: Data = None,
+    as_of: AsOf = None,
+    detach: Detach = False,
+    json: Json = False,
+) -> None:
+    """Hold a discussion: views, rebuttals, a conclusion and minutes."""
+    members = [name.strip() for name in re.split("[,，、]", teams) if name.strip()] or [teams]
+    inputs = gather(symbol, data, as_of)
+    await _start(lambda client, given: client.discuss(members, topic, **given), inputs, detach, json)
+
+
+async def send(
+    role: Role,
+    message: str,
+    flow: Annotated[str | None, typer.Option(metavar="ID", help="Ask about this flow's work.")] = None,
+    symbol: Symbol = None,
+    data: Data = None,
+    as_of: AsOf = None,
+    json: Json = False,
+) -> None:
+    """Ask one role a question, and print its reply."""
+    inputs = gather(symbol, data, as_of)
+    async with visiting(json) as visit, desk_of(visit) as desk:
+        desk.check_models()
+        asked = await desk.client.ask(role, message, flow=flow, **await inputs.uploaded(desk.client))
+        await desk.see_through(asked, quiet=True)
+        reply = await desk.client.answer(asked.id)
+        visit.terminal.line(reply)
+        visit.terminal.value(Answer(asked.id, task_id(asked.id, 1), reply, asked.rehearsal))
+
+
+async def _start(
+    request: Callable[[Client, dict[str, Any]], Awaitable[Flow]], inputs: Inputs, detach: bool, json: bool
+) -> None:
+    async with visiting(json) as visit, desk_of(visit) as desk:
+        desk.check_models()
+        flow = await request(desk.client, await inputs.uploaded(desk.client))
+        if detach:
+            desk.leave(flow)
+        else:
+            flow = await desk.see_through(flow)
+        show_outcome(visit.terminal, flow)
+        visit.terminal.value(flow)
+    raise_if_failed(flow)

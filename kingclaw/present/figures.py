@@ -1,0 +1,76 @@
+"""Figures that code computed: price statistics and backtests."""
+
+from typing import Any
+
+from kingclaw.present.parts import Fact, Paragraph, Part, Table
+from kingclaw.words import Words
+
+MISSING = "–"
+
+
+def percent(fraction: float | None, *, signed: bool = False) -> str:
+    return MISSING if fraction is None else f"{fraction:{'+' if signed else ''},.1%}"
+
+
+def change(fraction: float | None) -> str:
+    return percent(fraction, signed=True)
+
+
+def price(value: float) -> str:
+    """Yahoo's 1074.999878 is shown as 1,075, and a coin's 0.00001234 keeps its digits."""
+    return f"{value:,.{2 if abs(value) >= 10 else 4 if abs(value) >= 0.1 else 10}f}".rstrip("0").rstrip(".")
+
+
+def price_stats(stats: dict[str, Any], words: Words) -> list[Part]:
+    returns = {
+        name: change(stats["returns"][key])
+        for name, key in [("month", "1_month"), ("quarter", "3_months"), ("year", "1_year")]
+    }
+    data = words("figure.data_is", **stats)
+    if stats["dropped_rows"]:
+        data = words("mark.aside", text=data, aside=words("figure.dropped", rows=stats["dropped_rows"]))
+    close = words("figure.close_on", price=price(stats["last_close"]), day=stats["last"])
+    return [
+        Fact(words("figure.last_close"), close),
+        Fact(words("figure.returns"), words("figure.returns_are", **returns)),
+        Fact(words("figure.range"), f"{price(stats['low_52_weeks'])} – {price(stats['high_52_weeks'])}"),
+        Fact(words("figure.data"), data),
+    ]
+
+
+def backtest(figures: dict[str, Any], words: Words) -> list[Part]:
+    """Always beside buy-and-hold, since a return means little without what doing nothing earned."""
+    sides = [figures, figures["buy_and_hold"]]
+    rows = [
+        [words("figure.total_return"), *(change(side["total_return"]) for side in sides)],
+        [words("figure.annual_return"), *(change(side["annual_return"]) for side in sides)],
+        [words("figure.max_drawdown"), *(percent(side["max_drawdown"]) for side in sides)],
+        [words("figure.sharpe"), *(f"{side['sharpe']:.2f}" for side in sides)],
+    ]
+    trades = words(
+        "figure.trades_are",
+        trades=figures["trades"],
+        win_rate=percent(figures["win_rate"]),
+        exposure=percent(figures["exposure"]),
+    )
+    costs = {name: f"{fraction * 100:g}%" for name, fraction in figures["costs"].items()}
+    position = figures["final_position"]
+    side = "flat" if position == 0 else "long" if position > 0 else "short"
+    return [
+        Table(["", words("figure.strategy"), words("figure.buy_and_hold")], rows),
+        Fact(words("figure.data"), words("figure.data_is", **figures)),
+        Fact(words("figure.trades"), trades),
+        Fact(words("figure.costs"), words("figure.costs_are", **costs)),
+        Fact(words("figure.position"), words(f"figure.{side}", size=f"{abs(position):.0%}")),
+        Paragraph(words("figure.in_sample")),
+    ]
+
+
+def years(figures: dict[str, Any], words: Words) -> Table:
+    return Table(
+        [words("figure.year"), words("figure.strategy"), words("figure.buy_and_hold")],
+        [
+            [str(year["year"]), change(year["strategy_return"]), change(year["buy_and_hold_return"])]
+            for year in figures["years"]
+        ],
+    )

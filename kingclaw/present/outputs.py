@@ -1,0 +1,79 @@
+"""The output of a task, field by field."""
+
+from typing import Any
+
+from kingclaw.company.schema import Company
+from kingclaw.present import figures
+from kingclaw.present.parts import Bullets, Code, Fact, Paragraph, Part
+from kingclaw.text import to_json
+from kingclaw.words import Words
+from proto.deliverables import ANSWER, DELIVERABLES
+
+_CHOICES = {"trend", "confidence", "direction", "assessment", "verdict"}
+# Background to a decision, of which a short view keeps these fields. Other types are never shortened.
+_SHORT = {
+    "briefing": {"summary", "gaps"},
+    "market_structure": {"summary", "trend"},
+    "case": {"summary", "confidence"},
+}
+
+
+def describe(kind: str, content: dict[str, Any], company: Company, *, whole: bool) -> list[Part]:
+    words = company.words
+    if kind == ANSWER:
+        return [Paragraph(content["text"])]
+    if kind == "price_stats":
+        return figures.price_stats(content, words)
+    if kind not in DELIVERABLES:
+        return [Code(kind, to_json(content))]
+    if "figures" in content:
+        return _backtest(content, words, whole)
+    wanted = content if whole else _SHORT.get(kind, content)
+    return [
+        part
+        for name, value in content.items()
+        if name in wanted and value not in (None, [])
+        for part in _field(name, value, company)
+    ]
+
+
+def _backtest(content: dict[str, Any], words: Words, whole: bool) -> list[Part]:
+    """Measured figures come first, and the engineer's own words are marked as his."""
+    parts = figures.backtest(content["figures"], words)
+    if content["runs_tried"] > 1:
+        parts.append(Fact(words("figure.tried"), str(content["runs_tried"])))
+    parts.append(Fact(words("field.author_says"), content["summary"]))
+    if content["deviations"]:
+        parts.append(Bullets(words("field.deviations"), content["deviations"]))
+    if whole:
+        parts += [figures.years(content["figures"], words), Code(words("field.code"), content["code"])]
+    return parts
+
+
+def _field(name: str, value: Any, company: Company) -> list[Part]:
+    words = company.words
+    label = words.get(f"field.{name}", name)
+    if name in ("summary", "body"):
+        return [Paragraph(value)]
+    if name == "files":
+        return [Code(file["path"], file["content"]) for file in value]
+    if isinstance(value, list):
+        return [Bullets(label, [_item(item, words) for item in value])]
+    if name in _CHOICES:
+        return [Fact(label, words(f"choice.{value}"))]
+    if name == "role":
+        return [Fact(label, company.title_of(value))]
+    return [Fact(label, value if isinstance(value, str) else figures.price(value))]
+
+
+def _item(item: Any, words: Words) -> str:
+    match item:
+        case {"fact": text, "impact": impact, "date": day, "source": source}:
+            aside = words("mark.comma").join([words(f"choice.{impact}"), day, source])
+        case {"price": level, "basis": aside}:
+            text = figures.price(level)
+        case {"claim": text, "evidence": aside}:
+            pass
+        case _:
+            return str(item)
+    return words("mark.aside", text=text, aside=aside)
