@@ -8,7 +8,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import structlog
 
@@ -62,17 +62,22 @@ class Consumer:
         self._lane = lane
         self._position: int | None = None
         self._saved = 0
-        self._parked: set[str] = set()
+        self._parked: dict[str, int] = {}  # stream -> the position to go on from
         self._retry_at = 0.0
 
     @asynccontextmanager
     async def running(self, bus: Bus, rest: float = 0.0) -> AsyncIterator[None]:
-        async with (
-            bus.wakes(self._types or [">"]) as woken,
-            repeating(f"{self._name} position", self.save),
-            repeating(self._name, self.catch_up, woken, rest=rest),
-        ):
-            yield
+        try:
+            async with (
+                bus.wakes(self._types or [">"]) as woken,
+                repeating(f"{self._name} position", self.save),
+                repeating(self._name, self.catch_up, woken, rest=rest),
+            ):
+                yield
+        finally:
+            # A command may end before the first sweep, and the next would read all the same events.
+            with suppress(Unavailable, TimeoutError):
+                await asyncio.wait_for(self.save(), 2)
 
     async def catch_up(self) -> None:
         if self._position is None:
@@ -112,21 +117,24 @@ class Consumer:
                 raise
             except Exception as error:
                 await self._log.database.query(PARK, report_parked(self._name, event, error))
-                self._parked.add(event.stream)
+                self._parked[event.stream] = event.position
 
     async def _retry_parked(self, reached: int) -> None:
         query = self._log.database.query
-        for stream, position in await query(
-            "SELECT stream, position FROM parked WHERE consumer = %s", [self._name]
-        ):
-            self._parked.discard(stream)
+        # Our own entries count too: another replica may have cleared their rows, and then died.
+        rows = await query("SELECT stream, position FROM parked WHERE consumer = %s", [self._name])
+        for stream, position in rows:
+            self._parked[stream] = min(position, self._parked.setdefault(stream, position))
+        for stream, position in [*self._parked.items()]:
             events = await self._log.stream(stream, after=position - 1)
-            await self._deliver(
-                [
-                    e
-                    for e in events
-                    if e.position <= reached and (self._types is None or e.type in self._types)
-                ]
-            )
+            missed = [
+                e for e in events if e.position <= reached and (self._types is None or e.type in self._types)
+            ]
+            del self._parked[stream]
+            try:
+                await self._deliver(missed)
+            except Unavailable:
+                self._parked[stream] = position
+                raise
             if stream not in self._parked:
                 await query("DELETE FROM parked WHERE consumer = %s AND stream = %s", [self._name, stream])

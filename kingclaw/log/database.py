@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import psycopg
 from psycopg import sql
+from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import TupleRow
 from psycopg_pool import AsyncConnectionPool
 
@@ -19,18 +20,35 @@ Params = Sequence[Any] | Mapping[str, Any]
 # Long enough to ride out a restart of Postgres without dropping a model reply that was paid for.
 PATIENCE_SECONDS = 20.0
 _OPTIONS: dict[str, Any] = {"autocommit": True, "connect_timeout": 10, "client_encoding": "UTF8"}
+# Whatever the server's defaults are: `append` must see what was committed while it waited for its lock,
+# and the time-out frees the locks of a process that froze inside a transaction.
+_SESSION = """
+    SET ROLE {}; SET search_path = public; SET TIME ZONE 'UTC';
+    SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = '10s'"""
 
 
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 
 
+def is_outage(error: Exception) -> bool:
+    """psycopg also counts passing a size limit (class 54) as operational, but no retry cures that."""
+    return isinstance(error, psycopg.OperationalError) and not (error.sqlstate or "").startswith("54")
+
+
 async def connect(url: str) -> Connection:
     """One connection, or an error that says why not and holds no password."""
     try:
+        # An unescaped @ or / leaves part of the password where libpq's errors would quote it.
+        parts = conninfo_to_dict(url)
+        if "://" in url and any("@" in str(parts.get(key, "")) for key in ("host", "port", "dbname")):
+            raise ValueError
         return await psycopg.AsyncConnection.connect(url, **_OPTIONS)
-    except psycopg.ProgrammingError:
-        raise BadInput("KINGCLAW_DATABASE_URL must look like postgresql://user:password@host/name") from None
+    except (psycopg.ProgrammingError, ValueError):
+        raise BadInput(
+            "KINGCLAW_DATABASE_URL must look like postgresql://user:password@host/name, "
+            "with any @, / or % in the password percent-encoded"
+        ) from None
     except psycopg.OperationalError as error:
         raise Unavailable(f"cannot connect to Postgres: {first_line(error)}") from None
 
@@ -43,9 +61,7 @@ class Database:
     @asynccontextmanager
     async def open(cls, url: str, user: User) -> AsyncIterator["Database"]:
         async def configure(connection: Connection) -> None:
-            # The time-out frees the locks of a process that froze inside a transaction.
-            statement = "SET ROLE {}; SET TIME ZONE 'UTC'; SET idle_in_transaction_session_timeout = '10s'"
-            await connection.execute(sql.SQL(statement).format(sql.Identifier(f"kingclaw_{user}")))
+            await connection.execute(sql.SQL(_SESSION).format(sql.Identifier(f"kingclaw_{user}")))
 
         # A pool only logs why it cannot connect, so try one connection first.
         async with await connect(url) as probe:
@@ -71,6 +87,8 @@ class Database:
                     cursor = await connection.execute(statement, params)
                     return await cursor.fetchall() if cursor.description else []
             except psycopg.OperationalError as error:
+                if not is_outage(error):
+                    raise
                 if self._pool.closed or clock() > deadline:
                     raise Unavailable(f"Postgres is not answering: {first_line(error)}") from None
                 await asyncio.sleep(0.1)

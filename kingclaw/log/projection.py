@@ -3,11 +3,10 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
-import psycopg
 from psycopg import sql
 
 from kingclaw.log.consumer import PARK, SAVE_POSITION, report_parked
-from kingclaw.log.database import Connection
+from kingclaw.log.database import Connection, is_outage
 from kingclaw.log.store import EventLog
 from proto.events import Event
 
@@ -63,9 +62,9 @@ async def _apply(connection: Connection, projection: Projection, events: Sequenc
     try:
         async with connection.transaction():
             await projection.apply(connection, events)
-    except psycopg.OperationalError:
-        raise
     except Exception as error:
+        if is_outage(error):
+            raise
         if len(events) == 1:
             await connection.execute(PARK, report_parked(projection.name, events[0], error))
         elif events:

@@ -3,7 +3,7 @@
 import msgspec
 import nats.errors
 from nats.js.api import StreamConfig
-from nats.js.errors import NoStreamResponseError
+from nats.js.errors import NotFoundError
 
 from kingclaw.bus import Bus
 from kingclaw.errors import Unavailable
@@ -15,35 +15,36 @@ from proto.events import Event
 STREAM = StreamConfig(
     name=subjects.EVENTS_STREAM, subjects=[subjects.EVENTS], max_age=7 * 86400, max_bytes=2**28
 )
+_HEADER_BYTES = 100
 
 
 def relay(log: EventLog, bus: Bus) -> Consumer:
     jetstream = bus.connection.jetstream()
-    stream_exists = False
+    room: int | None = None  # for one event; None until the stream is known to exist
 
     async def publish(event: Event) -> None:
-        nonlocal stream_exists
-        payload = msgspec.json.encode(event)
-        if len(payload) > bus.max_payload:
-            payload = msgspec.json.encode(msgspec.structs.replace(event, data=msgspec.Raw(b"null")))
+        nonlocal room
         try:
-            if not stream_exists:
-                await ensure_stream(bus)
-                stream_exists = True
+            if room is None:
+                limit = (await ensure_stream(bus)).max_msg_size or -1
+                room = bus.max_payload if limit < 0 else min(bus.max_payload, limit - _HEADER_BYTES)
+            payload = msgspec.json.encode(event)
+            if len(payload) > room:
+                payload = msgspec.json.encode(msgspec.structs.replace(event, data=msgspec.Raw(b"null")))
             await jetstream.publish(
                 subjects.event(event.type), payload, headers={"Nats-Msg-Id": str(event.id)}
             )
-        except (nats.errors.Error, NoStreamResponseError) as error:
-            stream_exists = False  # NATS may have been wiped
+        except nats.errors.Error as error:
+            room = None  # NATS may have been wiped
             raise Unavailable(f"JetStream did not take an event: {error}") from None
 
     return Consumer("relay", log, publish)
 
 
-async def ensure_stream(bus: Bus) -> None:
+async def ensure_stream(bus: Bus) -> StreamConfig:
     """Create the stream if it is missing. One that exists keeps the limits that an operator gave it."""
     jetstream = bus.connection.jetstream()
     try:
-        await jetstream.stream_info(subjects.EVENTS_STREAM)
-    except nats.js.errors.NotFoundError:
-        await jetstream.add_stream(STREAM)
+        return (await jetstream.stream_info(subjects.EVENTS_STREAM)).config
+    except NotFoundError:
+        return (await jetstream.add_stream(STREAM)).config

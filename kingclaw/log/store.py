@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from uuid import UUID, uuid4
 
 import msgspec
@@ -10,7 +11,7 @@ import psycopg
 
 from kingclaw.errors import BadInput, KingClawError, NotFound
 from kingclaw.log.database import Database, Params
-from kingclaw.text import scrub, to_json
+from kingclaw.text import scrub
 from proto import subjects
 from proto.events import Body, Event
 
@@ -34,7 +35,7 @@ class LeaseLost(Exception):
 
 
 class Forbidden(Exception):
-    """This database user does not write that kind of stream or event."""
+    """This database user does not write that kind of stream or event, or the event belongs elsewhere."""
 
 
 _REFUSALS = {"conflict": VersionConflict, "lost": LeaseLost, "forbidden": Forbidden}
@@ -48,13 +49,22 @@ class NewEvent(msgspec.Struct, frozen=True):
 
 class _Pending(msgspec.Struct):
     stream: str
-    json: str
+    json: bytes
     types: list[str]
     done: asyncio.Future[None]
 
 
 def text_hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    """The hash under which `append` stores the text."""
+    return hashlib.sha256(scrub(text).encode()).hexdigest()
+
+
+def _storable(item: object) -> bytes:
+    """JSON that Postgres accepts. Scrubbing walks every value, so it is left until it is needed."""
+    with suppress(UnicodeEncodeError):
+        if b"\\u0000" not in (encoded := msgspec.json.encode(item)):
+            return encoded
+    return msgspec.json.encode(scrub(msgspec.to_builtins(item)))
 
 
 class EventLog:
@@ -100,9 +110,7 @@ class EventLog:
                 for event in events
             ],
         }
-        encoded = to_json(item)
-        if "\\u0000" in encoded:
-            encoded = to_json(scrub(msgspec.to_builtins(item)))
+        encoded = _storable(item)
         if len(encoded) > MAX_APPEND_BYTES:
             raise BadInput(f"the events for {stream} are larger than {MAX_APPEND_BYTES >> 20} MiB")
         done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -123,7 +131,7 @@ class EventLog:
 
     async def _commit(self, batch: list[_Pending]) -> None:
         try:
-            appends = f"[{','.join(pending.json for pending in batch)}]"
+            appends = f"[{b','.join(pending.json for pending in batch).decode()}]"
             rows = await self.database.query("SELECT outcome, woken FROM append(%s::json)", [appends])
         except Exception as error:
             for pending in batch:
@@ -160,7 +168,7 @@ class EventLog:
             condition += " AND flow = %(flow)s"
         if types is not None:
             condition += " AND type = ANY(%(types)s)"
-        params = {"after": after, "head": head, "flow": flow, "types": types and list(types)}
+        params = {"after": after, "head": head, "flow": flow, "types": list(types or ())}
         events = await self._select(condition, params, limit=PAGE)
         return events, events[-1].position if len(events) == PAGE else head
 

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
+import structlog
 
 from kingclaw.log.database import Connection
-from kingclaw.log.projection import Projection, position_of
+from kingclaw.log.projection import Projection
 from kingclaw.log.store import EventLog
 from kingclaw.text import to_json
 from kingclaw.views.fold import TYPES, fold
@@ -16,6 +17,26 @@ from proto.views import Flow
 _UPSERT = """
     INSERT INTO flow_views VALUES (%s, %s, %s, %s::json)
     ON CONFLICT (id) DO UPDATE SET status = excluded.status, view = excluded.view"""
+
+# One statement, so that the position and the rows are of the same moment, even during a rebuild.
+_LIST = """
+    WITH behind AS (
+        SELECT flow FROM events
+        WHERE position > (SELECT coalesce(max(position), 0) FROM consumers WHERE name = %(name)s)
+          AND position <= (SELECT max(position) FROM events)  -- two bounds make the planner use the index
+          AND type = ANY(%(types)s)
+        UNION
+        SELECT flow FROM parked JOIN events USING (position) WHERE consumer = %(name)s
+    )
+    SELECT flow, NULL FROM behind
+    UNION ALL (
+        SELECT id, view::text FROM flow_views
+        WHERE NOT EXISTS (SELECT FROM behind WHERE flow = id)
+          AND (%(statuses)s::text[] IS NULL OR status = ANY(%(statuses)s))
+        ORDER BY created_at DESC LIMIT %(limit)s
+    )"""
+
+logger = structlog.get_logger()
 
 
 async def _project(connection: Connection, events: Sequence[Event]) -> None:
@@ -38,21 +59,20 @@ async def read_flow(log: EventLog, flow: str) -> Flow | None:
 
 
 async def list_flows(log: EventLog, statuses: Sequence[str] | None, limit: int | None) -> list[Flow]:
-    """Newest first, and never stale: flows that have moved past the projection are read afresh."""
-    projected = await position_of(log, FLOW_VIEWS)
-    rows = await log.database.query(
-        "SELECT DISTINCT flow FROM events WHERE position > %s AND type = ANY(%s)", [projected, TYPES]
-    )
-    behind = [flow for (flow,) in rows]
-    rows = await log.database.query(
-        """SELECT view::text FROM flow_views
-           WHERE id <> ALL(%(behind)s) AND (%(statuses)s::text[] IS NULL OR status = ANY(%(statuses)s))
-           ORDER BY created_at DESC LIMIT %(limit)s""",
-        {"behind": behind, "statuses": statuses and [*statuses], "limit": limit},
-    )
-    flows = [msgspec.json.decode(view, type=Flow) for (view,) in rows]
-    for flow_id in behind:
-        flow = await read_flow(log, flow_id)
-        if flow and (statuses is None or flow.status in statuses):
+    """Newest first, and never stale: flows that the projection has not caught up with are read afresh."""
+    wanted = None if statuses is None else [*statuses]
+    params = {"name": FLOW_VIEWS.name, "types": TYPES, "statuses": wanted, "limit": limit}
+    flows = []
+    for flow_id, view in await log.database.query(_LIST, params):
+        if view is not None:
+            flows.append(msgspec.json.decode(view, type=Flow))
+            continue
+        events = await log.flow(flow_id, TYPES)
+        try:
+            flow = fold(events)
+        except Exception as error:  # one bad event must not hide every other flow
+            logger.error("flow_unreadable", flow=flow_id, error=repr(error))
+            continue
+        if flow and (wanted is None or flow.status in wanted):
             flows.append(flow)
     return sorted(flows, key=lambda flow: flow.created_at, reverse=True)[:limit]

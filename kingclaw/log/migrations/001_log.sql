@@ -135,8 +135,20 @@ BEGIN
     RETURN woken;
 END $$;
 
+-- Readers take a task's id from the event's data. Were it not the stream's own, the holder of one lease
+-- could hand in a result for another task, such as a pass from its own reviewer.
+CREATE FUNCTION speaks_for_itself(task text, type text, data json) RETURNS boolean LANGUAGE sql AS $$
+    SELECT coalesce(CASE
+        WHEN type IN ('task.started', 'task.completed', 'task.failed') THEN data ->> 'task' = task
+        WHEN type = 'task.asked' THEN
+            data #>> '{assignment,asked_by}' = task
+            AND substring(data #>> '{assignment,task}' FROM '^(.*)-[0-9]+$') = task
+        ELSE true
+    END, false)
+$$;
+
 -- The one way to write events. Each item of `appends` is all or nothing and has an outcome of its own:
--- ok, forbidden (not this user's stream), lost (the task is withdrawn or taken over) or conflict.
+-- ok, forbidden (not this user's to write), lost (the task is withdrawn or taken over) or conflict.
 CREATE FUNCTION append(appends json) RETURNS TABLE (outcome text, woken text[])
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
 DECLARE
@@ -144,6 +156,7 @@ DECLARE
     caller text := coalesce(nullif(current_setting('role'), 'none'), session_user);
     head bigint;
     item record;
+    this_task text;
     added events;
 BEGIN
     -- Positions are handed out under this lock, which the commit releases. So they become visible in
@@ -157,18 +170,24 @@ BEGIN
     ) LOOP
         woken := '{}';
         outcome := 'ok';
+        this_task := substring(item.stream FROM '^task-(.*)');
         IF NOT EXISTS (
             SELECT FROM writers
             WHERE kind = split_part(item.stream, '-', 1) AND pg_has_role(caller, writer, 'MEMBER')
               AND families @> ARRAY(
                   SELECT split_part(e.type, '.', 1) FROM json_to_recordset(item.events) AS e (type text))
+        ) OR starts_with(item.stream, 'flow-') AND item.stream IS DISTINCT FROM 'flow-' || item.flow
+        OR this_task IS NOT NULL AND EXISTS (
+            SELECT FROM json_to_recordset(item.events) AS e (type text, data json)
+            WHERE NOT speaks_for_itself(this_task, e.type, e.data)
         ) THEN
             outcome := 'forbidden';
         ELSIF EXISTS (SELECT FROM events WHERE id = item.first_id AND stream = item.stream) THEN
             NULL;  -- the retry of a commit whose reply was lost
-        ELSIF starts_with(item.stream, 'task-') AND NOT EXISTS (
+        ELSIF split_part(item.stream, '-', 1) = 'task' AND NOT EXISTS (
             SELECT FROM leases
-            WHERE task = substr(item.stream, length('task-') + 1) AND flow = item.flow AND fence = item.fence
+            WHERE task = this_task AND flow = item.flow AND fence = item.fence
+              AND isfinite(until)  -- claimed; one that has run out is good until it is taken over
             FOR UPDATE
         ) THEN
             outcome := 'lost';
@@ -200,7 +219,7 @@ BEGIN
     END LOOP;
 END $$;
 
-REVOKE ALL ON FUNCTION append, store_blob, track_work FROM PUBLIC;
+REVOKE ALL ON FUNCTION append, store_blob, track_work, speaks_for_itself FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION append TO kingclaw_ceo, kingclaw_agents;
 GRANT EXECUTE ON FUNCTION store_blob TO kingclaw_ceo, kingclaw_agents, kingclaw_reader;
 GRANT SELECT ON migrations, events, blobs, leases, consumers, parked, flow_views
