@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import msgspec
 import nats.errors
@@ -70,20 +70,11 @@ class Bus:
         async def on_close() -> None:
             self.closed.set()
 
-        try:
-            servers = [server.strip() for server in url.split(",")]
-            where = ", ".join(
-                f"{urlsplit(server).hostname}:{urlsplit(server).port or 4222}" for server in servers
-            )
-            if not all(
-                urlsplit(server).scheme in ("nats", "tls") and urlsplit(server).hostname for server in servers
-            ):
-                raise ValueError
-        except ValueError:
-            raise BadInput("KINGCLAW_NATS_URL must look like nats://user:password@host:4222") from None
+        servers = [_address(server.strip()) for server in url.split(",")]
         try:
             await self.connection.connect(
-                servers,
+                [server.geturl() for server in servers],
+                **_login(servers[0]),
                 error_cb=on_error,
                 closed_cb=on_close,
                 max_reconnect_attempts=1,
@@ -91,8 +82,13 @@ class Bus:
                 ping_interval=10,
             )
         except (nats.errors.Error, OSError) as error:
-            cause = problems[0] if problems else error
-            raise Unavailable(f"cannot connect to NATS at {where}: {cause or type(cause).__name__}") from None
+            where = ", ".join(f"{server.hostname}:{server.port or 4222}" for server in servers)
+            problem = problems[0] if problems else error
+            cause = str(problem) or type(problem).__name__
+            # A server that refuses the login often hangs up before its reason can be read.
+            if isinstance(problem, ConnectionResetError) or "Authorization" in cause:
+                cause += "; check the user and password"
+            raise Unavailable(f"cannot connect to NATS at {where}: {cause}") from None
         # Set only now: the first connection must fail quickly, and later ones never give up.
         self.connection.options["max_reconnect_attempts"] = -1
 
@@ -127,7 +123,7 @@ class Bus:
 
     async def request(self, subject: str, request: msgspec.Struct, reply: type[T]) -> T:
         """Raises the service's own error, or Unavailable, after which it may still have been done."""
-        payload = msgspec.json.encode(scrub(msgspec.to_builtins(request)))
+        payload = _encode(request)
         if len(payload) > self.max_payload:
             raise BadInput(
                 f"the request is larger than a NATS message ({self.connection.max_payload >> 10} KiB)"
@@ -140,10 +136,13 @@ class Bus:
             raise Unavailable(f"no service answers {subject}; start the company with `kingclaw up`") from None
         except nats.errors.Error as error:
             raise Unavailable(f"no reply from {subject}: {error}") from None
-        if message.headers and "Nats-Service-Error" in message.headers:
+        try:
+            if "Nats-Service-Error" not in (message.headers or {}):
+                return msgspec.json.decode(message.data, type=reply)
             failure = msgspec.json.decode(message.data, type=ErrorReply)
-            raise from_code(failure.code, failure.error)
-        return msgspec.json.decode(message.data, type=reply)
+        except DECODE_ERRORS as error:
+            raise KingClawError(f"cannot read the reply from {subject}: {explain(error)}") from None
+        raise from_code(failure.code, failure.error)
 
     async def is_up(self, service: str) -> bool:
         try:
@@ -174,7 +173,7 @@ class Bus:
                         request, Unavailable(f"{name} has {MAX_OPEN_REQUESTS} requests open; try later")
                     )
                     return
-                task = asyncio.create_task(_respond(endpoint, request))
+                task = asyncio.create_task(_respond(endpoint, request, self.max_payload))
                 open_requests.add(task)
                 task.add_done_callback(open_requests.discard)
 
@@ -187,6 +186,8 @@ class Bus:
             await service.add_endpoint(
                 name=endpoint.subject.rpartition(".")[2], subject=endpoint.subject, handler=handler(endpoint)
             )
+        # The client's ping can overtake buffered subscriptions, so only a second one proves them made.
+        await self.connection.flush()
         await self.connection.flush()
         try:
             yield
@@ -198,9 +199,37 @@ class Bus:
             await stop(*open_requests)
 
 
-async def _respond(endpoint: Endpoint, request: Request) -> None:
+def _address(url: str) -> SplitResult:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        # An unescaped / ? or # leaves the start of the password where an error would quote it.
+        stray = "@" in parts.path + parts.query + parts.fragment
+        if parts.scheme in ("nats", "tls") and parts.hostname and parts.port != 0 and not stray:
+            return parts
+    raise BadInput(
+        "KINGCLAW_NATS_URL must look like nats://user:password@host:4222, "
+        "with any punctuation in the password percent-encoded"
+    )
+
+
+def _login(server: SplitResult) -> dict[str, Any]:
+    """The client would send a URL's percent-escapes as they are."""
+    if "%" not in server.netloc.rpartition("@")[0]:
+        return {}
+    if server.password is None:
+        return {"token": unquote(server.username or "")}
+    return {"user": unquote(server.username or ""), "password": unquote(server.password)}
+
+
+def _encode(message: msgspec.Struct) -> bytes:
+    return msgspec.json.encode(scrub(msgspec.to_builtins(message)))
+
+
+async def _respond(endpoint: Endpoint, request: Request, room: int) -> None:
     try:
-        reply = await endpoint.answer(request.data)
+        reply = _encode(await endpoint.answer(request.data))
+        if len(reply) > room:
+            raise KingClawError(f"the reply from {endpoint.subject} is larger than a NATS message")
     except KingClawError as error:
         await _refuse(request, error)
     except asyncio.CancelledError:
@@ -211,13 +240,11 @@ async def _respond(endpoint: Endpoint, request: Request) -> None:
         await _refuse(request, KingClawError(f"{endpoint.subject} failed; the service's log has the cause"))
     else:
         with suppress(nats.errors.Error, ValueError):  # ValueError: the sender wants no reply
-            await request.respond(msgspec.json.encode(reply))
+            await request.respond(reply)
 
 
 async def _refuse(request: Request, error: KingClawError) -> None:
     message = str(error)[:4000]
     header = clip(message, 200).encode("ascii", "replace").decode()
     with suppress(nats.errors.Error, ValueError):
-        await request.respond_error(
-            str(error.code), header, msgspec.json.encode(ErrorReply(message, error.code))
-        )
+        await request.respond_error(str(error.code), header, _encode(ErrorReply(message, error.code)))
