@@ -26,7 +26,7 @@ def normalise(params: Mapping[str, str]) -> dict[str, str]:
         clean["as_of"] = parse_day(clean["as_of"]).isoformat()
     if "symbol" in clean:
         clean["symbol"] = unicodedata.normalize("NFKC", clean["symbol"]).strip().upper()
-        if not re.fullmatch(r"[\w^][\w.=/:&-]{0,31}", clean["symbol"]):
+        if not re.fullmatch(r"\^?\w[\w.=/:&-]{0,31}", clean["symbol"]):
             raise BadInput(
                 f"{params['symbol'][:40]!r} is not a symbol; write it like 2330.TW, AAPL or BTC-USD"
             )

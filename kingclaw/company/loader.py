@@ -1,9 +1,11 @@
 """Reads and checks every company file, so that a mistake is found before any work starts."""
 
+import os
 import re
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 from zoneinfo import ZoneInfo
@@ -12,13 +14,14 @@ import msgspec
 
 from kingclaw.company import schema
 from kingclaw.company.orders import check_order, require
-from kingclaw.company.schema import NAME_PATTERN, REVIEWER, Company, Config, Order, Role
+from kingclaw.company.schema import NAME_PATTERN, REVIEWER, VARIABLE_PATTERN, Company, Config, Order, Role
 from kingclaw.errors import BadInput, KingClawError, unknown
 from kingclaw.files import read_text
 from kingclaw.settings import Settings
 from kingclaw.text import explain
 from kingclaw.words import Language, Words
 from proto.deliverables import DELIVERABLES
+from proto.plan import CHAIRMAN
 
 DEFAULTS = Path(__file__).with_name("defaults")
 MAX_FILE_BYTES = 256 * 2**10
@@ -77,6 +80,8 @@ def _config(settings: Settings) -> Config:
 
 
 def _check_role(name: str, company: Company, tools: Collection[str]) -> None:
+    if name == CHAIRMAN:
+        raise BadInput("the chairman is a person; give the role another name")
     role = company.roles[name]
     require("team", role.team, company.config.teams)
     require("deliverable", role.deliverable, DELIVERABLES)
@@ -92,13 +97,21 @@ def _check_role(name: str, company: Company, tools: Collection[str]) -> None:
 
 
 def _layers(home: Path, name: str) -> list[Path]:
-    return [path for path in (DEFAULTS / name, home / name) if path.exists()]
+    """A broken link counts, so that reading it fails instead of leaving the default in force."""
+    return [path for path in (DEFAULTS / name, home / name) if os.path.lexists(path)]
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        raise BadInput(f"cannot read {folder}: {error.strerror}") from None
 
 
 def _by_name(home: Path, folder: str, suffix: str) -> dict[str, list[Path]]:
     """The packaged file of each name, then the home's."""
     found: dict[str, list[Path]] = {}
-    for path in [*sorted((DEFAULTS / folder).glob("*")), *sorted((home / folder).glob("*"))]:
+    for path in chain.from_iterable(map(_listing, _layers(home, folder))):
         if path.name.startswith(".") or path.suffix.lower() != suffix:
             continue
         if not re.match(NAME_PATTERN, path.stem):
@@ -120,7 +133,7 @@ def _parse(kind: type[T], paths: list[Path]) -> T:
         text = read_text(path, MAX_FILE_BYTES)
         try:
             data = _merge(data, tomllib.loads(text))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise BadInput(f"{path}: not valid TOML: {explain(error)}") from None
     try:
         return msgspec.convert(data, kind)
@@ -139,6 +152,9 @@ def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
 
 def _plain(error: msgspec.ValidationError) -> str:
     message = explain(error).replace(f"`str` matching regex {NAME_PATTERN!r}", NAME_RULE)
+    message = message.replace(
+        f"`str` matching regex {VARIABLE_PATTERN!r}", "the name of an environment variable, in capitals"
+    )
     if misspelt := re.fullmatch(r"Object contains unknown field `(.*?)`( - at .*)?", message):
         keys = {key for kind in vars(schema).values() for key in getattr(kind, "__struct_fields__", ())}
         hint = unknown("key", misspelt[1], keys - {misspelt[1]}).partition("; choose")[0]

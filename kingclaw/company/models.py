@@ -1,15 +1,17 @@
 """Which model each role runs on: `[models.NAME]` in company.toml, completed by the environment."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import get_args
 from urllib.parse import urlsplit
 
-from kingclaw.company.schema import Company
+from kingclaw.company.schema import Company, Model
 from kingclaw.errors import BadInput, unknown
 from kingclaw.settings import Settings
 from proto.task_events import Api
 
 OPENAI_URL = "https://api.openai.com/v1"
+_PORTS = {"http": 80, "https": 443}
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class ModelEndpoint:
 
     @property
     def at_openai(self) -> bool:
-        return self.host == urlsplit(OPENAI_URL).netloc
+        return _origin(self.base_url) == _origin(OPENAI_URL)
 
     @property
     def host(self) -> str:
@@ -31,10 +33,19 @@ class ModelEndpoint:
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
 
+def _origin(url: str) -> tuple[str, str, int] | None:
+    """Scheme, host and port, or None if it is no web address."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in _PORTS and parts.hostname and parts.port != 0:
+            return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
+    return None
+
+
 def is_rehearsal(company: Company, settings: Settings) -> bool:
     """True only if nothing is said about a model. Half a configuration is an error, not a rehearsal."""
-    in_environment = any(map(settings.get, ["KINGCLAW_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"]))
-    return not in_environment and not any(m.name or m.base_url for m in company.config.models.values())
+    variables = ["KINGCLAW_MODEL", "KINGCLAW_MODEL_API", "OPENAI_API_KEY", "OPENAI_BASE_URL"]
+    return not any(map(settings.get, variables)) and all(m == Model() for m in company.config.models.values())
 
 
 def model_for(role: str, company: Company, settings: Settings) -> ModelEndpoint:
@@ -46,21 +57,19 @@ def model_for(role: str, company: Company, settings: Settings) -> ModelEndpoint:
             f"no model is named: set KINGCLAW_MODEL, or `name` under [models.{profile}] in company.toml"
         )
 
-    base_url = model.base_url or settings.get("OPENAI_BASE_URL") or OPENAI_URL
-    try:
-        parts = urlsplit(base_url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError
-    except ValueError:
+    usual_url = settings.get("OPENAI_BASE_URL") or OPENAI_URL
+    base_url = model.base_url or usual_url
+    if (origin := _origin(base_url)) is None:
         source = f"base_url under [models.{profile}]" if model.base_url else "OPENAI_BASE_URL"
-        raise BadInput(f"{source} must look like https://host/v1") from None
-    at_openai = parts.hostname == urlsplit(OPENAI_URL).hostname
+        raise BadInput(f"{source} must look like https://host/v1")
+    at_openai = origin == _origin(OPENAI_URL)
 
-    # A model with an address of its own is not sent the key that belongs to another.
-    variable = model.api_key_env or (None if model.base_url and not at_openai else "OPENAI_API_KEY")
+    # OPENAI_API_KEY belongs to OPENAI_BASE_URL, and is sent nowhere else, not even to OpenAI.
+    variable = model.api_key_env or ("OPENAI_API_KEY" if origin == _origin(usual_url) else None)
     key = settings.get(variable) if variable else None
     if key is None and (at_openai or model.api_key_env):
-        raise BadInput(f"the model {name} needs a key: set {variable}")
+        missing = variable or f"`api_key_env` under [models.{profile}] in company.toml"
+        raise BadInput(f"the model {name} needs a key: set {missing}")
     if key is not None and not (key.isascii() and key.isprintable()):
         raise BadInput(f"{variable} holds characters that no key has; copy it again")
 

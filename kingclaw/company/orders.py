@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import msgspec
 
-from kingclaw.company.schema import Company, Order, OrderStep, Title
+from kingclaw.company.schema import Company, EndWhen, Order, OrderStep, Title
 from kingclaw.errors import BadInput, KingClawError, unknown
 from proto.deliverables import DELIVERABLES
 
@@ -72,13 +72,16 @@ def check_order(name: str, company: Company, tools: Collection[str]) -> None:
         upstream[step.id] = {n: steps[n] for other in waits_for(step) for n in [other, *upstream[other]]}
         try:
             _check_keys(step)
-            _check_placeholders(
-                order, step.title, step.task, step.discuss, *(turn.task for turn in step.turns)
-            )
+            _check_placeholders(order, step.title, step.task, step.discuss)
+            if step.end_when:
+                _check_placeholders(order, step.end_when.reason)
+            for turn in step.turns:
+                _check_placeholders(order, turn.title, turn.task)
             _check_work(step, company, tools)
             _check_references(step, upstream[step.id])
         except KingClawError as error:
             raise BadInput(f"step {step.id!r}: {error}") from None
+    _check_no_approval_races_a_review(order, upstream)
 
 
 def _check_keys(step: OrderStep) -> None:
@@ -118,7 +121,25 @@ def _check_work(step: OrderStep, company: Company, tools: Collection[str]) -> No
         if (deliverable == "review") != bool(step.reviews):
             raise BadInput("a role that delivers a review needs `reviews`, and no other role can have it")
         if step.end_when:
-            require("field", step.end_when.field, DELIVERABLES[deliverable].__struct_fields__)
+            _check_ending(step.end_when, deliverable)
+
+
+def _check_ending(ends: EndWhen, deliverable: str) -> None:
+    fields = {field.name: field.type for field in msgspec.structs.fields(DELIVERABLES[deliverable])}
+    require("field", ends.field, fields)
+    try:
+        msgspec.convert(ends.equals, fields[ends.field])
+    except msgspec.ValidationError:
+        raise BadInput(f"the {deliverable}'s {ends.field} can never equal {ends.equals!r}") from None
+
+
+def _check_no_approval_races_a_review(order: Order, upstream: dict[str, dict[str, OrderStep]]) -> None:
+    """Otherwise the chairman could approve work while its review is running, or after it was blocked."""
+    for step in filter(lambda step: step.approve, order.steps):
+        for review in order.steps:
+            ordered = review.id in upstream[step.id] or step.id in upstream[review.id]
+            if not ordered and upstream[step.id].keys() & review.reviews:
+                raise BadInput(f"step {step.id!r}: it must come after {review.id!r}, which reviews its work")
 
 
 def _check_references(step: OrderStep, upstream: dict[str, OrderStep]) -> None:

@@ -1,5 +1,6 @@
 """The shape of each company file. `docs/company-files.md` explains the keys."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -17,7 +18,8 @@ CEO, SECRETARY, REVIEWER = "ceo", "secretary", "reviewer"
 
 NAME_PATTERN = r"^[a-z][a-z0-9_]{0,47}\Z"
 Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
-Title = Text | dict[Language, Text]
+Title = Text | Annotated[dict[Language, Text], msgspec.Meta(min_length=1)]
+VARIABLE_PATTERN = r"^[A-Z_][A-Z0-9_]*\Z"  # which a key pasted in its place does not fit
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86400)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
@@ -44,7 +46,7 @@ class Model(Strict, frozen=True):
     name: Text | None = None
     base_url: Text | None = None
     api: Api | None = None
-    api_key_env: Text | None = None
+    api_key_env: Annotated[str, msgspec.Meta(pattern=VARIABLE_PATTERN)] | None = None
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
     max_output_tokens: Annotated[int, msgspec.Meta(ge=16)] | None = None
 
@@ -133,7 +135,7 @@ class Company:
         """A title in the company's language, or else in the one that it has."""
         if isinstance(title, str):
             return title
-        return title.get(self.config.language) or next(iter(title.values()), "")
+        return title.get(self.config.language) or next(iter(title.values()))
 
     def title_of(self, role: str) -> str:
         return (
@@ -142,14 +144,13 @@ class Company:
 
     def find_role(self, typed: str) -> str:
         """The name of the role that was typed, by name or by title."""
-        for name, role in self.roles.items():
-            if _spelling(typed) in _spellings(name, role.title):
-                return name
+        if name := _find(_spelling(typed), self.roles):
+            return name
         raise NotFound(unknown("role", typed, self.roles))
 
     def find_team(self, typed: str) -> str | None:
-        wanted = _spelling(typed).removesuffix("團隊").removesuffix("_team")
-        return next((n for n, team in self.config.teams.items() if wanted in _spellings(n, team.title)), None)
+        wanted, teams = _spelling(typed), self.config.teams
+        return _find(wanted, teams) or _find(wanted.removesuffix("團隊").removesuffix("_team"), teams)
 
     def find_order(self, typed: str) -> str:
         if _spelling(typed) not in self.orders:
@@ -180,5 +181,11 @@ def _spelling(typed: str) -> str:
     return "_".join(typed.lower().replace("-", " ").split())
 
 
-def _spellings(name: str, title: Title) -> set[str]:
-    return {name, *map(_spelling, [title] if isinstance(title, str) else title.values())}
+def _find(wanted: str, known: Mapping[str, Role | Team]) -> str | None:
+    """A name comes before any title."""
+    if wanted in known:
+        return wanted
+    for name, each in known.items():
+        if wanted in map(_spelling, [each.title] if isinstance(each.title, str) else each.title.values()):
+            return name
+    return None

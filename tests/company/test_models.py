@@ -1,0 +1,75 @@
+import pytest
+
+from kingclaw.company.models import OPENAI_URL, is_rehearsal, model_for
+from kingclaw.errors import BadInput
+from kingclaw.settings import Settings
+
+OTHER = "https://models.example/v1"
+NAMED = {"KINGCLAW_MODEL": "m"}
+KEYED = NAMED | {"OPENAI_API_KEY": "secret"}
+
+
+@pytest.fixture
+def configure(load):
+    return lambda table, environ: (load({"company.toml": f"[models.default]\n{table}"}), Settings(environ))
+
+
+def test_with_nothing_said_about_a_model_the_company_rehearses(configure):
+    assert is_rehearsal(*configure("", {"OPENAI_API_KEY": " ", "KINGCLAW_MODEL": ""}))
+
+
+@pytest.mark.parametrize(
+    ("table", "environ", "cause"),
+    [
+        ("", {"OPENAI_API_KEY": "secret"}, "set KINGCLAW_MODEL"),
+        ("", {"OPENAI_BASE_URL": OTHER}, "set KINGCLAW_MODEL"),
+        ("", {"KINGCLAW_MODEL_API": "chat"}, "set KINGCLAW_MODEL"),
+        (f'base_url = "{OTHER}"', {}, "set KINGCLAW_MODEL"),
+        ('api_key_env = "MY_KEY"', {"MY_KEY": "secret"}, "set KINGCLAW_MODEL"),
+        ("", NAMED, "set OPENAI_API_KEY"),
+        ('name = "m"', {}, "set OPENAI_API_KEY"),
+        (f'base_url = "{OTHER}"\napi_key_env = "MY_KEY"', KEYED, "set MY_KEY"),
+        (f'base_url = "{OPENAI_URL}"', KEYED | {"OPENAI_BASE_URL": OTHER}, "api_key_env"),
+        ("", NAMED | {"OPENAI_API_KEY": "secret…"}, "copy it again"),
+        ("", KEYED | {"OPENAI_BASE_URL": "localhost:11434"}, "OPENAI_BASE_URL must look like"),
+        ('base_url = "http://user:secret@host:port"', NAMED, r"base_url under \[models.default\]"),
+        ("", KEYED | {"KINGCLAW_MODEL_API": "respones"}, "did you mean 'responses'"),
+    ],
+)
+def test_half_a_configuration_is_an_error_and_not_a_rehearsal(configure, table, environ, cause):
+    company, settings = configure(table, environ)
+    assert not is_rehearsal(company, settings)
+    with pytest.raises(BadInput, match=cause) as raised:
+        model_for("ceo", company, settings)
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("table", "environ", "expected"),
+    [
+        ("", {}, (OPENAI_URL, "responses", "secret")),
+        ("", {"OPENAI_BASE_URL": OTHER}, (OTHER, "chat", "secret")),
+        (f'base_url = "{OPENAI_URL}"', {"KINGCLAW_MODEL_API": "Chat"}, (OPENAI_URL, "chat", "secret")),
+        (f'base_url = "{OTHER}"', {"OPENAI_BASE_URL": f"{OTHER}/"}, (OTHER, "chat", "secret")),
+        (f'base_url = "{OTHER}"', {}, (OTHER, "chat", "")),
+        (f'base_url = "{OTHER}"', {"OPENAI_BASE_URL": "https://models.example:8443"}, (OTHER, "chat", "")),
+        (f'base_url = "{OTHER}"\napi_key_env = "MY_KEY"', {"MY_KEY": "mine"}, (OTHER, "chat", "mine")),
+    ],
+)
+def test_a_key_goes_only_to_the_address_that_it_was_given_for(configure, table, environ, expected):
+    model = model_for("ceo", *configure(table, KEYED | environ))
+    assert (model.base_url, model.api, model.api_key) == expected
+    assert "secret" not in repr(model)
+
+
+@pytest.mark.parametrize("key", ["api_key_env", "api_key"])
+def test_a_key_pasted_into_the_file_is_refused_without_being_shown(configure, key):
+    with pytest.raises(BadInput, match="api_key_env") as raised:
+        configure(f'{key} = "sk-secret"', {})
+    assert "secret" not in str(raised.value)
+
+
+def test_a_role_runs_on_the_model_that_its_file_names(load):
+    files = {"company.toml": '[models.big]\nname = "big-1"', "roles/reviewer.toml": 'model = "big"'}
+    company = load(files)
+    assert [model_for(role, company, Settings(KEYED)).name for role in ("reviewer", "ceo")] == ["big-1", "m"]
