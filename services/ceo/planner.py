@@ -34,10 +34,13 @@ _MINUTES = (
 
 def plan_order(company: Company, name: str, params: Mapping[str, str], files: Collection[str]) -> Plan:
     order = company.orders[name]
-    for what, needed, given in [("parameter", order.params, params), ("file", order.files, files)]:
+    for what, needed, optional, given in [
+        ("parameter", order.params, ["as_of"], params),
+        ("file", order.files, [], files),
+    ]:
         if missing := set(needed) - set(given):
             raise BadInput(f"the {name} order needs the {what} {min(missing)!r}")
-        if extra := set(given) - set(needed) - {"as_of"}:
+        if extra := set(given) - {*needed, *optional}:
             raise BadInput(f"the {name} order takes no {what} {min(extra)!r}")
     planner = _Planner(company, params)
     for step in in_sequence(order):

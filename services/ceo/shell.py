@@ -2,9 +2,10 @@
 
 from uuid import NAMESPACE_OID, UUID, uuid4, uuid5
 
+import msgspec
+
 from kingclaw.errors import Conflict
 from kingclaw.log.store import EventLog, NewEvent, VersionConflict
-from kingclaw.text import to_json
 from proto import flow_events as fe
 from proto import requests
 from proto import task_events as te
@@ -20,7 +21,8 @@ def request_id(request: requests.Request) -> UUID:
     """The id of a request's first event. A repeat with the same key finds that event, and stops."""
     if request.key is None:
         return uuid4()
-    return uuid5(NAMESPACE_OID, f"{type(request).__name__}:{to_json(request)}")
+    content = msgspec.json.encode(request, order="sorted").decode()
+    return uuid5(NAMESPACE_OID, f"{type(request).__name__}:{content}")
 
 
 class Flows:
