@@ -15,7 +15,8 @@ from kingclaw.servers import open_servers
 from kingclaw.settings import Settings
 from proto import subjects
 from tests.support.model import ScriptedModel
-from tests.support.office import Office
+from tests.support.office import PRICES, Office
+from tests.support.shell import Shell
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -92,3 +93,24 @@ async def idle_office(servers):
 async def office(idle_office):
     await idle_office.start()
     return idle_office
+
+
+@pytest.fixture
+async def kingclaw(environ, tmp_path):
+    """The command, in a folder that holds prices.csv."""
+    (tmp_path / "prices.csv").write_bytes(PRICES)
+    shell = Shell(environ, tmp_path)
+    yield shell
+    await shell.close()
+
+
+@pytest.fixture
+def rehearsal(environ):
+    """No model is configured."""
+    del environ["KINGCLAW_MODEL"], environ["OPENAI_BASE_URL"]
+
+
+@pytest.fixture
+def own_servers(environ):
+    """The home has embedded servers of its own, as on a first run."""
+    del environ["KINGCLAW_DATABASE_URL"], environ["KINGCLAW_NATS_URL"]

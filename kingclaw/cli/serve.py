@@ -40,6 +40,8 @@ async def serve(
         print(f"ready: {', '.join(names)}{mode}", flush=True)
         with suppress(asyncio.CancelledError):
             await _keep_watch(servers, links)
+        with suppress(OSError):  # after a hang-up there is no terminal to tell
+            print(f"stopping: calls in flight get {company.limits.drain_seconds:g} s to finish", flush=True)
 
 
 async def rehearsal_model(

@@ -1,0 +1,44 @@
+import re
+import sys
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from kingclaw.company.schema import Limits
+from kingclaw.settings import VARIABLES
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_variable_and_limit_is_documented():
+    commands, limits = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "limits.md"))
+    assert [name for name in VARIABLES if f"`{name}`" not in commands] == []
+    defaults = msgspec.structs.asdict(Limits())
+    assert [name for name, value in defaults.items() if f"| `{name}` | {value:g}" not in limits] == []
+
+
+async def test_the_company_file_examples_run(idle_office):
+    config, order = examples("company-files.md", "toml")
+    idle_office.write("company.toml", config + examples("models.md", "toml")[0])
+    idle_office.write("orders/launch.toml", order)
+    await idle_office.start()
+    flow = await idle_office.wait(await idle_office.client.run("launch", params={"product": "Tea"}))
+    assert (flow.title, flow.packet.kind) == ("Launch Tea", "outward_message")
+
+
+async def test_the_client_example_runs(office, kingclaw):
+    kingclaw.program = [sys.executable, "-c"]
+    printed = await kingclaw.text(*examples("api.md", "python"))
+    assert printed.splitlines() == ["awaiting_approval", "Answer by bullish_researcher."]
