@@ -18,6 +18,9 @@ _LANGUAGES = {
     "zh-TW": "Traditional Chinese as it is written in Taiwan (繁體中文，台灣用語)",
     "en": "English",
 }
+_TAGS = "(work|tool_result|question)"
+# A closing tag however loosely spelt, or an opening one. Not `a < work` or `a <workers`, which are code.
+_TAG_START = re.compile(rf"<(?=\s*/\s*{_TAGS}\b|{_TAGS}\b)", re.I)
 
 
 def instructions(company: Company, role: str) -> str:
@@ -34,17 +37,18 @@ async def brief(
     log: EventLog, company: Company, dossier: Dossier, given: Assignment, now: datetime
 ) -> list[str]:
     parts = [_situation(company, dossier, now)]
-    if given.asked_by:
-        parts += await _snapshot(log, dossier, given.role)
-        parts += _earlier_questions(dossier, given)
-    elif dossier.started.about:
+    if dossier.started.about:
         about = await load_dossier(log, dossier.started.about)
         parts += [_progress(about), *await _snapshot(log, about, given.role)]
+    elif given.asked_by:
+        parts += await _snapshot(log, dossier, given.role)
     else:
         parts += _section("# Work so far in this flow", _works(dossier, given.inputs))
+    if given.asked_by:
+        parts += _earlier_questions(dossier, given)
     parts += _section("# Your previous attempt at this step", _works(dossier, [given.previous or ""]))
     parts += _section("# Why this step is being done again", _feedback(given))
-    parts += _section("# Guidance from the chairman", [f"- {note}" for note in given.guidance])
+    parts += _section("# Guidance from the chairman", [*map(_bullet, given.guidance)])
     return [*parts, _task(company, dossier, given)]
 
 
@@ -76,9 +80,16 @@ def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
 
 def _quote(tag: str, attributes: str, body: str) -> str:
     """Quoted text cannot close its own tag, and so cannot pass for part of the brief."""
-    return (
-        f"<{tag} {attributes}>\n{re.sub(r'(?i)<(?=/?(work|tool_result|question))', '&lt;', body)}\n</{tag}>"
-    )
+    return f"<{tag} {_defuse(attributes)}>\n{_defuse(body)}\n</{tag}>"
+
+
+def _bullet(note: str) -> str:
+    """Later lines are indented, so that a reviewer's finding cannot start a section of the brief."""
+    return "- " + "\n  ".join(_defuse(note).splitlines())
+
+
+def _defuse(text: str) -> str:
+    return _TAG_START.sub("&lt;", text)
 
 
 def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
@@ -98,7 +109,8 @@ def _progress(about: Dossier) -> str:
     view = about.view
     steps = ", ".join(f"{step.id} {step.status}" for step in view.steps)
     reason = view.escalation.reason if view.escalation else view.reason
-    return f"# The flow that you are asked about\n\n{view.title}: {view.status}. {reason}\nSteps: {steps}."
+    state = _defuse(f"{view.title}: {view.status}. {reason}")
+    return f"# The flow that you are asked about\n\n{state}\nSteps: {steps}."
 
 
 async def _snapshot(log: EventLog, dossier: Dossier, role: str) -> list[str]:
@@ -138,7 +150,7 @@ def _feedback(given: Assignment) -> list[str]:
     parts = []
     for number, feedback in enumerate(given.feedback, 1):
         whose = "your work" if feedback.role == given.role else f"the work of {feedback.role}"
-        notes = "\n".join(f"- {note}" for note in feedback.notes)
+        notes = "\n".join(map(_bullet, feedback.notes))
         parts.append(f"Revision {number}: the {feedback.author} sent back {whose}:\n{notes}")
     if not parts:
         return []

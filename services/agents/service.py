@@ -32,13 +32,14 @@ async def agents_service(
     place = Workplace(link.log, company, choose_model, ModelClient(), asyncio.Event())
     async with AsyncExitStack() as stack:
         stack.push_async_callback(place.client.close)
-        drain_seconds = 0 if only_flow else company.limits.drain_seconds
-        await stack.enter_async_context(Worker(place, roles, only_flow).running(link.bus, drain_seconds))
         for role in [] if only_flow else roles:
             service = link.bus.serve(
                 subjects.agent_service(role), company.title_of(role), _endpoints(link, company, role)
             )
             await stack.enter_async_context(service)
+        # Last in, so it drains first: a send whose model call is in flight still gets its answer.
+        drain_seconds = 0 if only_flow else company.limits.drain_seconds
+        await stack.enter_async_context(Worker(place, roles, only_flow).running(link.bus, drain_seconds))
         yield
 
 

@@ -62,7 +62,8 @@ class Turns:
             colleagues = ", ".join(f"{name} ({title})" for name, title in self._may_ask.items())
             self._offered["sessions_send"] = (
                 "Ask a colleague about their work in this flow, and wait for the answer. "
-                f"You may ask each at most {self._limits.questions_per_role} times. Colleagues: {colleagues}.",
+                f"You may ask each at most {self._limits.questions_per_role} times. "
+                f"Colleagues: {colleagues}.",
                 Question,
             )
         self._offered["give_up"] = (
@@ -91,7 +92,8 @@ class Turns:
         if state.question:
             return self._answer(state.question)
         if state.open_calls:
-            return self._handle(state.open_calls[0])
+            action = self._handle(state.open_calls[0])
+            return (self._out_of_time() or action) if isinstance(action, RunTool) else action
         if state.history and isinstance(said := state.history[-1], te.ModelReplied):
             if self._deliverable:
                 return te.TaskCorrected(
@@ -128,10 +130,15 @@ class Turns:
             )
         if state.turns >= limits.task_turns:
             return self.fail("turns", f"the model had not finished after {state.turns} turns")
-        if state.seconds >= limits.task_seconds:
-            return self.fail("timeout", f"the task timed out after {state.seconds:.0f} s of work")
+        if late := self._out_of_time():
+            return late
         wait = state.failure and state.failure.retry_in
         return CallModel(wait or 0.0, min(limits.model_seconds, limits.task_seconds - state.seconds))
+
+    def _out_of_time(self) -> te.TaskFailed | None:
+        if self._state.seconds < self._limits.task_seconds:
+            return None
+        return self.fail("timeout", f"the task timed out after {self._state.seconds:.0f} s of work")
 
     def _without_model(self) -> Body | RunTool:
         if not self._state.results:

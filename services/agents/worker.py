@@ -37,7 +37,10 @@ class Worker:
         ):
             try:
                 async with repeating("claim tasks", lambda: self._claim(work), work):
-                    yield
+                    try:
+                        yield
+                    finally:
+                        self._place.draining.set()
             finally:
                 await self._drain(drain_seconds)
                 await bus.wake(map(subjects.work, self._roles))
@@ -59,6 +62,8 @@ class Worker:
             return False
 
     def _forget(self, lease: Lease, work: asyncio.Event, task: asyncio.Task[bool]) -> None:
+        if self._place.draining.is_set():
+            return  # `_drain` releases its lease
         was_full = len(self._running) >= self._limits.concurrent_tasks
         del self._running[lease]
         # A task that asked a question may have had its answer, and its wake-up, while it counted as busy.
@@ -73,7 +78,6 @@ class Worker:
                     task.cancel()
 
     async def _drain(self, seconds: float) -> None:
-        self._place.draining.set()
         if running := dict(self._running):
             await asyncio.wait(running.values(), timeout=seconds)
             await stop(*running.values())

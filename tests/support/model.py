@@ -86,6 +86,11 @@ class Request:
         return self.brief.rpartition("# Your task")[2]
 
     @property
+    def works(self):
+        """The steps whose work the brief quotes, in order."""
+        return re.findall(r'^<work step="([^"]+)"', self.brief, re.M)
+
+    @property
     def tools(self):
         functions = [tool.get("function", tool) for tool in self.body["tools"]]
         return {function["name"]: function for function in functions}
@@ -114,6 +119,10 @@ def say(text):
 
 def call(name, **arguments):
     return Reply(calls=[(name, arguments)])
+
+
+def ask(role, message="Which price?"):
+    return call("sessions_send", role=role, message=message)
 
 
 def submit(**changes):

@@ -1,6 +1,7 @@
 """A company run inside the test's own process, over real Postgres and NATS."""
 
 import asyncio
+import json
 from contextlib import AsyncExitStack
 from datetime import date
 
@@ -90,3 +91,19 @@ class Office:
                         return event
         finally:
             await events.aclose()
+
+    async def spawn(self, role, task="Do your job.", **options):
+        """Give a role a task, and wait until its flow ends or needs the chairman."""
+        return await self.wait(await self.client.spawn(role, task, **options))
+
+    async def prices(self):
+        """The `files` of a flow that has a price file."""
+        return {"data": await self.client.upload("prices.csv", PRICES)}
+
+    async def bodies(self, event_type, flow=None):
+        return [event.body for event in await self.events(event_type, getattr(flow, "id", flow))]
+
+    async def raw_request(self, subject, payload):
+        """A request as any NATS client would make it. Returns the JSON of the reply."""
+        data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+        return json.loads((await self.bus.connection.request(subject, data, timeout=60)).data)

@@ -6,7 +6,7 @@ from kingclaw.company.models import ModelEndpoint
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
 from services.agents.model.errors import ModelError, cut_short, refused, server_error
-from services.agents.model.reply import CallReader, History, Reply
+from services.agents.model.reply import CallReader, History, Reply, echo
 
 USAGE_KEYS = ("prompt_tokens", "completion_tokens")
 
@@ -34,10 +34,7 @@ def _message(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> dic
     if entry.api == "chat":
         return entry.raw[0]
     # The role was moved to this API in mid-task.
-    calls = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-        for call in entry.calls
-    ]
+    calls = [{"id": call.id, "type": "function", "function": echo(call)} for call in entry.calls]
     return {"role": "assistant", "content": entry.text} | ({"tool_calls": calls} if calls else {})
 
 

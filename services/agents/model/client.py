@@ -5,6 +5,7 @@ import json
 import math
 import time
 from collections.abc import Callable
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,12 +17,15 @@ from kingclaw.text import clip, scrub
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
 from services.agents.model import chat, responses
-from services.agents.model.errors import ModelError, server_error
+from services.agents.model.errors import ModelError, cut_short, server_error
 from services.agents.model.reply import History, Reply, read_usage
 
 MAX_REPLY_BYTES = 8 * 2**20
 MAX_CALLS_PER_REPLY = 20
 MAX_NESTING = 50
+MAX_REASON = 500
+# Local servers take any word as a key, and a reply may use that word too. No word is as long as a real key.
+_SECRET_IN_ERRORS, _SECRET_IN_REPLIES = 8, 20
 
 
 class ModelClient:
@@ -39,16 +43,23 @@ class ModelClient:
         wire = responses if model.api == "responses" else chat
         began = time.monotonic()
         try:
-            body = _decode(await self._post(model, wire.request(model, prompt, history), seconds))
+            content = await self._post(model, wire.request(model, prompt, history), seconds)
+            if len(model.api_key) >= _SECRET_IN_REPLIES:
+                content = content.replace(model.api_key.encode(), b"[key]")
+            body = _decode(content)
             usage = read_usage(body, *wire.USAGE_KEYS)
             try:
                 text, calls, raw = _checked(wire.reply, body, history)
+                # Some servers call a reply complete although they cut it off.
+                if not calls and usage.output_tokens == model.max_output_tokens:
+                    raise cut_short("length")
             except ModelError as error:
                 error.usage = usage  # an unusable reply is billed all the same
                 raise
         except ModelError as error:
-            if len(model.api_key) >= 8:
+            if len(model.api_key) >= _SECRET_IN_ERRORS:
                 error.reason = error.reason.replace(model.api_key, "[key]")
+            error.reason = clip(error.reason, MAX_REASON)
             raise
         return te.ModelReplied(text, tuple(calls), model.api, raw, usage, round(time.monotonic() - began, 3))
 
@@ -75,10 +86,11 @@ class ModelClient:
         except TimeoutError:
             raise ModelError(f"the model timed out after {seconds:.3g} s", retry=True) from None
         except openai.APIStatusError as error:
-            raise server_error(error.status_code, scrub(error.body), _retry_after(error.response)) from None
+            said = None if _too_deep(error.body) else scrub(error.body)
+            raise server_error(error.status_code, said, _retry_after(error.response)) from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ or error
-            detail = clip(str(cause) or type(cause).__name__, 200)
+            detail = scrub(str(cause)) or type(cause).__name__
             raise ModelError(f"cannot reach the model at {model.host}: {detail}", retry=True) from None
         return bytes(content)
 
@@ -91,9 +103,7 @@ class ModelClient:
                 api_key=model.api_key or "none",
                 max_retries=0,  # each attempt is an event, so the loop does the retrying
                 timeout=httpx2.Timeout(None, connect=15),
-                http_client=openai.DefaultAsyncHttpxClient(
-                    trust_env=not loopback
-                ),  # no proxy for this machine
+                http_client=openai.DefaultAsyncHttpxClient(trust_env=not loopback),  # no proxy to loopback
             )
         return self._clients[key]
 
@@ -104,7 +114,7 @@ def _decode(content: bytes) -> dict[str, Any]:
         if _too_deep(body):
             raise ValueError
     except (ValueError, RecursionError):
-        seen = clip(scrub(content[:200].decode(errors="replace")), 120)
+        seen = scrub(content.decode(errors="replace")).strip()
         raise ModelError(
             f"the model server's reply is {f'not JSON: {seen}' if seen else 'blank'}", retry=True
         ) from None
@@ -135,8 +145,12 @@ def _checked(
 
 
 def _retry_after(response: httpx2.Response) -> float | None:
+    asked = response.headers.get("retry-after", "")
     try:
-        seconds = float(response.headers.get("retry-after", ""))
+        seconds = float(asked)
     except ValueError:
-        return None
+        try:
+            seconds = parsedate_to_datetime(asked).timestamp() - time.time()
+        except (ValueError, OverflowError):
+            return None
     return seconds if math.isfinite(seconds) and seconds >= 0 else None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kingclaw.text import clip, to_json
+from kingclaw.text import to_json
 from proto.work import Usage
 
 _SPENT = {"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached"}
@@ -11,6 +11,8 @@ _FINAL = {"invalid_request_error", "invalid_prompt", "context_length_exceeded"}
 
 
 class ModelError(Exception):
+    """`reason` quotes the server at any length. `ModelClient` hides the key in it, and only then cuts it."""
+
     def __init__(self, reason: str, *, retry: bool, wait: float | None = None) -> None:
         super().__init__(reason)
         self.reason = reason
@@ -26,9 +28,7 @@ def server_error(status: int | None, body: Any, wait: float | None = None) -> Mo
     if isinstance(body, dict) and body.get("error"):
         body = body["error"]
     fields = body if isinstance(body, dict) else {"message": body}
-    said = clip(
-        str(fields.get("message") or fields.get("detail") or (to_json(body) if body else "no details")), 400
-    )
+    said = fields.get("message") or fields.get("detail") or (to_json(body) if body else "no details")
     codes = {str(fields.get("code")), str(fields.get("type"))}
     status = status or next((int(code) for code in codes if code.isdecimal() and len(code) == 3), None)
     where = f" (HTTP {status})" if status else ""
@@ -45,7 +45,7 @@ def server_error(status: int | None, body: Any, wait: float | None = None) -> Mo
 
 
 def refused(words: Any) -> ModelError:
-    return ModelError(f"the model refused: {clip(str(words), 400)}", retry=False)
+    return ModelError(f"the model refused: {words}", retry=False)
 
 
 def cut_short(why: str) -> ModelError:

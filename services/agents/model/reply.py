@@ -1,9 +1,12 @@
 """What the two APIs have in common."""
 
 import json
+import re
 from typing import Any, NamedTuple
 
-from kingclaw.text import to_json
+import msgspec
+
+from kingclaw.text import DECODE_ERRORS, scrub, to_json
 from proto import task_events as te
 from proto.work import Usage
 
@@ -36,17 +39,32 @@ class CallReader:
         if not isinstance(arguments, str):
             arguments = to_json(arguments)
         name = str(function.get("name") or "unnamed")
-        self.calls.append(te.ToolCall(call_id, name, arguments))
+        call = te.ToolCall(call_id, name, _storable(arguments))
+        self.calls.append(call)
         item[id_key] = call_id
-        function.update(name=name, arguments=arguments if _is_json(arguments) else "{}")
+        function.update(echo(call))
 
 
-def _is_json(text: str) -> bool:
+def echo(call: te.ToolCall) -> dict[str, str]:
+    """A call as servers take it back: they refuse an odd name, and arguments that are not a JSON object."""
     try:
-        json.loads(text)
+        is_object = isinstance(msgspec.json.decode(call.arguments), dict)
+    except DECODE_ERRORS:
+        is_object = False
+    return {
+        "name": re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64],
+        "arguments": call.arguments if is_object else "{}",
+    }
+
+
+def _storable(arguments: str) -> str:
+    """Arguments are JSON inside JSON, so a NUL or a lone surrogate in them is still an escape."""
+    try:
+        value = json.loads(arguments)
+        clean = scrub(value)
+        return arguments if clean == value else to_json(clean)
     except (ValueError, RecursionError):
-        return False
-    return True
+        return arguments
 
 
 def read_usage(body: dict[str, Any], given: str, generated: str) -> Usage:

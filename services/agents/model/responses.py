@@ -6,7 +6,7 @@ from kingclaw.company.models import ModelEndpoint
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
 from services.agents.model.errors import ModelError, cut_short, refused
-from services.agents.model.reply import CallReader, History, Reply
+from services.agents.model.reply import CallReader, History, Reply, echo
 
 USAGE_KEYS = ("input_tokens", "output_tokens")
 
@@ -23,6 +23,9 @@ def request(model: ModelEndpoint, prompt: Prompt, history: History) -> dict[str,
     }
     if model.reasoning_effort:
         body["reasoning"] = {"effort": model.reasoning_effort}
+    if model.reasoning_effort not in (None, "none"):
+        # OpenAI sends this unasked, but other servers do not. A model that cannot reason refuses the option.
+        body["include"] = ["reasoning.encrypted_content"]
     if model.max_output_tokens:
         body["max_output_tokens"] = model.max_output_tokens
     return body
@@ -37,10 +40,7 @@ def _items(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> list[
         return entry.raw
     # The role was moved to this API in mid-task.
     said = [{"role": "assistant", "content": entry.text}] if entry.text else []
-    return said + [
-        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
-        for call in entry.calls
-    ]
+    return said + [{"type": "function_call", "call_id": call.id, **echo(call)} for call in entry.calls]
 
 
 def reply(body: dict[str, Any], history: History) -> Reply:
@@ -59,7 +59,18 @@ def reply(body: dict[str, Any], history: History) -> Reply:
                 if part.get("type") == "refusal":
                     raise refused(part.get("refusal"))
                 texts.append(part.get("text") or "")
-    raw = [
-        {key: value for key, value in item.items() if value is not None} for item in body.get("output") or []
+    return Reply("".join(texts), reader.calls, _replayable(body.get("output") or []))
+
+
+def _replayable(output: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A reasoning item with no content is only a reference to something that was not stored, and is refused.
+
+    So is an item whose id ties it to a reasoning item that is left out.
+    """
+    kept = [
+        item
+        for item in output
+        if item.get("type") != "reasoning" or item.get("encrypted_content") or item.get("content")
     ]
-    return Reply("".join(texts), reader.calls, raw)
+    dropped = {"id"} if len(kept) < len(output) else set()
+    return [{k: v for k, v in item.items() if v is not None and k not in dropped} for item in kept]
