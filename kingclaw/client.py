@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, get_args
 from uuid import uuid4
 
+import msgspec
+
 from kingclaw.errors import BadInput, KingClawError, no_such, unknown
 from kingclaw.files import read_file
 from kingclaw.log.store import MAX_BLOB_BYTES
@@ -194,13 +196,15 @@ class Client:
     async def flows(self, *, status: FlowStatus | None = None, limit: int | None = 100) -> list[Flow]:
         if status is not None and status not in get_args(FlowStatus):
             raise BadInput(unknown("status", status, get_args(FlowStatus)))
+        if limit is not None and not 0 <= limit < 2**63:
+            raise BadInput(f"limit must be a count of flows or None, not {limit}")
         return await list_flows(self._log, status and [status], limit)
 
     async def task(self, task: str) -> Transcript:
         return await read_transcript(self._log, _task(await self._flow(flow_of(task), "task", task), task))
 
     async def tasks(self, *, flow: str | None = None, limit: int | None = 100) -> list[Task]:
-        flows = [await self.flow(flow)] if flow else await self.flows(limit=limit)
+        flows = await self.flows(limit=limit) if flow is None else [await self.flow(flow)]
         return [task for view in flows for task in reversed(view.tasks)]
 
     async def approval(self, approval: str) -> Approval:
@@ -229,15 +233,21 @@ class Client:
                 after = reached
 
     async def _inputs(self, params: Params, files: Files, key: str | None) -> dict[str, Any]:
-        stored = {
-            name: file
-            if isinstance(file, FileRef)
-            else await self.upload(Path(file).name, read_file(Path(file), MAX_BLOB_BYTES))
-            for name, file in (files or {}).items()
-        }
-        return {"params": dict(params or {}), "files": stored, "key": key or uuid4().hex}
+        stored = {name: await self._stored(name, file) for name, file in (files or {}).items()}
+        return {"params": dict(params or {}), "files": stored, "key": uuid4().hex if key is None else key}
+
+    async def _stored(self, name: str, file: object) -> FileRef:
+        if isinstance(file, FileRef):
+            return file
+        if not isinstance(file, str | os.PathLike):
+            raise BadInput(f"the file {name!r} must be a path, or what `upload` returned")
+        return await self.upload(Path(file).name, read_file(Path(file), MAX_BLOB_BYTES))
 
     async def _request(self, subject: str, request: requests.Request) -> Flow:
+        try:
+            msgspec.to_builtins(request)
+        except TypeError as error:
+            raise BadInput(f"params and other arguments must be text: {error}") from None
         return await self.flow((await self._bus.request(subject, request, requests.Accepted)).flow)
 
     async def _decide(self, subject: str, request: requests.Decide) -> Approval:
