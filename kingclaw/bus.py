@@ -111,9 +111,10 @@ class Bus:
         async def on_wake(_: Msg) -> None:
             woken.set()
 
-        subscriptions = [
-            await self.connection.subscribe(subjects.wake(topic), cb=on_wake) for topic in topics
-        ]
+        try:
+            subscriptions = [await self.connection.subscribe(subjects.wake(t), cb=on_wake) for t in topics]
+        except nats.errors.Error as error:
+            raise Unavailable(f"cannot listen to NATS: {error}") from None
         try:
             yield woken
         finally:

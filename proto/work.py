@@ -26,6 +26,7 @@ class Assignment(Record, frozen=True):
     inputs: tuple[str, ...] = ()  # tasks whose output this one is given
     previous: str | None = None  # the last finished attempt at the same step
     feedback: tuple[Feedback, ...] = ()
+    overtaken: tuple[str, ...] = ()  # work that built on `previous`, which the feedback may speak of
     guidance: tuple[str, ...] = ()  # the chairman's notes for the whole flow
     asked_by: str | None = None  # for a question, the task that waits for the answer
 

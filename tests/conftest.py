@@ -6,6 +6,7 @@ from itertools import count
 import nats.js.errors
 import psycopg
 import pytest
+import structlog
 from hypothesis import settings as hypothesis_settings
 from psycopg.conninfo import make_conninfo
 
@@ -30,6 +31,10 @@ def pytest_configure():
         kept = name == "KINGCLAW_CACHE" or name.startswith("KINGCLAW_TEST_")
         if name.startswith(("KINGCLAW_", "OPENAI_", "DISCORD_", "PG")) and not kept:
             del os.environ[name]
+    # The default renderer prints every local of a traceback, which takes minutes for a large reply.
+    structlog.configure(
+        processors=[structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
+    )
 
 
 @pytest.fixture(scope="session")

@@ -47,6 +47,7 @@ async def brief(
     if given.asked_by:
         parts += _earlier_questions(dossier, given)
     parts += _section("# Your previous attempt at this step", _works(dossier, [given.previous or ""]))
+    parts += _section("# What was built on that attempt, and is now void", _works(dossier, given.overtaken))
     parts += _section("# Why this step is being done again", _feedback(given))
     parts += _section("# Guidance from the chairman", [*map(_bullet, given.guidance)])
     return [*parts, _task(company, dossier, given)]

@@ -129,6 +129,7 @@ def _start(draft: Draft, step: Step) -> None:
         inputs=tuple(output.task for output in outputs if output),
         previous=state.steps[step.id].previous,
         feedback=state.steps[step.id].feedback,
+        overtaken=state.steps[step.id].overtaken,
         guidance=state.guidance,
     )
     draft.emit(fe.StepStarted(assignment))

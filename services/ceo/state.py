@@ -18,6 +18,7 @@ class StepState(msgspec.Struct, frozen=True):
     task: str | None = None  # of the present attempt
     previous: str | None = None
     feedback: tuple[Feedback, ...] = ()
+    overtaken: tuple[str, ...] = ()
     failure: str = ""
 
 
@@ -115,8 +116,13 @@ def _close(state: FlowState, approval_id: str, status: ApprovalStatus) -> FlowSt
 
 def _reset(state: FlowState, event: fe.StepsReset) -> FlowState:
     news = (event.feedback,) if event.feedback else ()
+    work = {name: state.output(name) for name in event.steps if state.plan.step(name).kind == "spawn"}
     for step_id in event.steps:
         step = state.steps[step_id]
+        if event.feedback:
+            sent_back = state.plan.step(step_id).role == event.feedback.role and step_id in work
+            others = (output.task for name, output in work.items() if output and name != step_id)
+            state = _step(state, step_id, overtaken=tuple(others) if sent_back else ())
         previous = step.task if step.status == "done" else step.previous
         # A step with no earlier work has nothing to revise: it will simply see the new upstream work.
         feedback = step.feedback + news if previous else ()

@@ -83,3 +83,11 @@ async def test_a_flow_that_was_rejected_or_cancelled_spends_no_more(office, mode
     assert [request.role for request in model.requests[calls:]] == ["ceo"]
     flow = await office.client.flow(approval.flow)
     assert (flow.status, flow.reason, flow.approvals[0].action) == (status, "Too risky.", None)
+
+
+async def test_an_author_who_is_sent_back_sees_the_backtest_that_the_note_speaks_of(office, model):
+    flow = await office.quant()
+    await office.client.revise(flow.approvals[0].id, "The drawdown is too deep.")
+    await office.wait(flow)
+    assert model.by("quant_strategist")[-1].works[-3:] == ["strategy", "backtest", "analysis"]
+    assert "analysis" not in model.by("quant_engineer")[-1].works
