@@ -1,0 +1,71 @@
+"""The people in the guild. They can do what Discord's own client would let them."""
+
+from tests.support.discord import limits
+from tests.support.discord.ids import snowflake
+from tests.support.discord.interactions import COMMAND, COMPONENT, Interaction
+from tests.support.discord.messages import ANYONE, Attachment, Message
+
+
+class User:
+    def __init__(self, discord, name, *, bot=False):
+        self.discord, self.name, self.bot, self.id = discord, name, bot, snowflake()
+        self.accepts_dms = True
+
+    def __repr__(self):
+        return f"@{self.name}"
+
+    def payload(self):
+        return {
+            "id": str(self.id),
+            "username": self.name,
+            "discriminator": "0",
+            "avatar": None,
+            "bot": self.bot,
+        }
+
+    async def say(self, where, text, *, reply_to=None, files=None, mention=False):
+        """`files` maps names to bytes. `mention` is True for the bot, or "role" for its role of that name."""
+        channel = self._reach(where)
+        assert channel.allows(self, channel.sending), f"{self} may not write in {channel}"
+        assert not reply_to or reply_to.channel is channel, "a reply goes in the channel of its message"
+        if mention:
+            target = f"&{channel.guild.role_id}" if mention == "role" else self.discord.bot.id
+            text = f"<@{target}> {text}"
+        attachments = [Attachment(name, data) for name, data in (files or {}).items()]
+        message = Message(channel, self, text.strip(), attachments=attachments, reply_to=reply_to)
+        message.mentions = message.mentioned(text, ANYONE)
+        return self.discord.publish(message)
+
+    async def dm(self, text, **more):
+        return await self.say(self, text, **more)
+
+    async def click(self, message, label, *, wait=True):
+        """Clicks a button, or picks an option of a menu. A snapshot of a message is a stale screen."""
+        channel = self._reach(message.channel)
+        assert not message.ephemeral or message.interaction.user is self, f"{self} cannot see {message}"
+        choices = {}
+        for part in message.controls:
+            data = {"component_type": part["type"], "custom_id": part.get("custom_id")}
+            if part["type"] == limits.BUTTON:
+                choices[part.get("label")] = data
+            for option in part.get("options", []):
+                choices[option["label"]] = data | {"values": [option["value"]]}
+        assert label in choices, f"nothing to click called {label!r} in {message}"
+        interaction = Interaction(self.discord, COMPONENT, self, channel, choices[label], message)
+        return await interaction.start(wait=wait)
+
+    async def slash(self, name, where, /, *, wait=True, **options):
+        channel = self._reach(where)
+        assert name in self.discord.commands, f"/{name} is not among {[*self.discord.commands]}"
+        command = self.discord.commands[name]
+        known = {option["name"]: option for option in command.get("options", [])}
+        required = {key for key, option in known.items() if option.get("required")}
+        assert required <= options.keys() <= known.keys(), f"/{name} takes {[*known]}, and needs {required}"
+        given = [{"name": key, "type": known[key]["type"], "value": value} for key, value in options.items()]
+        data = {"id": command["id"], "name": name, "type": 1, "options": given}
+        return await Interaction(self.discord, COMMAND, self, channel, data).start(wait=wait)
+
+    def _reach(self, where):
+        channel = self.discord.channel(where)
+        assert channel.allows(self, "view_channel"), f"{self} cannot see {channel}"
+        return channel
