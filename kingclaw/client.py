@@ -188,6 +188,13 @@ class Client:
             await self._request(subjects.CEO_CANCEL_TASK, requests.CancelTask(id=task, by=by, key=key)), task
         )
 
+    async def pause(self, *, by: str = CHAIRMAN, key: str | None = None) -> None:
+        """Abort the calls in flight and hold all work, across restarts. Conversations go on."""
+        await self._bus.request(subjects.PAUSE, requests.Pause(by=by, key=key), requests.Done)
+
+    async def unpause(self, *, by: str = CHAIRMAN, key: str | None = None) -> None:
+        await self._bus.request(subjects.UNPAUSE, requests.Unpause(by=by, key=key), requests.Done)
+
     # Reading. Lists are newest first, and `limit` counts flows.
 
     async def flow(self, flow: str) -> Flow:
@@ -213,7 +220,7 @@ class Client:
     async def approvals(self) -> list[Approval]:
         """Those that wait for the chairman."""
         flows = await list_flows(self._log, ["awaiting_approval", "escalated"], None)
-        return [approval for flow in flows for approval in flow.approvals if approval.status == "pending"]
+        return [approval for flow in flows for approval in flow.pending]
 
     async def events(
         self, *, flow: str | None = None, after: int = 0, follow: bool = False
@@ -271,4 +278,4 @@ def _approval(flow: Flow, wanted: str) -> Approval:
     for approval in flow.approvals:
         if approval.id == wanted:
             return approval
-    raise no_such("approval", wanted)
+    raise no_such("approval", wanted, f"; this flow has {flow.approvals[-1].id}" if flow.approvals else "")

@@ -47,5 +47,5 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {what} {name!r}; choose from: {', '.join(choices) or '(none)'}"
 
 
-def no_such(what: str, wanted: str) -> NotFound:
-    return NotFound(f"no {what} has the id {wanted[:80]!r}")
+def no_such(what: str, wanted: str, hint: str = "") -> NotFound:
+    return NotFound(f"no {what} has the id {wanted[:80]!r}{hint}")

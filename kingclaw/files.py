@@ -2,7 +2,18 @@
 
 from pathlib import Path
 
+import charset_normalizer
+
 from kingclaw.errors import BadInput
+
+
+def decode(data: bytes) -> str | None:
+    """The text of a file in UTF-8, UTF-16 or Big5, or None if it is none of them."""
+    # Columns of digits and punctuation look like noise to the default threshold.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp950"], threshold=10
+    ).best()
+    return None if match is None else str(match)
 
 
 def read_file(path: Path, limit: int) -> bytes:

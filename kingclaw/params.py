@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 from kingclaw.errors import BadInput
 
@@ -20,14 +20,22 @@ def parse_day(typed: str) -> date:
     raise BadInput(f"as-of {typed[:40]!r} is not a date; write it like 2024-01-31")
 
 
+def parse_symbol(typed: str) -> str:
+    symbol = unicodedata.normalize("NFKC", typed).strip().upper()
+    if not re.fullmatch(r"\^?\w[\w.=/:&-]{0,31}", symbol):
+        raise BadInput(f"{typed[:40]!r} is not a symbol; write it like 2330.TW, AAPL or BTC-USD")
+    if re.fullmatch(r"\d{4,6}[A-Z]?", symbol):
+        raise BadInput(f"{symbol} names no market, and costs depend on it; write {symbol}.TW or {symbol}.TWO")
+    return symbol
+
+
 def normalise(params: Mapping[str, str]) -> dict[str, str]:
     clean = dict(params)
     if "as_of" in clean:
-        clean["as_of"] = parse_day(clean["as_of"]).isoformat()
+        day = parse_day(clean["as_of"])
+        if day > datetime.now(UTC).date() + timedelta(1):  # today, somewhere
+            raise BadInput(f"as-of {day} is in the future")
+        clean["as_of"] = day.isoformat()
     if "symbol" in clean:
-        clean["symbol"] = unicodedata.normalize("NFKC", clean["symbol"]).strip().upper()
-        if not re.fullmatch(r"\^?\w[\w.=/:&-]{0,31}", clean["symbol"]):
-            raise BadInput(
-                f"{params['symbol'][:40]!r} is not a symbol; write it like 2330.TW, AAPL or BTC-USD"
-            )
+        clean["symbol"] = parse_symbol(clean["symbol"])
     return clean

@@ -41,7 +41,9 @@ def explain(error: Exception) -> str:
     """A decoding error, in words that need no knowledge of our types."""
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
-    return clip(str(error).replace(f"`str` matching regex {NOT_BLANK!r}", "text that is not blank"), 300)
+    blank = re.escape(f"Expected `str` matching regex {NOT_BLANK!r}")
+    message = re.sub(rf"{blank} - at `\$\.(.*)`", r"`\1` must be text that is not blank", str(error))
+    return clip(message, 300)
 
 
 # What decoding JSON from outside can raise.

@@ -78,6 +78,7 @@ class MeasuredBacktest(Backtest, frozen=True):
 
     code: str
     figures: dict[str, Any]
+    curve: str  # the hash of the stored equity curve
     runs_tried: int
     tool_event: str
 

@@ -1,4 +1,4 @@
-"""The envelope that every event shares. The bodies are in `flow_events` and `task_events`."""
+"""The envelope that every event shares. The bodies are in the `*_events` modules."""
 
 from datetime import datetime
 from functools import cached_property

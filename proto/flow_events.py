@@ -3,7 +3,7 @@
 from typing import Literal
 
 from proto.events import Body
-from proto.plan import FileRef, Plan
+from proto.plan import FileRef, Origin, Plan
 from proto.work import Assignment, Feedback, Output, Packet
 
 Decision = Literal["approved", "revised", "rejected"]
@@ -19,6 +19,10 @@ class FlowStarted(Body, frozen=True):
     files: dict[str, FileRef]
     rehearsal: bool
     about: str | None = None  # another flow that a send asks about
+    inputs: tuple[str, ...] = ()  # flows whose results this one is given
+    origin: Origin | None = None
+    root: str | None = None  # for work that the CEO handed out, the turn that began it all
+    quote: str = ""  # the post that the chairman replied to
 
 
 class StepStarted(Body, frozen=True):

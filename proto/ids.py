@@ -10,6 +10,11 @@ def flow_id(key: str) -> str:
     return base64.b32encode(hashlib.sha256(key.encode()).digest()).decode().lower()[:10]
 
 
+def report_key(flow: str) -> str:
+    """The key of the turn in which the CEO reads this flow's result."""
+    return f"report:{flow}"
+
+
 def task_id(parent: str, number: int) -> str:
     return f"{parent}-{number}"
 

@@ -1,6 +1,8 @@
 """A plan is an order as one flow runs it: placeholders filled, discussions and review gates made steps."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 from proto.base import Record
 
@@ -11,6 +13,16 @@ ApprovalKind = Literal[
 ]
 
 CHAIRMAN = "chairman"
+CHAT = "chat"  # the `order` of a flow that is one turn of a conversation
+# How a flow's `files` begin the keys of what he attached: with this message, or earlier in the conversation.
+ATTACHED, EARLIER = "attached/", "earlier/"
+
+
+class Origin(Record, frozen=True):
+    """Where the chairman asked, and so where the answer goes. Both are the front end's own names."""
+
+    conversation: Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+    message: Annotated[str, msgspec.Meta(max_length=200)] | None = None
 
 
 class FileRef(Record, frozen=True):

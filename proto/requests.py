@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from proto.base import NOT_BLANK, Record, Strict
-from proto.plan import CHAIRMAN, FileRef
+from proto.plan import CHAIRMAN, FileRef, Origin
 
 MAX_TEXT = 100_000  # characters in a task, message, topic or note
 
@@ -21,6 +21,9 @@ class Request(Strict, frozen=True, kw_only=True):
 class StartRequest(Request, frozen=True, kw_only=True):
     params: Annotated[dict[Name, Note], msgspec.Meta(max_length=50)] = msgspec.field(default_factory=dict)
     files: Annotated[dict[Name, FileRef], msgspec.Meta(max_length=20)] = msgspec.field(default_factory=dict)
+    inputs: Annotated[list[Name], msgspec.Meta(max_length=20)] = msgspec.field(default_factory=list)
+    origin: Origin | None = None
+    parent: Name | None = None  # the turn of a conversation that hands this work out
 
 
 class Run(StartRequest, frozen=True, kw_only=True):
@@ -42,6 +45,14 @@ class AgentSend(StartRequest, frozen=True, kw_only=True):
 
 class Send(AgentSend, frozen=True, kw_only=True):
     role: Name
+
+
+class Chat(AgentSend, frozen=True, kw_only=True):
+    """One message from the chairman, to the CEO unless it names a role."""
+
+    origin: Origin
+    role: Name | None = None
+    quote: Note = ""
 
 
 class Discuss(StartRequest, frozen=True, kw_only=True):
@@ -83,6 +94,27 @@ class Revise(Decide, frozen=True, kw_only=True):
 
 class Reject(Decide, frozen=True, kw_only=True):
     reason: Note = ""
+
+
+class Pause(Request, frozen=True, kw_only=True):
+    by: Name = CHAIRMAN
+
+
+class Unpause(Request, frozen=True, kw_only=True):
+    by: Name = CHAIRMAN
+
+
+class ProposeProfile(Request, frozen=True, kw_only=True):
+    changes: dict[Name, str | list[str]]
+    parent: Name | None = None
+
+
+class ConfirmProfile(Command, frozen=True, kw_only=True):
+    discard: bool = False
+
+
+class Done(Record, frozen=True):
+    """The request is in the log."""
 
 
 class Accepted(Record, frozen=True):

@@ -9,7 +9,9 @@ from proto.events import Body
 from proto.work import Assignment, Usage
 
 Api = Literal["responses", "chat"]
-FailureCode = Literal["model", "timeout", "invalid", "gave_up", "turns", "chain_cap", "tool", "internal"]
+FailureCode = Literal[
+    "model", "key", "quota", "timeout", "invalid", "gave_up", "turns", "chain_cap", "tool", "internal"
+]
 
 
 class ToolCall(Record, frozen=True):
@@ -49,6 +51,7 @@ class ModelFailed(Body, frozen=True):
     retry_in: float | None  # None when trying again cannot help
     usage: Usage
     seconds: float
+    code: FailureCode = "model"
 
 
 class ToolRequested(Body, frozen=True):

@@ -6,11 +6,12 @@ from typing import Any, Literal
 import msgspec
 
 from proto.flow_events import Decision, EndStatus, EscalationCause
-from proto.plan import ApprovalKind, FileRef, StepKind, TaskKind
-from proto.task_events import ToolCall
+from proto.plan import CHAT, ApprovalKind, FileRef, Origin, StepKind, TaskKind
+from proto.task_events import FailureCode, ToolCall
 from proto.work import Output, Packet, Usage
 
 FlowStatus = Literal["running", "awaiting_approval", "escalated", EndStatus]
+OPEN = ("running", "awaiting_approval", "escalated")
 TaskStatus = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
 StepStatus = Literal["pending", TaskStatus, "awaiting_approval", "rejected", "skipped"]
 ApprovalStatus = Literal["pending", Decision, "superseded", "cancelled"]
@@ -37,6 +38,7 @@ class Task(msgspec.Struct):
     asked_by: str | None = None
     ended_at: datetime | None = None
     error: str | None = None
+    error_code: FailureCode | None = None
     usage: Usage = Usage()
 
 
@@ -80,6 +82,26 @@ class Flow(msgspec.Struct):
     reason: str = ""  # why it ended, where that needs saying
     result: Output | None = None
     usage: Usage = Usage()
+    origin: Origin | None = None
+    root: str | None = None
+    said: str = ""  # in a turn of a conversation, the chairman's words
+
+    @property
+    def is_turn(self) -> bool:
+        return self.order == CHAT
+
+    @property
+    def pending(self) -> list[Approval]:
+        return [approval for approval in self.approvals if approval.status == "pending"]
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in OPEN
+
+    @property
+    def reports_back(self) -> bool:
+        """Whether the CEO is to read its result. He has nothing to add to what the chairman decided."""
+        return self.status == "completed" and bool(self.root) and not self.is_turn and not self.packet
 
 
 class Message(msgspec.Struct, omit_defaults=True):

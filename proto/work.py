@@ -29,6 +29,7 @@ class Assignment(Record, frozen=True):
     overtaken: tuple[str, ...] = ()  # work that built on `previous`, which the feedback may speak of
     guidance: tuple[str, ...] = ()  # the chairman's notes for the whole flow
     asked_by: str | None = None  # for a question, the task that waits for the answer
+    conversation: str | None = None  # its turns run one at a time, and are never paused
 
 
 class Output(Record, frozen=True):
@@ -37,6 +38,11 @@ class Output(Record, frozen=True):
     task: str
     type: str
     content: dict[str, Any]
+
+    @property
+    def gist(self) -> str:
+        """A deliverable's summary, or an answer's text."""
+        return str(self.content.get("summary") or self.content.get("text") or "")
 
 
 class Usage(Record, frozen=True, omit_defaults=False):
@@ -71,6 +77,8 @@ class Packet(Record, frozen=True, omit_defaults=False):
     reviews: tuple[PacketReview, ...]
     revisions: tuple[Feedback, ...]
     usage: Usage
+    unreviewed: tuple[str, ...] = ()  # sections that a model wrote and no review covered
+    blocks: tuple[str, ...] = ()  # objections that stopped the flow until the chairman resumed it
 
     def hash(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()

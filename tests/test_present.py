@@ -6,11 +6,12 @@ import pytest
 from kingclaw.present.documents import packet_document
 from kingclaw.present.figures import price
 from kingclaw.present.parts import Table
+from kingclaw.present.plain import plain_text
 from kingclaw.words import Words
 from proto.deliverables import DELIVERABLES
 from proto.plan import ApprovalKind
 from proto.views import ApprovalStatus, FlowStatus, StepStatus
-from tests.support.model import HOLD
+from tests.support.model import HOLD, verdict
 
 
 @pytest.mark.parametrize(
@@ -33,10 +34,11 @@ def test_every_field_choice_status_and_kind_has_a_word():
 async def test_a_packet_sets_the_backtest_beside_holding_and_warns_of_old_prices(office):
     packet = (await office.quant()).packet
     last = date.fromisoformat(packet.sections["prices"]["last"])
-    assert packet_document(packet, office.company, last, whole=False).warnings == []
+    few = "回測只有 1 筆交易，樣本太少。"
+    assert packet_document(packet, office.company, last, whole=False).warnings == [few]
 
     document = packet_document(packet, office.company, last + timedelta(30), whole=True)
-    assert document.warnings == [f"最後一筆價格是 {last}，已是 30 天前。"]
+    assert document.warnings == [f"最後一筆價格是 {last}，已是 30 天前。", few]
     [backtest] = [section for section in document.sections if section.heading.startswith("回測")]
     table, figures = backtest.parts[0], packet.sections["backtest"]["figures"]
     assert isinstance(table, Table)
@@ -44,3 +46,34 @@ async def test_a_packet_sets_the_backtest_beside_holding_and_warns_of_old_prices
         f"{side['total_return']:+.1%}" for side in (figures, figures["buy_and_hold"])
     ]
     assert backtest.parts[-1].text == HOLD
+
+
+@pytest.mark.parametrize("tool", ["price_stats", "price_levels", "price_bars", "backtest"])
+async def test_a_packet_shows_any_tools_result_and_warns_of_what_no_review_covered(idle_office, tool):
+    arguments = {"price_bars": "count = 2", "backtest": 'code = "def on_bar(bar): return 1"'}.get(tool, "")
+    idle_office.write("roles/secretary.toml", f'tools = ["{tool}"]')
+    idle_office.write(
+        "orders/own.toml",
+        f"""title = "Own"
+        files = ["data"]
+        steps = [
+          {{ id = "a", call = "{tool}", role = "secretary", arguments = {{ {arguments} }} }},
+          {{ id = "b", after = ["a"], spawn = "secretary", task = "Go" }},
+          {{ id = "c", after = ["b"], approve = "payment", revise = "b", packet = {{ x = "a", y = "b" }} }},
+        ]""",
+    )
+    await idle_office.start()
+    flow = await idle_office.wait(await idle_office.client.run("own", files=await idle_office.prices()))
+    document = packet_document(flow.packet, idle_office.company, date(2020, 1, 1), whole=True)
+    assert document.sections[0].parts and "沒有經過審查：y。" in document.warnings
+
+
+async def test_a_packet_keeps_a_block_that_the_chairman_resumed_past(office, model):
+    model.script(
+        "reviewer", verdict("pass"), verdict("pass"), verdict("block", None, "The data is unusable.")
+    )
+    flow = await office.wait(await office.client.resume((await office.quant()).id))
+    shown = plain_text(
+        packet_document(flow.packet, office.company, date(2020, 1, 1), whole=False), Words("zh-TW")
+    )
+    assert "⚠ 審查員曾經擋下" in shown and "The data is unusable." in shown

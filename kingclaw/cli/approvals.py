@@ -13,6 +13,7 @@ from kingclaw.cli.terminal import Terminal
 from kingclaw.cli.visit import visiting
 from kingclaw.cli.work import Detach
 from kingclaw.client import Client
+from kingclaw.present.documents import titled
 from proto.flow_events import ApprovalRequested
 from proto.views import Approval
 
@@ -31,10 +32,7 @@ def approval_table(terminal: Terminal, approvals: list[Approval]) -> None:
     words = terminal.words
     terminal.table(
         ["id", "kind", "time", "title"],
-        [
-            [a.id, words(f"kind.{a.kind}"), terminal.time(a.requested_at), terminal.title(a)]
-            for a in approvals
-        ],
+        [[a.id, words(f"kind.{a.kind}"), terminal.time(a.requested_at), titled(a, words)] for a in approvals],
     )
 
 

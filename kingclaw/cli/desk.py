@@ -1,6 +1,5 @@
 """Where a command takes its request: to the company that is up, or else to services of its own."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from kingclaw.cli.progress import follow
 from kingclaw.cli.visit import Visit
 from kingclaw.client import Client
 from kingclaw.company.models import is_rehearsal
+from kingclaw.errors import BadInput
 from proto.views import Flow
 
 
@@ -22,12 +22,19 @@ class Desk:
     def check_models(self, flow: Flow | None = None) -> None:
         """Before a request that will need a model, for a new flow or for this one."""
         company, settings = self.visit.company, self.visit.settings
+        for step in flow.steps if flow and not self.resident else []:
+            if step.kind != "approve" and step.status != "completed" and step.role not in company.roles:
+                raise BadInput(
+                    f"the flow needs the role {step.role}, whose files are gone; restore or cancel it"
+                )
         if not self.resident and not (flow.rehearsal if flow else is_rehearsal(company, settings)):
             wiring.check_models(company, settings, [*company.roles])
 
     async def see_through(self, flow: Flow, *, after: int = 0, quiet: bool = False) -> Flow:
         """Show the flow's events past `after` until it ends or needs the chairman."""
         visit = self.visit
+        if flow.rehearsal and self.resident and not after and not is_rehearsal(visit.company, visit.settings):
+            visit.terminal.notice("terminal.up_rehearses")
         working = (
             wiring.agents(visit.servers, visit.company, [*visit.company.roles], only_flow=flow.id)
             if flow.status == "running" and not self.resident
@@ -36,7 +43,7 @@ class Desk:
         try:
             async with working:
                 return await follow(visit, flow.id, after, watch_company=self.resident, quiet=quiet)
-        except asyncio.CancelledError:
+        except BaseException:
             visit.terminal.left_running(flow)
             raise
 

@@ -10,6 +10,8 @@ from kingclaw.cli.runtime import Json, Limit, group
 from kingclaw.cli.terminal import Terminal
 from kingclaw.cli.visit import visiting
 from kingclaw.cli.work import Detach
+from kingclaw.errors import BadInput
+from kingclaw.present.documents import titled
 from proto.views import Flow, FlowStatus
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `tasks flow list` shows it.")]
@@ -31,7 +33,7 @@ def flow_table(terminal: Terminal, flows: list[Flow]) -> None:
     words = terminal.words
     terminal.table(
         ["id", "status", "time", "title"],
-        [[f.id, words(f"status.{f.status}"), terminal.time(f.created_at), terminal.title(f)] for f in flows],
+        [[f.id, words(f"status.{f.status}"), terminal.time(f.created_at), titled(f, words)] for f in flows],
     )
 
 
@@ -40,7 +42,7 @@ async def show(flow_id: Id, json: Json = False) -> None:
     async with visiting(json) as visit:
         flow, terminal = await visit.client.flow(flow_id), visit.terminal
         words, title_of = terminal.words, visit.company.title_of
-        terminal.heading(words("terminal.flow", id=flow.id, title=terminal.title(flow)))
+        terminal.heading(words("terminal.flow", id=flow.id, title=titled(flow, words)))
         terminal.table(
             ["step", "role", "status", "task"],
             [[s.title, title_of(s.role), words(f"status.{s.status}"), s.task or ""] for s in flow.steps],
@@ -73,7 +75,9 @@ async def resume(
         flow, before = await desk.client.flow(flow_id), await visit.link.log.head()
         if flow.status in ("running", "escalated"):
             desk.check_models(flow)
-        if flow.status != "running" or note:
+        if flow.status == "running" and note:
+            raise BadInput("the flow has not called for you, so it takes no note; resume it without --note")
+        if flow.status != "running":
             await desk.client.resume(flow_id, note=note)
         flow = await desk.carry_on(flow_id, before, detach=detach)
         show_outcome(visit.terminal, flow)

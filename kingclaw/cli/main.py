@@ -7,7 +7,21 @@ from typing import Annotated
 
 import typer
 
-from kingclaw.cli import approvals, backtest, doctor, flows, init, log, serve, status, tasks, work
+from kingclaw.cli import (
+    approvals,
+    backtest,
+    chat,
+    discord,
+    doctor,
+    flows,
+    init,
+    log,
+    pause,
+    serve,
+    status,
+    tasks,
+    work,
+)
 from kingclaw.cli.runtime import configure_logging, group
 from kingclaw.errors import KingClawError
 from kingclaw.settings import Settings
@@ -19,6 +33,9 @@ app = group(
     work.spawn,
     work.send,
     work.discuss,
+    chat.chat,
+    pause.pause,
+    pause.unpause,
     serve.up,
     serve.serve,
     init.init,
@@ -32,6 +49,7 @@ app = group(
 tasks.app.add_typer(flows.app, name="flow")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(approvals.app, name="approvals")
+app.add_typer(discord.app, name="discord")
 
 
 def _print_version(wanted: bool) -> None:

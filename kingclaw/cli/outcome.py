@@ -9,31 +9,35 @@ from proto.work import Packet
 
 def show_outcome(terminal: Terminal, flow: Flow) -> None:
     words = terminal.words
-    pending = [approval for approval in flow.approvals if approval.status == "pending"]
+    pending = flow.pending
     if pending and flow.packet:
         show_packet(terminal, flow.packet, pending[-1], whole=False)
-    elif flow.result and not flow.approvals:
-        terminal.document(documents.result_document(flow, terminal.company, terminal.today))
+    elif flow.result and not (flow.packet and flow.result.content in flow.packet.sections.values()):
+        terminal.document(documents.result_document(flow, terminal.company, terminal.company.today))
     if not pending or flow.escalation:
         status = words(f"status.{flow.status}")
         terminal.heading(words("terminal.flow", id=flow.id, title=status))
     if flow.reason:
         terminal.line(flow.reason)
     if flow.escalation:
-        terminal.line(documents.escalation(flow, words), "yellow")
+        terminal.line(documents.escalation(flow, flow.escalation, words), "yellow")
         terminal.commands(
             {
                 "resume": f'tasks flow resume {flow.id} --note "{words("terminal.note")}"',
                 "cancel": f"tasks flow cancel {flow.id}",
             }
         )
+    elif flow.packet and not flow.is_open:
+        terminal.commands({"whole": f"approvals show {flow.approvals[-1].id}"})
     elif flow.status == "running":
         terminal.commands({"follow": f"tasks flow show {flow.id}"})
 
 
 def show_packet(terminal: Terminal, packet: Packet, approval: Approval, *, whole: bool) -> None:
     words = terminal.words
-    terminal.document(documents.packet_document(packet, terminal.company, terminal.today, whole=whole))
+    terminal.document(
+        documents.packet_document(packet, terminal.company, terminal.company.today, whole=whole)
+    )
     terminal.line()
     if approval.status != "pending":
         show_decision(terminal, approval)
@@ -53,7 +57,6 @@ def show_decision(terminal: Terminal, approval: Approval) -> None:
     terminal.heading(words(f"status.{approval.status}") + words("mark.colon") + title)
     if approval.action == "handed_over":
         terminal.line(words("outcome.handed_over"))
-        terminal.commands({"whole": f"approvals show {approval.id}"})
 
 
 def raise_if_failed(flow: Flow) -> None:

@@ -1,6 +1,7 @@
 """A flow's steps, live."""
 
 import time
+from contextlib import nullcontext
 
 from rich.live import Live
 from rich.spinner import Spinner
@@ -10,11 +11,13 @@ from kingclaw.cli.visit import Visit
 from kingclaw.loop import SWEEP_SECONDS, until_woken
 from kingclaw.present.documents import revision
 from kingclaw.text import clip
+from kingclaw.views.company import is_paused
 from kingclaw.views.fold import TYPES, fold
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.events import Event
 from proto.views import Flow, Step
+from proto.work import Output
 
 _SHOWN = [*TYPES, te.ModelFailed.TYPE]
 
@@ -27,7 +30,7 @@ async def follow(visit: Visit, flow_id: str, after: int, *, watch_company: bool,
     spinner = Spinner("dots")
     quiet = quiet or terminal.json
     async with visit.link.bus.wakes(_SHOWN) as woken:
-        with Live(spinner if terminal.animated else "", console=terminal.errors, transient=True):
+        with Live(spinner, console=terminal.console, transient=True) if terminal.animated else nullcontext():
             while True:
                 for event in await visit.link.log.flow(flow_id, _SHOWN, after=position):
                     flow, position = fold([event], flow), event.position
@@ -38,14 +41,21 @@ async def follow(visit: Visit, flow_id: str, after: int, *, watch_company: bool,
                     return flow
                 active = [step for step in flow.steps if step.status in ("queued", "running")]
                 spinner.text = plain(terminal.words("mark.comma").join(map(steps.name, active)), "dim")
-                if watch_company and time.monotonic() > check_at:
-                    absence = await _report_absence(visit, flow, absence)
+                if time.monotonic() > check_at:
+                    absence = await _report_absence(visit, flow, absence, watch_company)
                     check_at = time.monotonic() + SWEEP_SECONDS
                 await until_woken(woken)
 
 
-async def _report_absence(visit: Visit, flow: Flow, reported: object) -> object:
-    """Say once why nothing moves, if the cause is a service that is not running."""
+async def _report_absence(visit: Visit, flow: Flow, reported: object, watch_company: bool) -> object:
+    """Say once why nothing moves, if the cause is a pause or a service that is not running."""
+    if await is_paused(visit.link.log):
+        if reported != "paused":
+            visit.terminal.notice("terminal.paused")
+        return "paused"
+    if not watch_company:
+        await visit.servers.revive()
+        return None
     if not await visit.company_is_up():
         if reported != "ceo":
             visit.terminal.notice("terminal.not_up")
@@ -69,8 +79,7 @@ class _Steps:
 
     def see(self, event: Event, flow: Flow, *, show: bool) -> None:
         if isinstance(event.body, te.TaskCompleted):
-            output = event.body.output
-            self._gists[event.body.task] = str(output.get("summary") or output.get("text") or "")
+            self._gists[event.body.task] = Output(event.body.task, event.body.type, event.body.output).gist
         if show:
             self._show(event, flow)
 

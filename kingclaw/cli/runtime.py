@@ -70,7 +70,7 @@ def configure_logging(settings: Settings) -> None:
     if level not in _LEVELS:
         raise BadInput(unknown("KINGCLAW_LOG_LEVEL", level, _LEVELS))
     # Libraries warn of every reconnection; what matters of that is reported by our own code.
-    logging.basicConfig(level=logging.ERROR, stream=sys.stderr)
+    logging.disable(logging.NOTSET if level == "debug" else logging.WARNING)
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,

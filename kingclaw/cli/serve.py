@@ -13,17 +13,20 @@ from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Unavailable, unknown
 from kingclaw.servers import Link, Servers, open_servers
 from kingclaw.settings import Settings
+from services.discord_bridge.config import read_config
 
-SERVICES = ("ceo", "agents")
+SERVICES = ("ceo", "agents", "discord")
 
 
 async def up() -> None:
     """Run the whole company until it is stopped. SIGTERM lets calls in flight finish."""
-    await serve([*SERVICES])
+    await serve([name for name in SERVICES if name != "discord" or Settings().get("DISCORD_TOKEN")])
 
 
 async def serve(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="ceo, agents, or agent:ROLE.")],
+    names: Annotated[
+        list[str], typer.Argument(metavar="NAME...", help="ceo, discord, agents, or agent:ROLE.")
+    ],
 ) -> None:
     """Run some services in this process."""
     settings = Settings()
@@ -31,15 +34,22 @@ async def serve(
     roles, rehearsal = _roles(names, company), is_rehearsal(company, settings)
     if not rehearsal:
         wiring.check_models(company, settings, roles)
+    if "discord" in names:
+        read_config(settings)
     async with open_servers(settings) as servers, AsyncExitStack() as services:
         # Left in reverse, so the CEO service still records what the agents finish as they drain.
         links = [await services.enter_async_context(wiring.ceo(servers, company))] if "ceo" in names else []
         if roles:
             links.append(await services.enter_async_context(wiring.agents(servers, company, roles)))
+        vital = []
+        if "discord" in names:
+            link, bridge = await services.enter_async_context(wiring.discord(servers, company))
+            links.append(link)
+            vital.append(bridge)
         mode = " (rehearsal: no model is configured)" if rehearsal else ""
         print(f"ready: {', '.join(names)}{mode}", flush=True)
         with suppress(asyncio.CancelledError):
-            await _keep_watch(servers, links)
+            await _keep_watch(servers, links, vital)
         with suppress(OSError):  # after a hang-up there is no terminal to tell
             print(f"stopping: calls in flight get {company.limits.drain_seconds:g} s to finish", flush=True)
 
@@ -69,11 +79,14 @@ def _roles(names: list[str], company: Company) -> list[str]:
     return [*dict.fromkeys(roles)]
 
 
-async def _keep_watch(servers: Servers, links: list[Link]) -> None:
+async def _keep_watch(servers: Servers, links: list[Link], vital: list[asyncio.Task[None]]) -> None:
     """Revive embedded servers, and exit for a supervisor to restart us if a connection is lost for good."""
     addresses = servers.database_url("owner"), servers.nats_url("owner")
     while True:
         await asyncio.sleep(1)
+        for task in vital:
+            if task.done():
+                task.result()
         await servers.revive()
         if addresses != (servers.database_url("owner"), servers.nats_url("owner")):
             raise Unavailable("an embedded server came back on another port; start this command again")

@@ -4,7 +4,9 @@ from kingclaw.cli.approvals import approval_table
 from kingclaw.cli.flows import flow_table
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.visit import visiting
+from kingclaw.views.company import is_paused
 from kingclaw.views.flows import list_flows
+from proto.views import OPEN
 
 
 async def status(json: Json = False) -> None:
@@ -13,13 +15,15 @@ async def status(json: Json = False) -> None:
         terminal, log, roles = visit.terminal, visit.link.log, [*visit.company.roles]
         words = terminal.words
         up, unserved = await visit.company_is_up(), await visit.unserved(roles)
-        flows = await list_flows(log, ["running", "awaiting_approval", "escalated"], None)
+        flows = await list_flows(log, OPEN, None)
         approvals = await visit.client.approvals()
         rows = await log.database.query("SELECT consumer, stream, error FROM parked ORDER BY position")
         parked = [dict(zip(("consumer", "stream", "error"), row, strict=True)) for row in rows]
 
         state = {"serving": len(roles) - len(unserved), "roles": len(roles), "command": terminal.command}
         terminal.heading(words("terminal.up" if up else "terminal.down", **state))
+        if paused := await is_paused(log):
+            terminal.line(words("terminal.paused", command=terminal.command), "yellow")
         if up and unserved:
             terminal.line(words("terminal.not_served", roles=", ".join(unserved)), "yellow")
         terminal.heading(f"\n{words('terminal.open_flows')}")
@@ -32,6 +36,7 @@ async def status(json: Json = False) -> None:
         terminal.value(
             {
                 "up": up,
+                "paused": paused,
                 "home": str(visit.settings.home),
                 "roles": [role for role in roles if role not in unserved],
                 "events": await log.head(),

@@ -2,17 +2,26 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import datetime
 
 import msgspec
-from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from kingclaw.company.schema import Company
-from kingclaw.present.parts import Bullets, Code, Document, Fact, Paragraph, Part, Table
+from kingclaw.present.parts import Document, Part
+from kingclaw.present.plain import Line, aligned, document_lines, part_lines
 from kingclaw.text import printable
-from proto.views import Approval, Flow
+from proto.views import Flow
+
+_STYLES = {
+    "": "",
+    "title": "bold",
+    "warning": "yellow",
+    "heading": "bold cyan",
+    "label": "bold",
+    "footer": "dim",
+}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -33,19 +42,13 @@ class Terminal:
         self.json = json
         # The terminal does the wrapping: rich breaks at spaces, which Chinese does not have.
         self.console = Console(soft_wrap=True, highlight=False, quiet=json)
-        self.errors = Console(soft_wrap=True, highlight=False, stderr=True)
         self.animated = self.console.is_terminal and not json
-
-    @property
-    def today(self) -> date:
-        return datetime.now(self.company.zone).date()
+        # On one screen, notices must go through the console that draws the spinner.
+        shared = self.animated and sys.stderr.isatty()
+        self.errors = self.console if shared else Console(soft_wrap=True, highlight=False, stderr=True)
 
     def time(self, moment: datetime) -> str:
         return f"{moment.astimezone(self.company.zone):%Y-%m-%d %H:%M:%S}"
-
-    def title(self, of: Flow | Approval) -> str:
-        label = self.words("terminal.rehearsal")
-        return self.words("mark.aside", text=of.title, aside=label) if of.rehearsal else of.title
 
     def value(self, value: object) -> None:
         if self.json:
@@ -60,6 +63,8 @@ class Terminal:
     def progress(self, mark: str, style: str, text: str, detail: str = "") -> None:
         line = Text.assemble(plain(mark, style), plain(f" {text}  "), plain(detail, "dim"))
         line.rstrip()
+        if self.animated and detail:
+            line.truncate(self.console.width, overflow="ellipsis")
         self.console.print(line)
 
     def notice(self, key: str, **values: object) -> None:
@@ -74,61 +79,22 @@ class Terminal:
     def commands(self, commands: dict[str, str], to_stderr: bool = False) -> None:
         """What he can type next, by the key of its label."""
         rows = [[self.words(f"terminal.{key}"), f"{self.command} {rest}"] for key, rest in commands.items()]
-        for row in _aligned(rows):
+        for row in aligned(rows):
             (self.errors if to_stderr else self.console).print(plain(f"  {row}"))
 
     def table(self, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-        header, *lines = _aligned([[self.words(f"column.{column}") for column in columns], *rows])
+        header, *lines = aligned([[self.words(f"column.{column}") for column in columns], *rows])
         if lines:
             self.line(header, "bold")
         self.line("\n".join(lines) or self.words("terminal.none"))
 
     def document(self, document: Document) -> None:
         self.line()
-        self.line(f"━━ {document.title} ━━", "bold")
-        for warning in document.warnings:
-            self.line(f"⚠ {warning}", "yellow")
-        for section in document.sections:
-            self.line()
-            self.line(f"■ {section.heading}", "bold cyan")
-            self.parts(section.parts)
-        self.line()
-        self.line(document.footer, "dim")
+        self._print(document_lines(document, self.words))
 
     def parts(self, parts: Iterable[Part]) -> None:
-        colon = self.words("mark.colon")
-        for part in parts:
-            match part:
-                case Paragraph(text):
-                    self.line(_indent(text))
-                case Fact(label, value):
-                    self.console.print(
-                        plain(f"  {label}{colon}", "bold"), plain(_indent(value).lstrip()), sep=""
-                    )
-                case Bullets(label, items):
-                    if label:
-                        self.line(f"  {label}{colon}".rstrip(), "bold")
-                    self.line("\n".join(f"  • {_indent(item, 4).lstrip()}" for item in items))
-                case Table(header, rows):
-                    first, *lines = _aligned([header, *rows], figures=True)
-                    self.line(_indent(first), "bold")
-                    self.line(_indent("\n".join(lines)))
-                case Code(label, text):
-                    self.line(f"  {label}{colon}".rstrip(), "bold")
-                    self.line(_indent(text, 4))
+        self._print(part_lines(parts, self.words))
 
-
-def _indent(text: str, width: int = 2) -> str:
-    """Headings alone start at the margin, so that a model's text cannot pass for one."""
-    return "\n".join((" " * width + line).rstrip() for line in text.rstrip().splitlines())
-
-
-def _aligned(rows: Sequence[Sequence[str]], *, figures: bool = False) -> list[str]:
-    """Columns that are never cut short, since ids are copied out of them."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def pad(cell: str, column: int) -> str:
-        space = " " * (widths[column] - cell_len(cell))
-        return space + cell if figures and column else cell + space
-
-    return ["  ".join(pad(cell, column) for column, cell in enumerate(row)).rstrip() for row in rows]
+    def _print(self, lines: Iterable[Line]) -> None:
+        for line in lines:
+            self.console.print(Text.assemble(*(plain(text, _STYLES[style]) for text, style in line)))

@@ -13,6 +13,7 @@ from kingclaw.loop import repeating
 from kingclaw.servers import Link, Servers
 from kingclaw.settings import Settings
 from kingclaw.views.flows import FLOW_VIEWS
+from services.discord_bridge.config import read_config
 
 PROJECTIONS = [FLOW_VIEWS]
 
@@ -74,3 +75,16 @@ async def agents(
             agents_service(link, company, roles, choose_model, only_flow=only_flow)
         )
         yield link
+
+
+@asynccontextmanager
+async def discord(servers: Servers, company: Company) -> AsyncIterator[tuple[Link, asyncio.Task[None]]]:
+    """With the task that ends if Discord refuses the bridge for good."""
+    from services.discord_bridge.service import bridge_service
+
+    config = read_config(servers.settings)
+    async with (
+        servers.connect("bridge") as link,
+        bridge_service(link, servers.database_url("bridge"), company, config) as task,
+    ):
+        yield link, task

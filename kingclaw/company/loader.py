@@ -14,13 +14,23 @@ import msgspec
 
 from kingclaw.company import schema
 from kingclaw.company.orders import check_order, require
-from kingclaw.company.schema import NAME_PATTERN, REVIEWER, VARIABLE_PATTERN, Company, Config, Order, Role
+from kingclaw.company.schema import (
+    NAME_PATTERN,
+    REVIEWER,
+    VARIABLE_PATTERN,
+    Channels,
+    Company,
+    Config,
+    Order,
+    Role,
+)
 from kingclaw.errors import BadInput, KingClawError, unknown
 from kingclaw.files import read_text
+from kingclaw.params import parse_symbol
 from kingclaw.settings import Settings
 from kingclaw.text import explain
 from kingclaw.words import Language, Words
-from proto.deliverables import DELIVERABLES
+from proto.deliverables import DELIVERABLES, GATED
 from proto.plan import CHAIRMAN
 
 DEFAULTS = Path(__file__).with_name("defaults")
@@ -41,6 +51,7 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
     order_files = _by_name(home, "orders", ".toml")
     company = Company(
         config=config,
+        channels=_parse(Channels, _layers(home, "channels.toml")),
         charter=_prose(_layers(home, "charter.md")[-1]),
         roles={name: _parse(Role, paths) for name, paths in role_files.items()},
         personas={name: _prose(paths[-1]) for name, paths in persona_files.items()},
@@ -50,12 +61,21 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
     with _blame(_layers(home, "company.toml")[-1]):
         for team in config.teams.values():
             require("role", team.lead, company.roles)
+        for tool in config.common_tools:
+            require("tool", tool, tools)
+        for symbol in config.profile.watchlist:
+            parse_symbol(symbol)
+    with _blame(_layers(home, "channels.toml")[-1]):
+        _check_channels(company)
     for name, paths in persona_files.items():
         with _blame(paths[-1]):
             require("role", name, company.roles)
     for name, paths in role_files.items():
         with _blame(paths[-1]):
             _check_role(name, company, tools)
+            packaged = _parse(Role, paths[:1]).deliverable
+            if packaged in GATED and company.roles[name].deliverable != packaged:
+                raise BadInput(f"its deliverable must stay {packaged}, which has a review gate")
     for name, paths in order_files.items():
         with _blame(paths[-1]):
             check_order(name, company, tools)
@@ -77,6 +97,23 @@ def _config(settings: Settings) -> Config:
             raise BadInput(unknown("KINGCLAW_LANGUAGE", typed, known.values()))
         config = msgspec.structs.replace(config, language=language)
     return config
+
+
+def _check_channels(company: Company) -> None:
+    channels = company.channels
+    for name in channels.names:
+        if not re.fullmatch(r"\w+(-\w+)*", name) or name != name.lower() or name.isdecimal():
+            raise BadInput(f"Discord would rename the channel {name!r}; use lower case and single hyphens")
+        if channels.names.count(name) > 1:
+            raise BadInput(f"the channel {name!r} is in two categories")
+    for role in channels.roles:
+        require("role", role, company.roles)
+    for team in [*channels.teams, *channels.discussions]:
+        require("team", team, company.config.teams)
+    routed = channels.teams, channels.roles, channels.discussions, msgspec.structs.asdict(channels.routes)
+    for routes in routed:
+        for name in routes.values():
+            require("channel", name, channels.names)
 
 
 def _check_role(name: str, company: Company, tools: Collection[str]) -> None:
@@ -155,6 +192,8 @@ def _plain(error: msgspec.ValidationError) -> str:
     message = message.replace(
         f"`str` matching regex {VARIABLE_PATTERN!r}", "the name of an environment variable, in capitals"
     )
+    if message.startswith("Invalid enum value") and message.endswith("`$.language`"):
+        return f"language must be one of: {', '.join(get_args(Language))}"
     if misspelt := re.fullmatch(r"Object contains unknown field `(.*?)`( - at .*)?", message):
         keys = {key for kind in vars(schema).values() for key in getattr(kind, "__struct_fields__", ())}
         hint = unknown("key", misspelt[1], keys - {misspelt[1]}).partition("; choose")[0]

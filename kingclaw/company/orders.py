@@ -10,6 +10,7 @@ import msgspec
 from kingclaw.company.schema import Company, EndWhen, Order, OrderStep, Title
 from kingclaw.errors import BadInput, KingClawError, unknown
 from proto.deliverables import DELIVERABLES
+from proto.plan import CHAT
 
 # For each kind of step: the keys that it needs, and those that it may have.
 _KEYS = {
@@ -20,7 +21,7 @@ _KEYS = {
     "approve": ({"packet", "revise"}, set()),
 }
 # The `order` of a flow that no standing order started.
-AD_HOC = ("spawn", "send", "discuss")
+AD_HOC = ("spawn", "send", "discuss", CHAT)
 
 _PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*)\}")
 
@@ -147,7 +148,8 @@ def _check_references(step: OrderStep, upstream: dict[str, OrderStep]) -> None:
         if name not in upstream or upstream[name].approve:
             raise BadInput(f"the packet names {name!r}, which is not work that comes before this step")
     for name in filter(None, [*step.reviews, step.revise]):
-        if name not in upstream or not upstream[name].spawn or upstream[name].reviews:
+        work = upstream.get(name)
+        if work is None or work.reviews or not (work.spawn or (work.send and name != step.revise)):
             raise BadInput(
                 f"{name!r} cannot be sent back: it must be an earlier spawn step, and not a review"
             )

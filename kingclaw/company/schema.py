@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -10,6 +11,7 @@ import msgspec
 from kingclaw.errors import NotFound, unknown
 from kingclaw.words import Language, Words
 from proto.base import Strict, Text
+from proto.company_events import Profile
 from proto.plan import ApprovalKind
 from proto.task_events import Api
 
@@ -18,6 +20,7 @@ CEO, SECRETARY, REVIEWER = "ceo", "secretary", "reviewer"
 
 NAME_PATTERN = r"^[a-z][a-z0-9_]{0,47}\Z"
 Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
+ChannelName = Annotated[str, msgspec.Meta(min_length=1, max_length=100)]
 Title = Text | Annotated[dict[Language, Text], msgspec.Meta(min_length=1)]
 VARIABLE_PATTERN = r"^[A-Z_][A-Z0-9_]*\Z"  # which a key pasted in its place does not fit
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86400)]
@@ -37,6 +40,7 @@ class Limits(Strict, frozen=True):
     revisions: Annotated[int, msgspec.Meta(ge=0, le=3)] = 3
     questions_per_role: Annotated[int, msgspec.Meta(ge=1, le=5)] = 5
     questions_per_chain: Count = 16
+    flows_per_message: Annotated[int, msgspec.Meta(ge=1, le=100)] = 12
     concurrent_tasks: Count = 256
     lease_seconds: Annotated[float, msgspec.Meta(ge=1, le=300)] = 8
     drain_seconds: Seconds = 20
@@ -61,6 +65,8 @@ class Config(Strict, frozen=True):
     timezone: str
     teams: dict[Name, Team]
     models: dict[Name, Model]
+    common_tools: tuple[str, ...] = ()
+    profile: Profile = Profile()
     limits: Limits = Limits()
 
 
@@ -114,9 +120,35 @@ class Order(Strict, frozen=True):
     files: tuple[Name, ...] = ()
 
 
+class Category(Strict, frozen=True):
+    title: Title
+    channels: dict[ChannelName, Title]  # name -> topic
+
+
+class Routes(Strict, frozen=True):
+    dashboard: str
+    approvals: str
+    errors: str
+    minutes: str
+    decisions: str
+
+
+class Channels(Strict, frozen=True):
+    categories: dict[Name, Category]
+    routes: Routes
+    teams: dict[str, str]  # where a team's work goes
+    roles: dict[str, str]  # exceptions to that
+    discussions: dict[str, str]  # by team, beside the minutes
+
+    @property
+    def names(self) -> list[str]:
+        return [name for category in self.categories.values() for name in category.channels]
+
+
 @dataclass(frozen=True)
 class Company:
     config: Config
+    channels: Channels
     charter: str
     roles: dict[str, Role]
     personas: dict[str, str]
@@ -131,6 +163,14 @@ class Company:
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.config.timezone)
 
+    @property
+    def today(self) -> date:
+        return datetime.now(self.zone).date()
+
+    def moment(self, at: datetime) -> str:
+        """A recent time, briefly."""
+        return f"{at.astimezone(self.zone):%m/%d %H:%M}"
+
     def text(self, title: Title) -> str:
         """A title in the company's language, or else in the one that it has."""
         if isinstance(title, str):
@@ -141,6 +181,10 @@ class Company:
         return (
             self.text(self.roles[role].title) if role in self.roles else self.words.get(f"role.{role}", role)
         )
+
+    def channel_of(self, role: str) -> str:
+        team = self.roles[role].team if role in self.roles else ""
+        return self.channels.roles.get(role) or self.channels.teams.get(team, self.channels.routes.dashboard)
 
     def find_role(self, typed: str) -> str:
         """The name of the role that was typed, by name or by title."""

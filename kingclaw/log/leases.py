@@ -16,9 +16,11 @@ class Lease(NamedTuple):
 _CLAIM = """
     UPDATE leases SET fence = fence + 1, until = clock_timestamp() + make_interval(secs => %(seconds)s)
     WHERE task = ANY(ARRAY(
-        SELECT task FROM leases
-        WHERE role = ANY(%(roles)s) AND NOT waiting AND until < clock_timestamp() AND task <> ALL(%(busy)s)
-          AND (%(flow)s::text IS NULL OR flow = %(flow)s)
+        SELECT task FROM leases AS this
+        WHERE role = ANY(%(roles)s) AND NOT waiting AND NOT paused AND until < clock_timestamp()
+          AND task <> ALL(%(busy)s) AND (%(flow)s::text IS NULL OR flow = %(flow)s)
+          AND (conversation IS NULL OR asked_by IS NOT NULL OR NOT EXISTS (
+              SELECT FROM leases WHERE conversation = this.conversation AND position < this.position))
         ORDER BY position LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
     RETURNING task, flow, fence"""
 

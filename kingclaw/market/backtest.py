@@ -14,11 +14,12 @@ from kingclaw.market.costs import Costs
 from kingclaw.market.indicators import max_drawdown, returns, rounded
 from kingclaw.market.sandbox import StrategyError, wanted_positions
 
-__all__ = ["Performance", "Result", "StrategyError", "Year", "backtest"]
+__all__ = ["Curve", "Performance", "Result", "StrategyError", "Year", "backtest", "backtest_with_curve"]
 
 # A few weeks' luck, compounded to a year, is not a figure to show anyone.
 _LEAST_YEARS_TO_ANNUALISE = 0.25
 _DIGITS = 12
+_STRETCHES = 250
 
 
 class Performance(msgspec.Struct, frozen=True):
@@ -51,8 +52,22 @@ class Result(Performance, frozen=True):
     years: list[Year]
 
 
+class Curve(msgspec.Struct, frozen=True):
+    """What 1 grew to, at enough of the bars to draw it."""
+
+    times: list[str]
+    strategy: list[float]
+    buy_and_hold: list[float]
+
+
 def backtest(code: str, prices: Prices, costs: Costs, stop: threading.Event | None = None) -> Result:
     """Run `code` over `prices`. Raises StrategyError if it is at fault, and Stopped once `stop` is set."""
+    return backtest_with_curve(code, prices, costs, stop)[0]
+
+
+def backtest_with_curve(
+    code: str, prices: Prices, costs: Costs, stop: threading.Event | None = None
+) -> tuple[Result, Curve]:
     bars = prices.bars
     if len(bars) < 2:
         raise BadInput("a backtest needs at least two bars, since orders fill at the next bar's open")
@@ -60,7 +75,7 @@ def backtest(code: str, prices: Prices, costs: Costs, stop: threading.Event | No
     account = simulate(bars, positions, costs)
     held = simulate(bars, [1.0] * len(bars), costs)
     wins = [t.equity_after > t.equity_before for t in account.trades if t.equity_after is not None]
-    return Result(
+    result = Result(
         **msgspec.structs.asdict(_performance(account, prices)),
         first=bars[0].time,
         last=bars[-1].time,
@@ -73,6 +88,24 @@ def backtest(code: str, prices: Prices, costs: Costs, stop: threading.Event | No
         costs=costs,
         buy_and_hold=_performance(held, prices),
         years=_years(account, held, prices),
+    )
+    return result, _curve(account, held, prices)
+
+
+def _curve(account: Account, held: Account, prices: Prices) -> Curve:
+    """Each stretch of bars keeps its highs and lows, so that thinning hides no drawdown."""
+    count = len(prices.bars)
+    size, kept = math.ceil(count / _STRETCHES), {0, count - 1}
+    for start in range(0, count, size):
+        stretch = range(start, min(start + size, count))
+        kept |= {
+            pick(stretch, key=side.equity.__getitem__) for side in (account, held) for pick in (min, max)
+        }
+    shown = sorted(kept)
+    return Curve(
+        [prices.bars[n].time for n in shown],
+        [rounded(account.equity[n], 5) for n in shown],
+        [rounded(held.equity[n], 5) for n in shown],
     )
 
 

@@ -7,12 +7,14 @@ from kingclaw.company.schema import Company
 from kingclaw.present.outputs import describe
 from kingclaw.present.parts import Bullets, Document, Fact, Part, Section
 from kingclaw.words import Words
+from proto.flow_events import FlowEscalated
 from proto.plan import FileRef
-from proto.views import Flow
+from proto.views import Approval, Escalation, Flow, Task
 from proto.work import Feedback, Output, Packet, Usage
 
 # Longer than the Lunar New Year closes Taiwan's market.
 STALE_DAYS = 14
+FEW_TRADES = 10
 
 
 def packet_document(packet: Packet, company: Company, today: date, *, whole: bool) -> Document:
@@ -24,11 +26,18 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
         warnings += _hazards(output, packet.params, today, words)
         sections.append(_section(words.get(f"section.{name}", name), output, company, whole))
 
+    if packet.unreviewed:
+        names = words("mark.comma").join(words.get(f"section.{name}", name) for name in packet.unreviewed)
+        warnings.append(words("warning.unreviewed", names=names))
+    if packet.blocks:
+        warnings.append(words("warning.blocked"))
+
     reviews: list[Part] = []
     for review in packet.reviews:
         verdict = words(f"choice.{review.verdict}") + words("mark.stop") + review.summary
         reviews += [Fact(review.title, verdict), Bullets("", [*review.findings])]
     reviews.append(Bullets(words("packet.revisions"), [revision(r, company) for r in packet.revisions]))
+    reviews.append(Bullets(words("packet.blocks"), [*packet.blocks]))
     if reviews := [part for part in reviews if not isinstance(part, Bullets) or part.items]:
         sections.append(Section(words("packet.reviews"), reviews))
     title = words("packet.title", title=packet.title)
@@ -36,14 +45,16 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
 
 
 def result_document(flow: Flow, company: Company, today: date) -> Document:
+    assert flow.result is not None
+    return work_document(flow, flow.result, company, today)._replace(footer=usage(flow.usage, company.words))
+
+
+def work_document(flow: Flow, output: Output, company: Company, today: date) -> Document:
     words = company.words
     warnings = labels(flow.rehearsal, flow.params, flow.files, words)
-    sections = []
-    if flow.result:
-        warnings += _hazards(flow.result, flow.params, today, words)
-        role = next(task.role for task in flow.tasks if task.id == flow.result.task)
-        sections.append(_section(company.title_of(role), flow.result, company, whole=True))
-    return Document(flow.title, warnings, sections, usage(flow.usage, words))
+    role = next(task.role for task in flow.tasks if task.id == output.task)
+    section = _section(company.title_of(role), output, company, whole=True)
+    return Document(flow.title, warnings + _hazards(output, flow.params, today, words), [section])
 
 
 def labels(
@@ -58,10 +69,21 @@ def labels(
     return [words(f"warning.{name}", day=params.get("as_of")) for name, holds in applies.items() if holds]
 
 
-def escalation(flow: Flow, words: Words) -> str:
-    assert flow.escalation is not None
-    step = next(step.title for step in flow.steps if step.id == flow.escalation.step)
-    return words(f"outcome.{flow.escalation.cause}", step=step, reason=flow.escalation.reason)
+def titled(of: Flow | Approval, words: Words) -> str:
+    return words("mark.aside", text=of.title, aside=words("terminal.rehearsal")) if of.rehearsal else of.title
+
+
+def escalation(flow: Flow, raised: Escalation | FlowEscalated, words: Words) -> str:
+    step = next(step.title for step in flow.steps if step.id == raised.step)
+    failed = next((t for t in flow.tasks if t.step == raised.step and t.error == raised.reason), None)
+    return words(f"outcome.{raised.cause}", step=step, reason=failure(failed, raised.reason, words))
+
+
+def failure(task: Task | None, reason: str, words: Words) -> str:
+    """The kind of failure in his language, then the technical reason, which is in English."""
+    if task is None or task.error_code is None:
+        return reason
+    return words("mark.aside", text=words(f"failure.{task.error_code}"), aside=reason)
 
 
 def revision(feedback: Feedback, company: Company) -> str:
@@ -87,5 +109,7 @@ def _hazards(output: Output, params: Mapping[str, str], today: date, words: Word
     measured = output.content.get("figures", output.content)
     last = measured["last"][:10]
     days = (date.fromisoformat(params.get("as_of", today.isoformat())) - date.fromisoformat(last)).days
-    stale = [words("warning.stale", last=last, days=days)] if days > STALE_DAYS else []
-    return stale + ([words("warning.ruined", day=day)] if (day := measured.get("ruined_at")) else [])
+    found = [words("warning.stale", last=last, days=days)] if days > STALE_DAYS else []
+    if (trades := measured.get("trades")) is not None and trades < FEW_TRADES:
+        found.append(words("warning.few_trades", trades=trades))
+    return found + ([words("warning.ruined", day=day)] if (day := measured.get("ruined_at")) else [])

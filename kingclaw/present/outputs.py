@@ -26,7 +26,9 @@ def describe(kind: str, content: dict[str, Any], company: Company, *, whole: boo
         return figures.price_stats(content, words)
     if kind not in DELIVERABLES:
         return [Code(kind, to_json(content))]
-    if "figures" in content:
+    if kind == "backtest" and "summary" not in content:  # the tool's own result, from a `call` step
+        return figures.backtest(content["figures"], words)
+    if kind == "backtest":
         return _backtest(content, words, whole)
     wanted = content if whole else _SHORT.get(kind, content)
     return [

@@ -7,12 +7,11 @@ import unicodedata
 from collections import Counter
 from itertools import islice
 
-import charset_normalizer
 import msgspec
 
 from kingclaw.errors import BadInput
+from kingclaw.files import decode
 
-_ENCODINGS = ["utf_8", "utf_16", "cp950"]
 # The comma is last so that it loses ties: it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
 _MAX_COLUMNS = 1000
@@ -46,11 +45,8 @@ def read_table(data: bytes, max_rows: int) -> Table:
     """Split delimited text into rows. Messages name the line; the caller adds the file's name."""
     if data.startswith(_WORKBOOKS):
         raise BadInput("this is a workbook or an archive, not text; save the sheet as CSV")
-    # Columns of digits and punctuation look like noise to the default threshold.
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
-    if match is None:
+    if (text := decode(data)) is None:
         raise BadInput("this is not UTF-8, UTF-16 or Big5 text; save it as CSV UTF-8")
-    text = str(match)
     separator = max(_SEPARATORS, key=lambda candidate: _regularity(text, candidate))
 
     # Strict, or one unclosed quote would swallow the rest of the file.

@@ -15,7 +15,7 @@ from proto.events import Event
 from proto.views import Flow
 
 _UPSERT = """
-    INSERT INTO flow_views VALUES (%s, %s, %s, %s::json)
+    INSERT INTO flow_views VALUES (%s, %s, %s, %s, %s::json)
     ON CONFLICT (id) DO UPDATE SET status = excluded.status, view = excluded.view"""
 
 # One statement, so that the position and the rows are of the same moment, even during a rebuild.
@@ -33,6 +33,7 @@ _LIST = """
         SELECT id, view::text FROM flow_views
         WHERE NOT EXISTS (SELECT FROM behind WHERE flow = id)
           AND (%(statuses)s::text[] IS NULL OR status = ANY(%(statuses)s))
+          AND (%(conversation)s::text IS NULL OR conversation = %(conversation)s)
         ORDER BY created_at DESC LIMIT %(limit)s
     )"""
 
@@ -48,7 +49,12 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
     )
     stored = {flow: msgspec.json.decode(view, type=Flow) for flow, view in await cursor.fetchall()}
     views = [fold(news, stored.get(flow)) for flow, news in by_flow.items()]
-    await cursor.executemany(_UPSERT, [(v.id, v.status, v.created_at, to_json(v)) for v in views if v])
+    rows = [(v.id, v.status, v.created_at, _conversation(v), to_json(v)) for v in views if v]
+    await cursor.executemany(_UPSERT, rows)
+
+
+def _conversation(flow: Flow) -> str | None:
+    return flow.origin.conversation if flow.origin else None
 
 
 FLOW_VIEWS = Projection("flow_views", ["flow_views"], TYPES, _project)
@@ -58,10 +64,18 @@ async def read_flow(log: EventLog, flow: str) -> Flow | None:
     return fold(await log.flow(flow, TYPES))
 
 
-async def list_flows(log: EventLog, statuses: Sequence[str] | None, limit: int | None) -> list[Flow]:
+async def list_flows(
+    log: EventLog, statuses: Sequence[str] | None, limit: int | None, *, conversation: str | None = None
+) -> list[Flow]:
     """Newest first, and never stale: flows that the projection has not caught up with are read afresh."""
     wanted = None if statuses is None else [*statuses]
-    params = {"name": FLOW_VIEWS.name, "types": TYPES, "statuses": wanted, "limit": limit}
+    params = {
+        "name": FLOW_VIEWS.name,
+        "types": TYPES,
+        "statuses": wanted,
+        "limit": limit,
+        "conversation": conversation,
+    }
     flows = []
     for flow_id, view in await log.database.query(_LIST, params):
         if view is not None:
@@ -73,6 +87,6 @@ async def list_flows(log: EventLog, statuses: Sequence[str] | None, limit: int |
         except Exception as error:  # one bad event must not hide every other flow
             logger.error("flow_unreadable", flow=flow_id, error=repr(error))
             continue
-        if flow and (wanted is None or flow.status in wanted):
+        if flow and (wanted is None or flow.status in wanted) and conversation in (None, _conversation(flow)):
             flows.append(flow)
     return sorted(flows, key=lambda flow: flow.created_at, reverse=True)[:limit]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.events import Event, types
+from proto.plan import CHAT
 from proto.views import Approval, Escalation, Flow, Step, Task, TaskStatus
 from proto.work import Assignment
 
@@ -54,6 +55,9 @@ def _start(event: Event, started: fe.FlowStarted) -> Flow:
         created_at=event.at,
         updated_at=event.at,
         steps=[Step(step.id, step.title, step.kind, step.role) for step in plan.steps],
+        origin=started.origin,
+        root=started.root,
+        said=plan.steps[0].task if plan.order == CHAT and not started.root else "",
     )
 
 
@@ -86,9 +90,9 @@ def _apply(flow: Flow, event: Event) -> None:
             tasks[given.asked_by or ""].status = "waiting"
         case te.TaskCompleted() | te.TaskFailed() as outcome:
             task = tasks[outcome.task]
-            failed = isinstance(outcome, te.TaskFailed)
-            end(task, "failed" if failed else "completed")
-            task.error = outcome.reason if isinstance(outcome, te.TaskFailed) else None
+            if isinstance(outcome, te.TaskFailed):
+                task.error, task.error_code = outcome.reason, outcome.code
+            end(task, "completed" if task.error_code is None else "failed")
             task.usage = outcome.usage
             flow.usage += outcome.usage
             if task.asked_by is not None:

@@ -1,26 +1,28 @@
 """Writes what a model is told. What changes least comes first, so that provider caches hit."""
 
-import re
 from collections.abc import Iterable
 from datetime import datetime
+
+import msgspec
 
 from kingclaw.company.orders import AD_HOC
 from kingclaw.company.schema import Company
 from kingclaw.log.store import EventLog
 from kingclaw.text import to_json
+from kingclaw.views.company import read_profile
+from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
 from proto.deliverables import ANSWER
 from proto.ids import task_stream
+from proto.plan import ATTACHED, CHAT, EARLIER
 from proto.work import Assignment
-from services.agents.dossier import Dossier, load_dossier
+from services.agents.conversation import conversation, roster
+from services.agents.quoting import bullet, defuse, quote, section
 
 _LANGUAGES = {
     "zh-TW": "Traditional Chinese as it is written in Taiwan (繁體中文，台灣用語)",
     "en": "English",
 }
-_TAGS = "(work|tool_result|question)"
-# A closing tag however loosely spelt, or an opening one. Not `a < work` or `a <workers`, which are code.
-_TAG_START = re.compile(rf"<(?=\s*/\s*{_TAGS}\b|{_TAGS}\b)", re.I)
 
 
 def instructions(company: Company, role: str) -> str:
@@ -30,31 +32,35 @@ def instructions(company: Company, role: str) -> str:
         "whatever the language of your task. Field names, fixed choices, role names and code "
         "stay as they are.\n\n"
         f"# Your role: {role} ({company.title_of(role)})\n\n{company.personas[role]}"
-    )
+    ) + (f"\n\n{roster(company)}" if "sessions_spawn" in company.roles[role].tools else "")
 
 
 async def brief(
     log: EventLog, company: Company, dossier: Dossier, given: Assignment, now: datetime
 ) -> list[str]:
-    parts = [_situation(company, dossier, now)]
+    profile = await read_profile(log, company)
+    told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile.saved).items() if v]
+    parts = section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])
+    parts.append(_situation(company, dossier, now))
+    if dossier.view.is_turn and not given.asked_by:
+        parts += await conversation(log, company, dossier, profile)
+    parts += section(
+        "# Results of earlier flows", [await _result(log, name) for name in dossier.started.inputs]
+    )
     if dossier.started.about:
         about = await load_dossier(log, dossier.started.about)
         parts += [_progress(about), *await _snapshot(log, about, given.role)]
     elif given.asked_by:
         parts += await _snapshot(log, dossier, given.role)
     else:
-        parts += _section("# Work so far in this flow", _works(dossier, given.inputs))
+        parts += section("# Work so far in this flow", _works(dossier, given.inputs))
     if given.asked_by:
         parts += _earlier_questions(dossier, given)
-    parts += _section("# Your previous attempt at this step", _works(dossier, [given.previous or ""]))
-    parts += _section("# What was built on that attempt, and is now void", _works(dossier, given.overtaken))
-    parts += _section("# Why this step is being done again", _feedback(given))
-    parts += _section("# Guidance from the chairman", [*map(_bullet, given.guidance)])
+    parts += section("# Your previous attempt at this step", _works(dossier, [given.previous or ""]))
+    parts += section("# What was built on that attempt, and is now void", _works(dossier, given.overtaken))
+    parts += section("# Why this step is being done again", _feedback(given))
+    parts += section("# Guidance from the chairman", [*map(bullet, given.guidance)])
     return [*parts, _task(company, dossier, given)]
-
-
-def _section(heading: str, parts: list[str]) -> list[str]:
-    return [heading, *parts] if parts else []
 
 
 def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
@@ -74,23 +80,12 @@ def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
         )
         if flow.files["data"].generated:
             lines.append("Its prices are a generated sample, not a real market.")
-    else:
+    elif flow.plan.order != CHAT:
         lines.append("This flow has no price file, so price and backtest tools will not work in it.")
+    for label, prefix in [("Attached files", ATTACHED), ("Attached earlier in the conversation", EARLIER)]:
+        if names := [file.name for key, file in flow.files.items() if key.startswith(prefix)]:
+            lines.append(f"{label}: {defuse(to_json(names))}")
     return "# Situation\n\n" + "\n".join(lines)
-
-
-def _quote(tag: str, attributes: str, body: str) -> str:
-    """Quoted text cannot close its own tag, and so cannot pass for part of the brief."""
-    return f"<{tag} {_defuse(attributes)}>\n{_defuse(body)}\n</{tag}>"
-
-
-def _bullet(note: str) -> str:
-    """Later lines are indented, so that a reviewer's finding cannot start a section of the brief."""
-    return "- " + "\n  ".join(_defuse(note).splitlines())
-
-
-def _defuse(text: str) -> str:
-    return _TAG_START.sub("&lt;", text)
 
 
 def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
@@ -102,28 +97,35 @@ def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
             author = "code" if given.kind == "call" else given.role
             body = done.output["text"] if done.type == ANSWER else to_json(done.output)
             attributes = f'step="{step.id}" title={to_json(step.title)} by="{author}" type="{done.type}"'
-            quoted.append(_quote("work", attributes, body))
+            quoted.append(quote("work", attributes, body))
     return quoted
+
+
+async def _result(log: EventLog, flow: str) -> str:
+    source = await load_dossier(log, flow)
+    view = source.view
+    state = defuse(f"Flow {flow} {to_json(view.title)} is {view.status}. {view.reason}".strip())
+    return "\n".join([state, *_works(source, [view.result.task] if view.result else [])])
 
 
 def _progress(about: Dossier) -> str:
     view = about.view
     steps = ", ".join(f"{step.id} {step.status}" for step in view.steps)
     reason = view.escalation.reason if view.escalation else view.reason
-    state = _defuse(f"{view.title}: {view.status}. {reason}")
+    state = defuse(f"{view.title}: {view.status}. {reason}")
     return f"# The flow that you are asked about\n\n{state}\nSteps: {steps}."
 
 
 async def _snapshot(log: EventLog, dossier: Dossier, role: str) -> list[str]:
     """The flow's current work, and what lay behind this role's own part, finished or not."""
     current = [step.task for step in dossier.view.steps if step.status == "completed" and step.task]
-    parts = _section("# Work so far in this flow", _works(dossier, current))
+    parts = section("# Work so far in this flow", _works(dossier, current))
     own = [a for a in dossier.assignments.values() if a.role == role and a.kind in ("spawn", "review")]
     if not own:
         return parts
     latest = own[-1]
     seen = [
-        _quote("tool_result", f'tool="{body.call.name}"', f"{body.call.arguments}\n=> {body.content}")
+        quote("tool_result", f'tool="{body.call.name}"', f"{body.call.arguments}\n=> {body.content}")
         for body in (event.body for event in await log.stream(task_stream(latest.task)))
         if isinstance(body, te.ToolReturned) and body.error is None
     ]
@@ -138,20 +140,20 @@ async def _snapshot(log: EventLog, dossier: Dossier, role: str) -> list[str]:
 
 def _earlier_questions(dossier: Dossier, given: Assignment) -> list[str]:
     exchanges = [
-        _quote("question", f'round="{number}"', f"{asked.text}\n\nYou answered: {done.output['text']}")
+        quote("question", f'round="{number}"', f"{asked.text}\n\nYou answered: {done.output['text']}")
         for number, asked in enumerate(
             (q for q in dossier.questions_by(given.asked_by or "") if q.role == given.role), 1
         )
         if isinstance(done := dossier.outcomes.get(asked.task), te.TaskCompleted)
     ]
-    return _section("# Earlier in this exchange", exchanges)
+    return section("# Earlier in this exchange", exchanges)
 
 
 def _feedback(given: Assignment) -> list[str]:
     parts = []
     for number, feedback in enumerate(given.feedback, 1):
         whose = "your work" if feedback.role == given.role else f"the work of {feedback.role}"
-        notes = "\n".join(map(_bullet, feedback.notes))
+        notes = "\n".join(map(bullet, feedback.notes))
         parts.append(f"Revision {number}: the {feedback.author} sent back {whose}:\n{notes}")
     if not parts:
         return []
@@ -173,8 +175,13 @@ def _task(company: Company, dossier: Dossier, given: Assignment) -> str:
         asker = dossier.assignments[given.asked_by].role
         return (
             f"# Your task\n\nAnswer this question from {asker}, who is waiting for you.\n\n"
-            + _quote("question", f'from="{asker}"', given.text)
+            + quote("question", f'from="{asker}"', given.text)
             + "\n\nReply in plain text, briefly, with the exact figures. If you were wrong, say so."
+        )
+    if dossier.view.said:
+        said = quote("message", 'from="chairman"', given.text)
+        return (
+            f"# Your task\n\nThe chairman says:\n\n{said}\n\nYour reply goes to him as it is. Keep it short."
         )
     lines = ["# Your task", given.text]
     step = dossier.started.plan.step(given.step)

@@ -10,19 +10,20 @@ from datetime import UTC, datetime
 import msgspec
 import structlog
 
+from kingclaw.bus import Bus
 from kingclaw.company.models import ModelEndpoint
 from kingclaw.company.schema import Company
 from kingclaw.errors import KingClawError, Unavailable
 from kingclaw.log.leases import Lease
 from kingclaw.log.store import EventLog, LeaseLost, NewEvent, VersionConflict, text_hash
 from kingclaw.text import clip, scrub, to_json
+from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.transcript import Prompt, load_prompt
 from proto import task_events as te
 from proto.events import Body
 from proto.ids import task_stream
 from services.agents import brief
 from services.agents.context import ToolContext
-from services.agents.dossier import Dossier, load_dossier
 from services.agents.model.client import ModelClient
 from services.agents.model.errors import ModelError
 from services.agents.state import TaskState
@@ -37,6 +38,7 @@ logger = structlog.get_logger()
 @dataclass(frozen=True)
 class Workplace:
     log: EventLog
+    bus: Bus
     company: Company
     choose_model: ChooseModel
     client: ModelClient
@@ -62,8 +64,9 @@ class _Run:
         self._given = dossier.assignments[lease.task]
         self._state = TaskState()
         self._prompt: Prompt | None = None
-        self._version = len(dossier.own_events)
-        self._cause = (dossier.own_events or [dossier.assigned_by[lease.task]])[-1].id
+        self._past = dossier.events_of(lease.task)
+        self._version = len(self._past)
+        self._cause = (self._past or [dossier.assigned_by[lease.task]])[-1].id
         self._unsaved: list[NewEvent] = []
         self._unsaved_texts: list[str] = []
 
@@ -82,7 +85,7 @@ class _Run:
         return self._state.ended
 
     async def _work(self) -> None:
-        for event in self._dossier.own_events:
+        for event in self._past:
             self._state.evolve(event.id, event.body)
         turns = Turns(self._place.company, self._dossier, self._given, self._state)
         await self._begin(turns)
@@ -135,8 +138,10 @@ class _Run:
 
     async def _run_tool(self, action: RunTool) -> None:
         await self._intend(te.ToolRequested(action.call))
+        place, number = self._place, self._state.calls_made[action.call.name] + 1
+        key = f"{self._given.task}:{action.call.name}:{number}"
         context = ToolContext(
-            self._place.log, self._dossier.started, self._state.calls_made[action.call.name] + 1
+            place.log, place.bus, place.company, self._dossier.started, self._given, number, key
         )
         seconds, began = self._place.company.limits.tool_seconds, time.monotonic()
         result, problem = None, None

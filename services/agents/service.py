@@ -29,7 +29,7 @@ async def agents_service(
     only_flow: str | None = None,
 ) -> AsyncIterator[None]:
     """With `only_flow`, it works for one command: on that flow alone, unseen on NATS, with no drain."""
-    place = Workplace(link.log, company, choose_model, ModelClient(), asyncio.Event())
+    place = Workplace(link.log, link.bus, company, choose_model, ModelClient(), asyncio.Event())
     async with AsyncExitStack() as stack:
         stack.push_async_callback(place.client.close)
         for role in [] if only_flow else roles:
@@ -48,11 +48,12 @@ def _endpoints(link: Link, company: Company, role: str) -> list[Endpoint]:
     client = Client(link)
 
     async def spawn(request: requests.AgentSpawn) -> requests.Accepted:
-        flow = await client.spawn(role, **msgspec.structs.asdict(request))
-        return requests.Accepted(flow.id, task_id(flow.id, 1))
+        handed = requests.Spawn(role=role, **msgspec.structs.asdict(request))
+        return await link.bus.request(subjects.CEO_SPAWN, handed, requests.Accepted)
 
     async def send(request: requests.AgentSend) -> requests.Answer:
-        flow = await client.ask(role, **msgspec.structs.asdict(request))
+        handed = requests.Send(role=role, **msgspec.structs.asdict(request))
+        flow = await client.flow((await link.bus.request(subjects.CEO_SEND, handed, requests.Accepted)).flow)
         try:
             text = await asyncio.wait_for(client.answer(flow.id), company.limits.task_seconds)
         except TimeoutError:

@@ -26,18 +26,19 @@ def accept(deliverable: msgspec.Struct, step: Step, plan: Plan, state: TaskState
 def _measure(report: Backtest, state: TaskState) -> MeasuredBacktest:
     """The model only points at a run. Its code and figures are copied from the tool's own event."""
     runs = {
-        returned.result["run"]: (event_id, returned.call, returned.result["figures"])
+        returned.result["run"]: (event_id, returned.call, returned.result)
         for event_id, returned in state.results
         if returned.call.name == "backtest" and returned.result is not None
     }
     if report.run not in runs:
         choices = f"choose from {sorted(runs)}" if runs else "call the backtest tool first"
         raise BadInput(f"you have no successful backtest with run {report.run}; {choices}")
-    event_id, call, figures = runs[report.run]
+    event_id, call, result = runs[report.run]
     return MeasuredBacktest(
         **msgspec.structs.asdict(report),
         code=json.loads(call.arguments)["code"],
-        figures=figures,
+        figures=result["figures"],
+        curve=result["curve"],
         runs_tried=len(runs),
         tool_event=str(event_id),
     )

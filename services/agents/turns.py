@@ -8,6 +8,7 @@ import msgspec
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, unknown
 from kingclaw.text import DECODE_ERRORS, clip, explain, to_json
+from kingclaw.views.dossier import Dossier
 from proto import task_events as te
 from proto.base import Strict, Text, doc
 from proto.deliverables import ANSWER, DELIVERABLES
@@ -16,7 +17,6 @@ from proto.ids import task_id
 from proto.requests import Message
 from proto.work import Assignment
 from services.agents import tools
-from services.agents.dossier import Dossier
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
 from services.agents.state import TaskState
@@ -55,7 +55,8 @@ class Turns:
         self._step = dossier.started.plan.step(given.step)
         role = company.roles[given.role]
         self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != given.role}
-        self._tools = {name: tools.load(name) for name in role.tools}
+        known = {name: tools.load(name) for name in (*company.config.common_tools, *role.tools)}
+        self._tools = {name: tool for name, tool in known.items() if tool.offered(dossier.started)}
 
         self._offered = {name: (tool.description, tool.arguments) for name, tool in self._tools.items()}
         if self._may_ask:
@@ -115,7 +116,7 @@ class Turns:
         elif error.retry:
             backoff = self._limits.retry_seconds * 2 ** (attempt - 1) * random.uniform(1, 1.25)
             wait = round(min(max(backoff, error.wait or 0), MAX_RETRY_WAIT), 3)
-        return te.ModelFailed(reason, wait, error.usage, round(seconds, 3))
+        return te.ModelFailed(reason, wait, error.usage, round(seconds, 3), error.code)
 
     def _complete(self, kind: str, output: dict[str, Any]) -> te.TaskCompleted:
         return te.TaskCompleted(self._given.task, kind, output, self._state.usage)
@@ -123,7 +124,7 @@ class Turns:
     def _ask_model(self) -> Body | CallModel:
         state, limits = self._state, self._limits
         if state.failure and state.failure.retry_in is None:
-            return self.fail("model", state.failure.reason)
+            return self.fail(state.failure.code, state.failure.reason)
         if len(state.bad_turns) > limits.corrections:
             return self.fail(
                 "invalid", f"the model erred in {len(state.bad_turns)} turns; last, {state.last_mistake}"
@@ -193,6 +194,7 @@ class Turns:
                 question.message,
                 guidance=given.guidance,
                 asked_by=given.task,
+                conversation=given.conversation,
             ),
         )
 

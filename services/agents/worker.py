@@ -12,6 +12,7 @@ from kingclaw.errors import Unavailable
 from kingclaw.log.leases import Lease, Leases
 from kingclaw.loop import repeating, stop
 from proto import subjects
+from proto.company_events import CompanyPaused
 from proto.flow_events import StepWithdrawn
 from services.agents.runner import Workplace, run_task
 
@@ -31,7 +32,7 @@ class Worker:
     async def running(self, bus: Bus, drain_seconds: float) -> AsyncIterator[None]:
         """On leaving, calls in flight get `drain_seconds` to finish, and the rest goes to other replicas."""
         async with (
-            bus.wakes([StepWithdrawn.TYPE]) as withdrawn,
+            bus.wakes([StepWithdrawn.TYPE, CompanyPaused.TYPE]) as withdrawn,
             bus.wakes(map(subjects.work, self._roles)) as work,
             repeating("renew leases", self._renew, withdrawn, every=self._limits.lease_seconds / 4),
         ):

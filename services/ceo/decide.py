@@ -54,12 +54,12 @@ def _record(draft: Draft, outcome: te.TaskCompleted | te.TaskFailed) -> None:
 
 def _decide_approval(draft: Draft, request: requests.Decide) -> None:
     approval = draft.state.approvals.get(request.id)
+    pending = [name for name, other in draft.state.approvals.items() if other.status == "pending"]
+    hint = f"; this flow waits on {pending[0]}" if pending else ""
     if approval is None:
-        pending = [name for name, other in draft.state.approvals.items() if other.status == "pending"]
-        error = no_such("approval", request.id)
-        raise type(error)(f"{error}; this flow waits on {pending[0]}") if pending else error
+        raise no_such("approval", request.id, hint)
     if approval.status != "pending":
-        raise Conflict(f"approval {request.id} is already {approval.status}; nothing was changed")
+        raise Conflict(f"approval {request.id} is already {approval.status}; nothing was changed{hint}")
     if request.hash not in (None, approval.hash):
         raise Conflict(f"that is not the hash of the packet in approval {request.id}; nothing was changed")
 

@@ -21,6 +21,10 @@ def assemble(state: FlowState, step: Step) -> Packet:
         for earlier in state.plan.upstream(step.id)
         if earlier.kind == "review" and (review := state.output(earlier.id))
     ]
+    reviewed = {name for earlier in state.plan.upstream(step.id) for name in earlier.reviews}
+    written = {
+        name: s for name, s in step.approve.packet.items() if state.plan.step(s).kind in ("spawn", "send")
+    }
     return Packet(
         title=state.plan.title,
         kind=step.approve.kind,
@@ -32,4 +36,6 @@ def assemble(state: FlowState, step: Step) -> Packet:
         reviews=tuple(reviews),
         revisions=state.history,
         usage=sum((outcome.usage for outcome in state.outcomes.values()), Usage()),
+        unreviewed=tuple(name for name, source in written.items() if source not in reviewed),
+        blocks=state.blocks,
     )

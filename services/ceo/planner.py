@@ -5,13 +5,18 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from kingclaw.company.orders import fill, in_sequence, waits_for
-from kingclaw.company.schema import REVIEWER, SECRETARY, Company, OrderStep, Title
+from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, Company, OrderStep, Title
 from kingclaw.errors import BadInput
 from kingclaw.text import clip
 from proto.deliverables import GATED
-from proto.plan import CHAIRMAN, Approve, Discussion, EndWhen, Plan, Step
+from proto.plan import ATTACHED, CHAIRMAN, CHAT, Approve, Discussion, EndWhen, Plan, Step
 
 _GATE = "Review the {deliverable} that {role} handed in. Nothing builds on it until you pass it."
+_REPORT = (
+    "Work that you handed out has finished, and its result is above. If what the chairman asked for needs a "
+    "further step that nobody has begun, hand that out now, with this flow among its `inputs`, and say so in "
+    "one line. Otherwise give him the result: the conclusion first, then the figures and caveats that matter."
+)
 _VIEW = (
     "The company is discussing this:\n\n{topic}\n\n"
     "Give your own view, from your job: your position, the evidence for it, and what would change your mind."
@@ -36,7 +41,7 @@ def plan_order(company: Company, name: str, params: Mapping[str, str], files: Co
     order = company.orders[name]
     for what, needed, optional, given in [
         ("parameter", order.params, ["as_of"], params),
-        ("file", order.files, [], files),
+        ("file", order.files, [key for key in files if key.startswith(ATTACHED)], files),
     ]:
         if missing := set(needed) - set(given):
             raise BadInput(f"the {name} order needs the {what} {min(missing)!r}")
@@ -57,6 +62,14 @@ def plan_spawn(company: Company, role: str, task: str) -> Plan:
 def plan_send(company: Company, role: str, message: str) -> Plan:
     step = OrderStep("answer", company.words("step.answer"), send=role, task=message)
     return _one_step(company, "send", step, message)
+
+
+def plan_chat(company: Company, role: str, message: str) -> Plan:
+    return replace(plan_send(company, role, message), order=CHAT)
+
+
+def plan_report(company: Company, title: str) -> Plan:
+    return replace(plan_chat(company, CEO, _REPORT), title=company.words("step.report", title=title))
 
 
 def plan_discussion(company: Company, members: list[str], topic: str) -> Plan:

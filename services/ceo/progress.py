@@ -53,8 +53,11 @@ def advance(draft: Draft) -> None:
         if review := draft.state.objection(step):
             _heed(draft, step, review)
         elif (failed := draft.state.steps[step.id]).status == "failed":
-            draft.emit(fe.FlowEscalated(step.id, "failed", failed.failure))
-        if draft.state.escalation:
+            if draft.state.conversation:  # he is there to ask again, so there is nothing to keep open
+                draft.end(fe.FlowEnded("cancelled", failed.failure))
+            else:
+                draft.emit(fe.FlowEscalated(step.id, "failed", failed.failure))
+        if draft.state.escalation or draft.state.ended:
             return
 
     _conclude_discussions(draft)
@@ -131,5 +134,6 @@ def _start(draft: Draft, step: Step) -> None:
         feedback=state.steps[step.id].feedback,
         overtaken=state.steps[step.id].overtaken,
         guidance=state.guidance,
+        conversation=state.conversation,
     )
     draft.emit(fe.StepStarted(assignment))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.events import Body
-from proto.plan import FileRef, Plan, Step
+from proto.plan import CHAT, FileRef, Plan, Step
 from proto.views import ApprovalStatus
 from proto.work import Feedback, Output
 
@@ -35,12 +35,14 @@ class FlowState(msgspec.Struct, frozen=True):
     files: dict[str, FileRef]
     rehearsal: bool
     steps: dict[str, StepState]
+    conversation: str | None = None  # if this flow is one of its turns
     # How tasks ended, late and stale ones too. One counts only once its step is `done` with it.
     outcomes: dict[str, te.TaskCompleted | te.TaskFailed] = msgspec.field(default_factory=dict)
     approvals: dict[str, ApprovalState] = msgspec.field(default_factory=dict)
     tasks_started: int = 0
     revisions: int = 0  # since the chairman last gave guidance
     history: tuple[Feedback, ...] = ()
+    blocks: tuple[str, ...] = ()
     guidance: tuple[str, ...] = ()
     concluded: frozenset[str] = frozenset()
     escalation: fe.FlowEscalated | None = None
@@ -64,7 +66,10 @@ class FlowState(msgspec.Struct, frozen=True):
 
 def begin(started: fe.FlowStarted) -> FlowState:
     steps = {step.id: StepState() for step in started.plan.steps}
-    return FlowState(started.flow, started.plan, started.params, started.files, started.rehearsal, steps)
+    conversation = started.origin.conversation if started.origin and started.plan.order == CHAT else None
+    return FlowState(
+        started.flow, started.plan, started.params, started.files, started.rehearsal, steps, conversation
+    )
 
 
 def evolve(state: FlowState, event: Body | None) -> FlowState:
@@ -93,6 +98,8 @@ def evolve(state: FlowState, event: Body | None) -> FlowState:
             return _close(state, event.approval, event.decision)
         case fe.ApprovalWithdrawn():
             return _close(state, event.approval, event.status)
+        case fe.FlowEscalated(cause="blocked"):
+            return replace(state, escalation=event, blocks=(*state.blocks, event.reason))
         case fe.FlowEscalated():
             return replace(state, escalation=event)
         case fe.FlowResumed(note=note) if note:

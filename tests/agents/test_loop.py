@@ -46,7 +46,7 @@ async def test_prose_is_not_a_deliverable(office, model, api):
 
 @pytest.mark.parametrize(
     ("reply", "reason"),
-    [(submit(body=""), "$.body"), (say("My report."), "prose"), (call("approve"), "unknown tool 'approve'")],
+    [(submit(body=""), "`body`"), (say("My report."), "prose"), (call("approve"), "unknown tool 'approve'")],
     ids=["invalid", "prose", "unknown tool"],
 )
 async def test_a_model_that_keeps_erring_is_corrected_three_times(office, model, reply, reason):

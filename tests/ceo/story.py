@@ -32,6 +32,15 @@ steps = [
   { id = "ship", after = ["check"], approve = "deployment", revise = "site", packet = { a = "site" } },
 ]
 """
+BESIDE = """
+title = "Work that runs beside a review"
+steps = [
+  { id = "analysis", spawn = "data_analyst", task = "Analyse" },
+  { id = "summary", after = ["analysis"], send = "secretary", task = "Sum up" },
+  { id = "review", reviews = ["analysis"], spawn = "reviewer", task = "Check" },
+  { id = "k", after = ["summary", "review"], approve = "payment", revise = "analysis", packet.a = "summary" },
+]
+"""
 NOW = datetime(2024, 1, 1, tzinfo=UTC)
 
 
@@ -40,6 +49,7 @@ def company():
     with TemporaryDirectory() as home:
         Path(home, "orders").mkdir()
         Path(home, "orders/launch.toml").write_text(LAUNCH)
+        Path(home, "orders/beside.toml").write_text(BESIDE)
         return load_company(Settings({"KINGCLAW_HOME": home}), tools.NAMES)
 
 

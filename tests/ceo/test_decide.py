@@ -4,7 +4,7 @@ from kingclaw.errors import BadInput, Conflict, NotFound
 from proto import flow_events as fe
 from proto.requests import Approve, Cancel, CancelTask, Reject, Resume, Revise
 from proto.work import Feedback
-from services.ceo.planner import plan_spawn
+from services.ceo.planner import plan_order, plan_spawn
 from tests.ceo.story import Story, company, completed, failed, quant
 
 DEBATE = [f"debate.{n}" for n in range(1, 6)]
@@ -65,8 +65,14 @@ def test_a_revise_runs_the_named_role_and_what_depends_on_it_and_keeps_the_rest(
     assert len(story.all(fe.DiscussionConcluded)) == 2
 
 
+def summary_beside_review():
+    story = Story(plan_order(company(), "beside", {}, []))
+    story.until("summary", "review")
+    return story
+
+
 def test_a_revise_withdraws_running_work_and_its_late_result_is_ignored():
-    story = at("review", "summary")
+    story = summary_beside_review()
     stale = story.running["summary"]
     assert fe.StepWithdrawn("summary", stale) in story.judge("review", "revise", "data_analyst")
     story.until("summary")
@@ -135,7 +141,7 @@ def test_a_failure_calls_the_chairman_once_and_resuming_retries_only_what_failed
 
 
 def test_a_verdict_that_arrives_during_an_escalation_is_heeded_on_resuming():
-    story = at("summary", "review")
+    story = summary_beside_review()
     story.hand_in(failed(story.running["summary"]))
     assert kinds(story.judge("review", "revise", "data_analyst")) == ["step.completed"]
     story.when(Resume(id="f"))

@@ -17,6 +17,8 @@ from tests.support.shell import QUANT
         ("run quant --symbol A --data prices.csv --as-of 01/02/2024", "not a date"),
         ("run quant --symbol A --data prices.csv --as-of 1990-01-01", "no prices on or before"),
         ("run quant --symbol A;rm --data prices.csv", "not a symbol"),
+        ("run quant --symbol 2330 --data prices.csv", "2330.TW or 2330.TWO"),
+        ("run quant --sample --as-of 2999-01-01", "in the future"),
         ("run quant --sample --data prices.csv", "leave out --data"),
         ("run quant --sample --param oops", "NAME=VALUE"),
         ("discuss sales x", "unknown team or role 'sales'"),

@@ -1,6 +1,10 @@
 import asyncio
 import json
+import os
+import pty
+import re
 import signal
+from contextlib import suppress
 
 import pytest
 from aiohttp import web
@@ -122,3 +126,38 @@ async def test_backtest_prints_the_figures_of_a_strategy_file(kingclaw):
     assert f"{figures['total_return']:+.1%}" in await kingclaw.text(
         "backtest", "hold.py", "--data", "prices.csv", "--fee", "0.01"
     )
+
+
+async def test_a_terminal_never_shows_a_line_glued_to_the_spinner(kingclaw, model):
+    screen, line = pty.openpty()
+    kingclaw.environ["TERM"] = "xterm"
+    process = await kingclaw.start("spawn", "copywriter", "Write.", stdout=line, stderr=line)
+    os.close(line)
+    shown = b""
+    with suppress(OSError):  # how Linux says that the other end has closed
+        while piece := await asyncio.to_thread(os.read, screen, 65536):
+            shown += piece
+    os.close(screen)
+    assert await process.wait() == 0
+    # What stays on a row is what came after the last erasure of it.
+    rows = [
+        re.sub(r"\x1b\[[\d;?]*\w", "", row.rpartition("\x1b[2K")[2]) for row in shown.decode().split("\n")
+    ]
+    assert [row[0] for row in rows if "✓" in row] == ["✓", "✓"]
+
+
+async def test_a_strategy_withdrawn_after_a_send_back_is_shown_with_its_reasons(kingclaw, model):
+    [approval] = (await kingclaw.json(*QUANT))["approvals"]
+    model.script("quant_strategist", submit(direction="no_trade", entry="Wait for 600."))
+    assert "Wait for 600." in await kingclaw.text(
+        "approvals", "revise", approval["id"], "--note", "Too risky."
+    )
+
+
+async def test_chat_delegates_with_a_file_and_decides_by_code(kingclaw, rehearsal):
+    lines = ["研究 2330.TW", "全部暫停", "狀態", "恢復", "批准"]
+    shown = await kingclaw.text("chat", "--file", "prices.csv", stdin="\n".join(lines))
+    places = [
+        shown.index(text) for text in ("已經交辦", "決策包", "已全部暫停", "公司暫停中", "已恢復", "已批准")
+    ]
+    assert places == sorted(places)

@@ -57,7 +57,7 @@ MISTAKES = [
     ("company.toml", "a = " + "[" * 5000, "not valid TOML"),
     ("company.toml", "a = " + "9" * 5000, "not valid TOML"),
     ("company.toml", 'langauge = "en"', "unknown key 'langauge'; did you mean 'language'?"),
-    ("company.toml", 'language = "fr"', "$.language"),
+    ("company.toml", 'language = "fr"', "language must be one of"),
     ("company.toml", 'timezone = "Taipei"', "unknown timezone 'Taipei'"),
     ("company.toml", 'timezone = "Asia"', "unknown timezone"),
     ("company.toml", 'timezone = ""', "unknown timezone"),
@@ -132,3 +132,22 @@ def test_a_discussion_gathers_each_member_once_under_their_lead_or_else_the_ceo(
     assert company.gather(["red_team"]) == company.gather(["紅隊團隊"]) == (["reviewer"], "reviewer")
     with pytest.raises(NotFound, match="team or role 'legal'"):
         company.gather(["legal"])
+
+
+def test_a_packaged_role_cannot_be_configured_out_of_its_gate(load):
+    with pytest.raises(BadInput, match="must stay backtest"):
+        load({"roles/quant_engineer.toml": 'deliverable = "report"'})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('routes.errors = "erors"', "did you mean 'errors'"),
+        ('roles.nobody = "errors"', "unknown role"),
+        ('categories.quant.channels."My Desk" = "x"', "would rename"),
+        ('categories.quant.channels.errors = "x"', "two categories"),
+    ],
+)
+def test_a_mistake_in_the_routing_is_named(load, text, cause):
+    with pytest.raises(BadInput, match=f"channels.toml: .*{cause}"):
+        load({"channels.toml": text})

@@ -50,7 +50,7 @@ MISTAKES = {
     "direction can never equal 'no-trade'": [ends("direction", "no-trade")],
     "needs `reviews`": [REVIEW],
     "no other role can have it": [WORK, 'id = "b", spawn = "ceo", task = "Hi", reviews = ["a"]'],
-    "'b' cannot be sent back": [SAY, f'{REVIEW}, reviews = ["b"]'],
+    "'b' cannot be sent back": [SAY, f'{APPROVE}, after = ["b"], revise = "b", packet = {{x = "b"}}'],
     "'r' cannot be sent back": [
         WORK,
         f'{REVIEW}, reviews = ["a"]',

@@ -18,7 +18,8 @@ async def test_each_step_starts_once_after_what_it_waits_for_and_is_given_that_w
         ["bull", "bear"],
         *([step] for step in (*DEBATE, "strategy", "strategy.review", "backtest", "backtest.review")),
         ["analysis"],
-        ["summary", "review"],
+        ["summary"],
+        ["review"],
     ]
     flow = await office.quant()
 
@@ -29,7 +30,8 @@ async def test_each_step_starts_once_after_what_it_waits_for_and_is_given_that_w
         for step in stage:
             assert all(tasks[before].ended_at < tasks[step].created_at for before in earlier)
         earlier += stage
-    assert model.by("secretary")[0].works == model.by("reviewer")[-1].works == earlier[:-2]
+    assert model.by("reviewer")[-1].works == earlier[:-1]
+    assert flow.packet.unreviewed == ()
     assert [review.verdict for review in flow.packet.reviews] == ["pass"] * 3
     assert flow.packet.sections["summary"] == {"text": "Answer by secretary."}
     assert flow.usage.calls == flow.packet.usage.calls == len(model.requests)
@@ -131,7 +133,9 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
     flow = await office.quant(as_of=as_of)
 
     returned = await office.bodies("task.tool_returned")
-    assert {r.call.name for r in returned} == set(tools.NAMES)
+    assert {r.call.name for r in returned} == {
+        tool for request in model.requests for tool in request.tools
+    } & tools.NAMES
     assert all(as_of in r.content for r in returned)
     assert flow.packet.sections["backtest"]["figures"]["bars"] == 200
     seen = json.dumps([request.messages for request in model.requests])

@@ -45,6 +45,16 @@ class Conversation:
         return "\nPrice file: " in self.brief
 
     @property
+    def said(self) -> str:
+        """The chairman's words, in a turn of a conversation."""
+        return _find(r'(?s)^<message from="chairman">\n(.*)\n</message>', self.task)
+
+    @property
+    def files(self) -> list[str]:
+        names: list[str] = json.loads(_find(r"^Attached[ \w]*: (\[.*\])$", self.brief) or "[]")
+        return names
+
+    @property
     def revising(self) -> bool:
         return "\n# Why this step is being done again" in self.brief
 

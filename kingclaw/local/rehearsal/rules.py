@@ -1,6 +1,6 @@
 """The next move in any task: call a tool, hand in work, or answer."""
 
-from kingclaw.local.rehearsal import quant
+from kingclaw.local.rehearsal import ceo, quant
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
 from kingclaw.text import clip
 
@@ -9,6 +9,9 @@ def reply(talk: Conversation) -> Call | str:
     for name, result in talk.results.items():
         if "error" in result and name != "sessions_send":
             return Call("give_up", {"reason": talk.label(str(result["error"]))})
+    if "sessions_spawn" in talk.tools:
+        move = ceo.chat(talk)
+        return move if isinstance(move, Call) else talk.label(move)
     if not talk.deliverable:
         return talk.label(quant.answer(talk) or _nothing_to_say(talk))
     work = quant.RULES.get(talk.deliverable, _placeholder)(talk)

@@ -3,7 +3,7 @@ DO $$
 DECLARE
     name text;
 BEGIN
-    FOREACH name IN ARRAY ARRAY['kingclaw_ceo', 'kingclaw_agents', 'kingclaw_reader'] LOOP
+    FOREACH name IN ARRAY ARRAY['kingclaw_ceo', 'kingclaw_agents', 'kingclaw_bridge', 'kingclaw_reader'] LOOP
         BEGIN
             IF to_regrole(name) IS NULL THEN
                 EXECUTE format('CREATE ROLE %I', name);
@@ -56,6 +56,7 @@ CREATE TABLE writers (
 );
 INSERT INTO writers VALUES
     ('flow', 'kingclaw_ceo', '{flow,step,discussion,approval}'),
+    ('company', 'kingclaw_ceo', '{company,profile}'),
     ('task', 'kingclaw_agents', '{task}');
 
 -- Working state ---------------------------------------------------------------------------------
@@ -66,7 +67,9 @@ CREATE TABLE leases (
     flow     text NOT NULL,
     role     text NOT NULL,
     asked_by text,
+    conversation text,
     position bigint NOT NULL,
+    paused   boolean NOT NULL DEFAULT false,  -- on the row, so that a claim which races a pause sees it
     waiting  boolean NOT NULL DEFAULT false,
     fence    integer NOT NULL DEFAULT 0,
     until    timestamptz NOT NULL DEFAULT '-infinity'
@@ -93,8 +96,10 @@ CREATE TABLE flow_views (
     id         text PRIMARY KEY,
     status     text NOT NULL,
     created_at timestamptz NOT NULL,
+    conversation text,
     view       json NOT NULL
 );
+CREATE INDEX flow_views_by_conversation ON flow_views (conversation, created_at) WHERE conversation IS NOT NULL;
 CREATE INDEX flow_views_by_age ON flow_views (created_at);
 CREATE INDEX flow_views_by_status ON flow_views (status, created_at);
 
@@ -109,28 +114,45 @@ BEGIN
     RETURN digest;
 END $$;
 
--- Applies one event to `leases`, and returns the role that now has work, if any.
-CREATE FUNCTION track_work(event events) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION company_is_paused() RETURNS boolean LANGUAGE sql AS $$
+    SELECT coalesce(
+        (SELECT type = 'company.paused' FROM events WHERE stream = 'company-pause' ORDER BY version DESC LIMIT 1),
+        false)
+$$;
+
+-- Applies one event to `leases`, and returns the roles that now have work.
+CREATE FUNCTION track_work(event events) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
     this_task text := substr(event.stream, length('task-') + 1);
     given json;
     asker text;
-    woken text;
+    talk text;
+    woken text[];
 BEGIN
     IF event.type IN ('step.started', 'task.asked') THEN
         given := event.data -> 'assignment';
-        woken := given ->> 'role';
+        talk := given ->> 'conversation';
+        woken := ARRAY[given ->> 'role'];
         IF event.type = 'task.asked' THEN
             asker := this_task;
             UPDATE leases SET waiting = true, until = '-infinity', fence = fence + 1 WHERE task = asker;
         END IF;
-        INSERT INTO leases (task, flow, role, asked_by, position)
-        VALUES (given ->> 'task', event.flow, woken, asker, event.position);
+        INSERT INTO leases (task, flow, role, asked_by, conversation, position, paused)
+        VALUES (given ->> 'task', event.flow, woken[1], asker, talk, event.position,
+                talk IS NULL AND company_is_paused());
     ELSIF event.type IN ('task.completed', 'task.failed') THEN
-        DELETE FROM leases WHERE task = this_task RETURNING asked_by INTO asker;
-        UPDATE leases SET waiting = false WHERE task = asker RETURNING role INTO woken;
+        DELETE FROM leases WHERE task = this_task RETURNING asked_by, conversation INTO asker, talk;
+        UPDATE leases SET waiting = false WHERE task = asker RETURNING ARRAY[role] INTO woken;
+        IF talk IS NOT NULL THEN
+            woken := woken || ARRAY(SELECT role FROM leases WHERE conversation = talk);
+        END IF;
     ELSIF event.type = 'step.withdrawn' THEN
         DELETE FROM leases WHERE flow = event.flow AND starts_with(task || '-', (event.data ->> 'task') || '-');
+    ELSIF event.type = 'company.paused' THEN
+        UPDATE leases SET paused = true, until = '-infinity', fence = fence + 1 WHERE conversation IS NULL;
+    ELSIF event.type = 'company.resumed' THEN
+        UPDATE leases SET paused = false WHERE paused;
+        woken := ARRAY(SELECT DISTINCT role FROM leases);
     END IF;
     RETURN woken;
 END $$;
@@ -212,7 +234,7 @@ BEGIN
                 RETURNING *
             LOOP
                 head := added.position;
-                woken := array_remove(woken || track_work(added), NULL);
+                woken := woken || track_work(added);
             END LOOP;
         END IF;
         RETURN NEXT;
@@ -221,8 +243,8 @@ END $$;
 
 REVOKE ALL ON FUNCTION append, store_blob, track_work, speaks_for_itself FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION append TO kingclaw_ceo, kingclaw_agents;
-GRANT EXECUTE ON FUNCTION store_blob TO kingclaw_ceo, kingclaw_agents, kingclaw_reader;
+GRANT EXECUTE ON FUNCTION store_blob TO kingclaw_ceo, kingclaw_agents, kingclaw_bridge, kingclaw_reader;
 GRANT SELECT ON migrations, events, blobs, leases, consumers, parked, flow_views
-    TO kingclaw_ceo, kingclaw_agents, kingclaw_reader;
+    TO kingclaw_ceo, kingclaw_agents, kingclaw_bridge, kingclaw_reader;
 GRANT UPDATE (fence, until) ON leases TO kingclaw_agents;
 GRANT INSERT, UPDATE, DELETE ON consumers, parked, flow_views TO kingclaw_ceo;

@@ -3,6 +3,7 @@
 from typing import Any
 
 from kingclaw.text import to_json
+from proto.task_events import FailureCode
 from proto.work import Usage
 
 _SPENT = {"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached"}
@@ -13,9 +14,12 @@ _FINAL = {"invalid_request_error", "invalid_prompt", "context_length_exceeded"}
 class ModelError(Exception):
     """`reason` quotes the server at any length. `ModelClient` hides the key in it, and only then cuts it."""
 
-    def __init__(self, reason: str, *, retry: bool, wait: float | None = None) -> None:
+    def __init__(
+        self, reason: str, *, retry: bool, wait: float | None = None, code: FailureCode = "model"
+    ) -> None:
         super().__init__(reason)
         self.reason = reason
+        self.code = code
         self.retry = retry
         self.wait = wait  # what the server asked for, in seconds
         self.usage = Usage(calls=1)
@@ -34,9 +38,11 @@ def server_error(status: int | None, body: Any, wait: float | None = None) -> Mo
     where = f" (HTTP {status})" if status else ""
 
     if status == 402 or codes & _SPENT:
-        return ModelError(f"the model account's quota or credit is spent{where}: {said}", retry=False)
+        return ModelError(
+            f"the model account's quota or credit is spent{where}: {said}", retry=False, code="quota"
+        )
     if status == 401 or codes & _BAD_KEY:
-        return ModelError(f"the model server refused the API key{where}: {said}", retry=False)
+        return ModelError(f"the model server refused the API key{where}: {said}", retry=False, code="key")
     if status == 404:
         return ModelError(f"check the model's name, base URL and api{where}: {said}", retry=False)
     if status in (408, 409, 429) or (status or 0) >= 500 or (status is None and not codes & _FINAL):

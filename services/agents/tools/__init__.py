@@ -2,6 +2,7 @@
 
 The function takes a `ToolContext`, then typed arguments. Its docstring and annotations are what the
 model reads. It returns a Struct, or raises a KingClawError whose message goes to the model.
+A module may also define `offered(flow)`, for a tool that makes sense only in some flows.
 """
 
 import functools
@@ -14,6 +15,7 @@ from typing import NamedTuple
 import msgspec
 
 from proto.base import Strict
+from proto.flow_events import FlowStarted
 
 NAMES = frozenset(module.name for module in pkgutil.iter_modules(__path__))
 
@@ -22,16 +24,17 @@ class Tool(NamedTuple):
     description: str
     arguments: type[msgspec.Struct]
     run: Callable[..., Awaitable[msgspec.Struct]]
+    offered: Callable[[FlowStarted], bool]
 
 
 @functools.cache
 def load(name: str) -> Tool:
     """Imported on first use, so that a process pays only for the tools that its roles have."""
-    run = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+    module = importlib.import_module(f"{__name__}.{name}")
+    run = getattr(module, name)
     _, *parameters = inspect.signature(run).parameters.values()
     fields = [
         (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in parameters
     ]
-    return Tool(
-        inspect.getdoc(run) or name, msgspec.defstruct(name, fields, bases=(Strict,), kw_only=True), run
-    )
+    arguments = msgspec.defstruct(name, fields, bases=(Strict,), kw_only=True)
+    return Tool(inspect.getdoc(run) or name, arguments, run, getattr(module, "offered", lambda _: True))

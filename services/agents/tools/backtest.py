@@ -14,6 +14,7 @@ from services.agents.context import ToolContext
 class Run(msgspec.Struct):
     run: int
     figures: engine.Result
+    curve: str  # the hash of the stored equity curve
 
 
 async def backtest(context: ToolContext, code: Annotated[Text, doc(RULES)]) -> Run:
@@ -23,6 +24,7 @@ async def backtest(context: ToolContext, code: Annotated[Text, doc(RULES)]) -> R
     prices, costs = await context.prices(), costs_for(context.flow.params.get("symbol", ""))
     stop = threading.Event()
     try:
-        return Run(context.call_number, await asyncio.to_thread(engine.backtest, code, prices, costs, stop))
+        figures, curve = await asyncio.to_thread(engine.backtest_with_curve, code, prices, costs, stop)
     finally:
         stop.set()  # cancelling the task does not end its thread
+    return Run(context.call_number, figures, await context.log.store_blob(msgspec.json.encode(curve)))

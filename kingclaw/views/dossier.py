@@ -1,7 +1,8 @@
-"""What the log says about a task's flow at the moment that the task is claimed."""
+"""All that the log says about one flow at one moment: its plan, its tasks and what they handed in."""
 
 from dataclasses import dataclass
 
+from kingclaw.errors import no_such
 from kingclaw.log.store import EventLog
 from kingclaw.views.fold import TYPES, fold
 from proto import flow_events as fe
@@ -9,7 +10,7 @@ from proto import task_events as te
 from proto.events import Event
 from proto.ids import step_task_of, task_stream
 from proto.views import Flow
-from proto.work import Assignment
+from proto.work import Assignment, Output
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,15 @@ class Dossier:
     assignments: dict[str, Assignment]  # by task, oldest first
     assigned_by: dict[str, Event]
     outcomes: dict[str, te.TaskCompleted | te.TaskFailed]
-    own_events: list[Event]
+    events: list[Event]
+
+    def output(self, task: str) -> Output | None:
+        done = self.outcomes.get(task)
+        return Output(task, done.type, done.output) if isinstance(done, te.TaskCompleted) else None
+
+    def events_of(self, task: str) -> list[Event]:
+        """Whole only for the task that the dossier was loaded for."""
+        return [event for event in self.events if event.stream == task_stream(task)]
 
     def questions_by(self, task: str) -> list[Assignment]:
         return [given for given in self.assignments.values() if given.asked_by == task]
@@ -35,9 +44,11 @@ class Dossier:
 async def load_dossier(log: EventLog, flow: str, task: str | None = None) -> Dossier:
     stream = task_stream(task) if task else None
     events = await log.flow(flow, TYPES, stream=stream)
+    if not events:
+        raise no_such("flow", flow)
     started, view = events[0].body, fold(events)
     assert isinstance(started, fe.FlowStarted) and view is not None
-    dossier = Dossier(started, view, {}, {}, {}, [event for event in events if event.stream == stream])
+    dossier = Dossier(started, view, {}, {}, {}, events)
     for event in events:
         match event.body:
             case fe.StepStarted(assignment=given) | te.QuestionAsked(assignment=given):

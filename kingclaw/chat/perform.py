@@ -1,0 +1,109 @@
+"""Carries out an action, and says what came of it."""
+
+import msgspec
+
+from kingclaw.chat.actions import Action, Heard, Reply
+from kingclaw.client import Client
+from kingclaw.company.schema import Company
+from kingclaw.errors import BadInput, Conflict, NotFound
+from kingclaw.present import overview
+from kingclaw.present.documents import titled
+from kingclaw.servers import Link
+from kingclaw.views.company import is_paused, read_profile
+from kingclaw.views.flows import list_flows
+from proto import requests, subjects
+from proto.views import OPEN
+
+
+async def perform(action: Action, heard: Heard, link: Link, company: Company) -> Reply | None:
+    """None means that work has begun, and the answer comes later. Raises Unavailable; a repeat is safe."""
+    performer = _Performer(action, heard, link, company)
+    try:
+        return await performer.act()
+    except Conflict:
+        return Reply(await performer.too_late())
+    except NotFound as error:
+        return Reply(company.words("chat.not_found", reason=error))
+    except BadInput as error:
+        return Reply(company.words("chat.refused", reason=error))
+
+
+class _Performer:
+    def __init__(self, action: Action, heard: Heard, link: Link, company: Company) -> None:
+        self._action = action
+        self._heard = heard
+        self._log, self._bus = link
+        self._client = Client(link)
+        self._company = company
+        self._words = company.words
+
+    async def act(self) -> Reply | None:
+        verb, target, text = msgspec.structs.astuple(self._action)
+        client, heard, words = self._client, self._heard, self._words
+        by, key = heard.by, heard.key
+        match self._action.verb:
+            case "say":
+                chat = requests.Chat(
+                    role=target,
+                    message=text.strip() or words("chat.no_words"),
+                    flow=heard.flow,
+                    quote=heard.quote,
+                    files=heard.files,
+                    origin=heard.origin,
+                    key=key,
+                )
+                await self._bus.request(subjects.CEO_CHAT, chat, requests.Accepted)
+                return None
+            case "discuss":
+                discuss = requests.Discuss(
+                    members=target.split(","), topic=text, files=heard.files, origin=heard.origin, key=key
+                )
+                await self._bus.request(subjects.CEO_DISCUSS, discuss, requests.Accepted)
+                return Reply(words("chat.held")) if await is_paused(self._log) else None
+            case "approve":
+                approval = await client.approve(target, note=text, by=by, key=key)
+                return Reply(overview.decided(approval, words))
+            case "revise":
+                return Reply(overview.decided(await client.revise(target, text, by=by, key=key), words))
+            case "reject":
+                return Reply(
+                    overview.decided(await client.reject(target, reason=text, by=by, key=key), words)
+                )
+            case "cancel":
+                return Reply(
+                    words("chat.cancelled", title=titled(await client.cancel(target, by=by, key=key), words))
+                )
+            case "resume":
+                flow = await client.resume(target, note=text, by=by, key=key)
+                return Reply(words("chat.resumed", title=titled(flow, words)))
+            case "pause":
+                await client.pause(by=by, key=key)
+                return Reply(words("chat.paused"))
+            case "unpause":
+                await client.unpause(by=by, key=key)
+                return Reply(words("chat.unpaused"))
+            case "confirm" | "discard":
+                confirm = requests.ConfirmProfile(id=target, discard=verb == "discard", by=by, key=key)
+                await self._bus.request(subjects.CONFIRM_PROFILE, confirm, requests.Done)
+                return Reply(words(f"chat.profile_{verb}"))
+            case "profile":
+                saved = (await read_profile(self._log, self._company)).saved
+                return Reply("\n".join([*overview.profile_lines(saved, words), words("chat.profile_how")]))
+            case "status":
+                flows = [flow for flow in await list_flows(self._log, OPEN, None) if not flow.is_turn]
+                return Reply(overview.status(flows, await is_paused(self._log), self._company))
+            case "approvals":
+                return Reply(overview.pending(await client.approvals(), self._company))
+            case "help":
+                return Reply(words("chat.help"))
+
+    async def too_late(self) -> str:
+        """Why nothing was changed."""
+        verb, target, words = self._action.verb, self._action.target, self._words
+        if verb in ("approve", "revise", "reject"):
+            approval = await self._client.approval(target)
+            return words("chat.too_late", title=approval.title, status=words(f"status.{approval.status}"))
+        if verb in ("cancel", "resume"):
+            flow = await self._client.flow(target)
+            return words("chat.too_late", title=flow.title, status=words(f"status.{flow.status}"))
+        return words("chat.outdated")

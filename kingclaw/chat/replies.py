@@ -1,0 +1,41 @@
+"""What goes back to the place where he asked, when a flow ends or needs him."""
+
+from kingclaw.chat.actions import Action, Choice, Reply
+from kingclaw.company.schema import Company
+from kingclaw.log.store import EventLog
+from kingclaw.present import documents, overview
+from kingclaw.views.company import read_profile
+from kingclaw.views.dossier import Dossier, load_dossier
+from proto import flow_events as fe
+from proto.events import Event
+
+
+async def replies_to_end(event: Event, dossier: Dossier, log: EventLog, company: Company) -> list[Reply]:
+    """For a `flow.ended`. Delegated work says nothing itself, since the CEO reports it in a turn."""
+    assert isinstance(event.body, fe.FlowEnded)
+    flow, words = dossier.view, company.words
+    if not flow.is_turn:
+        if flow.status != "completed" or flow.reports_back or flow.packet:
+            return []
+        return [Reply("", document=documents.result_document(flow, company, company.today))]
+
+    role, replies = flow.steps[0].role, []
+    if flow.result:
+        replies.append(Reply(flow.result.gist, role=role, spoken=True))
+    elif event.body.by is None:
+        cause = documents.failure(flow.tasks[0], flow.reason, words)
+        replies.append(Reply(words("chat.cannot_answer", reason=cause), role=role))
+        # He is still owed the results that this turn was to tell him.
+        for source in dossier.started.inputs:
+            result = documents.result_document((await load_dossier(log, source)).view, company, company.today)
+            replies.append(Reply("", document=result))
+
+    profile = await read_profile(log, company)
+    if profile.pending and profile.proposed_in == flow.id:
+        lines = [words("chat.profile_check"), *overview.profile_lines(profile.pending.profile, words)]
+        choices = (
+            Choice(words("button.confirm"), Action("confirm", profile.pending.proposal)),
+            Choice(words("button.discard"), Action("discard", profile.pending.proposal)),
+        )
+        replies.append(Reply("\n".join(lines), choices))
+    return replies

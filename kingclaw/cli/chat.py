@@ -1,0 +1,159 @@
+"""`kingclaw chat`: the conversation that Discord has, in the terminal."""
+
+import asyncio
+import sys
+import threading
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Annotated
+from uuid import uuid4
+
+import typer
+
+from kingclaw.chat.actions import Choice, Heard, Reply
+from kingclaw.chat.interpret import interpret
+from kingclaw.chat.perform import perform
+from kingclaw.chat.replies import replies_to_end
+from kingclaw.cli import wiring
+from kingclaw.cli.outcome import show_outcome
+from kingclaw.cli.visit import Visit, visiting
+from kingclaw.company.models import is_rehearsal
+from kingclaw.errors import BadInput
+from kingclaw.files import read_file
+from kingclaw.log.store import MAX_BLOB_BYTES
+from kingclaw.loop import repeating, until_woken
+from kingclaw.present.documents import titled
+from kingclaw.present.parts import Paragraph
+from kingclaw.views.company import is_paused
+from kingclaw.views.dossier import load_dossier
+from kingclaw.views.flows import list_flows
+from proto import flow_events as fe
+from proto.events import types
+from proto.ids import flow_id, report_key
+from proto.plan import ATTACHED, FileRef, Origin
+
+ORIGIN = Origin("terminal")
+_NEWS = types(fe.FlowStarted, fe.FlowEnded, fe.FlowEscalated, fe.ApprovalRequested)
+
+
+async def chat(
+    file: Annotated[list[Path] | None, typer.Option(help="Attach a file to the first message.")] = None,
+) -> None:
+    """Talk to the CEO. From a pipe, each line waits for all the work that the one before it started."""
+    async with visiting(json=False) as visit, AsyncExitStack() as stack:
+        talk, company = _Talk(visit, await visit.link.log.head()), visit.company
+        for path in file or []:
+            await talk.attach(path)
+        if not await visit.company_is_up():
+            # The CEO may hand out any work, so the whole company runs for as long as the chat does.
+            if not is_rehearsal(company, visit.settings):
+                wiring.check_models(company, visit.settings, [*company.roles])
+            await stack.enter_async_context(wiring.ceo(visit.servers, company))
+            await stack.enter_async_context(wiring.agents(visit.servers, company, [*company.roles]))
+        woken = await stack.enter_async_context(visit.link.bus.wakes(_NEWS))
+        await stack.enter_async_context(repeating("chat", talk.show_news, woken))
+        if interactive := sys.stdin.isatty():
+            visit.terminal.line(company.words("terminal.welcome"), "dim")
+        while (line := await _read_line()) is not None:
+            await talk.hear(line.strip())
+            if not interactive:
+                await talk.until_quiet()
+
+
+async def _read_line() -> str | None:
+    """In a daemon thread, which cannot keep the process from exiting as a pool's thread would."""
+    loop = asyncio.get_running_loop()
+    line: asyncio.Future[bytes] = loop.create_future()
+
+    def read() -> None:
+        # Unbuffered, since Python cannot shut down while a thread holds a buffer's lock.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
+            typed = keyboard.readline()
+        loop.call_soon_threadsafe(lambda: None if line.done() else line.set_result(typed))
+
+    threading.Thread(target=read, daemon=True).start()
+    return (await line).decode("utf-8-sig", "replace") or None
+
+
+class _Talk:
+    def __init__(self, visit: Visit, position: int) -> None:
+        self._visit = visit
+        self._log = visit.link.log
+        self._terminal = visit.terminal
+        self._position = position
+        self._showing = asyncio.Lock()
+        self._files: dict[str, FileRef] = {}
+
+    async def attach(self, path: Path) -> None:
+        file = await self._visit.client.upload(path.name, read_file(path, MAX_BLOB_BYTES))
+        self._files[f"{ATTACHED}{len(self._files) + 1}"] = file
+
+    async def hear(self, text: str) -> None:
+        company = self._visit.company
+        if text.startswith("/attach "):
+            path = Path(text.removeprefix("/attach ").strip().strip("'\""))
+            try:
+                await self.attach(path)
+                self._terminal.line(company.words("terminal.attached", name=path.name), "dim")
+            except BadInput as error:
+                self._terminal.line(str(error), "red")
+        elif text:
+            heard = Heard(ORIGIN, uuid4().hex, files=self._files)
+            meant = await interpret(text, heard, self._log, company)
+            if not isinstance(meant, Reply) and meant.verb in ("say", "discuss"):
+                self._files = {}
+            reply = (
+                meant if isinstance(meant, Reply) else await perform(meant, heard, self._visit.link, company)
+            )
+            if reply:
+                self._say(reply)
+
+    async def until_quiet(self) -> None:
+        async with self._visit.link.bus.wakes(_NEWS) as woken:
+            while await self._busy():
+                await until_woken(woken)
+        await self.show_news()
+
+    async def _busy(self) -> bool:
+        flows = await list_flows(self._log, None, 200, conversation=ORIGIN.conversation)
+        known, paused = {flow.id for flow in flows}, await is_paused(self._log)
+        return any(
+            (flow.status == "running" and (flow.is_turn or not paused))
+            or (flow.reports_back and flow_id(report_key(flow.id)) not in known)
+            for flow in flows
+        )
+
+    async def show_news(self) -> None:
+        company = self._visit.company
+        async with self._showing:
+            events, self._position = await self._log.page(self._position, types=_NEWS)
+            for event in events:
+                dossier = await load_dossier(self._log, event.flow or "")
+                if (flow := dossier.view).origin != ORIGIN:
+                    continue
+                if isinstance(event.body, fe.FlowEnded):
+                    for reply in await replies_to_end(event, dossier, self._log, company):
+                        self._say(reply)
+                elif not isinstance(event.body, fe.FlowStarted):
+                    show_outcome(self._terminal, flow)
+                elif not flow.is_turn:
+                    started = company.words("terminal.flow", id=flow.id, title=titled(flow, company.words))
+                    self._terminal.progress("…", "dim", started)
+
+    def _say(self, reply: Reply) -> None:
+        terminal = self._terminal
+        if reply.document:
+            terminal.document(reply.document)
+            return
+        terminal.line(terminal.company.title_of(reply.role), "bold cyan")
+        terminal.parts(
+            [Paragraph(reply.text), *(Paragraph(f"{_typed(c)}    ({c.label})") for c in reply.choices)]
+        )
+
+
+def _typed(choice: Choice) -> str:
+    """What he types where Discord would show a button."""
+    verb, target, text = choice.action.verb, choice.action.target, choice.action.text
+    if verb == "discuss":
+        return f"convene {target} to discuss {text}"
+    return verb if verb in ("confirm", "discard") else f"{verb} {target} {text}".strip()

@@ -1,0 +1,26 @@
+"""`kingclaw discord`."""
+
+from kingclaw.cli.runtime import Json, group
+from kingclaw.cli.visit import visiting
+from kingclaw.errors import BadInput
+from kingclaw.settings import Settings
+from services.discord_bridge.config import read_config
+
+
+async def setup(json: Json = False) -> None:
+    """Print the invite link, create the channels, and name what is missing. Safe to repeat."""
+    from services.discord_bridge.setup import set_up
+
+    config = read_config(Settings())
+    async with visiting(json) as visit, visit.servers.connect("bridge") as link:
+        terminal = visit.terminal
+        outcome = await set_up(config, visit.company, link.log.database, terminal.line)
+        for name in outcome.channels:
+            terminal.line(f"{'created' if name in outcome.created else 'found':<8} #{name}")
+        terminal.value(outcome)
+        if outcome.problems:
+            raise BadInput("; ".join(outcome.problems))
+        terminal.line(f"{outcome.guild} is ready. Next: {terminal.command} up")
+
+
+app = group("Set up the Discord server.", setup)

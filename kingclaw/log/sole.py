@@ -1,0 +1,33 @@
+"""For work that only one replica may do at a time."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import psycopg
+
+from kingclaw.errors import Unavailable
+from kingclaw.log.database import connect, first_line
+from kingclaw.loop import stop
+
+CHECK_SECONDS = 1.0
+
+
+async def while_sole_holder(url: str, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """Wait for the lock, then do the work. Losing the lock's connection stops it, and raises Unavailable."""
+    lock = "SELECT pg_try_advisory_lock(hashtext(%s))"
+    try:
+        async with await connect(url) as connection:
+            # Postgres then frees the lock of a holder that has frozen or vanished.
+            await connection.execute("SET idle_session_timeout = '30s'")
+            while await (await connection.execute(lock, [f"kingclaw.{name}"])).fetchone() != (True,):  # noqa: ASYNC110
+                await asyncio.sleep(CHECK_SECONDS)
+            task = asyncio.create_task(work())
+            try:
+                while not (await asyncio.wait([task], timeout=CHECK_SECONDS))[0]:
+                    await asyncio.wait_for(connection.execute("SELECT 1"), 10)
+                task.result()
+            finally:
+                await stop(task)
+    except (psycopg.OperationalError, TimeoutError) as error:
+        raise Unavailable(f"lost the {name} lock in Postgres: {first_line(error)}") from None

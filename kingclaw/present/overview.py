@@ -1,0 +1,75 @@
+"""Short answers about the whole company, as plain lines."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from kingclaw.company.schema import Company
+from kingclaw.present.documents import titled
+from kingclaw.present.figures import MISSING
+from kingclaw.words import Words
+from proto.company_events import Profile
+from proto.views import Approval, Flow
+
+MARKS = {
+    "pending": "▫️",
+    "queued": "⏳",
+    "running": "⏳",
+    "waiting": "⏳",
+    "awaiting_approval": "🔔",
+    "escalated": "⚠️",
+    "completed": "✅",
+    "approved": "✅",
+    "revised": "↩️",
+    "failed": "❌",
+    "rejected": "⛔",
+    "cancelled": "⏹️",
+    "superseded": "⏭️",
+    "skipped": "➖",
+}
+_MOST = 15
+
+
+def status(flows: Sequence[Flow], paused: bool, company: Company) -> str:
+    words = company.words
+    lines = [words("chat.is_paused")] if paused else []
+    lines.append(words("chat.open_count", count=len(flows)) if flows else words("chat.nothing_open"))
+    for flow in flows[:_MOST]:
+        done = sum(step.status == "completed" for step in flow.steps)
+        active = [company.title_of(step.role) for step in flow.steps if step.status in ("queued", "running")]
+        details = [
+            words(f"status.{flow.status}"),
+            f"{done}/{len(flow.steps)}",
+            *dict.fromkeys(active),
+            flow.id,
+        ]
+        lines.append(f"{MARKS[flow.status]} {titled(flow, words)}\n　{' · '.join(details)}")
+    return "\n".join([*lines, *_more(len(flows), words)])
+
+
+def pending(approvals: Sequence[Approval], company: Company) -> str:
+    words = company.words
+    lines = []
+    for each in approvals[:_MOST]:
+        details = [words(f"kind.{each.kind}"), company.moment(each.requested_at), each.id]
+        lines.append(f"🔔 {titled(each, words)}\n　{' · '.join(details)}")
+    return "\n".join([*lines, *_more(len(approvals), words)]) or words("chat.nothing_pending")
+
+
+def decided(approval: Approval, words: Words) -> str:
+    line = words(f"status.{approval.status}") + words("mark.colon") + titled(approval, words)
+    action = [words(f"outcome.{approval.action}")] if approval.action else []
+    return "\n".join([f"{MARKS[approval.status]} {line}", *action])
+
+
+def profile_lines(profile: Profile, words: Words) -> list[str]:
+    return [
+        words(f"profile.{name}")
+        + words("mark.colon")
+        + ((v if isinstance(v, str) else ", ".join(v)) or MISSING)
+        for name, v in msgspec.structs.asdict(profile).items()
+    ]
+
+
+def _more(count: int, words: Words) -> list[str]:
+    return [words("chat.more", count=count - _MOST)] if count > _MOST else []

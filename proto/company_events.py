@@ -1,0 +1,58 @@
+"""What the chairman changes about the whole company. Only the CEO service writes these streams."""
+
+from typing import Annotated
+
+import msgspec
+
+from proto.base import Strict
+from proto.events import Body
+
+PAUSE_STREAM = "company-pause"
+PROFILE_STREAM = "company-profile"
+
+Entry = Annotated[str, msgspec.Meta(max_length=1000)]
+Watchlist = Annotated[tuple[str, ...], msgspec.Meta(max_length=30)]
+
+
+class Profile(Strict, frozen=True):
+    """What the chairman has said about his business. Every role is told it."""
+
+    business: Entry = ""
+    competitors: Entry = ""
+    brand_voice: Entry = ""
+    watchlist: Watchlist = ()
+    risk_limits: Entry = ""
+    ad_targets: Entry = ""
+
+
+class CompanyPaused(Body, frozen=True):
+    """No task acts until the company is resumed, except those that answer the chairman."""
+
+    TYPE = "company.paused"
+    by: str
+
+
+class CompanyResumed(Body, frozen=True):
+    TYPE = "company.resumed"
+    by: str
+
+
+class ProfileProposed(Body, frozen=True):
+    """A whole profile, which replaces any earlier proposal and changes nothing until he confirms it."""
+
+    TYPE = "profile.proposed"
+    proposal: str
+    profile: Profile
+
+
+class ProfileSaved(Body, frozen=True):
+    TYPE = "profile.saved"
+    proposal: str
+    profile: Profile
+    by: str
+
+
+class ProfileDiscarded(Body, frozen=True):
+    TYPE = "profile.discarded"
+    proposal: str
+    by: str

@@ -1,0 +1,25 @@
+"""Putting other people's text into a brief, where it must not pass for the brief's own."""
+
+import re
+
+_TAGS = "(work|tool_result|question|message)"
+# A closing tag however loosely spelt, or an opening one. Not `a < work` or `a <workers`, which are code.
+_TAG_START = re.compile(rf"<(?=\s*/\s*{_TAGS}\b|{_TAGS}\b)", re.I)
+
+
+def section(heading: str, parts: list[str]) -> list[str]:
+    return [heading, *parts] if parts else []
+
+
+def quote(tag: str, attributes: str, body: str) -> str:
+    """Quoted text cannot close its own tag."""
+    return f"<{tag} {defuse(attributes)}>\n{defuse(body)}\n</{tag}>"
+
+
+def bullet(note: str) -> str:
+    """Later lines are indented, so that a note cannot start a section."""
+    return "- " + "\n  ".join(defuse(note).splitlines())
+
+
+def defuse(text: str) -> str:
+    return _TAG_START.sub("&lt;", text)

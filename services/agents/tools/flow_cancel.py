@@ -1,0 +1,18 @@
+from kingclaw.errors import BadInput
+from proto import requests, subjects
+from proto.flow_events import FlowStarted
+from services.agents.context import ToolContext
+from services.agents.delegation import in_conversation
+
+
+def offered(flow: FlowStarted) -> bool:
+    """Only in answer to his own words, and not to a result, which may quote anyone's."""
+    return in_conversation(flow) and flow.root is None
+
+
+async def flow_cancel(context: ToolContext, flow: str, reason: str) -> requests.Accepted:
+    """Stop a flow for good, when the chairman asks for that. If it is unclear which he means, ask him."""
+    if flow == context.flow.flow:
+        raise BadInput("that is this very turn of the conversation")
+    request = requests.Cancel(id=flow, reason=reason, by=context.given.role, key=context.key)
+    return await context.bus.request(subjects.CEO_CANCEL, request, requests.Accepted)

@@ -1,0 +1,37 @@
+from typing import Annotated, Any
+
+import msgspec
+
+from kingclaw.text import clip
+from kingclaw.views.dossier import load_dossier
+from proto.base import doc
+from proto.flow_events import FlowStarted
+from services.agents.context import ToolContext
+from services.agents.standing import flow_line, standing
+
+
+class Status(msgspec.Struct, omit_defaults=True):
+    state: str
+    steps: list[dict[str, str]] = []
+    result: dict[str, Any] | None = None
+
+
+def offered(flow: FlowStarted) -> bool:
+    """Research on a past date must not learn of later work."""
+    return "as_of" not in flow.params
+
+
+async def flow_status(
+    context: ToolContext, flow: Annotated[str | None, doc("A flow's id; null for the whole company.")] = None
+) -> Status:
+    """Real progress, from the log: what is open and what ended lately, or one flow's steps and result."""
+    if flow is None:
+        return Status(await standing(context.log, context.company, context.flow.flow, ended=20))
+    dossier = await load_dossier(context.log, flow)
+    steps = []
+    for step in dossier.view.steps:
+        output = dossier.output(step.task or "")
+        gist = {"gist": clip(output.gist, 500)} if output else {}
+        steps.append({"title": step.title, "role": step.role, "status": step.status, **gist})
+    result = dossier.view.result
+    return Status(flow_line(dossier.view, context.company), steps, result.content if result else None)

@@ -1,0 +1,38 @@
+import asyncio
+from typing import Annotated
+
+import msgspec
+
+from kingclaw.errors import BadInput
+from kingclaw.files import decode
+from proto.base import doc
+from proto.flow_events import FlowStarted
+from services.agents.context import ToolContext
+
+PAGE = 20_000
+
+
+class Page(msgspec.Struct):
+    text: str
+    characters: int
+    next_offset: int | None
+
+
+def offered(flow: FlowStarted) -> bool:
+    return bool(flow.files.keys() - {"data"})
+
+
+async def read_file(
+    context: ToolContext,
+    name: str,
+    offset: Annotated[int, msgspec.Meta(ge=0), doc("0, or the `next_offset` of the last page.")] = 0,
+) -> Page:
+    """Read a text file that the chairman attached, 20,000 characters at a time."""
+    file = context.file(name)
+    if file == context.flow.files.get("data") and "as_of" in context.flow.params:
+        raise BadInput("this file holds prices past the as-of date; use the price tools")
+    [content] = await context.log.blobs([file.hash])
+    if (text := await asyncio.to_thread(decode, content)) is None or "\x00" in text:
+        raise BadInput(f"{name} is not text. Images and PDFs cannot be read; ask for the text, or a CSV")
+    end = offset + PAGE
+    return Page(text[offset:end], len(text), end if end < len(text) else None)

@@ -1,0 +1,33 @@
+from functools import partial
+from typing import Annotated
+
+from proto import requests, subjects
+from proto.base import doc
+from services.agents.context import ToolContext
+from services.agents.delegation import (
+    Attachments,
+    Inputs,
+    PriceFile,
+    Started,
+    Symbol,
+    hand_out,
+    in_conversation,
+)
+
+offered = in_conversation
+
+
+async def sessions_spawn(
+    context: ToolContext,
+    role: str,
+    task: Annotated[requests.Message, doc("Complete in itself, in the chairman's language.")],
+    symbol: Symbol = None,
+    price_file: PriceFile = None,
+    attachments: Attachments = (),
+    inputs: Inputs = (),
+) -> Started:
+    """Hand a task to one role. It returns at once, and you are called again with the result."""
+    request = partial(requests.Spawn, role=role, task=task)
+    return await hand_out(
+        context, subjects.CEO_SPAWN, request, {"symbol": symbol}, price_file, attachments, inputs
+    )

@@ -1,0 +1,126 @@
+"""Starts flows: checks each request against the company and the log, and works out what it inherits."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+from kingclaw.bus import Endpoint
+from kingclaw.company.schema import CEO, Company
+from kingclaw.errors import Conflict, no_such
+from kingclaw.log.commands import request_id
+from kingclaw.log.store import EventLog
+from kingclaw.params import normalise
+from kingclaw.views.flows import list_flows, read_flow
+from proto import flow_events as fe
+from proto import requests, subjects
+from proto.events import Event
+from proto.ids import flow_id, report_key, task_id
+from proto.plan import ATTACHED, EARLIER, FileRef, Origin, Plan
+from proto.views import Flow
+from services.ceo import planner
+from services.ceo.shell import Flows
+
+# How far back a conversation's files stay within reach.
+_RECENT_FLOWS, _RECENT_FILES = 60, 10
+
+
+class Intake:
+    def __init__(self, log: EventLog, flows: Flows, company: Company, rehearsal: bool) -> None:
+        self._log = log
+        self._flows = flows
+        self._company = company
+        self._rehearsal = rehearsal
+
+    def endpoints(self) -> list[Endpoint]:
+        return [
+            Endpoint(subjects.CEO_RUN, requests.Run, self._run),
+            Endpoint(subjects.CEO_SPAWN, requests.Spawn, self._spawn),
+            Endpoint(subjects.CEO_SEND, requests.Send, self._send),
+            Endpoint(subjects.CEO_DISCUSS, requests.Discuss, self._discuss),
+            Endpoint(subjects.CEO_CHAT, requests.Chat, self._chat),
+        ]
+
+    async def on_ended(self, event: Event) -> None:
+        """Work that the CEO handed out comes back to him as a turn of the same conversation."""
+        assert event.flow is not None
+        flow = await self._flow(event.flow)
+        if flow.reports_back:
+            request = requests.StartRequest(key=report_key(flow.id), origin=flow.origin, inputs=[flow.id])
+            plan = planner.plan_report(self._company, flow.title)
+            await self._start(request, plan, await self._earlier_files(flow.origin), root=flow.root)
+
+    async def _run(self, request: requests.Run) -> requests.Accepted:
+        order = self._company.find_order(request.order)
+        plan = planner.plan_order(self._company, order, normalise(request.params), request.files)
+        return await self._start(request, plan)
+
+    async def _spawn(self, request: requests.Spawn) -> requests.Accepted:
+        role = self._company.find_role(request.role)
+        return await self._start(request, planner.plan_spawn(self._company, role, request.task))
+
+    async def _discuss(self, request: requests.Discuss) -> requests.Accepted:
+        plan = planner.plan_discussion(self._company, request.members, request.topic)
+        return await self._start(request, plan)
+
+    async def _send(self, request: requests.Send) -> requests.Accepted:
+        plan = planner.plan_send(self._company, self._company.find_role(request.role), request.message)
+        return await self._start(request, plan, about=request.flow)
+
+    async def _chat(self, request: requests.Chat) -> requests.Accepted:
+        plan = planner.plan_chat(self._company, self._company.find_role(request.role or CEO), request.message)
+        return await self._start(request, plan, await self._earlier_files(request.origin), about=request.flow)
+
+    async def _start(
+        self,
+        request: requests.StartRequest,
+        plan: Plan,
+        files: dict[str, FileRef] | None = None,
+        *,
+        about: str | None = None,
+        root: str | None = None,
+    ) -> requests.Accepted:
+        flow = flow_id(request.key or uuid4().hex)
+        await self._log.require_blobs(file.hash for file in request.files.values())
+        subject = await self._flow(about) if about else None
+        parent = await self._delegator(request.parent, flow) if request.parent else None
+        sources = [*filter(None, [subject, parent]), *[await self._flow(name) for name in request.inputs]]
+        started = fe.FlowStarted(
+            flow=flow,
+            plan=plan,
+            params=(subject.params if subject else {}) | normalise(request.params),
+            files=(files or {}) | (subject.files if subject else {}) | request.files,
+            # Whatever draws on a rehearsal is one too, so that nothing real ever builds on one.
+            rehearsal=self._rehearsal or any(source.rehearsal for source in sources),
+            about=about,
+            inputs=tuple(request.inputs),
+            origin=parent.origin if parent else request.origin,
+            root=(parent.root or parent.id) if parent else root,
+            quote=request.quote if isinstance(request, requests.Chat) else "",
+        )
+        await self._flows.start(started, request_id(request))
+        return requests.Accepted(flow, task_id(flow, 1))
+
+    async def _delegator(self, name: str, new_flow: str) -> Flow:
+        """The turn that hands out work. One message of the chairman's can lead to only so much of it."""
+        parent, limit = await self._flow(name), self._company.limits.flows_per_message
+        if parent.status == "cancelled":
+            raise Conflict(f"flow {name} was cancelled")
+        if parent.origin is None:
+            raise Conflict("only a conversation with the chairman can hand out work")
+        recent = await self._recent(parent.origin, limit=500)
+        root = parent.root or parent.id
+        if sum(f.root == root and not f.is_turn and f.id != new_flow for f in recent) >= limit:
+            raise Conflict(f"his message has already led to {limit} flows; report to him, and let him decide")
+        return parent
+
+    async def _earlier_files(self, origin: Origin | None) -> dict[str, FileRef]:
+        recent = await self._recent(origin, _RECENT_FLOWS) if origin else []
+        found = [file for flow in recent for key, file in flow.files.items() if key.startswith(ATTACHED)]
+        return {f"{EARLIER}{n}": file for n, file in enumerate([*dict.fromkeys(found)][:_RECENT_FILES], 1)}
+
+    async def _recent(self, origin: Origin, limit: int) -> Sequence[Flow]:
+        return await list_flows(self._log, None, limit, conversation=origin.conversation)
+
+    async def _flow(self, name: str) -> Flow:
+        if (flow := await read_flow(self._log, name)) is None:
+            raise no_such("flow", name)
+        return flow

@@ -1,0 +1,98 @@
+"""A post as it waits in the outbox, and as discord.py wants it."""
+
+import asyncio
+import io
+import zipfile
+from collections.abc import Sequence
+from typing import Any
+
+import discord
+import msgspec
+
+from kingclaw.log.store import EventLog
+from proto.base import Record
+
+CHART = "chart.png"
+MAX_ATTACHMENT_BYTES = 8 * 2**20
+
+
+class Button(Record, frozen=True):
+    label: str
+    custom_id: str
+
+
+class Post(Record, frozen=True):
+    content: str = ""
+    embed: dict[str, Any] | None = None
+    buttons: tuple[Button, ...] = ()
+    attachment: tuple[str, str] | None = None  # a file's name and text
+    curve: str | None = None  # the hash of an equity curve to draw
+    ping: bool = False  # the chairman, who alone can ever be pinged
+    silent: bool = False
+    reply_to: int | None = None
+    # What a reply to this post is about.
+    role: str | None = None
+    flow: str | None = None
+    approval: str | None = None
+
+
+_STYLES = {
+    "approve": discord.ButtonStyle.success,
+    "confirm": discord.ButtonStyle.success,
+    "guide": discord.ButtonStyle.primary,
+    "reject": discord.ButtonStyle.danger,
+    "cancel": discord.ButtonStyle.danger,
+}
+
+
+def view_of(buttons: Sequence[Button]) -> discord.ui.View:
+    view = discord.ui.View(timeout=None)
+    for button in buttons:
+        style = _STYLES.get(button.custom_id.partition(":")[0], discord.ButtonStyle.secondary)
+        view.add_item(discord.ui.Button(label=button.label, custom_id=button.custom_id, style=style))
+    # So that discord.py keeps nothing of it: a press is read from its id alone, days and restarts later.
+    view.stop()
+    return view
+
+
+def editable_parts(post: Post, chairmen: Sequence[int]) -> dict[str, Any]:
+    mentions = " ".join(f"<@{chairman}>" for chairman in chairmen) if post.ping else ""
+    # Users are listed one by one, and only on posts whose content code has written.
+    users = [discord.Object(chairman) for chairman in chairmen] if post.ping else False
+    return {
+        "content": f"{mentions} {post.content}".strip() or None,
+        "embed": discord.Embed.from_dict(post.embed) if post.embed else None,
+        "view": view_of(post.buttons) if post.buttons else None,
+        "allowed_mentions": discord.AllowedMentions(
+            everyone=False, roles=False, replied_user=False, users=users
+        ),
+    }
+
+
+async def files_of(post: Post, log: EventLog) -> list[discord.File]:
+    files = []
+    if post.curve:
+        [curve] = await log.blobs([post.curve])
+        files.append(discord.File(io.BytesIO(await asyncio.to_thread(_draw, curve)), CHART))
+    if post.attachment:
+        name, text = post.attachment
+        # The byte-order mark makes a phone's browser read it as UTF-8.
+        content = text.encode("utf-8-sig")
+        if len(content) > MAX_ATTACHMENT_BYTES:
+            name, content = f"{name}.zip", await asyncio.to_thread(_zipped, name, content)
+        files.append(discord.File(io.BytesIO(content), name))
+    return files
+
+
+def _draw(curve: bytes) -> bytes:
+    from kingclaw.market.backtest import Curve
+    from kingclaw.market.chart import equity_chart
+
+    return equity_chart(msgspec.json.decode(curve, type=Curve))
+
+
+def _zipped(name: str, content: bytes) -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
+        files.writestr(name, content)
+    return archive.getvalue()

@@ -1,0 +1,104 @@
+"""Creates the company's channels, and checks that the bot can use them. It needs no gateway connection."""
+
+from collections.abc import Callable
+
+import discord
+import msgspec
+
+from kingclaw.company.schema import Company
+from kingclaw.errors import BadInput
+from kingclaw.log.database import Database
+from services.discord_bridge.bot import INTENT_ADVICE, Bot, choose_guild, reaching_discord
+from services.discord_bridge.config import Config
+from services.discord_bridge.places import channel_ids, remember_channel
+
+IN_CHANNELS = discord.Permissions(
+    view_channel=True,
+    send_messages=True,
+    send_messages_in_threads=True,
+    embed_links=True,
+    attach_files=True,
+    read_message_history=True,
+)
+INVITED_WITH = IN_CHANNELS | discord.Permissions(manage_channels=True)
+
+
+class Outcome(msgspec.Struct):
+    invite: str = ""
+    guild: str | None = None
+    channels: dict[str, str] = {}  # name -> id
+    created: list[str] = []
+    problems: list[str] = []
+
+
+async def set_up(
+    config: Config, company: Company, database: Database, tell: Callable[[str], None]
+) -> Outcome:
+    outcome = Outcome()
+    async with Bot() as bot:
+        await bot.sign_in(config)
+        assert bot.application_id is not None
+        outcome.invite = discord.utils.oauth_url(bot.application_id, permissions=INVITED_WITH)
+        tell(f"Invite link: {outcome.invite}")
+        if not bot.reads_content:
+            outcome.problems.append(INTENT_ADVICE)
+        try:
+            with reaching_discord():
+                await furnish(bot, config, company, database, outcome)
+        except BadInput as error:
+            outcome.problems.append(str(error))
+        except discord.HTTPException as error:
+            outcome.problems.append(f"Discord refused a request: {error.text} (HTTP {error.status})")
+    return outcome
+
+
+async def furnish(bot: Bot, config: Config, company: Company, database: Database, outcome: Outcome) -> None:
+    """A channel is known by its saved id, so he may rename or move it, and otherwise by its name."""
+    assert bot.user is not None
+    guild = await bot.fetch_guild(choose_guild([each async for each in bot.fetch_guilds()], config).id)
+    me, existing = await guild.fetch_member(bot.user.id), await guild.fetch_channels()
+    outcome.guild = guild.name
+    texts = {channel.id: channel for channel in existing if isinstance(channel, discord.TextChannel)}
+    categories = {
+        channel.name: channel for channel in existing if isinstance(channel, discord.CategoryChannel)
+    }
+    saved = await channel_ids(database)
+
+    # Packets and memory are for the chairman, so other members of the server see none of it.
+    private: dict[discord.Role | discord.Member | discord.Object, discord.PermissionOverwrite] = {
+        guild.default_role: discord.PermissionOverwrite(view_channel=False),
+        me: discord.PermissionOverwrite.from_pair(IN_CHANNELS, discord.Permissions.none()),
+    }
+    for chairman in config.chairmen:
+        private[await _member(guild, chairman)] = discord.PermissionOverwrite(view_channel=True)
+
+    for category in company.channels.categories.values():
+        title = company.text(category.title)
+        for name, topic in category.channels.items():
+            channel = texts.get(saved.get(name, 0)) or discord.utils.get(texts.values(), name=name)
+            if channel is None:
+                if lacking := _lacking(me.guild_permissions, INVITED_WITH):
+                    raise BadInput(f"the bot lacks {lacking} in {guild.name}; open the invite link again")
+                if title not in categories:
+                    categories[title] = await guild.create_category(title, overwrites=private)
+                channel = await guild.create_text_channel(
+                    name, category=categories[title], topic=company.text(topic), overwrites=private
+                )
+                outcome.created.append(name)
+            await remember_channel(database, name, channel.id)
+            outcome.channels[name] = str(channel.id)
+            if lacking := _lacking(channel.permissions_for(me), IN_CHANNELS):
+                outcome.problems.append(f"the bot lacks {lacking} in #{channel.name}")
+
+
+async def _member(guild: discord.Guild, user_id: int) -> discord.Member:
+    try:
+        return await guild.fetch_member(user_id)
+    except discord.NotFound:
+        raise BadInput(f"DISCORD_CHAIRMAN_IDS has {user_id}, who is not a member of {guild.name}") from None
+
+
+def _lacking(held: discord.Permissions, needed: discord.Permissions) -> str:
+    """By the names in Discord's own settings."""
+    names = [name.replace("read_messages", "view_channel") for name, lacks in needed & ~held if lacks]
+    return ", ".join(name.replace("_", " ").title() for name in names)
