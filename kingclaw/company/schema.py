@@ -55,6 +55,14 @@ class Model(Strict, frozen=True):
     max_output_tokens: Annotated[int, msgspec.Meta(ge=16)] | None = None
 
 
+class Embedding(Strict, frozen=True):
+    """With no `base_url`, the model is a Hugging Face name or a folder, and runs in this process."""
+
+    model: Text = "ibm-granite/granite-embedding-107m-multilingual"  # or "none"
+    base_url: Text | None = None
+    api_key_env: Annotated[str, msgspec.Meta(pattern=VARIABLE_PATTERN)] | None = None
+
+
 class Team(Strict, frozen=True):
     title: Title
     lead: str
@@ -67,6 +75,7 @@ class Config(Strict, frozen=True):
     models: dict[Name, Model]
     common_tools: tuple[str, ...] = ()
     profile: Profile = Profile()
+    embedding: Embedding = Embedding()
     limits: Limits = Limits()
 
 

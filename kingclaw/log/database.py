@@ -13,7 +13,7 @@ from psycopg_pool import AsyncConnectionPool
 
 from kingclaw.errors import BadInput, Unavailable
 
-User = Literal["ceo", "agents", "bridge", "reader"]
+User = Literal["ceo", "agents", "bridge", "memory", "scheduler", "reader"]
 Connection = psycopg.AsyncConnection[TupleRow]
 Params = Sequence[Any] | Mapping[str, Any]
 

@@ -3,7 +3,10 @@ DO $$
 DECLARE
     name text;
 BEGIN
-    FOREACH name IN ARRAY ARRAY['kingclaw_ceo', 'kingclaw_agents', 'kingclaw_bridge', 'kingclaw_reader'] LOOP
+    FOREACH name IN ARRAY ARRAY[
+        'kingclaw_ceo', 'kingclaw_agents', 'kingclaw_bridge', 'kingclaw_memory', 'kingclaw_scheduler',
+        'kingclaw_reader'
+    ] LOOP
         BEGIN
             IF to_regrole(name) IS NULL THEN
                 EXECUTE format('CREATE ROLE %I', name);
@@ -35,6 +38,7 @@ CREATE TABLE events (
     UNIQUE (stream, version)
 );
 CREATE INDEX events_by_flow ON events (flow, position);
+CREATE INDEX events_by_time ON events USING brin (at) WITH (autosummarize = on);
 
 CREATE TABLE blobs (
     hash    text PRIMARY KEY,
@@ -57,6 +61,8 @@ CREATE TABLE writers (
 INSERT INTO writers VALUES
     ('flow', 'kingclaw_ceo', '{flow,step,discussion,approval}'),
     ('company', 'kingclaw_ceo', '{company,profile}'),
+    ('memory', 'kingclaw_memory', '{memory}'),
+    ('job', 'kingclaw_scheduler', '{job}'),
     ('task', 'kingclaw_agents', '{task}');
 
 -- Working state ---------------------------------------------------------------------------------
@@ -242,9 +248,11 @@ BEGIN
 END $$;
 
 REVOKE ALL ON FUNCTION append, store_blob, track_work, speaks_for_itself FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION append TO kingclaw_ceo, kingclaw_agents;
-GRANT EXECUTE ON FUNCTION store_blob TO kingclaw_ceo, kingclaw_agents, kingclaw_bridge, kingclaw_reader;
+GRANT EXECUTE ON FUNCTION append TO kingclaw_ceo, kingclaw_agents, kingclaw_memory, kingclaw_scheduler;
+GRANT EXECUTE ON FUNCTION store_blob
+    TO kingclaw_ceo, kingclaw_agents, kingclaw_bridge, kingclaw_memory, kingclaw_scheduler, kingclaw_reader;
 GRANT SELECT ON migrations, events, blobs, leases, consumers, parked, flow_views
-    TO kingclaw_ceo, kingclaw_agents, kingclaw_bridge, kingclaw_reader;
+    TO kingclaw_ceo, kingclaw_agents, kingclaw_bridge, kingclaw_memory, kingclaw_scheduler, kingclaw_reader;
 GRANT UPDATE (fence, until) ON leases TO kingclaw_agents;
-GRANT INSERT, UPDATE, DELETE ON consumers, parked, flow_views TO kingclaw_ceo;
+GRANT INSERT, UPDATE, DELETE ON consumers, parked TO kingclaw_ceo, kingclaw_memory, kingclaw_scheduler;
+GRANT INSERT, UPDATE, DELETE ON flow_views TO kingclaw_ceo;
