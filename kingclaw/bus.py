@@ -44,15 +44,16 @@ class Endpoint(NamedTuple):
 
 
 class Bus:
-    def __init__(self) -> None:
+    def __init__(self, private: dict[str, Endpoint]) -> None:
         self.connection = Connection()
         self.closed = asyncio.Event()
-        self._private: dict[str, Endpoint] = {}
+        self._private = private
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, url: str) -> AsyncIterator["Bus"]:
-        bus = cls()
+    async def open(cls, url: str, private: dict[str, Endpoint] | None = None) -> AsyncIterator["Bus"]:
+        """Connections that share `private` reach each other's private services."""
+        bus = cls({} if private is None else private)
         await bus._connect(url)
         try:
             yield bus
@@ -154,12 +155,13 @@ class Bus:
 
     @asynccontextmanager
     async def serve_privately(self, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:
-        """Answer this connection's own requests only, for a service that lives as long as one command."""
+        """Answer this process's own requests only, for a service that lives as long as one command."""
         self._private.update({endpoint.subject: endpoint for endpoint in endpoints})
         try:
             yield
         finally:
-            self._private.clear()
+            for endpoint in endpoints:
+                del self._private[endpoint.subject]
 
     @asynccontextmanager
     async def serve(self, name: str, description: str, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:

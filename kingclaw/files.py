@@ -37,3 +37,11 @@ def read_text(path: Path, limit: int) -> str:
     if "\x00" in text:
         raise BadInput(f"{path} is not UTF-8 text; save it again as UTF-8")
     return text.replace("\r\n", "\n")
+
+
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from None

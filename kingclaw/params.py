@@ -1,14 +1,14 @@
-"""The two parameters that mean the same in every flow: `symbol` and `as_of`."""
+"""Dates, times and symbols as people type them. `symbol` and `as_of` mean the same in every flow."""
 
 import re
 import unicodedata
 from collections.abc import Mapping
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from kingclaw.errors import BadInput
 
 
-def parse_day(typed: str) -> date:
+def parse_day(typed: str, what: str = "as-of ") -> date:
     """Only year-first spellings, since 01/02/2024 could be either of two days."""
     text = unicodedata.normalize("NFKC", typed).strip()
     match = re.fullmatch(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?|(\d{4})(\d\d)(\d\d)", text)
@@ -17,7 +17,26 @@ def parse_day(typed: str) -> date:
             return date(*(int(part) for part in match.groups() if part))
     except ValueError:
         pass
-    raise BadInput(f"as-of {typed[:40]!r} is not a date; write it like 2024-01-31")
+    raise BadInput(f"{what}{typed[:40]!r} is not a date; write it like 2024-01-31")
+
+
+def parse_moment(typed: str, zone: tzinfo, *, end: bool = False) -> datetime:
+    """In `zone` unless it has an offset. A date alone is the start of that day, or its `end`."""
+    day, clock = [*re.split(r"[Tt\s]+", unicodedata.normalize("NFKC", typed).strip(), maxsplit=1), ""][:2]
+    try:
+        at = (
+            time.fromisoformat(re.sub(r"^(\d):", r"0\1:", clock.upper()))
+            if clock
+            else time.max
+            if end
+            else time.min
+        )
+    except ValueError:
+        raise BadInput(f"{typed[:40]!r} is not a time; write it like 2024-01-31T09:30") from None
+    moment = datetime.combine(parse_day(day, ""), at, at.tzinfo or zone)
+    if not 1900 <= moment.year <= 2999:
+        raise BadInput(f"{typed[:40]!r} is outside the years 1900 to 2999")
+    return moment
 
 
 def parse_symbol(typed: str) -> str:

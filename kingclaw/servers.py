@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kingclaw.bus import Bus
+from kingclaw.bus import Bus, Endpoint
 from kingclaw.local.stack import Stack, embedded
 from kingclaw.log.database import Database, User
 from kingclaw.log.migrate import migrate
@@ -25,6 +25,7 @@ class Link(NamedTuple):
 class Servers:
     settings: Settings
     stack: Stack | None
+    private: dict[str, Endpoint] = field(default_factory=dict)
 
     def database_url(self, user: str) -> str:
         return self.settings.database_url or self._embedded().database_url(user)
@@ -44,7 +45,7 @@ class Servers:
     @asynccontextmanager
     async def connect(self, user: User) -> AsyncIterator[Link]:
         async with (
-            Bus.open(self.nats_url(user)) as bus,
+            Bus.open(self.nats_url(user), self.private) as bus,
             Database.open(self.database_url(user), user) as database,
         ):
             yield Link(EventLog(database, bus.wake), bus)

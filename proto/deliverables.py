@@ -118,6 +118,24 @@ class EngineeringDelivery(Deliverable, frozen=True):
     risks: list[Text]
 
 
+class Retirement(Strict, frozen=True):
+    id: Text
+    reason: Annotated[str, msgspec.Meta(max_length=2000)]
+
+
+class Consolidation(Deliverable, frozen=True):
+    add: Annotated[
+        list[Annotated[Text, msgspec.Meta(max_length=2000)]],
+        msgspec.Meta(max_length=20),
+        doc("New entries. Each is one fact or lesson that stands alone, with its date."),
+    ]
+    retire: Annotated[list[Retirement], doc("Entries to take out of the file. They stay searchable.")]
+
+
+class Digest(Deliverable, frozen=True):
+    """As stored, it also has `diff`: the State Diff that it was written on, which code attaches."""
+
+
 DELIVERABLES: dict[str, type[Deliverable]] = {
     "report": Report,
     "briefing": Briefing,
@@ -129,7 +147,13 @@ DELIVERABLES: dict[str, type[Deliverable]] = {
     "review": Review,
     "outward_copy": OutwardCopy,
     "engineering_delivery": EngineeringDelivery,
+    "compaction": Consolidation,
+    "dream": Consolidation,
+    "digest": Digest,
 }
+
+# These change a role's memory file of this kind. They are made from private notes, so nothing passes them on.
+CONSOLIDATES: dict[str, Literal["memory", "dream"]] = {"compaction": "memory", "dream": "dream"}
 
 # These pass review before they move on, however the work was started. No company file can change that.
 GATED = frozenset({"strategy", "backtest", "outward_copy", "engineering_delivery"})

@@ -61,6 +61,7 @@ class Step(Record, frozen=True):
     arguments: dict[str, Any] | None = None
     end_when: EndWhen | None = None
     approve: Approve | None = None
+    subject: str | None = None  # the role that this copy of a `for_each` step is for
 
 
 class Discussion(Record, frozen=True):
@@ -76,7 +77,7 @@ class Plan(Record, frozen=True):
     order: str
     title: str
     steps: tuple[Step, ...]
-    result: str  # the step whose output is the flow's result
+    result: str  # the step whose output is the flow's result; empty if it has none
     max_revisions: int
     discussions: tuple[Discussion, ...] = ()
 

@@ -15,12 +15,23 @@ REJECT = "kingclaw.chairman.reject"
 RESUME = "kingclaw.chairman.resume"
 PAUSE = "kingclaw.chairman.pause"
 UNPAUSE = "kingclaw.chairman.unpause"
+REMEMBER = "kingclaw.chairman.remember"
+FIND = "kingclaw.chairman.find"
 CONFIRM_PROFILE = "kingclaw.chairman.confirm_profile"
+
+MEMORY_SEARCH = "kingclaw.memory.search"
+MEMORY_GET = "kingclaw.memory.get"
+MEMORY_RECALL = "kingclaw.memory.recall"
+MEMORY_WRITE = "kingclaw.memory.write"
+MEMORY_CONSOLIDATE = "kingclaw.memory.consolidate"
+MEMORY_BACKLOG = "kingclaw.memory.backlog"
+MEMORY_EMBED = "kingclaw.memory.embed"
 
 EVENTS = "kingclaw.events.>"
 EVENTS_STREAM = "KINGCLAW_EVENTS"
 
 CEO_SERVICE = "kingclaw-ceo"
+MEMORY_SERVICE = "kingclaw-memory"
 
 
 def agent_service(role: str) -> str:

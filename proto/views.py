@@ -101,7 +101,13 @@ class Flow(msgspec.Struct):
     @property
     def reports_back(self) -> bool:
         """Whether the CEO is to read its result. He has nothing to add to what the chairman decided."""
-        return self.status == "completed" and bool(self.root) and not self.is_turn and not self.packet
+        return (
+            self.status == "completed"
+            and bool(self.root)
+            and not self.is_turn
+            and not self.packet
+            and bool(self.result)
+        )
 
 
 class Message(msgspec.Struct, omit_defaults=True):

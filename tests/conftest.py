@@ -73,6 +73,7 @@ def environ(tmp_path, stack, database_url, model):
         "KINGCLAW_DATABASE_URL": database_url,
         "KINGCLAW_NATS_URL": stack.nats_url("owner"),
         "KINGCLAW_MODEL": "scripted",
+        "KINGCLAW_EMBEDDING_MODEL": "none",
         "OPENAI_BASE_URL": model.url,
     }
 

@@ -21,6 +21,9 @@ Verb = Literal[
     "unpause",
     "confirm",
     "discard",
+    "remember",
+    "forget",
+    "beliefs",
     "status",
     "approvals",
     "profile",
@@ -29,7 +32,7 @@ Verb = Literal[
 
 
 class Action(msgspec.Struct, frozen=True):
-    """`target` is an id; for `say`, a role; for `discuss`, teams and roles joined by commas."""
+    """`target` is an id; for `say` and memory, a role; for `discuss`, teams and roles joined by commas."""
 
     verb: Verb
     target: str = ""

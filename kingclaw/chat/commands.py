@@ -24,12 +24,19 @@ _LEADING: dict[Verb, str] = {
     "approve": "批准|核准|approved?",
     "revise": "退回修改|退回|revise|send back",
     "cancel": "停止|停掉|取消|stop|cancel",
+    "remember": "記住|记住|remember(?: that)?",
+    "forget": "忘記|忘掉|忘记|forget(?: that| about)?",
     "resume": "全部恢復|恢復|恢复|resume all|resume|unpause",
 }
 _DISCUSS = re.compile(
     r"(?:請|请)?召集(?P<zh>.{0,200}?)(?:來|一起|開會)?(?:討論|讨论)(?:一下)?(?P<zh_topic>.*)"
     r"|convene (?:the )?(?P<en>.{1,200}?) to discuss\b(?P<en_topic>.*)",
     re.I | re.S,
+)
+_BELIEFS = re.compile(
+    r"(?P<zh>.{0,40}?)(?:目前|現在)?(?:(?:相信|記得|记得)(?:些)?(?:什麼|甚麼|什么)|的?(?:記憶|记忆))[?？]?"
+    r"|what (?:does|do) (?:the )?(?P<en>.{1,40}?) (?:believe|remember)\??|memory",
+    re.I,
 )
 _EVERYONE = r"全體|全公司|所有|全部|大家|everyone|all"
 _FILLER = r"團隊|团队|部門|teams?|and|the|以及|[和與跟及、,，/&+\s]"
@@ -54,18 +61,24 @@ def addressee(text: str, company: Company) -> tuple[str | None, str]:
 
 
 def read_command(text: str) -> Command | None:
-    text = _narrow(text).strip(_EDGE)
+    typed = text.strip(_EDGE)
+    text = _narrow(typed)
     for verb, pattern in _WHOLE.items():
         if re.fullmatch(pattern, text, re.I):
             return Command(verb)
     if match := _DISCUSS.fullmatch(text):
         topic = (match["zh_topic"] or match["en_topic"] or "").strip(_EDGE)
         return Command("discuss", _unquoted(topic), members=match["zh"] or match["en"] or "")
+    if (match := _BELIEFS.fullmatch(text)) and not re.match(
+        f"{_LEADING['remember']}|{_LEADING['forget']}", text
+    ):
+        return Command("beliefs", members=re.sub(r"^(你|you)$", "", match["zh"] or match["en"] or ""))
     if re.search(r"[?？嗎吗呢]$", text):
         return None
     for verb, pattern in _LEADING.items():
         if match := re.match(rf"(?:請|请|please )?(?:{pattern})(?![a-z])(?:[了吧](?!\w))?", text, re.I):
-            rest = text[match.end() :]
+            # What he wants remembered is kept exactly as he typed it.
+            rest = (typed if verb == "remember" else text)[match.end() :]
             return Command(
                 verb, _unquoted(rest.strip(_EDGE)), distinct=not rest or rest[0] in _EDGE + _QUOTES
             )

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from kingclaw.chat.actions import Action, Choice, Heard, Reply
 from kingclaw.chat.commands import Command, addressee, read_command, read_members
+from kingclaw.chat.recollect import find_to_forget
 from kingclaw.company.schema import CEO, Company
-from kingclaw.log.store import EventLog
 from kingclaw.present.documents import titled
+from kingclaw.servers import Link
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows
 from proto.views import OPEN, Flow
@@ -22,24 +23,40 @@ _CONDITION = re.compile(
 _NAME = re.compile(r"(?!OK\b|LGTM\b)(\d{4}|[A-Z]{2,}\b|\S*-a\d)")
 
 
-async def interpret(text: str, heard: Heard, log: EventLog, company: Company) -> Action | Reply:
+async def interpret(text: str, heard: Heard, link: Link, company: Company) -> Action | Reply:
     role, text = addressee(text, company)
     command = read_command(text)
-    understood = command and await Interpreter(heard, log, company).command(command)
+    understood = command and await Interpreter(heard, link, company).command(command, role)
     return understood or Action("say", role or heard.author or CEO, text)
 
 
 class Interpreter:
     """Each method gives None for words that turn out to be ordinary talk."""
 
-    def __init__(self, heard: Heard, log: EventLog, company: Company) -> None:
+    def __init__(self, heard: Heard, link: Link, company: Company) -> None:
         self._heard = heard
-        self._log = log
+        self._link = link
+        self._log = link.log
         self._company = company
         self._words = company.words
 
-    async def command(self, command: Command) -> Action | Reply | None:
+    async def command(self, command: Command, addressed: str | None = None) -> Action | Reply | None:
+        role = addressed or self._heard.author
         match command.verb:
+            case "remember":
+                return Action("remember", role or CEO, command.rest) if command.rest else None
+            case "forget" if len(command.rest) >= (5 if command.rest.isascii() else 2):  # not "forget it"
+                owner = None if role == CEO and not addressed else role
+                return await find_to_forget(command.rest, owner, command.distinct, self._link, self._company)
+            case "forget":
+                return None
+            case "beliefs":
+                named = read_members(command.members, self._company) if command.members else [role or CEO]
+                return (
+                    Action("beliefs", named[0])
+                    if len(named) == 1 and named[0] in self._company.roles
+                    else None
+                )
             case "approve" | "reject" | "revise":
                 return await self._decision(command)
             case "cancel":

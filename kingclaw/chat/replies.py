@@ -15,7 +15,7 @@ async def replies_to_end(event: Event, dossier: Dossier, log: EventLog, company:
     assert isinstance(event.body, fe.FlowEnded)
     flow, words = dossier.view, company.words
     if not flow.is_turn:
-        if flow.status != "completed" or flow.reports_back or flow.packet:
+        if flow.status != "completed" or flow.reports_back or flow.packet or not flow.result:
             return []
         return [Reply("", document=documents.result_document(flow, company, company.today))]
 

@@ -48,6 +48,7 @@ async def chat(
             # The CEO may hand out any work, so the whole company runs for as long as the chat does.
             if not is_rehearsal(company, visit.settings):
                 wiring.check_models(company, visit.settings, [*company.roles])
+            await stack.enter_async_context(wiring.memory(visit.servers, company))
             await stack.enter_async_context(wiring.ceo(visit.servers, company))
             await stack.enter_async_context(wiring.agents(visit.servers, company, [*company.roles]))
         woken = await stack.enter_async_context(visit.link.bus.wakes(_NEWS))
@@ -99,7 +100,7 @@ class _Talk:
                 self._terminal.line(str(error), "red")
         elif text:
             heard = Heard(ORIGIN, uuid4().hex, files=self._files)
-            meant = await interpret(text, heard, self._log, company)
+            meant = await interpret(text, heard, self._visit.link, company)
             if not isinstance(meant, Reply) and meant.verb in ("say", "discuss"):
                 self._files = {}
             reply = (
@@ -156,4 +157,6 @@ def _typed(choice: Choice) -> str:
     verb, target, text = choice.action.verb, choice.action.target, choice.action.text
     if verb == "discuss":
         return f"convene {target} to discuss {text}"
+    if verb == "forget":
+        return f"{target}, forget {text}"
     return verb if verb in ("confirm", "discard") else f"{verb} {target} {text}".strip()

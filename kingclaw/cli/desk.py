@@ -65,5 +65,8 @@ async def desk_of(visit: Visit) -> AsyncIterator[Desk]:
     if await visit.company_is_up():
         yield Desk(visit, visit.client, resident=True)
     else:
-        async with wiring.ceo(visit.servers, visit.company, private=True) as link:
-            yield Desk(visit, Client(link), resident=False)
+        async with (
+            wiring.memory_unless_up(visit.servers, visit.company, visit.link),
+            wiring.ceo(visit.servers, visit.company, private=True),
+        ):
+            yield Desk(visit, visit.client, resident=False)

@@ -8,7 +8,7 @@ import typer
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.visit import visiting
 from kingclaw.company.loader import DEFAULTS
-from kingclaw.errors import BadInput
+from kingclaw.files import write_file
 
 _STARTER = """\
 # Keys given here replace the packaged defaults. `kingclaw doctor` checks this file.
@@ -35,19 +35,9 @@ async def init(
         packaged = sorted(path for path in DEFAULTS.rglob("*") if path.is_file()) if defaults else []
         files = {home / path.relative_to(DEFAULTS): path.read_bytes() for path in packaged}
         files[home / "company.toml"] = _STARTER.encode()
-        created = [str(path) for path, content in files.items() if _create(path, content)]
+        created = [str(path) for path in files if not path.exists()]
         for name in created:
+            write_file(Path(name), files[Path(name)])
             visit.terminal.line(f"Created {name}")
         visit.terminal.line(f"The company's home is {home}. Next: {visit.terminal.command} doctor")
         visit.terminal.value({"home": str(home), "created": created})
-
-
-def _create(path: Path, content: bytes) -> bool:
-    if path.exists():
-        return False
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise BadInput(f"cannot write {path}: {error.strerror}") from None
-    return True

@@ -7,7 +7,7 @@ import typer
 
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.visit import visiting
-from kingclaw.cli.wiring import PROJECTIONS
+from kingclaw.cli.wiring import projections
 from kingclaw.log import projection
 from kingclaw.text import to_json
 
@@ -43,9 +43,10 @@ async def events(
 
 async def rebuild(json: Json = False) -> None:
     """Make the projections again from the log. Nothing is posted, executed or asked of a model."""
-    async with visiting(json) as visit, visit.servers.connect("ceo") as link:
-        for each in PROJECTIONS:
-            await projection.rebuild(link.log, each)
-        names, head = [each.name for each in PROJECTIONS], await link.log.head()
+    async with visiting(json) as visit:
+        for user, each in projections():
+            async with visit.servers.connect(user) as link:
+                await projection.rebuild(link.log, each)
+        names, head = [each.name for _, each in projections()], await visit.link.log.head()
         visit.terminal.line(f"Rebuilt {', '.join(names)} from {head:,} events.")
         visit.terminal.value({"projections": names, "events": head})

@@ -16,6 +16,7 @@ from kingclaw.cli import (
     flows,
     init,
     log,
+    memory,
     pause,
     serve,
     status,
@@ -49,6 +50,7 @@ app = group(
 tasks.app.add_typer(flows.app, name="flow")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(approvals.app, name="approvals")
+app.add_typer(memory.app, name="memory")
 app.add_typer(discord.app, name="discord")
 
 

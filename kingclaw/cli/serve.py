@@ -15,7 +15,7 @@ from kingclaw.servers import Link, Servers, open_servers
 from kingclaw.settings import Settings
 from services.discord_bridge.config import read_config
 
-SERVICES = ("ceo", "agents", "discord")
+SERVICES = ("ceo", "memory", "agents", "discord")
 
 
 async def up() -> None:
@@ -25,7 +25,7 @@ async def up() -> None:
 
 async def serve(
     names: Annotated[
-        list[str], typer.Argument(metavar="NAME...", help="ceo, discord, agents, or agent:ROLE.")
+        list[str], typer.Argument(metavar="NAME...", help="ceo, memory, discord, agents, or agent:ROLE.")
     ],
 ) -> None:
     """Run some services in this process."""
@@ -38,7 +38,11 @@ async def serve(
         read_config(settings)
     async with open_servers(settings) as servers, AsyncExitStack() as services:
         # Left in reverse, so the CEO service still records what the agents finish as they drain.
-        links = [await services.enter_async_context(wiring.ceo(servers, company))] if "ceo" in names else []
+        links = [
+            await services.enter_async_context(start(servers, company))
+            for name, start in [("memory", wiring.memory), ("ceo", wiring.ceo)]
+            if name in names
+        ]
         if roles:
             links.append(await services.enter_async_context(wiring.agents(servers, company, roles)))
         vital = []

@@ -9,7 +9,7 @@ from kingclaw.cli.outcome import show_outcome
 from kingclaw.cli.runtime import Json, Limit, group
 from kingclaw.cli.terminal import Terminal
 from kingclaw.cli.visit import visiting
-from kingclaw.present.documents import usage
+from kingclaw.present.figures import usage
 from kingclaw.present.parts import Code, Paragraph
 from kingclaw.text import to_json
 from proto.views import Task

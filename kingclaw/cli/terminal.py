@@ -68,7 +68,10 @@ class Terminal:
         self.console.print(line)
 
     def notice(self, key: str, **values: object) -> None:
-        self.errors.print(plain(self.words(key, command=self.command, **values), "yellow"))
+        self.warn(self.words(key, command=self.command, **values))
+
+    def warn(self, text: str) -> None:
+        self.errors.print(plain(text, "yellow"))
 
     def left_running(self, flow: Flow) -> None:
         self.notice("terminal.left", id=flow.id)

@@ -2,20 +2,27 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
 from kingclaw.company.schema import Company
 from kingclaw.errors import KingClawError
-from kingclaw.log.projection import project
+from kingclaw.log.database import User
+from kingclaw.log.projection import Projection, project
 from kingclaw.log.relay import relay
 from kingclaw.loop import repeating
 from kingclaw.servers import Link, Servers
 from kingclaw.settings import Settings
 from kingclaw.views.flows import FLOW_VIEWS
+from proto import subjects
 from services.discord_bridge.config import read_config
 
-PROJECTIONS = [FLOW_VIEWS]
+
+def projections() -> list[tuple[User, Projection]]:
+    """Each with the database user that owns it."""
+    from services.memory.projection import MEMORY
+
+    return [("ceo", FLOW_VIEWS), ("memory", MEMORY)]
 
 
 def check_models(company: Company, settings: Settings, roles: Sequence[str]) -> None:
@@ -75,6 +82,25 @@ async def agents(
             agents_service(link, company, roles, choose_model, only_flow=only_flow)
         )
         yield link
+
+
+@asynccontextmanager
+async def memory(servers: Servers, company: Company, *, private: bool = False) -> AsyncIterator[Link]:
+    from services.memory.service import memory_service
+
+    async with (
+        servers.connect("memory") as link,
+        memory_service(link, company, servers.settings, private=private),
+    ):
+        yield link
+
+
+@asynccontextmanager
+async def memory_unless_up(servers: Servers, company: Company, link: Link) -> AsyncIterator[None]:
+    """For the length of one command."""
+    up = await link.bus.is_up(subjects.MEMORY_SERVICE)
+    async with nullcontext() if up else memory(servers, company, private=True):
+        yield
 
 
 @asynccontextmanager

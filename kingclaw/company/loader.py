@@ -21,6 +21,7 @@ from kingclaw.company.schema import (
     Channels,
     Company,
     Config,
+    Memory,
     Order,
     Role,
 )
@@ -30,7 +31,7 @@ from kingclaw.params import parse_symbol
 from kingclaw.settings import Settings
 from kingclaw.text import explain
 from kingclaw.words import Language, Words
-from proto.deliverables import DELIVERABLES, GATED
+from proto.deliverables import CONSOLIDATES, DELIVERABLES, GATED
 from proto.plan import CHAIRMAN
 
 DEFAULTS = Path(__file__).with_name("defaults")
@@ -52,6 +53,7 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
     company = Company(
         config=config,
         channels=_parse(Channels, _layers(home, "channels.toml")),
+        memory=_parse(Memory, _layers(home, "memory.toml")),
         charter=_prose(_layers(home, "charter.md")[-1]),
         roles={name: _parse(Role, paths) for name, paths in role_files.items()},
         personas={name: _prose(paths[-1]) for name, paths in persona_files.items()},
@@ -67,6 +69,12 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
             parse_symbol(symbol)
     with _blame(_layers(home, "channels.toml")[-1]):
         _check_channels(company)
+    with _blame(_layers(home, "memory.toml")[-1]):
+        for owner, files in company.memory.roles.items():
+            require("role", owner, company.roles)
+            for shelf in (files.memory, files.notes):
+                for role in (*(shelf.readers or ()), *(shelf.writers or ())):
+                    require("role", role, [*company.roles, "*"])
     for name, paths in persona_files.items():
         with _blame(paths[-1]):
             require("role", name, company.roles)
@@ -121,7 +129,7 @@ def _check_role(name: str, company: Company, tools: Collection[str]) -> None:
         raise BadInput("the chairman is a person; give the role another name")
     role = company.roles[name]
     require("team", role.team, company.config.teams)
-    require("deliverable", role.deliverable, DELIVERABLES)
+    require("deliverable", role.deliverable, DELIVERABLES.keys() - {*CONSOLIDATES, "digest"})
     require("model", role.model, company.config.models)
     for tool in role.tools:
         require("tool", tool, tools)

@@ -9,12 +9,12 @@ import msgspec
 
 from kingclaw.company.schema import Company, EndWhen, Order, OrderStep, Title
 from kingclaw.errors import BadInput, KingClawError, unknown
-from proto.deliverables import DELIVERABLES
+from proto.deliverables import CONSOLIDATES, DELIVERABLES
 from proto.plan import CHAT
 
 # For each kind of step: the keys that it needs, and those that it may have.
 _KEYS = {
-    "spawn": ({"task"}, {"reviews", "end_when"}),
+    "spawn": ({"task"}, {"reviews", "end_when", "deliverable", "for_each"}),
     "send": ({"task"}, set()),
     "call": ({"role"}, {"arguments", "end_when"}),
     "discuss": (set(), {"members", "turns"}),
@@ -73,7 +73,8 @@ def check_order(name: str, company: Company, tools: Collection[str]) -> None:
         upstream[step.id] = {n: steps[n] for other in waits_for(step) for n in [other, *upstream[other]]}
         try:
             _check_keys(step)
-            _check_placeholders(order, step.title, step.task, step.discuss)
+            known = msgspec.structs.replace(order, params=(*order.params, "role")) if step.for_each else order
+            _check_placeholders(known, step.title, step.task, step.discuss)
             if step.end_when:
                 _check_placeholders(order, step.end_when.reason)
             for turn in step.turns:
@@ -121,8 +122,12 @@ def _check_work(step: OrderStep, company: Company, tools: Collection[str]) -> No
         deliverable = company.roles[step.spawn].deliverable
         if (deliverable == "review") != bool(step.reviews):
             raise BadInput("a role that delivers a review needs `reviews`, and no other role can have it")
+        if step.deliverable and deliverable != "report":
+            raise BadInput("only a role that delivers reports can be given another deliverable")
+        if bool(step.for_each) != (step.deliverable in CONSOLIDATES) or (step.for_each and step.end_when):
+            raise BadInput("for_each goes with the deliverable compaction or dream, and without end_when")
         if step.end_when:
-            _check_ending(step.end_when, deliverable)
+            _check_ending(step.end_when, step.deliverable or deliverable)
 
 
 def _check_ending(ends: EndWhen, deliverable: str) -> None:
@@ -145,11 +150,16 @@ def _check_no_approval_races_a_review(order: Order, upstream: dict[str, dict[str
 
 def _check_references(step: OrderStep, upstream: dict[str, OrderStep]) -> None:
     for name in (step.packet or {}).values():
-        if name not in upstream or upstream[name].approve:
+        if name not in upstream or upstream[name].approve or upstream[name].for_each:
             raise BadInput(f"the packet names {name!r}, which is not work that comes before this step")
     for name in filter(None, [*step.reviews, step.revise]):
         work = upstream.get(name)
-        if work is None or work.reviews or not (work.spawn or (work.send and name != step.revise)):
+        if (
+            work is None
+            or work.reviews
+            or work.for_each
+            or not (work.spawn or (work.send and name != step.revise))
+        ):
             raise BadInput(
                 f"{name!r} cannot be sent back: it must be an earlier spawn step, and not a review"
             )

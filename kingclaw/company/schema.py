@@ -17,6 +17,7 @@ from proto.task_events import Api
 
 # Roles that code calls on by name.
 CEO, SECRETARY, REVIEWER = "ceo", "secretary", "reviewer"
+BRAND = "strategy_director"  # whose MEMORY.md the chairman's profile seeds
 
 NAME_PATTERN = r"^[a-z][a-z0-9_]{0,47}\Z"
 Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
@@ -41,6 +42,8 @@ class Limits(Strict, frozen=True):
     questions_per_role: Annotated[int, msgspec.Meta(ge=1, le=5)] = 5
     questions_per_chain: Count = 16
     flows_per_message: Annotated[int, msgspec.Meta(ge=1, le=100)] = 12
+    memory_characters: Annotated[int, msgspec.Meta(ge=200, le=100_000)] = 8000
+    notes_characters: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 3000
     concurrent_tasks: Count = 256
     lease_seconds: Annotated[float, msgspec.Meta(ge=1, le=300)] = 8
     drain_seconds: Seconds = 20
@@ -112,6 +115,8 @@ class OrderStep(Strict, frozen=True):
     approve: ApprovalKind | None = None
 
     task: Text | None = None
+    deliverable: Literal["compaction", "dream", "digest"] | None = None
+    for_each: Literal["role_with_new_notes"] | None = None
     reviews: tuple[str, ...] = ()
     role: str | None = None
     arguments: dict[str, Any] | None = None
@@ -154,10 +159,25 @@ class Channels(Strict, frozen=True):
         return [name for category in self.categories.values() for name in category.channels]
 
 
+class Shelf(Strict, frozen=True):
+    writers: tuple[str, ...] | None = None
+    readers: tuple[str, ...] | None = None
+
+
+class Shelves(Strict, frozen=True):
+    memory: Shelf = Shelf()
+    notes: Shelf = Shelf()
+
+
+class Memory(Strict, frozen=True):
+    roles: dict[str, Shelves]
+
+
 @dataclass(frozen=True)
 class Company:
     config: Config
     channels: Channels
+    memory: Memory
     charter: str
     roles: dict[str, Role]
     personas: dict[str, str]

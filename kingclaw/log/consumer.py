@@ -64,6 +64,7 @@ class Consumer:
         self._saved = 0
         self._parked: dict[str, int] = {}  # stream -> the position to go on from
         self._retry_at = 0.0
+        self._reading = asyncio.Lock()
 
     @asynccontextmanager
     async def running(self, bus: Bus, rest: float = 0.0) -> AsyncIterator[None]:
@@ -80,6 +81,10 @@ class Consumer:
                 await asyncio.wait_for(self.save(), 2)
 
     async def catch_up(self) -> None:
+        async with self._reading:
+            await self._catch_up()
+
+    async def _catch_up(self) -> None:
         if self._position is None:
             rows = await self._log.database.query(
                 "SELECT position FROM consumers WHERE name = %s", [self._name]

@@ -156,6 +156,12 @@ class EventLog:
         [(position,)] = await self.database.query("SELECT coalesce(max(position), 0) FROM events")
         return int(position)
 
+    async def version(self, stream: str) -> int:
+        [(version,)] = await self.database.query(
+            "SELECT max(version) FROM events WHERE stream = %s", [stream]
+        )
+        return int(version or 0)
+
     async def page(
         self, after: int, *, flow: str | None = None, types: Sequence[str] | None = None
     ) -> tuple[list[Event], int]:

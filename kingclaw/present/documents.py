@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from datetime import date
 
 from kingclaw.company.schema import Company
+from kingclaw.present.figures import usage
 from kingclaw.present.outputs import describe
 from kingclaw.present.parts import Bullets, Document, Fact, Part, Section
 from kingclaw.words import Words
 from proto.flow_events import FlowEscalated
 from proto.plan import FileRef
 from proto.views import Approval, Escalation, Flow, Task
-from proto.work import Feedback, Output, Packet, Usage
+from proto.work import Feedback, Output, Packet
 
 # Longer than the Lunar New Year closes Taiwan's market.
 STALE_DAYS = 14
@@ -89,12 +90,6 @@ def failure(task: Task | None, reason: str, words: Words) -> str:
 def revision(feedback: Feedback, company: Company) -> str:
     author, role = company.title_of(feedback.author), company.title_of(feedback.role)
     return company.words("packet.revision", author=author, role=role, notes=" ".join(feedback.notes))
-
-
-def usage(used: Usage, words: Words) -> str:
-    return words(
-        "packet.usage", calls=used.calls, input=f"{used.input_tokens:,}", output=f"{used.output_tokens:,}"
-    )
 
 
 def _section(heading: str, output: Output, company: Company, whole: bool) -> Section:

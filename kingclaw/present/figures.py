@@ -4,6 +4,7 @@ from typing import Any
 
 from kingclaw.present.parts import Fact, Paragraph, Part, Table
 from kingclaw.words import Words
+from proto.work import Usage
 
 MISSING = "–"
 
@@ -19,6 +20,12 @@ def change(fraction: float | None) -> str:
 def price(value: float) -> str:
     """Yahoo's 1074.999878 is shown as 1,075, and a coin's 0.00001234 keeps its digits."""
     return f"{value:,.{2 if abs(value) >= 10 else 4 if abs(value) >= 0.1 else 10}f}".rstrip("0").rstrip(".")
+
+
+def usage(used: Usage, words: Words) -> str:
+    return words(
+        "packet.usage", calls=used.calls, input=f"{used.input_tokens:,}", output=f"{used.output_tokens:,}"
+    )
 
 
 def price_stats(stats: dict[str, Any], words: Words) -> list[Part]:

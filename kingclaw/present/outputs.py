@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import msgspec
+
 from kingclaw.company.schema import Company
 from kingclaw.present import figures
+from kingclaw.present.diff import diff_parts
 from kingclaw.present.parts import Bullets, Code, Fact, Paragraph, Part
 from kingclaw.text import to_json
 from kingclaw.words import Words
 from proto.deliverables import ANSWER, DELIVERABLES
+from proto.diff import StateDiff
 
 _CHOICES = {"trend", "confidence", "direction", "assessment", "verdict"}
 # Background to a decision, of which a short view keeps these fields. Other types are never shortened.
@@ -24,6 +28,10 @@ def describe(kind: str, content: dict[str, Any], company: Company, *, whole: boo
         return [Paragraph(content["text"])]
     if kind == "price_stats":
         return figures.price_stats(content, words)
+    if kind == "state_diff":
+        return diff_parts(msgspec.convert(content, StateDiff), company)
+    if kind == "digest" and "diff" in content:
+        return [Paragraph(content["summary"]), *describe("state_diff", content["diff"], company, whole=whole)]
     if kind not in DELIVERABLES:
         return [Code(kind, to_json(content))]
     if kind == "backtest" and "summary" not in content:  # the tool's own result, from a `call` step
@@ -74,7 +82,7 @@ def _item(item: Any, words: Words) -> str:
             aside = words("mark.comma").join([words(f"choice.{impact}"), day, source])
         case {"price": level, "basis": aside}:
             text = figures.price(level)
-        case {"claim": text, "evidence": aside}:
+        case {"claim": text, "evidence": aside} | {"id": text, "reason": aside}:
             pass
         case _:
             return str(item)

@@ -26,6 +26,18 @@ class Dossier:
         done = self.outcomes.get(task)
         return Output(task, done.type, done.output) if isinstance(done, te.TaskCompleted) else None
 
+    def passed_by(self, task: str) -> Output | None:
+        """The work that this task let through, if it is a review gate that gave a pass."""
+        given, review = self.assignments[task], self.output(task)
+        gate = self.started.plan.step(given.step)
+        if (
+            review is None
+            or review.content.get("verdict") != "pass"
+            or [*gate.reviews] != [gate.id.removesuffix(".review")]
+        ):
+            return None
+        return next(self.output(t) for t in given.inputs if self.assignments[t].step in gate.reviews)
+
     def events_of(self, task: str) -> list[Event]:
         """Whole only for the task that the dossier was loaded for."""
         return [event for event in self.events if event.stream == task_stream(task)]

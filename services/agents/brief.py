@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 
+from kingclaw.bus import Bus
 from kingclaw.company.orders import AD_HOC
 from kingclaw.company.schema import Company
 from kingclaw.log.store import EventLog
@@ -12,12 +13,13 @@ from kingclaw.text import to_json
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
-from proto.deliverables import ANSWER
+from proto.deliverables import ANSWER, CONSOLIDATES
 from proto.ids import task_stream
 from proto.plan import ATTACHED, CHAT, EARLIER
 from proto.work import Assignment
 from services.agents.conversation import conversation, roster
 from services.agents.quoting import bullet, defuse, quote, section
+from services.agents.recall import recall
 
 _LANGUAGES = {
     "zh-TW": "Traditional Chinese as it is written in Taiwan (繁體中文，台灣用語)",
@@ -36,11 +38,12 @@ def instructions(company: Company, role: str) -> str:
 
 
 async def brief(
-    log: EventLog, company: Company, dossier: Dossier, given: Assignment, now: datetime
+    log: EventLog, bus: Bus, company: Company, dossier: Dossier, given: Assignment, now: datetime
 ) -> list[str]:
     profile = await read_profile(log, company)
     told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile.saved).items() if v]
     parts = section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])
+    parts += await recall(bus, dossier.started, given)
     parts.append(_situation(company, dossier, now))
     if dossier.view.is_turn and not given.asked_by:
         parts += await conversation(log, company, dossier, profile)
@@ -91,7 +94,7 @@ def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
 def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
     quoted = []
     for task in tasks:
-        if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted):
+        if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted) and done.type not in CONSOLIDATES:
             given = dossier.assignments[task]
             step = dossier.started.plan.step(given.step)
             author = "code" if given.kind == "call" else given.role

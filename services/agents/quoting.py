@@ -2,7 +2,7 @@
 
 import re
 
-_TAGS = "(work|tool_result|question|message)"
+_TAGS = "(work|tool_result|question|message|memory)"
 # A closing tag however loosely spelt, or an opening one. Not `a < work` or `a <workers`, which are code.
 _TAG_START = re.compile(rf"<(?=\s*/\s*{_TAGS}\b|{_TAGS}\b)", re.I)
 

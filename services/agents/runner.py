@@ -108,7 +108,9 @@ class _Run:
         elif given.kind == "call":
             self._record(te.TaskStarted(given.task))
         else:
-            parts = await brief.brief(place.log, place.company, self._dossier, given, datetime.now(UTC))
+            parts = await brief.brief(
+                place.log, place.bus, place.company, self._dossier, given, datetime.now(UTC)
+            )
             prompt = self._prompt = Prompt(
                 brief.instructions(place.company, given.role), turns.functions(), parts
             )

@@ -6,20 +6,27 @@ from typing import Any
 import msgspec
 
 from kingclaw.errors import BadInput
-from proto.deliverables import Backtest, MeasuredBacktest, Review
-from proto.plan import Plan, Step
+from kingclaw.views.dossier import Dossier
+from proto.deliverables import Backtest, Digest, MeasuredBacktest, Review
+from proto.plan import Step
+from proto.work import Assignment
 from services.agents.state import TaskState
 
 
-def accept(deliverable: msgspec.Struct, step: Step, plan: Plan, state: TaskState) -> dict[str, Any]:
+def accept(
+    deliverable: msgspec.Struct, step: Step, dossier: Dossier, given: Assignment, state: TaskState
+) -> dict[str, Any]:
     """The deliverable as it is stored. Raises BadInput with what the model must put right."""
     if isinstance(deliverable, Review) and step.reviews:
-        authors = sorted({plan.step(name).role for name in step.reviews})
+        authors = sorted({dossier.started.plan.step(name).role for name in step.reviews})
         if deliverable.verdict == "revise" and deliverable.role not in authors:
             raise BadInput(f"a revise must name in `role` one of: {', '.join(authors)}")
     if isinstance(deliverable, Backtest):
         deliverable = _measure(deliverable, state)
     output: dict[str, Any] = msgspec.to_builtins(deliverable)
+    if isinstance(deliverable, Digest):
+        inputs = filter(None, map(dossier.output, given.inputs))
+        output |= {"diff": each.content for each in inputs if each.type == "state_diff"}
     return output
 
 

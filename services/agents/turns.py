@@ -165,7 +165,7 @@ class Turns:
                 return self._ask(call, arguments)
             if call.name in self._tools:
                 return RunTool(call, self._tools[call.name], arguments)
-            output = accept(arguments, self._step, self._dossier.started.plan, self._state)
+            output = accept(arguments, self._step, self._dossier, self._given, self._state)
             return self._complete(self._deliverable or "", output)
         except BadInput as error:
             return te.ToolReturned(call, error=str(error), mistake=True)

@@ -7,13 +7,15 @@ from kingclaw.bus import Endpoint
 from kingclaw.company.schema import CEO, Company
 from kingclaw.errors import Conflict, no_such
 from kingclaw.log.commands import request_id
-from kingclaw.log.store import EventLog
 from kingclaw.params import normalise
+from kingclaw.servers import Link
 from kingclaw.views.flows import list_flows, read_flow
 from proto import flow_events as fe
 from proto import requests, subjects
+from proto.deliverables import CONSOLIDATES
 from proto.events import Event
 from proto.ids import flow_id, report_key, task_id
+from proto.memory import Backlog, Roles
 from proto.plan import ATTACHED, EARLIER, FileRef, Origin, Plan
 from proto.views import Flow
 from services.ceo import planner
@@ -24,8 +26,8 @@ _RECENT_FLOWS, _RECENT_FILES = 60, 10
 
 
 class Intake:
-    def __init__(self, log: EventLog, flows: Flows, company: Company, rehearsal: bool) -> None:
-        self._log = log
+    def __init__(self, link: Link, flows: Flows, company: Company, rehearsal: bool) -> None:
+        self._log, self._bus = link
         self._flows = flows
         self._company = company
         self._rehearsal = rehearsal
@@ -50,7 +52,14 @@ class Intake:
 
     async def _run(self, request: requests.Run) -> requests.Accepted:
         order = self._company.find_order(request.order)
-        plan = planner.plan_order(self._company, order, normalise(request.params), request.files)
+        subjects_of: dict[str, list[str]] = {}
+        for step in self._company.orders[order].steps:
+            if step.for_each and not self._rehearsal:
+                backlog = Backlog(into=CONSOLIDATES[step.deliverable or ""])
+                subjects_of[step.id] = (
+                    await self._bus.request(subjects.MEMORY_BACKLOG, backlog, Roles)
+                ).roles
+        plan = planner.plan_order(self._company, order, normalise(request.params), request.files, subjects_of)
         return await self._start(request, plan)
 
     async def _spawn(self, request: requests.Spawn) -> requests.Accepted:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kingclaw.company.orders import fill, in_sequence, waits_for
 from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, Company, OrderStep, Title
-from kingclaw.errors import BadInput
+from kingclaw.errors import BadInput, Conflict
 from kingclaw.text import clip
 from proto.deliverables import GATED
 from proto.plan import ATTACHED, CHAIRMAN, CHAT, Approve, Discussion, EndWhen, Plan, Step
@@ -37,7 +37,14 @@ _MINUTES = (
 )
 
 
-def plan_order(company: Company, name: str, params: Mapping[str, str], files: Collection[str]) -> Plan:
+def plan_order(
+    company: Company,
+    name: str,
+    params: Mapping[str, str],
+    files: Collection[str],
+    subjects: Mapping[str, list[str]] | None = None,
+) -> Plan:
+    """`subjects` has the roles that each `for_each` step is repeated for."""
     order = company.orders[name]
     for what, needed, optional, given in [
         ("parameter", order.params, ["as_of"], params),
@@ -49,7 +56,10 @@ def plan_order(company: Company, name: str, params: Mapping[str, str], files: Co
             raise BadInput(f"the {name} order takes no {what} {min(extra)!r}")
     planner = _Planner(company, params)
     for step in in_sequence(order):
-        planner.add(step)
+        if step.for_each:
+            planner.repeat(step, (subjects or {}).get(step.id, []))
+        else:
+            planner.add(step)
     return planner.plan(name, planner.text(order.title))
 
 
@@ -90,7 +100,7 @@ class _Planner:
         self._params = params
         self._steps: list[Step] = []
         self._discussions: list[Discussion] = []
-        self._last: dict[str, str] = {}  # order step -> the plan step that clears it
+        self._last: dict[str, tuple[str, ...]] = {}  # order step -> the plan steps that clear it
         self._output: dict[str, str] = {}  # order step -> the plan step that holds its output
         self._result = ""
 
@@ -98,6 +108,8 @@ class _Planner:
         return fill(self._company.text(title), self._params)
 
     def plan(self, order: str, title: str) -> Plan:
+        if not self._steps:
+            raise Conflict(f"the {order} order has nothing to do: no role has new notes")
         revisions = self._company.limits.revisions
         return Plan(order, title, tuple(self._steps), self._result, revisions, tuple(self._discussions))
 
@@ -108,7 +120,7 @@ class _Planner:
             title=self.text(source.title or source.id),
             role=source.spawn or source.send or source.role or CHAIRMAN,
             task=self.text(source.task or ""),
-            after=tuple(self._last[name] for name in waits_for(source)),
+            after=self._after(source),
         )
         self._output[source.id] = source.id
         if source.spawn:
@@ -129,12 +141,32 @@ class _Planner:
             # On the gate, if there is one: even "do nothing" is reviewed before it ends the flow.
             condition = EndWhen(source.id, ends.field, ends.equals, self.text(ends.reason))
             self._steps[-1] = replace(self._steps[-1], end_when=condition)
-        self._last[source.id] = self._steps[-1].id
+        self._last[source.id] = (self._steps[-1].id,)
         if not (source.approve or source.reviews):
             self._result = self._output[source.id]
 
+    def repeat(self, source: OrderStep, roles: list[str]) -> None:
+        copies = [
+            Step(
+                id=f"{source.id}.{role}",
+                kind="spawn",
+                title=fill(self.text(source.title or source.id), {"role": self._company.title_of(role)}),
+                role=source.spawn or "",
+                task=fill(self.text(source.task or ""), {"role": role}),
+                after=self._after(source),
+                deliverable=source.deliverable,
+                subject=role,
+            )
+            for role in roles
+        ]
+        self._steps += copies
+        self._last[source.id] = tuple(step.id for step in copies) or self._after(source)
+
+    def _after(self, source: OrderStep) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(step for name in waits_for(source) for step in self._last[name]))
+
     def _spawn(self, step: Step, source: OrderStep) -> None:
-        deliverable = self._company.roles[step.role].deliverable
+        deliverable = source.deliverable or self._company.roles[step.role].deliverable
         kind = "review" if source.reviews else "spawn"
         self._steps.append(replace(step, kind=kind, deliverable=deliverable, reviews=source.reviews))
         if deliverable in GATED:

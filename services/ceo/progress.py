@@ -4,6 +4,7 @@ from typing import Any
 
 from kingclaw.text import clip
 from proto import flow_events as fe
+from proto.deliverables import CONSOLIDATES
 from proto.events import Body
 from proto.ids import approval_id, task_id
 from proto.plan import Step
@@ -111,7 +112,9 @@ def _ending(state: FlowState) -> fe.FlowEnded | None:
             if output and output.content.get(when.field) == when.equals:
                 return fe.FlowEnded("completed", when.reason, result=output)
     if all(map(state.cleared, state.steps)):
-        return fe.FlowEnded("completed", result=state.output(state.plan.result))
+        return fe.FlowEnded(
+            "completed", result=state.output(state.plan.result) if state.plan.result else None
+        )
     return None
 
 
@@ -129,7 +132,7 @@ def _start(draft: Draft, step: Step) -> None:
         kind=step.kind,
         step=step.id,
         text=step.task,
-        inputs=tuple(output.task for output in outputs if output),
+        inputs=tuple(output.task for output in outputs if output and output.type not in CONSOLIDATES),
         previous=state.steps[step.id].previous,
         feedback=state.steps[step.id].feedback,
         overtaken=state.steps[step.id].overtaken,

@@ -33,9 +33,9 @@ _COMMANDS: dict[str, type[requests.Command]] = {
 async def ceo_service(
     link: Link, company: Company, *, rehearsal: bool, private: bool = False
 ) -> AsyncIterator[None]:
-    """A `private` service answers only requests made through `link` itself."""
+    """A `private` service answers only requests made in this process."""
     flows = Flows(link.log)
-    intake = Intake(link.log, flows, company, rehearsal)
+    intake = Intake(link, flows, company, rehearsal)
 
     async def on_event(event: Event) -> None:
         await (intake.on_ended(event) if event.type == FlowEnded.TYPE else flows.on_outcome(event))

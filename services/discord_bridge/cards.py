@@ -5,6 +5,7 @@ from typing import Any
 
 from kingclaw.company.schema import CEO, Company
 from kingclaw.present import documents
+from kingclaw.present.figures import usage
 from kingclaw.present.overview import MARKS
 from kingclaw.present.parts import Code, Document, Paragraph, Section
 from kingclaw.present.plain import plain_text
@@ -110,7 +111,7 @@ def progress(flow: Flow, paused: bool, company: Company) -> Post:
     status = words("status.paused" if paused and flow.status == "running" else f"status.{flow.status}")
     text = "\n".join([f"**{status}** · {done}/{len(flow.steps)}", *lines, literal(clip(flow.reason, 200))])
     colour = _COLOURS.get(flow.status, AMBER if flow.is_open else GREY)
-    footer = " · ".join([*([] if flow.is_open else [documents.usage(flow.usage, words)]), flow.id])
+    footer = " · ".join([*([] if flow.is_open else [usage(flow.usage, words)]), flow.id])
     card = embed(company, CEO, documents.titled(flow, words), text.strip(), colour, footer)
     return Post(embed=card, silent=True, role=CEO, flow=flow.id)
 

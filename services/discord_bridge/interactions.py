@@ -38,7 +38,7 @@ class Interactions:
 
         async def run(interaction: discord.Interaction, command: Command) -> None:
             await self._act(
-                interaction, lambda heard: Interpreter(heard, self._link.log, self._company).command(command)
+                interaction, lambda heard: Interpreter(heard, self._link, self._company).command(command)
             )
 
         @bot.tree.command(description=words("slash.status"))

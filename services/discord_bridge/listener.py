@@ -188,7 +188,7 @@ class Listener:
         saved = await self._query("SELECT action FROM discord_heard WHERE message_id = %s", [message.id])
         if saved:
             action, heard = msgspec.json.decode(saved[0][0], type=tuple[Action, Heard])
-        elif isinstance(meant := await interpret(text, heard, self._link.log, self._company), Reply):
+        elif isinstance(meant := await interpret(text, heard, self._link, self._company), Reply):
             return meant
         else:
             action = meant

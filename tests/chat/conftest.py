@@ -22,15 +22,15 @@ class Chairman:
         return Heard(**{"origin": Origin("test"), "key": key} | circumstances)
 
     async def means(self, text, **circumstances):
-        return await interpret(text, self._heard(**circumstances), self._office.log, self._office.company)
+        return await interpret(text, self._heard(**circumstances), self._office.link, self._office.company)
 
     async def says(self, text, **circumstances):
         """What code says back at once, if anything."""
         office, heard = self._office, self._heard(**circumstances)
-        meant = await interpret(text, heard, office.log, office.company)
+        meant = await interpret(text, heard, office.link, office.company)
         if isinstance(meant, Reply):
             return meant
-        return await perform(meant, heard, Link(office.log, office.bus), office.company)
+        return await perform(meant, heard, office.link, office.company)
 
     async def asks(self, text, **circumstances):
         """The turn that answers him, once it has ended."""

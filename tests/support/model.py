@@ -46,6 +46,9 @@ WORK = {
     "backtest": {"run": 1, "deviations": []},
     "analysis": {"assessment": "mixed", "findings": ["It tracks the market."], "caveats": []},
     "review": {"verdict": "pass", "role": None, "findings": []},
+    "compaction": {"add": [], "retire": []},
+    "dream": {"add": [], "retire": []},
+    "digest": {},
     "outward copy": {"audience": "Everyone.", "text": "Buy it.", "claims_to_check": []},
     "engineering delivery": {
         "files": [{"path": "a.py", "content": "pass"}],

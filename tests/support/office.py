@@ -12,6 +12,7 @@ from kingclaw.market.sample import sample_csv
 from services.agents import tools
 from services.agents.service import agents_service
 from services.ceo.service import ceo_service
+from services.memory.service import memory_service
 
 PRICES = b"\n".join(sample_csv(date(2024, 6, 28)).splitlines()[:301])
 QUICK = {"retry_seconds": 0.01, "drain_seconds": 0.01}
@@ -21,7 +22,7 @@ class Office:
     def __init__(self, servers, link):
         self.servers = servers
         self.settings = servers.settings
-        self.log, self.bus = link
+        self.link = self.log, self.bus = link
         self.client = Client(link)
         self._running = {}
         self.configure()
@@ -47,15 +48,16 @@ class Office:
         async def choose(role, _):
             return model_for(role, company, self.settings)
 
+        services = {
+            "ceo": lambda link: ceo_service(link, company, rehearsal=False),
+            "agents": lambda link: agents_service(link, company, [*company.roles], choose),
+            "memory": lambda link: memory_service(link, company, self.settings),
+        }
         for name in names or ("ceo", "agents"):
             kind = name.partition("-")[0]
             stack = self._running[name] = AsyncExitStack()
             link = await stack.enter_async_context(self.servers.connect(kind))
-            await stack.enter_async_context(
-                ceo_service(link, company, rehearsal=False)
-                if kind == "ceo"
-                else agents_service(link, company, [*company.roles], choose)
-            )
+            await stack.enter_async_context(services[kind](link))
 
     async def stop(self, *names):
         for name in names or [*self._running]:

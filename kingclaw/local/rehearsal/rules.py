@@ -33,8 +33,12 @@ def _placeholder(talk: Conversation) -> Data:
     if talk.deliverable == "review":
         summary = talk.say("Passed as a formality: rules cannot review.", "形式上通過：規則無法真的審查。")
         return {"summary": summary, "verdict": "pass", "role": None, "findings": []}
+    if talk.deliverable == "digest":
+        return {"summary": talk.say("Code computed the changes below.", "以下的變化由程式算出。")}
     text = talk.label(talk.say("The task was: ", "收到的任務：") + clip(talk.task, 300))
     fields: dict[str, Data] = {
+        "compaction": {"add": [], "retire": []},
+        "dream": {"add": [], "retire": []},
         "outward_copy": {"audience": talk.say("Nobody.", "無"), "text": text, "claims_to_check": []},
         "engineering_delivery": {
             "files": [{"path": "REHEARSAL.md", "content": text}],

@@ -5,6 +5,7 @@ import msgspec
 from kingclaw.text import clip
 from kingclaw.views.dossier import load_dossier
 from proto.base import doc
+from proto.deliverables import CONSOLIDATES
 from proto.flow_events import FlowStarted
 from services.agents.context import ToolContext
 from services.agents.standing import flow_line, standing
@@ -31,7 +32,9 @@ async def flow_status(
     steps = []
     for step in dossier.view.steps:
         output = dossier.output(step.task or "")
-        gist = {"gist": clip(output.gist, 500)} if output else {}
+        gist = {"gist": clip(output.gist, 500)} if output and output.type not in CONSOLIDATES else {}
         steps.append({"title": step.title, "role": step.role, "status": step.status, **gist})
     result = dossier.view.result
-    return Status(flow_line(dossier.view, context.company), steps, result.content if result else None)
+    # A daily summary's diff quotes every role's MEMORY.md, which is for the chairman alone.
+    content = {key: value for key, value in result.content.items() if key != "diff"} if result else None
+    return Status(flow_line(dossier.view, context.company), steps, content)

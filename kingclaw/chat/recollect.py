@@ -1,0 +1,80 @@
+"""「記住」, 「忘記」, and asking what a role believes."""
+
+from kingclaw.chat.actions import Action, Choice, Heard, Reply
+from kingclaw.company.schema import Company
+from kingclaw.memory.chairman import remember
+from kingclaw.memory.entries import select
+from kingclaw.servers import Link
+from kingclaw.text import clip
+from proto import memory as m
+from proto import subjects
+
+_CHOICES = 5
+_SHOWN_NOTES = 5
+
+
+async def find_to_forget(
+    text: str, role: str | None, sure: bool, link: Link, company: Company
+) -> Action | Reply | None:
+    """Only words that one entry alone holds are enough to forget it. None if it was ordinary talk."""
+    words = company.words
+    holding = await select(
+        link.log,
+        "status = 'active' AND source <> 'turn' AND role = coalesce(%s, role) AND (id = %s OR strpos(lower(text), lower(%s)) > 0)",
+        [role, text, text],
+        order=f"kind = 'memory' DESC, changed DESC LIMIT {_CHOICES}",
+    )
+    found = [(entry.role, entry.id, entry.text) for entry in holding]
+    if len(found) == 1 and sure:
+        return Action("forget", found[0][0], found[0][1])
+    if not found and not sure:
+        return None
+    if not found:
+        hits = (await link.bus.request(subjects.FIND, m.Find(query=text[:2000], limit=30), m.Found)).hits
+        found = [(hit.agent, hit.id, hit.text) for hit in hits if role in (None, hit.agent)][:_CHOICES]
+    if not found:
+        return Reply(words("chat.nothing_to_forget"))
+    lines = [
+        f"{n}. {company.title_of(owner)}{words('mark.colon')}{clip(said, 200)}"
+        for n, (owner, _, said) in enumerate(found, 1)
+    ]
+    choices = [
+        Choice(f"{words('button.forget')} {n}", Action("forget", owner, name))
+        for n, (owner, name, _) in enumerate(found, 1)
+    ]
+    return Reply("\n".join([words("chat.which_forget"), *lines]), tuple(choices))
+
+
+async def recollect(action: Action, heard: Heard, link: Link, company: Company) -> Reply:
+    words, role = company.words, action.target
+    title = company.title_of(role)
+    if action.verb == "remember":
+        await remember(link.bus, role, [m.Change(action.text)], by=heard.by)
+        shelf = company.memory.roles.get(role)
+        key = "chat.remembered_by_all" if shelf and "*" in (shelf.memory.readers or ()) else "chat.remembered"
+        return Reply(words(key, role=title, text=clip(action.text, 300)), role=role)
+    if action.verb == "forget":
+        await remember(link.bus, role, [m.Change(None, action.text)], by=heard.by)
+        [entry] = await select(link.log, "role = %s AND id = %s", [role, action.text])
+        return Reply(words("chat.forgotten", role=title, text=clip(entry.text, 300)), role=role)
+
+    lasting = await select(
+        link.log, "role = %s AND kind = 'memory' AND status = 'active'", [role], "changed DESC"
+    )
+    notes = await select(
+        link.log,
+        "role = %s AND kind = 'note' AND status = 'active' AND source <> 'turn'",
+        [role],
+        f"day DESC, created DESC LIMIT {_SHOWN_NOTES}",
+    )
+    lines = [words("chat.believes", count=len(lasting))]
+    for entry in lasting:
+        about = words("mark.comma").join([company.title_of(entry.author), str(entry.known_on)])
+        lines.append("• " + words("mark.aside", text=entry.text, aside=about))
+    if notes:
+        lines += [
+            "",
+            words("chat.latest_notes"),
+            *(f"• {note.day:%m/%d} {clip(note.text, 150)}" for note in notes),
+        ]
+    return Reply("\n".join(lines), role=role)

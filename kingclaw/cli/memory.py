@@ -1,0 +1,175 @@
+"""`kingclaw memory`."""
+
+import sys
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kingclaw.cli import wiring
+from kingclaw.cli.runtime import Json, group
+from kingclaw.cli.visit import Visit, visiting
+from kingclaw.errors import BadInput, Conflict
+from kingclaw.files import read_text
+from kingclaw.memory import folder, markdown
+from kingclaw.memory.chairman import remember, until_embedded
+from kingclaw.memory.entries import read_entries
+from kingclaw.memory.jsonl import MAX_FILE_BYTES, read_notes
+from kingclaw.params import parse_moment
+from kingclaw.present.diff import diff_parts
+from kingclaw.present.parts import Paragraph
+from kingclaw.views.diff import state_diff
+from proto import memory as m
+from proto import subjects
+
+Agent = Annotated[str, typer.Option(metavar="ROLE", help="A role's name or title.")]
+Moment = Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2026-01-31 or 2026-01-31T09:00.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR")]
+
+
+@asynccontextmanager
+async def _with_memory(json: bool) -> AsyncIterator[Visit]:
+    async with visiting(json) as visit, wiring.memory_unless_up(visit.servers, visit.company, visit.link):
+        yield visit
+
+
+async def add(agent: Agent, text: str, json: Json = False) -> None:
+    """Add an entry to a role's MEMORY.md. No role can change or retire it."""
+    async with _with_memory(json) as visit:
+        role = visit.company.find_role(agent)
+        [result] = await remember(visit.link.bus, role, [m.Change(text)])
+        visit.terminal.line(f"{result.outcome}: {result.id}")
+        visit.terminal.value({"id": result.id, "agent": role, "outcome": result.outcome})
+
+
+async def forget(
+    agent: Agent, entry_id: Annotated[str, typer.Argument(metavar="ID")], json: Json = False
+) -> None:
+    """Take an entry out of its file and out of search. It stays in the log."""
+    async with _with_memory(json) as visit:
+        [result] = await remember(visit.link.bus, agent, [m.Change(None, entry_id)])
+        visit.terminal.line(f"{result.outcome}: {result.id}")
+        visit.terminal.value(result)
+
+
+async def show(
+    agent: Agent,
+    at: Moment = None,
+    everything: Annotated[bool, typer.Option("--all", help="Older daily notes too.")] = False,
+    json: Json = False,
+) -> None:
+    """Print what a role knows, or knew at a past moment: its MEMORY.md, dreams and last two days of notes."""
+    async with visiting(json) as visit:
+        company = visit.company
+        role, moment = company.find_role(agent), parse_moment(at, company.zone, end=True) if at else None
+        entries = await read_entries(visit.link.log, role, moment)
+        since = (moment.astimezone(company.zone).date() if moment else company.today) - timedelta(1)
+        entries = [e for e in entries if everything or e.kind != "note" or e.day >= since]
+        files = markdown.render(role, entries, company.zone)
+        visit.terminal.line("\n".join(files.values()).rstrip())
+        visit.terminal.value(
+            {"agent": role, "files": files, "entries": [e for e in entries if e.status == "active"]}
+        )
+
+
+async def search(
+    agent: Agent,
+    query: Annotated[str, typer.Argument(help="With -, one query per line of stdin.")],
+    limit: Annotated[int, typer.Option(min=1, max=100)] = 6,
+    json: Json = False,
+) -> None:
+    """Search what a role may read."""
+    queries = sys.stdin.buffer.read().decode("utf-8-sig", "replace").splitlines() if query == "-" else [query]
+    async with _with_memory(json) as visit:
+        role, terminal, results, notices = visit.company.find_role(agent), visit.terminal, [], set()
+        for text in queries:
+            found = m.Found([])
+            if text.strip() or query != "-":
+                request = m.Search(agent=role, query=text, limit=limit)
+                found = await visit.link.bus.request(subjects.MEMORY_SEARCH, request, m.Found)
+            results.append(found.hits)
+            if found.notice and not notices:
+                notices.add(found.notice)
+                terminal.warn(found.notice)
+            if not json:
+                _print_hits(visit, text if query == "-" else "", found.hits)
+        terminal.value(results if query == "-" else results[0])
+
+
+def _print_hits(visit: Visit, query: str, hits: list[m.Hit]) -> None:
+    terminal = visit.terminal
+    if query:
+        terminal.heading(query)
+    for hit in hits:
+        retired = f"  {terminal.words('diff.retired')}" if hit.retired else ""
+        terminal.line(f"{hit.score:.2f}  {hit.agent}/{hit.path}  {hit.id}{retired}", "cyan")
+        terminal.parts([Paragraph(hit.text)])
+    if not hits:
+        terminal.line(terminal.words("terminal.none"))
+
+
+async def load(
+    agent: Agent, file: Annotated[Path, typer.Argument(metavar="FILE.jsonl")], json: Json = False
+) -> None:
+    """Add daily notes: one JSON object per line, with `text` and perhaps `id` and `date`. Safe to repeat."""
+    text = read_text(file, MAX_FILE_BYTES)
+    async with _with_memory(json) as visit:
+        changes = read_notes(text, file.name, visit.company.zone)
+        results = await remember(visit.link.bus, visit.company.find_role(agent), changes, bulk=True)
+        if notice := await until_embedded(visit.link.bus):
+            visit.terminal.warn(f"searchable by keywords only for now: {notice}")
+        _report(visit, [(file.name, result) for result in results])
+
+
+async def export(directory: Folder, json: Json = False) -> None:
+    """Write every role's Markdown files, to read or to edit and import."""
+    async with visiting(json) as visit:
+        written = await folder.export(visit.link.log, visit.company, directory)
+        visit.terminal.line(f"Wrote {len(written)} files to {directory}")
+        visit.terminal.value({"files": written})
+
+
+async def import_(directory: Folder, json: Json = False) -> None:
+    """Take edited files back. An entry that has changed since the export is reported, and left as it is."""
+    async with _with_memory(json) as visit:
+        results = []
+        for role, path, changes in await folder.edits(visit.link.log, visit.company, directory):
+            results += [(path, result) for result in await remember(visit.link.bus, role, changes)]
+        _report(visit, results)
+
+
+def _report(visit: Visit, results: list[tuple[str, m.Changed]]) -> None:
+    counts = Counter(result.outcome for _, result in results)
+    conflicts = [{"file": path, "id": result.id} for path, result in results if result.outcome == "conflict"]
+    tally = {name: counts[name] for name in ("added", "corrected", "removed", "unchanged")}  # type: ignore[index]
+    visit.terminal.line(", ".join(f"{count} {name}" for name, count in tally.items()))
+    visit.terminal.value(tally | {"conflicts": conflicts})
+    if conflicts:
+        named = "; ".join(f"{conflict['id']} in {conflict['file']}" for conflict in conflicts[:20])
+        raise Conflict(f"conflict: these entries have changed since, and were left as they are: {named}")
+
+
+async def diff(
+    since: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="Default: a day before --to.")
+    ] = None,
+    until: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Default: now.")] = None,
+    json: Json = False,
+) -> None:
+    """Print the State Diff between two moments. A date alone covers that whole day."""
+    async with visiting(json) as visit:
+        zone = visit.company.zone
+        end = parse_moment(until, zone, end=True) if until else datetime.now(UTC)
+        start = parse_moment(since, zone) if since else end - timedelta(1)
+        if start > end:
+            raise BadInput("--from is later than --to")
+        changes = await state_diff(visit.link.log, start, end)
+        visit.terminal.parts(diff_parts(changes, visit.company))
+        visit.terminal.value(changes)
+
+
+app = group("See and correct what the roles believe.", add, forget, show, search, load, export, import_, diff)

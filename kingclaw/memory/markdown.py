@@ -1,0 +1,131 @@
+"""Entries as Markdown files, and edited files as changes.
+
+An entry is a list item that ends with a comment, which holds its id and says who wrote it.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, tzinfo
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from kingclaw.errors import BadInput
+from proto.memory import MAX_ENTRY, Change, Entry, Kind
+
+_HEADER = re.compile(r"<!-- as of position (\d{1,18})\b.*?-->")
+_MARK = re.compile(r"[ \t]*<!-- id=(\S+) sum=(\w+)\b.*?-->")
+_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:[ \t\u3000\xa0]+|$)")
+_COMMENT, _ESCAPED = "<!--", "<\\!--"
+
+
+class Item(NamedTuple):
+    text: str
+    line: int
+    heading: str = ""
+    id: str | None = None
+    sum: str | None = None  # of the text as it was exported
+
+
+def tidy(text: str) -> str:
+    """The form in which a text is stored, which is one that survives a trip through a file."""
+    return "\n".join(line.rstrip() for line in text.splitlines()).replace(_ESCAPED, _COMMENT).strip()
+
+
+def checksum(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def file_of(path: str) -> tuple[Kind, date | None] | None:
+    """What a path inside a role's folder holds, or None if it is no memory file."""
+    name = path.replace("\\", "/").lower()
+    if name in ("memory.md", "dreams.md"):
+        return ("memory" if name == "memory.md" else "dream"), None
+    if match := re.fullmatch(r"(?:memory/)?(\d{4})-(\d\d?)-(\d\d?)(?:-[^/]*)?(?:\.md)?", name):
+        try:
+            return "note", date(*map(int, match.groups()))
+        except ValueError:
+            return None
+    return None
+
+
+def render(role: str, entries: Sequence[Entry], zone: tzinfo) -> dict[str, str]:
+    """A role's files by path. MEMORY.md is always there."""
+    position = max((entry.changed for entry in entries), default=0)
+    files: dict[str, list[str]] = defaultdict(list, {"MEMORY.md": []})
+    for entry in entries:
+        if entry.status == "active":
+            about = f"by {entry.author} at {entry.at.astimezone(zone):%Y-%m-%d %H:%M}"
+            about += (f" in task {entry.task}" if entry.task else "") + (
+                ", private" * (entry.private or entry.held)
+            )
+            mark = f"<!-- id={quote(entry.id)} sum={checksum(entry.text)} {about.replace('-->', '')} -->"
+            lines = f"{entry.text.replace(_COMMENT, _ESCAPED)}\n{mark}".split("\n")
+            files[entry.path].append("- " + "\n".join(f"  {line}".rstrip() for line in lines)[2:])
+    header = f"<!-- as of position {position}; keep the comments when you edit -->"
+    return {path: "\n".join([f"# {role}/{path}", header, "", *files[path], ""]) for path in sorted(files)}
+
+
+def read_items(text: str) -> list[Item]:
+    """List items and paragraphs, in order. Headings belong to what follows them."""
+    items = []
+    for start, heading, lines in _blocks(_HEADER.sub("", text)):
+        body = "\n".join(lines)
+        marks = _MARK.findall(body)
+        if len(marks) > 1:
+            raise BadInput(f"line {start}: this entry has two id comments; keep one")
+        body = tidy(re.sub(r"(?s)<!--.*?-->", "", body))
+        if len(body) > MAX_ENTRY:
+            raise BadInput(f"line {start}: an entry may have {MAX_ENTRY:,} characters; split it")
+        if body:
+            items.append(Item(body, start, heading, *((unquote(marks[0][0]), marks[0][1]) if marks else ())))
+    return items
+
+
+def _blocks(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    start, heading, in_item, fenced = 0, "", False, False
+    lines: list[str] = []
+    for number, line in enumerate([*text.splitlines(), "#"], 1):
+        last = number > text.count("\n") + (not text.endswith("\n"))
+        item, title = _ITEM.match(line), re.match(r"#{1,6}(?:\s+(.*)|$)|-{3,}\s*$", line)
+        indented = line[:1] in " \t" and bool(line.strip())
+        after_blank = bool(lines) and not lines[-1].strip()
+        begins = (
+            item
+            or title
+            or (line.strip() and after_blank and not (in_item and indented) and not _MARK.match(line))
+        )
+        if (begins and not fenced) or last or (not lines and line.strip()):
+            if lines:
+                yield start, heading, lines
+            start, in_item, fenced = number, bool(item), False
+            lines = [] if title else [line[item.end() :] if item else line]
+            heading = (title[1] or "").strip() if title else heading
+        elif lines:
+            lines.append(re.sub(r"^(?:  |\t)", "", line) if in_item else line)
+        if not in_item and line.startswith("```"):
+            fenced = not fenced
+
+
+def changes_in(text: str, kind: Kind, day: date | None, entries: Iterable[Entry]) -> list[Change]:
+    """What he did to an exported file. `entries` are the role's entries now."""
+    header, items = _HEADER.search(text), read_items(text)
+    seen = int(header[1]) if header else 0
+    changes, kept = [], set()
+    for item in items:
+        if item.id is None or item.id in kept:  # a copied line with its comment is a new entry
+            changes.append(Change(item.text, kind=kind, day=day))
+        elif checksum(item.text) != item.sum:
+            changes.append(Change(item.text, item.id, kind, day, seen=seen))
+        kept.add(item.id)
+    # An entry whose comment was lost is still there, so it is neither removed nor added.
+    unmarked = {change.text: change for change in changes if change.id is None}
+    for entry in entries:
+        in_file = entry.kind == kind and day in (None, entry.day) and entry.status == "active"
+        if in_file and entry.id not in kept:
+            if entry.text in unmarked:
+                changes.remove(unmarked.pop(entry.text))
+            elif entry.created <= seen:
+                changes.append(Change(None, entry.id, kind, day, seen=seen))
+    return changes

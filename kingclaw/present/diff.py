@@ -1,0 +1,46 @@
+"""A State Diff in words."""
+
+from collections import Counter
+
+from kingclaw.company.schema import Company
+from kingclaw.present.figures import usage
+from kingclaw.present.parts import Bullets, Fact, Part
+from kingclaw.text import clip
+from proto.diff import Item, StateDiff
+
+# What needs him comes first.
+_SECTIONS = ("approvals", "errors", "decisions", "strategies", "schedule")
+
+
+def diff_parts(diff: StateDiff, company: Company) -> list[Part]:
+    words = company.words
+
+    def line(item: Item) -> str:
+        subject = " · ".join(filter(None, [item.role and company.title_of(item.role), clip(item.title, 200)]))
+        if item.rehearsal:
+            subject = words("mark.aside", text=subject, aside=words("terminal.rehearsal"))
+        text = words("mark.colon").join(filter(None, [word(item.what), subject]))
+        detail = words.get(f"diff.{item.what}_detail", "{detail}").format(detail=clip(item.detail, 200))
+        return words("mark.aside", text=text, aside=detail) if item.detail else text
+
+    def word(what: str) -> str:
+        return words.get(f"diff.{what}", words.get(f"status.{what}", words.get(f"choice.{what}", what)))
+
+    def tally(items: list[Item]) -> str:
+        counts = Counter(item.what for item in items)
+        return words("mark.comma").join(f"{word(what)} {count}" for what, count in counts.items()) or "0"
+
+    def listed(name: str) -> list[Part]:
+        items = getattr(diff, name)
+        return [Bullets(words(f"diff.{name}"), [*map(line, items)])] if items else []
+
+    span = " – ".join(
+        f"{moment.astimezone(company.zone):%Y-%m-%d %H:%M}" for moment in (diff.since, diff.until)
+    )
+    return [
+        Fact(words("diff.span"), span),
+        Fact(words("diff.flows"), tally(diff.flows)),
+        Fact(words("diff.memory"), words("diff.memory_count", entries=tally(diff.memory), notes=diff.notes)),
+        Fact(words("diff.cost"), usage(diff.cost, words)),
+        *(part for name in (*_SECTIONS, "memory", "flows") for part in listed(name)),
+    ]

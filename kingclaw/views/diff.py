@@ -1,0 +1,140 @@
+"""Computes a State Diff from the log alone, so the same two moments always give the same diff."""
+
+from datetime import datetime
+
+from kingclaw.errors import BadInput
+from kingclaw.log.store import EventLog
+from kingclaw.text import clip
+from kingclaw.views.dossier import load_dossier
+from proto import company_events as ce
+from proto import flow_events as fe
+from proto import memory as m
+from proto import task_events as te
+from proto.diff import Item, StateDiff
+from proto.events import Event, types
+from proto.plan import CHAT
+from proto.work import Usage
+
+_TYPES = types(
+    fe.FlowStarted,
+    fe.StepCompleted,
+    fe.ApprovalDecided,
+    fe.FlowEscalated,
+    fe.FlowResumed,
+    fe.FlowEnded,
+    ce.CompanyPaused,
+    ce.CompanyResumed,
+    ce.ProfileSaved,
+    m.EntryWritten,
+    m.EntryCorrected,
+    m.EntryRetired,
+    m.MemoryOverflowed,
+)
+_WINDOW = "SELECT min(position) - 1, max(position) FROM events WHERE at > %s AND at <= %s"
+_COST = """
+    SELECT sum((used ->> 'calls')::int), sum((used ->> 'input_tokens')::int),
+           sum((used ->> 'cached_tokens')::int), sum((used ->> 'output_tokens')::int)
+    FROM events, LATERAL (SELECT data -> 'usage' AS used) AS usage
+    WHERE position > %s AND position <= %s AND type = ANY(%s) AND NOT rehearsal"""
+_PENDING = """
+    SELECT at, data #>> '{packet,title}', flow, rehearsal FROM events AS asked
+    WHERE type = 'approval.requested' AND at <= %(until)s AND NOT EXISTS (
+        SELECT FROM events WHERE flow = asked.flow AND position > asked.position AND at <= %(until)s
+          AND type IN ('approval.decided', 'approval.withdrawn')
+          AND data ->> 'approval' = asked.data ->> 'approval')
+    ORDER BY position"""
+_ENTRY = """
+    SELECT (array_agg(data ->> 'kind' ORDER BY version))[1], (array_agg(data ->> 'text' ORDER BY version DESC))[1]
+    FROM events
+    WHERE stream = %s AND version < %s AND type IN ('memory.written', 'memory.corrected') AND data ->> 'id' = %s"""
+
+
+async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDiff:
+    if since > until:
+        raise BadInput("a diff must begin before it ends")
+    query, diff = log.database.query, StateDiff(since, until)
+    for at, title, flow, rehearsal in await query(_PENDING, {"until": until}):
+        diff.approvals.append(Item(at, "awaiting_approval", title, flow=flow, rehearsal=rehearsal))
+    [(position, last)] = await query(_WINDOW, [since, until])
+    if last is None:
+        return diff
+    [sums] = await query(_COST, [position, last, types(te.ModelReplied, te.ModelFailed)])
+    diff.cost = Usage(*(int(total or 0) for total in sums))
+    reading = _Reading(log, diff)
+    while position < last:
+        events, position = await log.page(position, types=_TYPES)
+        for event in events:
+            if event.position <= last:
+                await reading.add(event)
+    diff.flows = [*reading.flows.values()]
+    return diff
+
+
+class _Reading:
+    def __init__(self, log: EventLog, diff: StateDiff) -> None:
+        self._log = log
+        self._diff = diff
+        self._started: dict[str, fe.FlowStarted] = {}
+        self.flows: dict[str, Item] = {}
+
+    async def add(self, event: Event) -> None:
+        diff = self._diff
+        match event.body:
+            case m.EntryWritten() | m.EntryCorrected() | m.EntryRetired() as change:
+                await self._memory(event, change)
+            case m.MemoryOverflowed(role=role, omitted=omitted):
+                diff.errors.append(Item(event.at, "overflowed", "MEMORY.md", str(omitted), role))
+            case ce.CompanyPaused() | ce.CompanyResumed() | ce.ProfileSaved():
+                diff.decisions.append(Item(event.at, event.type.replace(".", "_"), ""))
+            case _:
+                await self._flow(event)
+
+    async def _flow(self, event: Event) -> None:
+        assert event.flow is not None
+        diff, flow = self._diff, event.flow
+        if flow not in self._started:
+            [first] = [event] if event.version == 1 else await self._log.flow(flow, [fe.FlowStarted.TYPE])
+            assert isinstance(first.body, fe.FlowStarted)
+            self._started[flow] = first.body
+        plan = self._started[flow].plan
+        work = plan.order not in (CHAT, "send")
+
+        def item(what: str, detail: str = "", role: str | None = None) -> Item:
+            return Item(event.at, what, plan.title, clip(detail, 500), role, flow, event.rehearsal)
+
+        match event.body:
+            case fe.FlowStarted() if work:
+                self.flows[flow] = item("started")
+            case fe.StepCompleted(step=step, task=task):
+                if any(plan.step(name).deliverable == "strategy" for name in plan.step(step).reviews):
+                    passed = (await load_dossier(self._log, flow)).passed_by(task)
+                    diff.strategies += [item(passed.content["direction"], passed.gist)] if passed else []
+            case fe.ApprovalDecided(decision=decision, note=note):
+                diff.decisions.append(item(decision, note))
+            case fe.FlowResumed(note=note):
+                diff.decisions.append(item("resumed", note))
+            case fe.FlowEscalated(step=step, cause=cause, reason=reason):
+                diff.errors.append(item(cause, reason, plan.step(step).role))
+            case fe.FlowEnded(status=status, reason=reason, by=by):
+                if work:
+                    self.flows[flow] = item(status, reason)
+                if status == "cancelled" and (work or by is None):
+                    (diff.decisions if by else diff.errors).append(item(status if by else "failed", reason))
+
+    async def _memory(self, event: Event, change: m.EntryWritten | m.EntryCorrected | m.EntryRetired) -> None:
+        if isinstance(change, m.EntryWritten):
+            kind, what, text, before = change.kind, "added", change.text, ""
+        else:
+            [(kind, before)] = await self._log.database.query(
+                _ENTRY, [event.stream, event.version, change.id]
+            )
+            if isinstance(change, m.EntryCorrected):
+                what, text = "changed", change.text
+            else:
+                what, text, before = "forgotten" if change.forgotten else "retired", before, ""
+        if kind == "note":
+            self._diff.notes += 1
+        else:
+            self._diff.memory.append(
+                Item(event.at, what, clip(text, 500), clip(before, 500), change.role, event.flow)
+            )

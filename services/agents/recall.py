@@ -1,0 +1,61 @@
+"""A task's dealings with the memory service."""
+
+from datetime import date
+from typing import Annotated, TypeVar
+
+from kingclaw.bus import Bus
+from kingclaw.errors import BadInput, KingClawError, Unavailable
+from proto import memory as m
+from proto import subjects
+from proto.base import doc
+from proto.deliverables import CONSOLIDATES
+from proto.flow_events import FlowStarted
+from proto.requests import Request
+from proto.work import Assignment
+from services.agents.context import ToolContext
+from services.agents.quoting import quote, section
+
+T = TypeVar("T")
+Owner = Annotated[str | None, doc("The role whose memory it is; null for your own.")]
+Fact = Annotated[m.EntryText, doc("One fact or lesson that stands alone, with its date and source.")]
+MOST_CHARACTERS = 2000
+
+
+def has_memory(flow: FlowStarted) -> bool:
+    """A rehearsal reaches no real memory, and a flow that tidies memory does so only by what it submits."""
+    return not flow.rehearsal and not any(step.deliverable in CONSOLIDATES for step in flow.plan.steps)
+
+
+def known_until(flow: FlowStarted) -> date | None:
+    return date.fromisoformat(flow.params["as_of"]) if "as_of" in flow.params else None
+
+
+async def recall(bus: Bus, flow: FlowStarted, given: Assignment) -> list[str]:
+    if flow.rehearsal:
+        return []
+    if flow.plan.step(given.step).deliverable in CONSOLIDATES and not given.asked_by:
+        page = await bus.request(subjects.MEMORY_CONSOLIDATE, m.Consolidate(task=given.task), m.Page)
+        return ["# The memory to work on", quote("memory", 'of="colleague"', page.text)]
+    request = m.Recall(agent=given.role, flow=flow.flow, until=known_until(flow))
+    try:
+        page = await bus.request(subjects.MEMORY_RECALL, request, m.Page)
+    except Unavailable:
+        return [
+            "# Your memory\n\nIt cannot be reached just now. Work without it, and say so if that matters."
+        ]
+    return section("# Your memory", [quote("memory", f'of="{given.role}"', page.text)] if page.text else [])
+
+
+async def ask_memory(context: ToolContext, subject: str, request: Request, reply: type[T]) -> T:
+    """With the service down, the model is told, and the task goes on."""
+    try:
+        return await context.bus.request(subject, request, reply)
+    except Unavailable:
+        raise KingClawError("memory cannot be reached just now; go on without it") from None
+
+
+async def change_memory(context: ToolContext, owner: str | None, change: m.Change) -> m.Changed:
+    if len(change.text or "") > MOST_CHARACTERS:
+        raise BadInput(f"an entry may have {MOST_CHARACTERS} characters; keep what will matter later")
+    request = m.Write(task=context.given.task, agent=owner or context.given.role, change=change)
+    return await ask_memory(context, subjects.MEMORY_WRITE, request, m.Changed)

@@ -1,0 +1,28 @@
+from typing import Annotated
+
+import msgspec
+
+from proto import memory as m
+from proto import subjects
+from proto.base import Text
+from services.agents.context import ToolContext
+from services.agents.recall import ask_memory, has_memory, known_until
+
+offered = has_memory
+SNIPPET = 700
+
+
+async def memory_search(
+    context: ToolContext, query: Text, limit: Annotated[int, msgspec.Meta(ge=1, le=20)] = 6
+) -> m.Found:
+    """Search your own memory and what colleagues share with you, such as the chairman's decisions and meeting
+    conclusions, by keywords and by meaning. A `retired` entry is history, and may no longer hold."""
+    request = m.Search(
+        agent=context.given.role, query=query[:2000], limit=limit, until=known_until(context.flow)
+    )
+    found = await ask_memory(context, subjects.MEMORY_SEARCH, request, m.Found)
+    cut = [
+        hit if len(hit.text) <= SNIPPET else msgspec.structs.replace(hit, text=f"{hit.text[:SNIPPET]}…")
+        for hit in found.hits
+    ]
+    return m.Found(cut, found.notice)

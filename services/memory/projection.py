@@ -1,0 +1,57 @@
+"""The entries and their search index, as one projection of the memory streams."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from kingclaw.log.database import Connection
+from kingclaw.log.projection import Projection
+from kingclaw.memory.entries import COLUMNS, TYPES, evolve
+from proto import memory as m
+from proto.events import Event, types
+from services.memory.search import index
+
+_SELECT = f"SELECT {COLUMNS} FROM memory_entries JOIN unnest(%s::text[], %s::text[]) AS wanted (role, id) USING (role, id)"
+_DELETE = "DELETE FROM memory_entries WHERE created = ANY(%s)"
+_MARK = """
+    INSERT INTO memory_marks VALUES (%s, %s, %s, %s)
+    ON CONFLICT (role, mark) DO UPDATE SET position = excluded.position, at = excluded.at"""
+
+
+async def _project(connection: Connection, events: Sequence[Event]) -> None:
+    keys = set()
+    for event in events:
+        match event.body:
+            case m.NotesConsolidated(role=role, into=into, through=through):
+                await connection.execute(_MARK, [role, into, through, event.at])
+            case m.MemoryOverflowed(role=role):
+                await connection.execute(_MARK, [role, "overflow", event.position, event.at])
+            case m.EntryWritten() | m.EntryCorrected() | m.EntryRetired() | m.EntryReleased() as change:
+                keys.add((change.role, change.id))
+    if not keys:
+        return
+    cursor = await connection.execute(_SELECT, [[role for role, _ in keys], [name for _, name in keys]])
+    entries = {(row[0], row[1]): m.Entry(*row) for row in await cursor.fetchall()}
+    if entries:
+        await connection.execute(_DELETE, [[entry.created for entry in entries.values()]])
+    evolve(entries, events)
+    async with cursor.copy(f"COPY memory_entries ({COLUMNS}) FROM STDIN") as copy:
+        for entry in entries.values():
+            await copy.write_row(msgspec.structs.astuple(entry))
+
+    kept = sorted((e for e in entries.values() if e.status != "forgotten"), key=lambda entry: entry.created)
+    if forgotten := [entry.created for entry in entries.values() if entry.status == "forgotten"]:
+        await index.remove(connection, forgotten)
+    if kept:
+        documents = [
+            index.Document(e.created, e.shelf, f"{e.role}/{e.path}", e.known_on, e.text) for e in kept
+        ]
+        await index.put(connection, documents)
+
+
+MEMORY = Projection(
+    "memory",
+    ["memory_entries", "memory_marks", *index.TABLES],
+    [*TYPES, *types(m.NotesConsolidated, m.MemoryOverflowed)],
+    _project,
+)

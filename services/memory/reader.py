@@ -1,0 +1,139 @@
+"""What a role may read: search results, files, and the memory that a task starts with."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+
+from kingclaw.company.schema import Company
+from kingclaw.errors import BadInput, Conflict
+from kingclaw.log.store import EventLog
+from kingclaw.memory.entries import select
+from kingclaw.memory.markdown import file_of
+from proto import memory as m
+from proto.events import Body
+from proto.plan import CHAIRMAN
+from services.memory.access import shelves_of
+from services.memory.search.searcher import Searcher
+from services.memory.writer import Writer
+
+PAGE = 20_000
+RESULT_CHARACTERS = 200_000  # of all hits together, so that they fit a NATS message
+_NOTES_READ = 200
+
+
+def line(entry: m.Entry, limit: int = m.MAX_ENTRY) -> str:
+    """An entry as a model reads it."""
+    text = entry.text if len(entry.text) <= limit else f"{entry.text[:limit]}… [cut short]"
+    return f"- [{entry.id}, {entry.known_on}, by {entry.author}] " + text.replace("\n", "\n  ")
+
+
+def within(entries: Iterable[m.Entry], budget: int, each: int = m.MAX_ENTRY) -> list[m.Entry]:
+    """Those that fit, by the order given, and then oldest first."""
+    kept = []
+    for entry in entries:
+        if (size := len(line(entry, each)) + 1) <= budget:
+            kept.append(entry)
+            budget -= size
+    return sorted(kept, key=lambda entry: entry.created)
+
+
+class Reader:
+    def __init__(self, log: EventLog, company: Company, searcher: Searcher, writer: Writer) -> None:
+        self._log = log
+        self._company = company
+        self._searcher = searcher
+        self._writer = writer
+
+    async def search(self, request: m.Find) -> m.Found:
+        company = self._company
+        readers = [company.find_role(request.agent)] if isinstance(request, m.Search) else company.roles
+        shelves = sorted({shelf for reader in readers for shelf in shelves_of(company, reader)})
+        ranking = await self._searcher.search(request.query, shelves, request.limit, request.until)
+        found = {
+            e.created: e for e in await select(self._log, "created = ANY(%s)", [[n for n, _ in ranking.hits]])
+        }
+        room, hits = RESULT_CHARACTERS // max(len(found), 1), []
+        for number, score in ranking.hits:
+            # Checked again, since an entry may have changed between the two reads.
+            if (e := found.get(number)) and e.shelf in shelves and e.status != "forgotten":
+                retired = e.status == "retired"
+                hits.append(
+                    m.Hit(
+                        e.id, e.role, e.text[:room], round(score, 4), e.path, e.author, e.at, e.task, retired
+                    )
+                )
+        return m.Found(hits, ranking.notice)
+
+    async def get(self, request: m.Get) -> m.Page:
+        reader, owner = map(self._company.find_role, (request.agent, request.owner))
+        if (file := file_of(request.path)) is None:
+            raise BadInput("a path is MEMORY.md, DREAMS.md or memory/YYYY-MM-DD.md")
+        (kind, day), shelves = file, shelves_of(self._company, reader)
+        if f"{owner}/{kind}" not in shelves:
+            raise Conflict(f"{reader} may not read {request.path} of {owner}")
+        entries = await self._active(owner, kind, request.until, day, day)
+        text = "\n".join(line(entry) for entry in reversed(entries) if entry.shelf in shelves)
+        end = request.offset + PAGE
+        return m.Page(text[request.offset : end], end if end < len(text) else None)
+
+    async def recall(self, request: m.Recall) -> m.Page:
+        company, limits = self._company, self._company.limits
+        role, today = company.find_role(request.agent), request.until or company.today
+        shelves = shelves_of(company, role)
+        readable = [owner for owner in company.roles if f"{owner}/memory" in shelves]
+        # What the chairman wrote in any MEMORY.md that the role may read is too important to be left to a search.
+        lasting = await select(
+            self._log,
+            """kind = 'memory' AND status = 'active' AND known_on <= %s AND source <> 'profile' AND (role = %s
+               OR role = ANY(%s) AND author = %s AND NOT (private OR held))""",
+            [request.until or date.max, role, readable, CHAIRMAN],
+            order=f"author = '{CHAIRMAN}' DESC, changed DESC",
+        )
+        kept = within(lasting, limits.memory_characters)
+        parts = ["## MEMORY.md", *map(line, kept)] if lasting else []
+        if omitted := len(lasting) - len(kept):
+            parts.append(
+                f"MEMORY.md has outgrown your prompt: {omitted} older entries are left out. Search for them."
+            )
+            await self._report_overflow(role, omitted)
+
+        recent = await self._active(role, "note", request.until, today - timedelta(1), today, _NOTES_READ)
+        # The brief has this flow's own work and the conversation already.
+        recent = [
+            e for e in recent if e.source != "turn" and not (e.task or "").startswith(f"{request.flow}-")
+        ]
+        notes = within(recent, limits.notes_characters, 700)
+        if notes:
+            parts += ["## Notes from yesterday and today", *(line(note, 700) for note in notes)]
+        if len(notes) < len(recent):
+            parts.append("Some notes are left out. Search for them.")
+        return m.Page("\n".join(parts))
+
+    async def _active(
+        self,
+        role: str,
+        kind: m.Kind,
+        until: date | None,
+        first: date | None,
+        last: date | None,
+        most: int | None = None,
+    ) -> list[m.Entry]:
+        """Newest first."""
+        return await select(
+            self._log,
+            "role = %s AND kind = %s AND day BETWEEN %s AND %s AND known_on <= %s AND status = 'active'",
+            [role, kind, first or date.min, last or date.max, until or date.max],
+            order=f"day DESC, created DESC LIMIT {most or 'ALL'}",
+        )
+
+    async def _report_overflow(self, role: str, omitted: int) -> None:
+        """Once a week, for as long as it lasts."""
+
+        async def decide() -> list[Body]:
+            told = await self._log.database.query(
+                "SELECT 1 FROM memory_marks WHERE role = %s AND mark = 'overflow' AND at > now() - interval '7 days'",
+                [role],
+            )
+            return [] if told else [m.MemoryOverflowed(role, omitted)]
+
+        if await decide():
+            await self._writer.append(role, decide, "memory")

@@ -1,0 +1,152 @@
+"""What code writes to memory by itself, so that it never depends on a model remembering to."""
+
+from datetime import date
+
+import msgspec
+
+from kingclaw.company.schema import BRAND, CEO, SECRETARY, Company
+from kingclaw.log.consumer import Consumer
+from kingclaw.log.store import EventLog
+from kingclaw.memory.entries import select
+from kingclaw.present.overview import profile_lines
+from kingclaw.text import clip
+from kingclaw.views.company import read_profile
+from kingclaw.views.dossier import Dossier, load_dossier
+from proto import company_events as ce
+from proto import flow_events as fe
+from proto import memory as m
+from proto.deliverables import CONSOLIDATES
+from proto.events import Body, Event, types
+from proto.plan import CHAIRMAN
+from services.memory.consolidation import Consolidation
+from services.memory.rules import Hand
+from services.memory.writer import Writer
+
+_TYPES = types(
+    fe.StepCompleted,
+    fe.DiscussionConcluded,
+    fe.ApprovalDecided,
+    fe.FlowResumed,
+    fe.FlowEnded,
+    ce.ProfileSaved,
+)
+
+
+class Recorder:
+    def __init__(self, log: EventLog, company: Company, writer: Writer, consolidation: Consolidation) -> None:
+        self._log = log
+        self._company = company
+        self._words = company.words
+        self._writer = writer
+        self._consolidation = consolidation
+
+    def consumer(self) -> Consumer:
+        return Consumer("memory_recorder", self._log, self._record, types=_TYPES)
+
+    async def seed_brand(self, *, overwrite: bool = False) -> None:
+        """One entry for each part of his profile."""
+        profile = (await read_profile(self._log, self._company)).saved
+        known = {entry.id for entry in await select(self._log, "role = %s AND kind = 'memory'", [BRAND])}
+        parts = zip(msgspec.structs.asdict(profile).items(), profile_lines(profile, self._words), strict=True)
+        changes = [
+            m.Change(text if value else None, f"profile-{name}")
+            for (name, value), text in parts
+            if value or f"profile-{name}" in known
+        ]
+        if changes:
+            hand = Hand(CHAIRMAN, self._company.today, "profile", names_entries=True, overwrites=overwrite)
+            await self._writer.change(BRAND, changes, hand)
+
+    async def _record(self, event: Event) -> None:
+        body, words = event.body, self._words
+        if isinstance(body, ce.ProfileSaved):
+            await self.seed_brand(overwrite=True)
+            return
+        stopped_by_him = isinstance(body, fe.FlowEnded) and body.status == "cancelled" and body.by
+        if event.rehearsal or event.flow is None or (isinstance(body, fe.FlowEnded) and not stopped_by_him):
+            return
+        dossier = await load_dossier(self._log, event.flow)
+        match body:
+            case fe.StepCompleted(task=task):
+                await self._task_ended(event, dossier, task)
+            case fe.DiscussionConcluded(topic=topic, conclusion=task) if output := dossier.output(task):
+                text = words("memory.conclusion", topic=clip(topic, 200), text=output.gist[:4000])
+                await self._write(event, SECRETARY, "note", text, dossier, task=task)
+            case fe.ApprovalDecided(approval=approval, decision=decision, note=note):
+                asked = (e.body for e in dossier.events if isinstance(e.body, fe.ApprovalRequested))
+                packet = next(request.packet for request in asked if request.approval == approval)
+                gist = next((s["summary"] for s in packet.sections.values() if "summary" in s), "")
+                await self._decision(
+                    event, dossier, decision, note, f"{words(f'kind.{packet.kind}')} · {gist}"
+                )
+            case fe.FlowResumed(note=note) if note:
+                await self._decision(event, dossier, "resumed", note)
+            case fe.FlowEnded(reason=reason) if not dossier.view.is_turn:
+                await self._decision(event, dossier, "cancelled", reason)
+
+    async def _decision(self, event: Event, dossier: Dossier, what: str, note: str, about: str = "") -> None:
+        words = self._words
+        lines = [
+            words(f"memory.{what}", day=self._day(event), title=dossier.view.title),
+            words("memory.his_words", text=note[:2000]) if note else "",
+            clip(about, 300),
+        ]
+        await self._write(event, CEO, "memory", "\n".join(filter(None, lines)), dossier)
+
+    async def _task_ended(self, event: Event, dossier: Dossier, task: str) -> None:
+        given, output, flow = dossier.assignments[task], dossier.output(task), dossier.view
+        if output is None or given.kind == "call" or not output.gist:
+            return
+        if output.type in CONSOLIDATES:
+            await self._consolidation.record(dossier, task)
+            return
+        if passed := dossier.passed_by(task):
+            await self._release(passed.task)
+        if flow.said:
+            text = self._words("memory.turn", said=clip(flow.said, 500), text=clip(output.gist, 500))
+        else:
+            step = dossier.started.plan.step(given.step).title
+            title = flow.title if len(flow.steps) == 1 else f"{flow.title} · {step}"
+            verdict = f"[{output.content['verdict']}] " if given.kind == "review" else ""
+            text = f"{title}{self._words('mark.colon')}{verdict}{clip(output.gist, 500)}"
+        source: m.Source = "turn" if flow.is_turn else "task"
+        await self._write(event, given.role, "note", text, dossier, task=task, source=source)
+
+    async def _release(self, task: str) -> None:
+        """What a task wrote to shared memory has waited for its work to pass review."""
+        for role in {entry.role for entry in await select(self._log, "held AND task = %s", [task])}:
+
+            async def decide(role: str = role) -> list[Body]:
+                held = await select(self._log, "held AND task = %s AND role = %s", [task, role])
+                return [m.EntryReleased(role, entry.id) for entry in held]
+
+            await self._writer.append(role, decide, "memory", task)
+
+    async def _write(
+        self,
+        event: Event,
+        role: str,
+        kind: m.Kind,
+        text: str,
+        dossier: Dossier,
+        *,
+        task: str | None = None,
+        source: m.Source = "written",
+    ) -> None:
+        """A task's own note is private. The rest is the secretary's record, for all who may read its file."""
+        if as_of := dossier.view.params.get("as_of"):
+            text = f"{self._words('warning.as_of', day=as_of)} {text}"
+        own = source != "written"
+        hand = Hand(
+            role if own else SECRETARY,
+            self._day(event),
+            source,
+            task,
+            own,
+            names_entries=True,
+            overwrites=False,
+        )
+        await self._writer.change(role, [m.Change(text, f"e{event.position}", kind)], hand)
+
+    def _day(self, event: Event) -> date:
+        return event.at.astimezone(self._company.zone).date()

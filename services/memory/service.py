@@ -1,0 +1,72 @@
+"""Wires the memory service: its requests, the recorder, the projection and the embeddings."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from kingclaw.bus import Endpoint
+from kingclaw.company.schema import Company
+from kingclaw.errors import KingClawError
+from kingclaw.log.projection import project
+from kingclaw.loop import repeating
+from kingclaw.servers import Link
+from kingclaw.settings import Settings
+from proto import memory as m
+from proto import subjects
+from services.memory.consolidation import Consolidation
+from services.memory.desk import Desk
+from services.memory.embedding import embedder_for
+from services.memory.projection import MEMORY
+from services.memory.reader import Reader
+from services.memory.recorder import Recorder
+from services.memory.search.searcher import Searcher
+from services.memory.writer import Writer
+
+
+@asynccontextmanager
+async def memory_service(
+    link: Link, company: Company, settings: Settings, *, private: bool = False
+) -> AsyncIterator[None]:
+    """A `private` service answers only this process, and embeds only when it is searched or asked to."""
+    log, writer = link.log, Writer(link.log)
+    embedder = embedder_for(company.config.embedding, settings)
+    searcher, consolidation = Searcher(log.database, embedder), Consolidation(log, company, writer)
+    recorder = Recorder(log, company, writer, consolidation)
+    recording = recorder.consumer()
+    reader = Reader(log, company, searcher, writer)
+    desk = Desk(log, company, writer, consolidation, recording, searcher)
+
+    async def search(request: m.Find) -> m.Found:
+        if private:
+            await desk.embed(m.Embed(), seconds=5)
+        return await reader.search(request)
+
+    endpoints = [
+        Endpoint(subjects.MEMORY_SEARCH, m.Search, search),
+        Endpoint(subjects.MEMORY_GET, m.Get, reader.get),
+        Endpoint(subjects.MEMORY_RECALL, m.Recall, reader.recall),
+        Endpoint(subjects.MEMORY_WRITE, m.Write, desk.write),
+        Endpoint(subjects.MEMORY_CONSOLIDATE, m.Consolidate, desk.material),
+        Endpoint(subjects.MEMORY_BACKLOG, m.Backlog, desk.backlog),
+        Endpoint(subjects.MEMORY_EMBED, m.Embed, desk.embed),
+        Endpoint(subjects.REMEMBER, m.Remember, desk.remember),
+        Endpoint(subjects.FIND, m.Find, search),
+    ]
+    async with AsyncExitStack() as stack:
+        if embedder:
+            stack.push_async_callback(embedder.close)
+        stack.push_async_callback(desk.close)
+        await project(log, MEMORY)
+        await recorder.seed_brand()
+        await stack.enter_async_context(recording.running(link.bus, rest=0.05))
+        if private:
+            await stack.enter_async_context(link.bus.serve_privately(endpoints))
+        else:
+            await stack.enter_async_context(repeating(MEMORY.name, lambda: project(log, MEMORY)))
+            await stack.enter_async_context(repeating("embed", desk.embed_all))
+            await stack.enter_async_context(
+                link.bus.serve(subjects.MEMORY_SERVICE, "Memory and search", endpoints)
+            )
+        yield
+        with suppress(KingClawError, TimeoutError):
+            await asyncio.wait_for(recording.catch_up(), 10)

@@ -1,0 +1,70 @@
+"""Appends to a role's memory stream. Decisions read the projection, since a stream may be very long."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from uuid import uuid4
+
+from kingclaw.log.commands import chained
+from kingclaw.log.projection import project
+from kingclaw.log.store import EventLog, VersionConflict
+from kingclaw.memory.entries import select
+from proto import memory as m
+from proto.events import Body
+from proto.ids import flow_of
+from services.memory.projection import MEMORY
+from services.memory.rules import Hand, apply, entry_id
+
+
+class Writer:
+    def __init__(self, log: EventLog) -> None:
+        self._log = log
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def change(
+        self, role: str, changes: Sequence[m.Change], hand: Hand, actor: str | None = None
+    ) -> list[m.Changed]:
+        results: list[m.Changed] = []
+
+        async def decide() -> list[Body]:
+            results[:], bodies = await self.plan(role, changes, hand)
+            return bodies
+
+        await self.append(role, decide, actor or hand.author, hand.task)
+        return results
+
+    async def plan(
+        self, role: str, changes: Sequence[m.Change], hand: Hand
+    ) -> tuple[list[m.Changed], list[Body]]:
+        names = [entry_id(change, hand) for change in changes]
+        entries = {e.id: e for e in await select(self._log, "role = %s AND id = ANY(%s)", [role, names])}
+        results, bodies, done = [], [], dict[str, m.Change]()
+        for name, change in zip(names, changes, strict=True):
+            outcome: m.Outcome
+            if name in done:
+                outcome = "unchanged" if not change.id or change.text == done[name].text else "conflict"
+            else:
+                outcome, body = apply(role, change, entries.get(name), hand)
+                bodies += [body] if body else []
+                done[name] = change
+            results.append(m.Changed(name, outcome))
+        return results, bodies
+
+    async def append(
+        self, role: str, decide: Callable[[], Awaitable[list[Body]]], actor: str, task: str | None = None
+    ) -> None:
+        """`decide` sees a projection that is level with the stream, and so does whoever reads after this."""
+        stream = m.memory_stream(role)
+        async with self._turns[role]:
+            while True:
+                version = await self._log.version(stream)
+                await project(self._log, MEMORY)
+                with suppress(VersionConflict):
+                    if bodies := await decide():
+                        events = chained(bodies, uuid4())
+                        await self._log.append(
+                            stream, version, events, actor=actor, flow=task and flow_of(task)
+                        )
+                        await project(self._log, MEMORY)
+                    return
