@@ -51,7 +51,7 @@ class EntryCorrected(Body, frozen=True):
 
 
 class EntryRetired(Body, frozen=True):
-    """It leaves its file. A retired entry can still be searched; one that the chairman had forgotten cannot."""
+    """It leaves its file. A retired entry can still be searched; one forgotten by the chairman cannot."""
 
     TYPE = "memory.retired"
     role: str

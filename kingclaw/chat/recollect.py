@@ -20,7 +20,8 @@ async def find_to_forget(
     words = company.words
     holding = await select(
         link.log,
-        "status = 'active' AND source <> 'turn' AND role = coalesce(%s, role) AND (id = %s OR strpos(lower(text), lower(%s)) > 0)",
+        "status = 'active' AND source <> 'turn' AND role = coalesce(%s, role) "
+        "AND (id = %s OR strpos(lower(text), lower(%s)) > 0)",
         [role, text, text],
         order=f"kind = 'memory' DESC, changed DESC LIMIT {_CHOICES}",
     )

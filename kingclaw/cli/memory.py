@@ -85,15 +85,15 @@ async def search(
     """Search what a role may read."""
     queries = sys.stdin.buffer.read().decode("utf-8-sig", "replace").splitlines() if query == "-" else [query]
     async with _with_memory(json) as visit:
-        role, terminal, results, notices = visit.company.find_role(agent), visit.terminal, [], set()
+        role, terminal, results, warned = visit.company.find_role(agent), visit.terminal, [], False
         for text in queries:
             found = m.Found([])
             if text.strip() or query != "-":
                 request = m.Search(agent=role, query=text, limit=limit)
                 found = await visit.link.bus.request(subjects.MEMORY_SEARCH, request, m.Found)
             results.append(found.hits)
-            if found.notice and not notices:
-                notices.add(found.notice)
+            if found.notice and not warned:
+                warned = True
                 terminal.warn(found.notice)
             if not json:
                 _print_hits(visit, text if query == "-" else "", found.hits)
@@ -145,7 +145,7 @@ async def import_(directory: Folder, json: Json = False) -> None:
 def _report(visit: Visit, results: list[tuple[str, m.Changed]]) -> None:
     counts = Counter(result.outcome for _, result in results)
     conflicts = [{"file": path, "id": result.id} for path, result in results if result.outcome == "conflict"]
-    tally = {name: counts[name] for name in ("added", "corrected", "removed", "unchanged")}  # type: ignore[index]
+    tally = {name: counts[name] for name in ("added", "corrected", "removed", "unchanged")}
     visit.terminal.line(", ".join(f"{count} {name}" for name, count in tally.items()))
     visit.terminal.value(tally | {"conflicts": conflicts})
     if conflicts:

@@ -79,7 +79,7 @@ async def agents(
 
         link = await stack.enter_async_context(servers.connect("agents"))
         await stack.enter_async_context(
-            agents_service(link, company, roles, choose_model, only_flow=only_flow)
+            agents_service(link, company, servers.settings, roles, choose_model, only_flow=only_flow)
         )
         yield link
 

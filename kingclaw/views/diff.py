@@ -44,9 +44,11 @@ _PENDING = """
           AND data ->> 'approval' = asked.data ->> 'approval')
     ORDER BY position"""
 _ENTRY = """
-    SELECT (array_agg(data ->> 'kind' ORDER BY version))[1], (array_agg(data ->> 'text' ORDER BY version DESC))[1]
+    SELECT (array_agg(data ->> 'kind' ORDER BY version))[1],
+           (array_agg(data ->> 'text' ORDER BY version DESC))[1]
     FROM events
-    WHERE stream = %s AND version < %s AND type IN ('memory.written', 'memory.corrected') AND data ->> 'id' = %s"""
+    WHERE stream = %s AND version < %s
+      AND type IN ('memory.written', 'memory.corrected') AND data ->> 'id' = %s"""
 
 
 async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDiff:

@@ -34,6 +34,7 @@ _LIST = """
         WHERE NOT EXISTS (SELECT FROM behind WHERE flow = id)
           AND (%(statuses)s::text[] IS NULL OR status = ANY(%(statuses)s))
           AND (%(conversation)s::text IS NULL OR conversation = %(conversation)s)
+          AND (%(order)s::text IS NULL OR view ->> 'order' = %(order)s)
         ORDER BY created_at DESC LIMIT %(limit)s
     )"""
 
@@ -65,7 +66,12 @@ async def read_flow(log: EventLog, flow: str) -> Flow | None:
 
 
 async def list_flows(
-    log: EventLog, statuses: Sequence[str] | None, limit: int | None, *, conversation: str | None = None
+    log: EventLog,
+    statuses: Sequence[str] | None,
+    limit: int | None,
+    *,
+    conversation: str | None = None,
+    order: str | None = None,
 ) -> list[Flow]:
     """Newest first, and never stale: flows that the projection has not caught up with are read afresh."""
     wanted = None if statuses is None else [*statuses]
@@ -75,6 +81,7 @@ async def list_flows(
         "statuses": wanted,
         "limit": limit,
         "conversation": conversation,
+        "order": order,
     }
     flows = []
     for flow_id, view in await log.database.query(_LIST, params):
@@ -88,5 +95,5 @@ async def list_flows(
             logger.error("flow_unreadable", flow=flow_id, error=repr(error))
             continue
         if flow and (wanted is None or flow.status in wanted) and conversation in (None, _conversation(flow)):
-            flows.append(flow)
+            flows += [flow] if order in (None, flow.order) else []
     return sorted(flows, key=lambda flow: flow.created_at, reverse=True)[:limit]

@@ -11,6 +11,7 @@ from kingclaw.errors import BadInput, unknown
 from kingclaw.log.store import EventLog
 from kingclaw.market.bars import Prices
 from kingclaw.market.prices import read_prices
+from kingclaw.settings import Settings
 from proto.flow_events import FlowStarted
 from proto.plan import EARLIER, FileRef
 from proto.work import Assignment
@@ -23,6 +24,7 @@ class ToolContext:
     log: EventLog
     bus: Bus
     company: Company
+    settings: Settings
     flow: FlowStarted
     given: Assignment
     call_number: int  # 1 for the task's first call of this tool

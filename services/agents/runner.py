@@ -16,6 +16,7 @@ from kingclaw.company.schema import Company
 from kingclaw.errors import KingClawError, Unavailable
 from kingclaw.log.leases import Lease
 from kingclaw.log.store import EventLog, LeaseLost, NewEvent, VersionConflict, text_hash
+from kingclaw.settings import Settings
 from kingclaw.text import clip, scrub, to_json
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.transcript import Prompt, load_prompt
@@ -40,6 +41,7 @@ class Workplace:
     log: EventLog
     bus: Bus
     company: Company
+    settings: Settings
     choose_model: ChooseModel
     client: ModelClient
     draining: asyncio.Event
@@ -143,7 +145,14 @@ class _Run:
         place, number = self._place, self._state.calls_made[action.call.name] + 1
         key = f"{self._given.task}:{action.call.name}:{number}"
         context = ToolContext(
-            place.log, place.bus, place.company, self._dossier.started, self._given, number, key
+            place.log,
+            place.bus,
+            place.company,
+            place.settings,
+            self._dossier.started,
+            self._given,
+            number,
+            key,
         )
         seconds, began = self._place.company.limits.tool_seconds, time.monotonic()
         result, problem = None, None

@@ -11,6 +11,7 @@ from kingclaw.client import Client
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
 from kingclaw.servers import Link
+from kingclaw.settings import Settings
 from kingclaw.text import to_json
 from proto import requests, subjects
 from proto.ids import task_id
@@ -23,13 +24,14 @@ from services.agents.worker import Worker
 async def agents_service(
     link: Link,
     company: Company,
+    settings: Settings,
     roles: Sequence[str],
     choose_model: ChooseModel,
     *,
     only_flow: str | None = None,
 ) -> AsyncIterator[None]:
     """With `only_flow`, it works for one command: on that flow alone, unseen on NATS, with no drain."""
-    place = Workplace(link.log, link.bus, company, choose_model, ModelClient(), asyncio.Event())
+    place = Workplace(link.log, link.bus, company, settings, choose_model, ModelClient(), asyncio.Event())
     async with AsyncExitStack() as stack:
         stack.push_async_callback(place.client.close)
         for role in [] if only_flow else roles:

@@ -25,8 +25,9 @@ def accept(
         deliverable = _measure(deliverable, state)
     output: dict[str, Any] = msgspec.to_builtins(deliverable)
     if isinstance(deliverable, Digest):
-        inputs = filter(None, map(dossier.output, given.inputs))
-        output |= {"diff": each.content for each in inputs if each.type == "state_diff"}
+        for earlier in filter(None, map(dossier.output, given.inputs)):
+            if earlier.type == "state_diff":
+                output["diff"] = earlier.content
     return output
 
 

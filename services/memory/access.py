@@ -21,7 +21,7 @@ def shelves_of(company: Company, reader: str) -> list[str]:
 
 
 def _readers(company: Company, owner: str, kind: str) -> tuple[str, ...]:
-    """Private entries and dreams are made of notes, so they go no further than notes that nobody has shared."""
+    """Private entries and dreams are made of notes, so they go no further than unshared notes."""
     if kind in ("private", "dream"):
         return (SECRETARY,) if _among(SECRETARY, _readers(company, owner, "note")) else ()
     readers = _configured(company, owner, kind).readers

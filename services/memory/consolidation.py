@@ -1,7 +1,7 @@
 """The secretary's work on a role's notes: the nightly compaction into MEMORY.md, and dreams.
 
-A task sees one role's files and can change only those. What it writes is private, since it was made from private
-notes. It can add and retire, but never rewrite, so a mistake by the model loses nothing.
+A task sees one role's files and can change only those. What it writes is private, since it was made from
+private notes. It can add and retire, but never rewrite, so a mistake by the model loses nothing.
 """
 
 from datetime import timedelta
@@ -72,7 +72,8 @@ class Consolidation:
             # Only what the task was shown: not what has been written or corrected while it worked.
             retired = await select(
                 self._log,
-                "role = %s AND id = ANY(%s) AND kind = %s AND status = 'active' AND author <> %s AND changed < %s",
+                "role = %s AND id = ANY(%s) AND kind = %s AND status = 'active' "
+                "AND author <> %s AND changed < %s",
                 [role, [*reasons], into, CHAIRMAN, position],
             )
             bodies += [

@@ -9,9 +9,11 @@ from kingclaw.log.projection import Projection
 from kingclaw.memory.entries import COLUMNS, TYPES, evolve
 from proto import memory as m
 from proto.events import Event, types
-from services.memory.search import index
+from services.memory.search.index import TABLES, Document, put, remove
 
-_SELECT = f"SELECT {COLUMNS} FROM memory_entries JOIN unnest(%s::text[], %s::text[]) AS wanted (role, id) USING (role, id)"
+_SELECT = f"""
+    SELECT {COLUMNS} FROM memory_entries
+    JOIN unnest(%s::text[], %s::text[]) AS wanted (role, id) USING (role, id)"""
 _DELETE = "DELETE FROM memory_entries WHERE created = ANY(%s)"
 _MARK = """
     INSERT INTO memory_marks VALUES (%s, %s, %s, %s)
@@ -41,17 +43,15 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
 
     kept = sorted((e for e in entries.values() if e.status != "forgotten"), key=lambda entry: entry.created)
     if forgotten := [entry.created for entry in entries.values() if entry.status == "forgotten"]:
-        await index.remove(connection, forgotten)
+        await remove(connection, forgotten)
     if kept:
-        documents = [
-            index.Document(e.created, e.shelf, f"{e.role}/{e.path}", e.known_on, e.text) for e in kept
-        ]
-        await index.put(connection, documents)
+        documents = [Document(e.created, e.shelf, f"{e.role}/{e.path}", e.known_on, e.text) for e in kept]
+        await put(connection, documents)
 
 
 MEMORY = Projection(
     "memory",
-    ["memory_entries", "memory_marks", *index.TABLES],
+    ["memory_entries", "memory_marks", *TABLES],
     [*TYPES, *types(m.NotesConsolidated, m.MemoryOverflowed)],
     _project,
 )

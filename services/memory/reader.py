@@ -80,7 +80,7 @@ class Reader:
         role, today = company.find_role(request.agent), request.until or company.today
         shelves = shelves_of(company, role)
         readable = [owner for owner in company.roles if f"{owner}/memory" in shelves]
-        # What the chairman wrote in any MEMORY.md that the role may read is too important to be left to a search.
+        # What the chairman wrote in any MEMORY.md that it may read is too important to leave to a search.
         lasting = await select(
             self._log,
             """kind = 'memory' AND status = 'active' AND known_on <= %s AND source <> 'profile' AND (role = %s
@@ -130,7 +130,8 @@ class Reader:
 
         async def decide() -> list[Body]:
             told = await self._log.database.query(
-                "SELECT 1 FROM memory_marks WHERE role = %s AND mark = 'overflow' AND at > now() - interval '7 days'",
+                "SELECT 1 FROM memory_marks WHERE role = %s AND mark = 'overflow' "
+                "AND at > now() - interval '7 days'",
                 [role],
             )
             return [] if told else [m.MemoryOverflowed(role, omitted)]

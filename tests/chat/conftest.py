@@ -5,7 +5,6 @@ import pytest
 from kingclaw.chat.actions import Heard, Reply
 from kingclaw.chat.interpret import interpret
 from kingclaw.chat.perform import perform
-from kingclaw.servers import Link
 from proto.ids import flow_id
 from proto.plan import Origin
 

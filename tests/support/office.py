@@ -50,7 +50,7 @@ class Office:
 
         services = {
             "ceo": lambda link: ceo_service(link, company, rehearsal=False),
-            "agents": lambda link: agents_service(link, company, [*company.roles], choose),
+            "agents": lambda link: agents_service(link, company, self.settings, [*company.roles], choose),
             "memory": lambda link: memory_service(link, company, self.settings),
         }
         for name in names or ("ceo", "agents"):

@@ -1,16 +1,12 @@
 from datetime import datetime, timedelta
 
 from kingclaw.views import diff
+from kingclaw.views.flows import list_flows
 from proto import memory as m
 from proto import subjects
 from proto.diff import StateDiff
 from proto.flow_events import FlowStarted
 from services.agents.context import ToolContext
-
-_LAST = """
-    SELECT view #>> '{result,content,diff,until}' FROM flow_views
-    WHERE status = 'completed' AND view ->> 'order' = %s AND (view ->> 'rehearsal')::boolean = %s
-    ORDER BY created_at DESC LIMIT 1"""
 
 
 def offered(flow: FlowStarted) -> bool:
@@ -21,8 +17,9 @@ def offered(flow: FlowStarted) -> bool:
 async def state_diff(context: ToolContext) -> StateDiff:
     """What has changed in the company since this order last reported, or else in the last day."""
     await context.bus.request(subjects.MEMORY_BACKLOG, m.Backlog(), m.Roles)  # so tonight's changes are in
-    query = context.log.database.query
-    [(now,)] = await query("SELECT clock_timestamp()")
-    rows = await query(_LAST, [context.flow.plan.order, context.flow.rehearsal])
-    since = datetime.fromisoformat(rows[0][0]) if rows and rows[0][0] else now - timedelta(1)
+    [(now,)] = await context.log.database.query("SELECT clock_timestamp()")
+    since = now - timedelta(1)
+    for flow in await list_flows(context.log, ["completed"], 1, order=context.flow.plan.order):
+        if flow.result and "diff" in flow.result.content:
+            since = datetime.fromisoformat(flow.result.content["diff"]["until"])
     return await diff.state_diff(context.log, since, now)
