@@ -16,7 +16,8 @@ async def setup(json: Json = False) -> None:
         terminal = visit.terminal
         outcome = await set_up(config, visit.company, link.log.database, terminal.line)
         for name in outcome.channels:
-            terminal.line(f"{'created' if name in outcome.created else 'found':<8} #{name}")
+            warning = " (every member of the server can read it)" if name in outcome.public else ""
+            terminal.line(f"{'created' if name in outcome.created else 'found':<8} #{name}{warning}")
         terminal.value(outcome)
         if outcome.problems:
             raise BadInput("; ".join(outcome.problems))

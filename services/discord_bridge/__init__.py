@@ -1,5 +1,6 @@
 """Discord in and out.
 
-Out: `announcer` turns events into `cards`, which wait in the `outbox` until the `sender` has delivered them.
-In: `listener` and `interactions` hand the chairman's messages and presses to `kingclaw.chat`.
+Out: the `announcer` gives each event to the `board` and the `news`, which write `cards` into the `outbox`.
+The `sender` delivers them, and `trouble` tells of what it cannot deliver.
+In: the `inbox` gives his messages to the `listener`, and that and `interactions` call `kingclaw.chat`.
 """

@@ -6,53 +6,83 @@ from contextlib import asynccontextmanager
 import discord
 
 from kingclaw.company.schema import Company
+from kingclaw.errors import Unavailable
 from kingclaw.loop import repeating
 from kingclaw.servers import Link
 from services.discord_bridge.announcer import Announcer
-from services.discord_bridge.bot import Bot, reaching_discord
+from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
+from services.discord_bridge.inbox import Inbox
 from services.discord_bridge.interactions import Interactions
 from services.discord_bridge.listener import Listener
+from services.discord_bridge.logins import count_login, too_many_logins
 from services.discord_bridge.outbox import Outbox
 from services.discord_bridge.sender import Sender
+from services.discord_bridge.trouble import Trouble
 
 
 class Bridge(Bot):
     def __init__(self, config: Config, company: Company, link: Link) -> None:
         super().__init__()
         self._link = link
-        outbox = Outbox(link.log.database)
+        self._outbox = outbox = Outbox(link.log.database)
+        self._trouble = Trouble(self, config, company, link.log.database, outbox)
         self._announcer = Announcer(link.log, company, outbox)
-        self._sender = Sender(self, config, company, link.log, outbox)
-        self._listener = Listener(self, config, company, link, outbox)
-        self._interactions = Interactions(config, company, link)
+        self._sender = Sender(self, config, company, link.log, outbox, self._trouble)
+        listener = Listener(self, config, company, link, outbox)
+        self._inbox = Inbox(self, config, link.log.database, listener.hear)
+        self._interactions = Interactions(config, company, link, outbox)
         self._interactions.add_commands(self)
 
     @asynccontextmanager
     async def working(self) -> AsyncIterator[None]:
         """For a client that has logged in."""
-        await self._listener.begin()
+        await self._inbox.begin()
         await self._announcer.begin()
-        with reaching_discord():
+        with self.reaching():
             await self.tree.sync()
         async with (
             self._sender.running(),
             self._announcer.consumer().running(self._link.bus),
-            repeating("report parked streams", self._announcer.report_parked, every=10),
-            self._listener.running(),
+            repeating("report parked streams", self._trouble.check_parked, every=10),
+            self._inbox.running(),
         ):
             yield
 
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        # The long wait cannot be made here, with the socket open, so it is left to the next session.
+        if not initial and await too_many_logins(self._link.log.database):
+            raise Unavailable("too many logins to Discord today")
+        await count_login(self._link.log.database)
+        await super().before_identify_hook(shard_id, initial=initial)
+
     async def on_connect(self) -> None:
-        self._listener.on_connect()
+        self._inbox.on_connect()
+
+    async def on_ready(self) -> None:
+        self._inbox.on_ready()
+        await self._guild_changed()
+
+    async def on_guild_available(self, _: discord.Guild) -> None:
+        self._inbox.on_gap()
+
+    async def on_resumed(self) -> None:
+        self._sender.retry_now()
 
     async def on_message(self, message: discord.Message) -> None:
-        self._listener.on_message(message)
+        self._inbox.on_message(message)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         await self._interactions.on_interaction(interaction)
 
-    async def on_guild_channel_update(self, *_: object) -> None:
-        self._sender.retry_now()
+    async def on_raw_message_delete(self, deleted: discord.RawMessageDeleteEvent) -> None:
+        """A card that waits for a decision comes back, since he has no other way to see it."""
+        key, post = await self._outbox.find(deleted.message_id)
+        if key and post and post.ping:
+            await self._outbox.repost(key)
 
-    on_guild_channel_create = on_guild_role_update = on_resumed = on_ready = on_guild_channel_update
+    async def _guild_changed(self, *_: object) -> None:
+        self._sender.retry_now()
+        await self._trouble.check_channels()
+
+    on_guild_channel_update = on_guild_channel_delete = on_guild_role_update = _guild_changed

@@ -16,6 +16,7 @@ class Config:
     chairmen: tuple[int, ...]
     guild: int | None = None
     api_url: str | None = None
+    command: str = "kingclaw"  # how he runs us, for advice
 
 
 def read_config(settings: Settings) -> Config:
@@ -36,7 +37,8 @@ def read_config(settings: Settings) -> Config:
     api_url = settings.get("DISCORD_API_URL")
     if api_url and urlsplit(api_url).scheme not in ("http", "https"):
         raise BadInput("DISCORD_API_URL must look like https://host/api/v10")
-    return Config(token, chairmen, guilds[0] if guilds else None, api_url and api_url.rstrip("/"))
+    guild = guilds[0] if guilds else None
+    return Config(token, chairmen, guild, api_url and api_url.rstrip("/"), settings.command)
 
 
 def _ids(settings: Settings, name: str) -> tuple[int, ...]:

@@ -1,11 +1,14 @@
 """Buttons, forms and slash commands. Discord allows three seconds, so each is acknowledged at once."""
 
-from collections.abc import Awaitable, Callable, Iterator
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import discord
 import structlog
 from discord import app_commands
+from msgspec.structs import replace
 
 from kingclaw.chat.actions import Action, Heard, Reply
 from kingclaw.chat.commands import Command
@@ -14,32 +17,30 @@ from kingclaw.chat.perform import perform
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
 from kingclaw.servers import Link
+from kingclaw.text import scrub
+from kingclaw.views.flows import read_flow
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.buttons import FORMS, action_of
 from services.discord_bridge.config import Config
+from services.discord_bridge.outbox import Outbox
 from services.discord_bridge.places import origin_at
-from services.discord_bridge.post import view_of
+from services.discord_bridge.post import Post, attached_files, view_of
 from services.discord_bridge.voice import posts_of
-
-Meaning = Callable[[Heard], Awaitable[Action | Reply | None]]
 
 logger = structlog.get_logger()
 
 
 class Interactions:
-    def __init__(self, config: Config, company: Company, link: Link) -> None:
+    def __init__(self, config: Config, company: Company, link: Link, outbox: Outbox) -> None:
         self._config = config
         self._company = company
         self._words = company.words
         self._link = link
+        self._outbox = outbox
+        self._pressing = asyncio.Lock()  # the second half of a double click sees what the first did
 
     def add_commands(self, bot: Bot) -> None:
-        words = self._words
-
-        async def run(interaction: discord.Interaction, command: Command) -> None:
-            await self._act(
-                interaction, lambda heard: Interpreter(heard, self._link.log, self._company).command(command)
-            )
+        words, run = self._words, self._command
 
         @bot.tree.command(description=words("slash.status"))
         async def status(interaction: discord.Interaction) -> None:
@@ -63,18 +64,64 @@ class Interactions:
         data: dict[str, Any] = dict(interaction.data or {})
         if (custom_id := data.get("custom_id")) is None:
             return  # a slash command, which the tree handles
+        if not await self._admit(interaction):
+            return
         verb, _, target = custom_id.partition(":")
-
-        async def meaning(_: Heard) -> Action | None:
-            if verb in FORMS:
-                return Action(FORMS[verb], target, "".join(_typed(data)).strip())
-            return await action_of(custom_id, self._link.log)
-
         if verb in FORMS and interaction.type is discord.InteractionType.component:
-            if await self._admit(interaction):
-                await interaction.response.send_modal(self._form(FORMS[verb], custom_id))
+            await interaction.response.send_modal(self._form(FORMS[verb], custom_id))
+            return
+        await interaction.response.defer()
+        async with self._apologising(interaction), self._pressing:
+            if verb in FORMS:
+                action: Action | None = Action(FORMS[verb], target, scrub("".join(_typed(data))).strip())
+            else:
+                action = await action_of(custom_id, self._link.log)
+            await self._press(interaction, action)
+
+    async def _command(self, interaction: discord.Interaction, command: Command) -> None:
+        if not await self._admit(interaction):
+            return
+        await interaction.response.defer(ephemeral=True, thinking=True)
+        async with self._apologising(interaction):
+            heard = _heard(interaction, interaction.id)
+            meant = await Interpreter(heard, self._link.log, self._company).command(command)
+            meant = meant or Reply(self._words("discord.no_such_work"))
+            await self._whisper(
+                interaction, meant if isinstance(meant, Reply) else await self._do(meant, heard)
+            )
+
+    async def _press(self, interaction: discord.Interaction, action: Action | None) -> None:
+        message = interaction.message
+        key, post = await self._outbox.find(message.id) if message else (None, None)
+        # An approval's id names one packet, but a flow's would fit its next escalation too.
+        if action is None or message is None or (post and not post.buttons and not post.approval):
+            await self._whisper(interaction, Reply(self._words("chat.outdated")))
+        elif post and post.embed:
+            waited = await self._waits(post)
+            reply = await self._do(action, _heard(interaction, interaction.id))
+            if not waited or await self._waits(post):  # or else the card itself is about to show the outcome
+                await self._whisper(interaction, reply)
         else:
-            await self._act(interaction, meaning)
+            # A choice is made once, so its message names the request.
+            reply = await self._do(action, _heard(interaction, f"{message.id}:{action.verb}:{action.target}"))
+            posts = await posts_of(reply, self._company, self._link.log, reply_to=message.id)
+            if key and post:
+                await self._outbox.add(f"reply:{message.id}", str(message.channel.id), *posts)
+                await self._outbox.edit(key, replace(post, buttons=()))
+            elif message.flags.ephemeral:
+                await interaction.edit_original_response(content=posts[0].content, view=None)
+            else:
+                await self._whisper(interaction, reply)
+
+    async def _waits(self, card: Post) -> bool:
+        flow = await read_flow(self._link.log, card.flow or "")
+        assert flow is not None
+        return any(a.id == card.approval for a in flow.pending) if card.approval else bool(flow.escalation)
+
+    async def _do(self, action: Action, heard: Heard) -> Reply:
+        return await perform(action, heard, self._link, self._company) or Reply(
+            self._words("discord.started")
+        )
 
     def _form(self, verb: str, custom_id: str) -> discord.ui.Modal:
         form = discord.ui.Modal(title=self._words(f"discord.{verb}_title"), custom_id=custom_id)
@@ -91,27 +138,31 @@ class Interactions:
         await interaction.response.send_message(self._words("discord.stranger"), ephemeral=True)
         return False
 
-    async def _act(self, interaction: discord.Interaction, meaning: Meaning) -> None:
-        if not await self._admit(interaction):
-            return
-        await interaction.response.defer(ephemeral=True, thinking=True)
-        origin = origin_at(interaction.channel_id or 0)
-        heard = Heard(origin, key=f"discord:{interaction.id}", by=f"discord:{interaction.user.id}")
+    @asynccontextmanager
+    async def _apologising(self, interaction: discord.Interaction) -> AsyncIterator[None]:
         try:
-            meant = await meaning(heard) or Reply(self._words("chat.outdated"))
-            reply = (
-                meant if isinstance(meant, Reply) else await perform(meant, heard, self._link, self._company)
-            )
+            yield
         except Unavailable:
-            reply = Reply(self._words("chat.unavailable"))
+            await self._whisper(interaction, Reply(self._words("chat.unavailable")))
         except Exception:
             logger.exception("discord_interaction_failed")
-            reply = Reply(self._words("discord.broken"))
-        for post in await posts_of(
-            reply or Reply(self._words("discord.started")), self._company, self._link.log
-        ):
-            view = view_of(post.buttons) if post.buttons else discord.utils.MISSING
-            await interaction.followup.send(post.content, view=view, ephemeral=True, suppress_embeds=True)
+            await self._whisper(interaction, Reply(self._words("discord.broken")))
+
+    async def _whisper(self, interaction: discord.Interaction, reply: Reply) -> None:
+        """Only he sees it, and it leaves nothing in the channel."""
+        for post in await posts_of(reply, self._company, self._link.log):
+            await interaction.followup.send(
+                post.content,
+                view=view_of(post.buttons) if post.buttons else discord.utils.MISSING,
+                files=await attached_files(post) or discord.utils.MISSING,
+                ephemeral=True,
+                suppress_embeds=True,
+            )
+
+
+def _heard(interaction: discord.Interaction, key: object) -> Heard:
+    origin = origin_at(interaction.channel_id or 0)
+    return Heard(origin, key=f"discord:{key}", by=f"discord:{interaction.user.id}")
 
 
 def _typed(component: dict[str, Any]) -> Iterator[str]:

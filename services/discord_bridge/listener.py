@@ -1,10 +1,8 @@
-"""The chairman's messages: each is acted on once and in order, whether it came live or while we were away."""
+"""Acts on a message of the chairman's, once however often it is seen."""
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
-from functools import partial
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 import discord
@@ -18,27 +16,21 @@ from kingclaw.client import Client
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
 from kingclaw.log.store import MAX_BLOB_BYTES
-from kingclaw.loop import stop
 from kingclaw.servers import Link
 from kingclaw.text import scrub, to_json
 from proto.plan import ATTACHED, FileRef
-from services.discord_bridge.announcer import approval_key
-from services.discord_bridge.bot import Bot, reaching_discord
+from services.discord_bridge.board import approval_key
+from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
 from services.discord_bridge.outbox import Outbox
 from services.discord_bridge.places import channel_ids, origin_at
 from services.discord_bridge.post import Post
 from services.discord_bridge.voice import posts_of
 
-RETRY_SECONDS = 1.0
-_UNLISTED = 0  # the cursor of a channel that has none of its own
+DOWNLOAD_WAITS = (0.0, 1.0, 4.0)  # before each try. They are few, since a 停止 may be waiting behind it.
 _DONE = """
     INSERT INTO discord_heard VALUES (%s, '', true)
     ON CONFLICT (message_id) DO UPDATE SET action = '', done = true"""
-_ADVANCE = """
-    INSERT INTO discord_cursors VALUES (%s, %s)
-    ON CONFLICT (channel_id)
-    DO UPDATE SET message_id = greatest(discord_cursors.message_id, excluded.message_id)"""
 
 logger = structlog.get_logger()
 
@@ -55,89 +47,13 @@ class Listener:
         self._link = link
         self._query = link.log.database.query
         self._outbox = outbox
-        self._jobs: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue()
-        self._behind = True
 
-    async def begin(self) -> None:
-        """What was said before the bridge first ran is not for it to act on."""
-        now = discord.utils.time_snowflake(discord.utils.utcnow())
-        await self._query(
-            "INSERT INTO discord_cursors VALUES (%s, %s) ON CONFLICT DO NOTHING", [_UNLISTED, now]
-        )
-
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        task = asyncio.create_task(self._work())
-        try:
-            yield
-        finally:
-            await stop(task)
-
-    def on_connect(self) -> None:
-        """A new gateway session replays nothing, so read the history before any live message."""
-        self._behind = True
-        self._jobs.put_nowait(self._catch_up)
-
-    def on_message(self, message: discord.Message) -> None:
-        if message.author.id in self._config.chairmen:
-            self._jobs.put_nowait(partial(self._hear, message))
-
-    async def _work(self) -> None:
-        while True:
-            job = await self._jobs.get()
-            while True:
-                try:
-                    with reaching_discord():
-                        await self._catch_up()
-                        await job()
-                    break
-                except Exception as error:  # later messages wait, since they may build on this one
-                    expected = isinstance(error, Unavailable)
-                    logger.warning("discord_input_waits", error=str(error), exc_info=not expected)
-                    await asyncio.sleep(RETRY_SECONDS if expected else 10)
-
-    async def _catch_up(self) -> None:
-        if not self._behind:
-            return
-        await self._bot.wait_until_ready()
-        self._behind = False
-        try:
-            cursors: dict[int, int] = dict(
-                await self._query("SELECT channel_id, message_id FROM discord_cursors")
-            )
-            missed: list[discord.Message] = []
-            for channel in await self._channels():
-                after = discord.Object(cursors.get(channel.id, cursors[_UNLISTED]))
-                with suppress(discord.Forbidden, discord.NotFound):
-                    missed += [message async for message in channel.history(after=after, limit=None)]
-            for message in sorted(missed, key=lambda message: message.id):
-                if message.author.id in self._config.chairmen:
-                    await self._hear(message)
-            for channel_id, last in {message.channel.id: message.id for message in missed}.items():
-                await self._query(_ADVANCE, [channel_id, last])
-        except BaseException:
-            self._behind = True
-            raise
-
-    async def _channels(self) -> list[discord.TextChannel | discord.Thread | discord.DMChannel]:
-        found: list[discord.TextChannel | discord.Thread | discord.DMChannel] = []
-        for guild in self._bot.guilds:
-            if self._config.guild in (None, guild.id):
-                readable = [
-                    c for c in guild.text_channels if c.permissions_for(guild.me).read_message_history
-                ]
-                found += [*readable, *guild.threads]
-        for chairman in self._config.chairmen:
-            with suppress(discord.Forbidden, discord.NotFound):
-                found.append(await self._bot.create_dm(discord.Object(chairman)))
-        return found
-
-    async def _hear(self, message: discord.Message) -> None:
+    async def hear(self, message: discord.Message) -> None:
+        """Raises Unavailable, and is then to be called again."""
         if await self._query("SELECT 1 FROM discord_heard WHERE message_id = %s AND done", [message.id]):
             return
         try:
-            with reaching_discord():
-                reply = await self._answer(message)
+            reply = await self._answer(message)
         except _Unreadable as problem:
             reply = Reply(str(problem))
         except Unavailable:
@@ -151,8 +67,31 @@ class Listener:
         await self._query(_DONE, [message.id])
 
     async def _answer(self, message: discord.Message) -> Reply | None:
+        if saved := await self._query("SELECT action FROM discord_heard WHERE message_id = %s", [message.id]):
+            action, heard = msgspec.json.decode(saved[0][0], type=tuple[Action, Heard])
+        elif read := await self._read(message):
+            text, heard = read
+            meant = await interpret(text, heard, self._link.log, self._company)
+            if isinstance(meant, Reply):
+                return meant
+            action = meant
+            await self._query(
+                "INSERT INTO discord_heard VALUES (%s, %s) ON CONFLICT DO NOTHING",
+                [message.id, to_json((action, heard))],
+            )
+        else:
+            return None
+        reply = await perform(action, heard, self._link, self._company)
+        if action.verb == "say" and reply is None:
+            with suppress(discord.HTTPException, Unavailable), self._bot.reaching():
+                async with asyncio.timeout(1):
+                    await message.channel.typing()
+        return reply
+
+    async def _read(self, message: discord.Message) -> tuple[str, Heard] | None:
+        """His words and their circumstances, or None if they are not meant for us."""
         replied_to = message.reference and message.reference.message_id
-        post = await self._outbox.post_of(replied_to) if replied_to else None
+        _, post = await self._outbox.find(replied_to) if replied_to else (None, None)
         ids, routes = await channel_ids(self._link.log.database), self._company.channels.routes
         place = (
             message.channel.parent_id if isinstance(message.channel, discord.Thread) else message.channel.id
@@ -171,7 +110,7 @@ class Listener:
             approval_key(approval.id): approval.id for approval in await Client(self._link).approvals()
         }
         seen = frozenset(pending[key] for key in await self._outbox.shown_before([*pending], message.id))
-        heard = Heard(
+        return text, Heard(
             origin=origin_at(message.channel.id, message.id),
             key=f"discord:{message.id}",
             by=f"discord:{message.author.id}",
@@ -185,23 +124,6 @@ class Listener:
             in_approvals=place == ids.get(routes.approvals),
             seen=seen,
         )
-        saved = await self._query("SELECT action FROM discord_heard WHERE message_id = %s", [message.id])
-        if saved:
-            action, heard = msgspec.json.decode(saved[0][0], type=tuple[Action, Heard])
-        elif isinstance(meant := await interpret(text, heard, self._link.log, self._company), Reply):
-            return meant
-        else:
-            action = meant
-            await self._query(
-                "INSERT INTO discord_heard VALUES (%s, %s) ON CONFLICT DO NOTHING",
-                [message.id, to_json((action, heard))],
-            )
-        reply = await perform(action, heard, self._link, self._company)
-        if action.verb == "say" and reply is None:
-            with suppress(discord.HTTPException, Unavailable), reaching_discord():
-                async with asyncio.timeout(1):
-                    await message.channel.typing()
-        return reply
 
     def _without_mentions(self, message: discord.Message) -> tuple[str, bool]:
         """Autocomplete often picks the bot's role, which has the same name, in place of the bot."""
@@ -215,13 +137,17 @@ class Listener:
         words, name = self._company.words, attachment.filename
         if attachment.size > MAX_BLOB_BYTES:
             raise _Unreadable(words("discord.too_large", name=name, limit=MAX_BLOB_BYTES >> 20))
-        try:
-            content = await attachment.read()
-        except (discord.NotFound, discord.Forbidden):
-            raise _Unreadable(words("discord.lost_file", name=name)) from None
         # Discord drops Chinese from a file's name, and keeps the name as typed in its title.
         typed = f"{attachment.title}{PurePosixPath(name).suffix}" if attachment.title else name
-        return await Client(self._link).upload(typed, content)
+        return await Client(self._link).upload(typed, await self._download(attachment))
+
+    async def _download(self, attachment: discord.Attachment) -> bytes:
+        for seconds in DOWNLOAD_WAITS:
+            await asyncio.sleep(seconds)
+            with suppress(discord.HTTPException, Unavailable), self._bot.reaching():
+                async with asyncio.timeout(60):
+                    return await attachment.read()
+        raise _Unreadable(self._company.words("discord.lost_file", name=attachment.filename))
 
 
 def _quoted(post: Post) -> str:

@@ -10,6 +10,15 @@ from kingclaw.log.database import Database
 from kingclaw.text import scrub, to_json
 from services.discord_bridge.post import Post
 
+_SETTLED = "tried_revision = NULL, tried_after = NULL"
+
+
+class Attempt(NamedTuple):
+    """The first try at sending a post, which may or may not have arrived."""
+
+    revision: int
+    after: int  # if it did, it is the bot's first post beyond this message
+
 
 class Entry(NamedTuple):
     key: str
@@ -18,6 +27,7 @@ class Entry(NamedTuple):
     revision: int
     channel_id: int | None
     message_id: int | None
+    attempt: Attempt | None
 
 
 class Outbox:
@@ -47,47 +57,53 @@ class Outbox:
         return bool(await self._query("SELECT 1 FROM discord_posts WHERE key = %s", [key]))
 
     async def due(self) -> list[tuple[str, str, int | None]]:
-        """The key, place and, for an edit, channel of each, oldest first."""
+        """The key, place and, for an edit, channel of each: oldest first, but those in doubt before all."""
         rows = await self._query(
             "SELECT key, place, CASE WHEN message_id IS NOT NULL THEN channel_id END "
-            "FROM discord_posts WHERE shown < revision ORDER BY sequence"
+            "FROM discord_posts WHERE shown < revision ORDER BY tried_revision IS NULL, sequence"
         )
         return [(key, place, channel_id) for key, place, channel_id in rows]
 
     async def entry(self, key: str) -> Entry | None:
         """None if it is no longer due."""
-        for place, post, *rest in await self._query(
-            "SELECT place, post, revision, channel_id, message_id FROM discord_posts "
-            "WHERE key = %s AND shown < revision",
+        for place, post, revision, channel_id, message_id, tried, after in await self._query(
+            "SELECT place, post, revision, channel_id, message_id, tried_revision, tried_after "
+            "FROM discord_posts WHERE key = %s AND shown < revision",
             [key],
         ):
-            return Entry(key, place, msgspec.json.decode(post, type=Post), *rest)
+            attempt = Attempt(tried, after) if tried else None
+            return Entry(key, place, _decode(post), revision, channel_id, message_id, attempt)
         return None
 
-    async def sending(self, key: str, channel_id: int) -> None:
-        await self._query("UPDATE discord_posts SET channel_id = %s WHERE key = %s", [channel_id, key])
+    async def sending(self, key: str, channel_id: int, attempt: Attempt) -> None:
+        await self._set(key, "channel_id = %s, tried_revision = %s, tried_after = %s", channel_id, *attempt)
 
-    async def shown(self, key: str, revision: int, message_id: int | None) -> None:
-        await self._query(
-            "UPDATE discord_posts SET shown = %s, message_id = %s WHERE key = %s", [revision, message_id, key]
-        )
+    async def sent(self, key: str, revision: int, message_id: int) -> None:
+        await self._set(key, f"shown = %s, message_id = %s, {_SETTLED}", revision, message_id)
 
-    async def repost(self, key: str) -> None:
-        await self._query(
-            "UPDATE discord_posts SET channel_id = NULL, message_id = NULL, revision = revision + 1 "
-            "WHERE key = %s",
-            [key],
-        )
+    async def edited(self, entry: Entry) -> None:
+        """A repost meanwhile has raised the revision, and so stays due."""
+        await self._set(entry.key, "shown = %s", entry.revision)
+
+    async def give_up(self, key: str) -> None:
+        """Until it next changes."""
+        await self._set(key, f"shown = revision, {_SETTLED}")
+
+    async def repost(self, key: str, place: str | None = None) -> None:
+        unsent = f"channel_id = NULL, message_id = NULL, revision = revision + 1, {_SETTLED}"
+        await self._set(key, f"place = coalesce(%s, place), {unsent}", place)
         self.changed.set()
 
-    async def stranded(self, channel_ids: Sequence[int]) -> list[str]:
+    async def _set(self, key: str, columns: str, *values: object) -> None:
+        await self._query(f"UPDATE discord_posts SET {columns} WHERE key = %s", [*values, key])
+
+    async def stranded(self) -> list[str]:
         """Cards that still ask for a decision, in a channel that is no longer the one for their place."""
         rows = await self._query(
-            """SELECT key FROM discord_posts JOIN discord_channels ON name = place
-               WHERE channel_id <> id AND id = ANY(%s) AND post::json ->> 'ping' = 'true'""",
-            [[*channel_ids]],
+            "SELECT key, post FROM discord_posts JOIN discord_channels ON name = place "
+            "WHERE channel_id <> id AND message_id IS NOT NULL"
         )
-        return [key for (key,) in rows]
+        return [key for key, post in rows if _decode(post).ping]
 
     async def last_message(self, channel_id: int) -> int:
         [(last,)] = await self._query(
@@ -95,9 +111,10 @@ class Outbox:
         )
         return int(last)
 
-    async def post_of(self, message_id: int) -> Post | None:
-        rows = await self._query("SELECT post FROM discord_posts WHERE message_id = %s", [message_id])
-        return msgspec.json.decode(rows[0][0], type=Post) if rows else None
+    async def find(self, message_id: int) -> tuple[str, Post] | tuple[None, None]:
+        """The key and post that a message is, if it is ours."""
+        rows = await self._query("SELECT key, post FROM discord_posts WHERE message_id = %s", [message_id])
+        return (rows[0][0], _decode(rows[0][1])) if rows else (None, None)
 
     async def shown_before(self, keys: Sequence[str], message_id: int) -> set[str]:
         """Those of the keys that he could have seen when he wrote that message."""
@@ -105,6 +122,10 @@ class Outbox:
             "SELECT key FROM discord_posts WHERE key = ANY(%s) AND message_id < %s", [[*keys], message_id]
         )
         return {key for (key,) in rows}
+
+
+def _decode(post: str) -> Post:
+    return msgspec.json.decode(post, type=Post)
 
 
 def _encode(post: Post) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import threading
 import zipfile
 from collections.abc import Sequence
 from typing import Any
@@ -12,8 +13,9 @@ import msgspec
 from kingclaw.log.store import EventLog
 from proto.base import Record
 
-CHART = "chart.png"
 MAX_ATTACHMENT_BYTES = 8 * 2**20
+
+_drawing = threading.Lock()  # matplotlib is not thread-safe
 
 
 class Button(Record, frozen=True):
@@ -69,26 +71,29 @@ def editable_parts(post: Post, chairmen: Sequence[int]) -> dict[str, Any]:
     }
 
 
-async def files_of(post: Post, log: EventLog) -> list[discord.File]:
-    files = []
-    if post.curve:
-        [curve] = await log.blobs([post.curve])
-        files.append(discord.File(io.BytesIO(await asyncio.to_thread(_draw, curve)), CHART))
-    if post.attachment:
-        name, text = post.attachment
-        # The byte-order mark makes a phone's browser read it as UTF-8.
-        content = text.encode("utf-8-sig")
-        if len(content) > MAX_ATTACHMENT_BYTES:
-            name, content = f"{name}.zip", await asyncio.to_thread(_zipped, name, content)
-        files.append(discord.File(io.BytesIO(content), name))
-    return files
+async def attached_files(post: Post) -> list[discord.File]:
+    if post.attachment is None:
+        return []
+    name, text = post.attachment
+    # The byte-order mark makes a phone's browser read it as UTF-8.
+    content = text.encode("utf-8-sig")
+    if len(content) > MAX_ATTACHMENT_BYTES:
+        name, content = f"{name}.zip", await asyncio.to_thread(_zipped, name, content)
+    return [discord.File(io.BytesIO(content), name)]
+
+
+async def chart_file(curve: str, log: EventLog) -> discord.File:
+    """A plain attachment, shown above the card. No edit can lose it, and the card can go without it."""
+    [points] = await log.blobs([curve])
+    return discord.File(io.BytesIO(await asyncio.to_thread(_draw, points)), "chart.png")
 
 
 def _draw(curve: bytes) -> bytes:
-    from kingclaw.market.backtest import Curve
-    from kingclaw.market.chart import equity_chart
+    with _drawing:
+        from kingclaw.market.backtest import Curve
+        from kingclaw.market.chart import equity_chart
 
-    return equity_chart(msgspec.json.decode(curve, type=Curve))
+        return equity_chart(msgspec.json.decode(curve, type=Curve))
 
 
 def _zipped(name: str, content: bytes) -> bytes:

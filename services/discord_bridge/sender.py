@@ -3,9 +3,10 @@
 import asyncio
 import hashlib
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from typing import NamedTuple
 
 import discord
 import structlog
@@ -14,166 +15,190 @@ from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
 from kingclaw.log.store import EventLog
 from kingclaw.loop import repeating, stop
-from kingclaw.text import clip
-from services.discord_bridge import cards
-from services.discord_bridge.bot import Bot, reaching_discord
+from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
-from services.discord_bridge.outbox import Entry, Outbox
+from services.discord_bridge.outbox import Attempt, Entry, Outbox
 from services.discord_bridge.places import channel_ids
-from services.discord_bridge.post import editable_parts, files_of
+from services.discord_bridge.post import attached_files, chart_file, editable_parts
+from services.discord_bridge.trouble import Trouble
 
+SWEEP_SECONDS = 0.5
 RETRY_SECONDS = 1.0
 BLOCKED_SECONDS = 30.0
 EDIT_SECONDS = 1.5  # between edits of one card
+MOST_FAULTS = 3  # of our own making, before a post is given up
 _UNKNOWN_MESSAGE = 10008
 
 logger = structlog.get_logger()
 
 
+class _Lane(NamedTuple):
+    """Edits have lanes of their own: Discord limits them apart, and a post must not wait for them."""
+
+    channel_id: int
+    editing: bool
+
+
+class _Blocked(Exception):
+    """One of the company's channels takes nothing for now. What waits for it is kept."""
+
+
 class Sender:
-    def __init__(self, bot: Bot, config: Config, company: Company, log: EventLog, outbox: Outbox) -> None:
+    def __init__(
+        self, bot: Bot, config: Config, company: Company, log: EventLog, outbox: Outbox, trouble: Trouble
+    ) -> None:
         self._bot = bot
         self._config = config
         self._company = company
         self._log = log
         self._outbox = outbox
-        self._lanes: dict[tuple[int, bool], asyncio.Task[None]] = {}
-        self._rests: dict[tuple[int, bool], float] = {}
-        self._failures: dict[tuple[int, bool], int] = defaultdict(int)
-        self._known_channels: dict[str, int] = {}
+        self._trouble = trouble
+        self._lanes: dict[_Lane, asyncio.Task[None]] = {}
+        self._rests: dict[_Lane, float] = {}
+        self._failures: Counter[_Lane] = Counter()
+        self._faults: Counter[str] = Counter()
+        self._channels: dict[str, int] = {}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         try:
-            async with repeating("discord outbox", self._dispatch, self._outbox.changed, every=0.5):
+            async with repeating("discord outbox", self._dispatch, self._outbox.changed, every=SWEEP_SECONDS):
                 yield
         finally:
             await stop(*self._lanes.values())
 
     def retry_now(self) -> None:
-        """A channel or a permission has changed."""
+        """A channel, a permission or the connection has changed."""
         self._rests.clear()
         self._outbox.changed.set()
 
     async def _dispatch(self) -> None:
         ids = await channel_ids(self._log.database)
-        if ids != self._known_channels:
-            for key in await self._outbox.stranded([*ids.values()]):
+        if ids != self._channels:
+            for key in await self._outbox.stranded():
                 await self._outbox.repost(key)
-            self._known_channels = ids
-        # Edits have lanes of their own: Discord limits them apart, and a post must not wait for them.
+            self._channels = ids
+            self._rests.clear()
+        # Before the outbox is read, so that no lane starts on a list that another has since worked on.
+        self._lanes = {lane: task for lane, task in self._lanes.items() if not task.done()}
         due = defaultdict(list)
         for key, place, edited_in in await self._outbox.due():
-            channel_id = edited_in or (int(place) if place.isdecimal() else ids.get(place))
-            if channel_id is None:
-                await self._report("channel_gone", place, place, key)
-            else:
-                due[channel_id, edited_in is not None].append(key)
-        self._lanes = {lane: task for lane, task in self._lanes.items() if not task.done()}
+            if channel_id := edited_in or (int(place) if place.isdecimal() else ids.get(place)):
+                due[_Lane(channel_id, edited_in is not None)].append(key)
         for lane, keys in due.items():
             if lane not in self._lanes and time.monotonic() >= self._rests.get(lane, 0):
                 self._lanes[lane] = asyncio.create_task(self._drain(lane, keys))
 
-    async def _drain(self, lane: tuple[int, bool], keys: list[str]) -> None:
-        channel_id, editing = lane
-        rest = EDIT_SECONDS if editing else 0.0
+    async def _drain(self, lane: _Lane, keys: list[str]) -> None:
+        rest = EDIT_SECONDS if lane.editing else 0.0
         try:
             for key in keys:
-                if (entry := await self._outbox.entry(key)) and not await self._deliver(entry, channel_id):
-                    rest = BLOCKED_SECONDS
-                    break
-            self._failures.pop(lane, None)
+                await self._deliver(key, lane)
+            del self._failures[lane]
+        except _Blocked:
+            rest = BLOCKED_SECONDS
         except Exception as error:
-            logger.warning(
-                "discord_post_failed", error=str(error), exc_info=not isinstance(error, Unavailable)
-            )
+            expected = isinstance(error, Unavailable)
+            logger.warning("discord_post_failed", error=str(error), exc_info=not expected)
             rest = min(RETRY_SECONDS * 2 ** min(self._failures[lane], 10), BLOCKED_SECONDS)
             self._failures[lane] += 1
         self._rests[lane] = time.monotonic() + rest
         self._outbox.changed.set()
 
-    async def _deliver(self, entry: Entry, channel_id: int) -> bool:
-        """False if the channel takes no posts for now. What waits for it is kept."""
-        channel = self._bot.get_partial_messageable(channel_id)
+    async def _deliver(self, key: str, lane: _Lane) -> None:
+        channel = self._bot.get_partial_messageable(lane.channel_id)
         try:
-            with reaching_discord():
-                await (self._edit(entry, channel) if entry.message_id else self._send(entry, channel))
-            return True
-        except (discord.NotFound, discord.Forbidden) as error:
-            if entry.message_id and isinstance(error, discord.NotFound):
-                if error.code == _UNKNOWN_MESSAGE and entry.post.ping:
-                    await self._outbox.repost(entry.key)
-                    return True
-            elif name := self._name_of(channel_id):
-                problem = "channel_gone" if isinstance(error, discord.NotFound) else "channel_forbidden"
-                await self._report(problem, name, channel_id, entry.key)
-                return False
-            else:
-                await self._report("place_lost", str(channel_id), channel_id, entry.key)
-        except discord.HTTPException as error:
-            if error.status == 401:
+            entry = await self._outbox.entry(key)
+            if entry is None or lane.editing != (entry.message_id is not None):
+                return
+            try:
+                with self._bot.reaching():
+                    await (self._edit if lane.editing else self._send)(entry, channel)
+            except (discord.NotFound, discord.Forbidden) as refusal:
+                await self._shut_out(entry, channel.id, refusal)
+        except (Unavailable, _Blocked):
+            raise
+        except Exception as error:
+            self._faults[key] += 1
+            if not isinstance(error, discord.HTTPException) and self._faults[key] < MOST_FAULTS:
                 raise
-            await self._report("post_refused", "", entry.key, entry.key, reason=clip(error.text, 300))
-        await self._outbox.shown(entry.key, entry.revision, entry.message_id)  # given up
-        return True
+            await self._trouble.of_post("post_refused", key, str(error) or type(error).__name__)
+            await self._outbox.give_up(key)
+        del self._faults[key]
+
+    async def _shut_out(self, entry: Entry, channel_id: int, refusal: discord.HTTPException) -> None:
+        gone = isinstance(refusal, discord.NotFound)
+        name = next((name for name, number in self._channels.items() if number == channel_id), None)
+        if refusal.code == _UNKNOWN_MESSAGE:
+            # He deleted it. In answer to a send, it is the deleted message of this nonce.
+            await (self._outbox.repost if entry.post.ping else self._outbox.give_up)(entry.key)
+        elif gone and entry.message_id:
+            await self._outbox.repost(entry.key)
+        elif name:
+            if gone:  # so no try of it is in doubt any more
+                await self._outbox.repost(entry.key)
+            problem = "channel_gone" if gone else "channel_forbidden"
+            await self._trouble.of_channel(problem, name, channel_id, refusal.text)
+            raise _Blocked
+        elif entry.place.isdecimal():
+            # A thread, DM or channel of his own may never come back, and he is still owed the answer.
+            await self._outbox.repost(entry.key, self._company.channels.routes.dashboard)
+        else:  # its place has since been given another channel
+            await self._outbox.repost(entry.key)
 
     async def _send(self, entry: Entry, channel: discord.PartialMessageable) -> None:
-        post = entry.post
-        if entry.channel_id == channel.id and (arrived := await self._find_lost(entry, channel)):
-            # It may show an older revision, so it stays due as an edit unless there has been only one.
-            await self._outbox.shown(entry.key, 1, arrived)
+        post, attempt = entry.post, entry.attempt if entry.channel_id == channel.id else None
+        if attempt and (arrived := await self._find_lost(attempt, channel)):
+            await self._outbox.sent(entry.key, attempt.revision, arrived)
             return
-        files = await files_of(post, self._log)
-        await self._outbox.sending(entry.key, channel.id)
-        reference = post.reply_to and discord.MessageReference(
+        parts = editable_parts(post, self._config.chairmen)
+        parts["files"] = [*await self._chart(entry), *await attached_files(post)]
+        parts["reference"] = post.reply_to and discord.MessageReference(
             message_id=post.reply_to, channel_id=channel.id, fail_if_not_exists=False
         )
-        parts = editable_parts(post, self._config.chairmen)
-        parts.update(files=files, reference=reference)
+        if attempt is None:
+            attempt = Attempt(entry.revision, await self._latest(channel))
+            await self._outbox.sending(entry.key, channel.id, attempt)
+        # The same for every retry, however the post has changed, and new when it is posted again.
+        nonce = f"{entry.key}:{channel.id}:{attempt.revision}:{attempt.after}"
         message = await channel.send(
             **{name: value for name, value in parts.items() if value},
-            nonce=hashlib.sha256(f"{entry.key}:{entry.revision}".encode()).hexdigest()[:25],
+            nonce=hashlib.sha256(nonce.encode()).hexdigest()[:25],
             silent=post.silent,
             suppress_embeds=post.embed is None,  # no previews of links that a model wrote
         )
-        await self._outbox.shown(entry.key, entry.revision, message.id)
+        # The nonce may have brought back the first try, so any later revision stays due as an edit.
+        await self._outbox.sent(entry.key, attempt.revision, message.id)
 
-    async def _find_lost(self, entry: Entry, channel: discord.PartialMessageable) -> int | None:
+    async def _chart(self, entry: Entry) -> list[discord.File]:
+        try:
+            return [await chart_file(entry.post.curve, self._log)] if entry.post.curve else []
+        except Unavailable:
+            raise
+        except Exception as error:
+            await self._trouble.of_post("chart_failed", entry.key, repr(error))
+            return []
+
+    async def _latest(self, channel: discord.PartialMessageable) -> int:
+        """An id that no earlier post of the bot's is beyond, even one from a company that was here before."""
+        if recorded := await self._outbox.last_message(channel.id):
+            return recorded
+        return max([message.id async for message in channel.history(limit=1)], default=channel.id)
+
+    async def _find_lost(self, attempt: Attempt, channel: discord.PartialMessageable) -> int | None:
         """A post that may have arrived unrecorded. Its nonce lasts only minutes, so look in the channel.
 
-        A channel takes one post at a time, so any message of ours after the last recorded one is this post.
+        A channel takes nothing else until this post is settled, so any later post of ours is this one.
+        Answers to interactions come through a webhook.
         """
-        after = discord.Object(await self._outbox.last_message(channel.id) or channel.id)
-        wanted = editable_parts(entry.post, self._config.chairmen)["content"] or ""
-        async for message in channel.history(after=after, limit=None):
-            ours = message.author == self._bot.user and message.webhook_id is None
-            if ours and (entry.revision > 1 or message.content.split() == wanted.split()):
+        async for message in channel.history(after=discord.Object(attempt.after), limit=None):
+            if message.author == self._bot.user and message.webhook_id is None and not message.is_system():
                 return message.id
         return None
 
     async def _edit(self, entry: Entry, channel: discord.PartialMessageable) -> None:
+        """The files stay, since an edit that does not list attachments leaves them alone."""
         assert entry.message_id is not None
-        await channel.get_partial_message(entry.message_id).edit(
-            **editable_parts(entry.post, self._config.chairmen)
-        )
-        await self._outbox.shown(entry.key, entry.revision, entry.message_id)
-
-    def _name_of(self, channel_id: int) -> str | None:
-        return next((name for name, number in self._known_channels.items() if number == channel_id), None)
-
-    async def _report(self, problem: str, name: str, subject: object, key: str, reason: str = "") -> None:
-        """Once a day for each problem: in the errors channel, or by DM if that is out of order too."""
-        errors = self._company.channels.routes.errors
-        report = f"trouble:{problem}:{subject}:{self._company.today}"
-        if key.startswith("trouble:") and name != errors:
-            return  # a report that cannot be delivered does not get a report of its own
-        text = self._company.words(f"discord.{problem}", name=name, key=key, reason=reason)
-        if await self._outbox.has(report):
-            return
-        logger.error("discord_trouble", problem=problem, channel=name, post=key, reason=reason)
-        if name != errors:
-            await self._outbox.add(report, errors, cards.notice(text, self._company))
-            return
-        with suppress(discord.HTTPException), reaching_discord():
-            direct = await self._bot.create_dm(discord.Object(self._config.chairmen[0]))
-            await self._outbox.add(report, str(direct.id), cards.notice(text, self._company))
+        parts = editable_parts(entry.post, self._config.chairmen)
+        await channel.get_partial_message(entry.message_id).edit(**parts)
+        await self._outbox.edited(entry)

@@ -8,19 +8,10 @@ import msgspec
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput
 from kingclaw.log.database import Database
-from services.discord_bridge.bot import INTENT_ADVICE, Bot, choose_guild, reaching_discord
+from services.discord_bridge.bot import INTENT_ADVICE, Bot, choose_guild
 from services.discord_bridge.config import Config
+from services.discord_bridge.permissions import IN_CHANNELS, INVITED_WITH, lacking
 from services.discord_bridge.places import channel_ids, remember_channel
-
-IN_CHANNELS = discord.Permissions(
-    view_channel=True,
-    send_messages=True,
-    send_messages_in_threads=True,
-    embed_links=True,
-    attach_files=True,
-    read_message_history=True,
-)
-INVITED_WITH = IN_CHANNELS | discord.Permissions(manage_channels=True)
 
 
 class Outcome(msgspec.Struct):
@@ -28,6 +19,7 @@ class Outcome(msgspec.Struct):
     guild: str | None = None
     channels: dict[str, str] = {}  # name -> id
     created: list[str] = []
+    public: list[str] = []  # channels that were there before, and that every member can read
     problems: list[str] = []
 
 
@@ -43,7 +35,7 @@ async def set_up(
         if not bot.reads_content:
             outcome.problems.append(INTENT_ADVICE)
         try:
-            with reaching_discord():
+            with bot.reaching():
                 await furnish(bot, config, company, database, outcome)
         except BadInput as error:
             outcome.problems.append(str(error))
@@ -69,16 +61,17 @@ async def furnish(bot: Bot, config: Config, company: Company, database: Database
         guild.default_role: discord.PermissionOverwrite(view_channel=False),
         me: discord.PermissionOverwrite.from_pair(IN_CHANNELS, discord.Permissions.none()),
     }
-    for chairman in config.chairmen:
-        private[await _member(guild, chairman)] = discord.PermissionOverwrite(view_channel=True)
+    chairmen = [await _member(guild, chairman) for chairman in config.chairmen]
+    for chairman in chairmen:
+        private[chairman] = discord.PermissionOverwrite(view_channel=True)
 
     for category in company.channels.categories.values():
         title = company.text(category.title)
         for name, topic in category.channels.items():
             channel = texts.get(saved.get(name, 0)) or discord.utils.get(texts.values(), name=name)
             if channel is None:
-                if lacking := _lacking(me.guild_permissions, INVITED_WITH):
-                    raise BadInput(f"the bot lacks {lacking} in {guild.name}; open the invite link again")
+                if needed := lacking(me.guild_permissions, INVITED_WITH):
+                    raise BadInput(f"the bot lacks {needed} in {guild.name}; open the invite link again")
                 if title not in categories:
                     categories[title] = await guild.create_category(title, overwrites=private)
                 channel = await guild.create_text_channel(
@@ -87,8 +80,13 @@ async def furnish(bot: Bot, config: Config, company: Company, database: Database
                 outcome.created.append(name)
             await remember_channel(database, name, channel.id)
             outcome.channels[name] = str(channel.id)
-            if lacking := _lacking(channel.permissions_for(me), IN_CHANNELS):
-                outcome.problems.append(f"the bot lacks {lacking} in #{channel.name}")
+            if needed := lacking(channel.permissions_for(me)):
+                outcome.problems.append(f"the bot lacks {needed} in #{channel.name}")
+            if channel.permissions_for(guild.default_role).view_channel:
+                outcome.public.append(name)
+            for chairman in chairmen:
+                if not channel.permissions_for(chairman).view_channel:
+                    outcome.problems.append(f"{chairman} lacks View Channel in #{channel.name}")
 
 
 async def _member(guild: discord.Guild, user_id: int) -> discord.Member:
@@ -96,9 +94,3 @@ async def _member(guild: discord.Guild, user_id: int) -> discord.Member:
         return await guild.fetch_member(user_id)
     except discord.NotFound:
         raise BadInput(f"DISCORD_CHAIRMAN_IDS has {user_id}, who is not a member of {guild.name}") from None
-
-
-def _lacking(held: discord.Permissions, needed: discord.Permissions) -> str:
-    """By the names in Discord's own settings."""
-    names = [name.replace("read_messages", "view_channel") for name, lacks in needed & ~held if lacks]
-    return ", ".join(name.replace("_", " ").title() for name in names)

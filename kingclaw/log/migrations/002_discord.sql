@@ -7,14 +7,18 @@ CREATE TABLE discord_channels (
 
 -- Every post, from when it is due. It is sent, or edited, while `shown` is behind `revision`.
 CREATE TABLE discord_posts (
-    key        text PRIMARY KEY,
-    sequence   bigint GENERATED ALWAYS AS IDENTITY,
-    place      text NOT NULL,  -- a channel's name, or the id of a conversation's channel
-    post       text NOT NULL,
-    revision   integer NOT NULL DEFAULT 1,
-    shown      integer NOT NULL DEFAULT 0,
-    channel_id bigint,  -- set just before sending: with no message_id, the post may or may not have arrived
-    message_id bigint UNIQUE
+    key            text PRIMARY KEY,
+    sequence       bigint GENERATED ALWAYS AS IDENTITY,
+    place          text NOT NULL,  -- a channel's name, or the id of a conversation's channel
+    post           text NOT NULL,
+    revision       integer NOT NULL DEFAULT 1,
+    shown          integer NOT NULL DEFAULT 0,
+    channel_id     bigint,
+    message_id     bigint UNIQUE,
+    -- Set from just before the first try until the outcome is known. If the post arrived meanwhile, it is
+    -- the bot's first beyond the message `tried_after`.
+    tried_revision integer,
+    tried_after    bigint
 );
 CREATE INDEX discord_posts_due ON discord_posts (sequence) WHERE shown < revision;
 CREATE INDEX discord_posts_by_channel ON discord_posts (channel_id, message_id);

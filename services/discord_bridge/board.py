@@ -1,0 +1,69 @@
+"""Cards that show the present state, and are edited as it changes: progress, packets and escalations.
+
+A card is posted while its matter is open, or `even_if_over`. One that is already there is always updated.
+"""
+
+from kingclaw.company.schema import Company
+from kingclaw.log.store import EventLog
+from kingclaw.views.company import is_paused
+from kingclaw.views.dossier import Dossier
+from proto import flow_events as fe
+from proto.events import Event
+from proto.views import Flow
+from services.discord_bridge import cards, requests
+from services.discord_bridge.outbox import Outbox
+from services.discord_bridge.places import place_of
+from services.discord_bridge.post import Post
+
+
+def approval_key(approval: str) -> str:
+    return f"approval:{approval}"
+
+
+class Board:
+    def __init__(self, log: EventLog, company: Company, outbox: Outbox) -> None:
+        self._log = log
+        self._company = company
+        self._routes = company.channels.routes
+        self._outbox = outbox
+
+    async def show_progress(self, flow: Flow, *, even_if_over: bool = False) -> None:
+        if flow.is_turn or flow.order == "send":
+            return
+        card = cards.progress(flow, await is_paused(self._log), self._company)
+        place = place_of(flow.origin) or self._routes.dashboard
+        await self._show(f"progress:{flow.id}", place, card, new=flow.is_open or even_if_over)
+
+    async def show_request(self, event: Event, dossier: Dossier, *, even_if_over: bool = False) -> None:
+        """The card of the approval or escalation that the event opens or settles."""
+        match event.body:
+            case fe.ApprovalRequested() | fe.ApprovalDecided() | fe.ApprovalWithdrawn() as about:
+                key, card = approval_key(about.approval), self._packet(about.approval, dossier)
+            case fe.FlowEscalated() | fe.FlowResumed() | fe.FlowEnded() if raised := _raised(event, dossier):
+                key, card = f"escalation:{raised.id}", self._escalation(raised, dossier)
+            case _:
+                return
+        opens = isinstance(event.body, fe.ApprovalRequested | fe.FlowEscalated)
+        await self._show(key, self._routes.approvals, card, new=card.ping or (opens and even_if_over))
+
+    async def _show(self, key: str, place: str, card: Post, *, new: bool) -> None:
+        if new:
+            await self._outbox.add(key, place, card)
+        await self._outbox.edit(key, card)
+
+    def _packet(self, approval_id: str, dossier: Dossier) -> Post:
+        approval = next(each for each in dossier.view.approvals if each.id == approval_id)
+        asked = {e.body.approval: e.body for e in dossier.events if isinstance(e.body, fe.ApprovalRequested)}
+        return requests.packet(asked[approval_id].packet, approval, self._company)
+
+    def _escalation(self, raised: Event, dossier: Dossier) -> Post:
+        assert isinstance(raised.body, fe.FlowEscalated)
+        later = (event.body for event in dossier.events if event.position > raised.position)
+        outcome = next((body for body in later if isinstance(body, fe.FlowResumed | fe.FlowEnded)), None)
+        return requests.escalation(dossier.view, raised.body, outcome, self._company)
+
+
+def _raised(event: Event, dossier: Dossier) -> Event | None:
+    """The flow's latest escalation as of this event."""
+    so_far = (each for each in reversed(dossier.events) if each.position <= event.position)
+    return next((each for each in so_far if each.type == fe.FlowEscalated.TYPE), None)
