@@ -9,8 +9,6 @@ import discord
 import pytest
 from discord import app_commands, ui
 
-from tests.support.discord import FakeDiscord
-
 
 class Client(discord.Client):
     def __init__(self):
@@ -29,12 +27,6 @@ class Client(discord.Client):
 
     async def on_interaction(self, interaction):
         self.interactions.put_nowait(interaction)
-
-
-@pytest.fixture
-async def fake():
-    async with FakeDiscord().serving() as fake:
-        yield fake
 
 
 @pytest.fixture
