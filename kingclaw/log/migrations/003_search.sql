@@ -10,8 +10,10 @@ END $$;
 -- Projections -----------------------------------------------------------------------------------
 
 CREATE TABLE search_shelves (
-    id   integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    name text NOT NULL UNIQUE
+    id        integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name      text NOT NULL UNIQUE,
+    documents bigint NOT NULL DEFAULT 0,
+    length    bigint NOT NULL DEFAULT 0  -- of them all
 );
 
 -- Narrow, because a search reads every row that the role may see.
@@ -28,6 +30,8 @@ CREATE TABLE search_documents (
 );
 CREATE INDEX search_documents_in_order ON search_documents (shelf, file, n);
 CREATE INDEX search_documents_by_model ON search_documents (model);
+CREATE INDEX search_documents_by_day ON search_documents (day);
+CREATE INDEX search_documents_without_vector ON search_documents (shelf) WHERE sketch IS NULL;
 
 CREATE TABLE search_texts (
     n      bigint PRIMARY KEY,

@@ -1,9 +1,13 @@
 """What search needs of an embedding model."""
 
+import math
 from collections.abc import Sequence
 from typing import Protocol
 
 Vector = list[float]
+
+# A token is at least a byte, so this fits the 8,192 tokens that OpenAI allows a text.
+MAX_CHARACTERS = 2000
 
 
 class Embedder(Protocol):
@@ -18,3 +22,12 @@ class Embedder(Protocol):
         """The same, without waiting behind `embed`."""
 
     async def close(self) -> None: ...
+
+
+def unit(values: Sequence[float]) -> Vector | None:
+    """Scaled to length 1, or None if it has no direction."""
+    length = math.hypot(*values)
+    if not 0 < length < math.inf:
+        return None
+    # Rounded, because Postgres refuses a number that is too near zero for its `real`.
+    return [round(value / length, 10) for value in values]

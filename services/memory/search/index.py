@@ -7,6 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from kingclaw.log.database import Connection
+from kingclaw.text import scrub
 from services.memory.search.digest import name_key, text_key
 from services.memory.search.terms import document_terms
 
@@ -18,6 +19,12 @@ _GROUP_CHARACTERS = 200_000
 _ADD_SHELVES = """
     INSERT INTO search_shelves (name)
     SELECT unnest(%s::text[]) EXCEPT SELECT name FROM search_shelves ORDER BY 1 ON CONFLICT DO NOTHING"""
+_COUNT = """
+    UPDATE search_shelves s SET documents = documents + %(sign)s * d.count, length = length + %(sign)s * d.sum
+    FROM (
+        SELECT shelf, count(*), sum(length) FROM search_documents WHERE n = ANY(%(numbers)s::bigint[])
+        GROUP BY shelf
+    ) d WHERE s.id = d.shelf"""
 # In the order of the index, so that each of its pages is visited once.
 _ADD_POSTINGS = """
     INSERT INTO search_postings (n, shelf, day, length, count, term)
@@ -65,6 +72,7 @@ async def put(connection: Connection, documents: Sequence[Document]) -> None:
 async def remove(connection: Connection, numbers: Sequence[int]) -> None:
     if numbers:
         # Never prepared: a plan made while the tables were small would scan them for each term.
+        await connection.execute(_COUNT, {"numbers": list(numbers), "sign": -1}, prepare=False)
         await connection.execute(_REMOVE, {"numbers": list(numbers)}, prepare=False)
 
 
@@ -80,10 +88,7 @@ async def _add(connection: Connection, documents: list[Document]) -> None:
         copy.set_types(["bigint", "text", "text[]", "smallint[]"])
         for document, terms in zip(documents, counted, strict=True):
             counts = [min(count, _SMALLINT) for count in terms.values()]
-            await copy.write_row([document.n, storable(document.text), list(terms), counts])
-    await connection.execute(_ADD_POSTINGS, [[document.n for document in documents]], prepare=False)
-
-
-def storable(text: str) -> str:
-    """Without NUL and lone surrogates, which Postgres, JSON and tokenizers refuse."""
-    return text.replace("\0", " ").encode(errors="replace").decode()
+            await copy.write_row([document.n, scrub(document.text), list(terms), counts])
+    numbers = [document.n for document in documents]
+    await connection.execute(_ADD_POSTINGS, [numbers], prepare=False)
+    await connection.execute(_COUNT, {"numbers": numbers, "sign": 1}, prepare=False)

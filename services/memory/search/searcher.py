@@ -1,42 +1,115 @@
 """Answers a query from the shelves that a role may read."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from kingclaw.errors import Unavailable
 from kingclaw.log.database import Database
 from services.memory.embedding import Embedder
+from services.memory.search.digest import name_key
+from services.memory.search.fusion import NEAREST, NEIGHBOURS, best, fuse, lift
+from services.memory.search.keywords import Keywords
+from services.memory.search.nearest import missing, nearest, pgvector_schema
+from services.memory.search.patience import Patience
+from services.memory.search.scope import VISIBLE, Scope
 from services.memory.search.terms import query_terms
+from services.memory.search.vectors import Vectors
 
-_BM25 = """
-    WITH shelves AS (SELECT ARRAY(SELECT id FROM search_shelves WHERE name = ANY(%(shelves)s)) AS ids),
-    totals AS (
-        SELECT count(*)::float8 AS size, avg(length)::float8 AS mean FROM search_documents, shelves
-        WHERE shelf = ANY(ids) AND day <= %(until)s),
-    found AS (
-        SELECT n, count, length, count(*) OVER (PARTITION BY term) AS holders FROM search_postings, shelves
-        WHERE term = ANY(%(terms)s) AND shelf = ANY(ids) AND day <= %(until)s)
-    SELECT n, sum(ln(1 + (size - holders + 0.5) / (holders + 0.5))
-        * count / (count + 1.2 * (0.25 + 0.75 * length / mean)))
-    FROM found, totals GROUP BY n ORDER BY 2 DESC, n DESC LIMIT %(limit)s"""
+MAX_QUERY_CHARACTERS = 1000
+CANDIDATES = 100  # from each of the two rankings
+_OFF = "embeddings are switched off"
+
+_SIDE = f"""
+    SELECT n FROM search_documents WHERE (shelf, file) = (d.shelf, d.file) AND day <= %(until)s
+        AND n {{}} d.n ORDER BY n {{}} LIMIT {NEIGHBOURS}"""
+_NEIGHBOURS = f"""
+    SELECT d.n, beside.n FROM search_documents d,
+        LATERAL (({_SIDE.format("<", "DESC")}) UNION ALL ({_SIDE.format(">", "ASC")})) AS beside
+    WHERE d.n = ANY(%(numbers)s::bigint[]) AND {VISIBLE}"""
 
 
 class Ranking(NamedTuple):
-    hits: list[tuple[int, float]]
+    hits: list[tuple[int, float]]  # (n, score), best first
+    notice: str | None  # why it was by keyword only, or that some documents have no vector
+
+
+class _Nearness(NamedTuple):
+    cosines: dict[int, float]
     notice: str | None
+
+
+def _keyword_only(cause: object) -> _Nearness:
+    return _Nearness({}, f"searched by keyword only: {cause}")
 
 
 class Searcher:
     def __init__(self, database: Database, embedder: Embedder | None) -> None:
         self._database = database
+        self._switched_on = embedder is not None
+        self._schema: str | None = None
+        if embedder is not None:
+            self._model = name_key(embedder.name)
+            self._embedder = Patience(embedder)
+            self._vectors = Vectors(database, self._model, self._embedder.embed)
 
     async def search(
         self, query: str, shelves: Sequence[str], limit: int, until: date | None = None
     ) -> Ranking:
-        terms = query_terms(query[:1000])
-        params = {"terms": terms, "shelves": list(shelves), "limit": limit, "until": until or date.max}
-        rows = await self._database.query(_BM25, params)
-        return Ranking([(n, score) for n, score in rows], "searched by keyword only: embeddings are off")
+        """Nothing outside `shelves`, or after the day `until`, is returned or has a part in any score."""
+        query = query.strip()[:MAX_QUERY_CHARACTERS]
+        scope = await Scope.of(self._database, shelves, until)
+        if not query or limit < 1 or not scope.size:
+            return Ranking([], None if self._switched_on else _keyword_only(_OFF).notice)
+        most = max(CANDIDATES, limit)
+        keywords, (cosines, notice) = await asyncio.gather(
+            Keywords.look_up(scope, query_terms(query), most),
+            self._nearness(scope, query, max(NEAREST, most)),
+        )
+        candidates = {*keywords.best, *dict(best(cosines, most))}
+        matches = await keywords.scores(candidates)
+        # A neighbour rises only halfway, so only those of the leaders can end among them.
+        leaders = [n for n, _ in best(fuse(matches, cosines), limit)]
+        neighbours = await scope.rows(_NEIGHBOURS, numbers=leaders)
+        beside = {n for _, n in neighbours}
+        matches |= await keywords.scores(beside - candidates)
+        # By keyword alone, a document with none of the query's terms is never a hit.
+        scores = dict.fromkeys(beside if cosines else (), 0.0) | fuse(matches, cosines)
+        return Ranking(best(lift(scores, neighbours), limit), notice)
 
     async def embed_pending(self, most: int | None = None) -> int:
-        return 0
+        """Embed documents that have no vector for this model, and count them. Raises Unavailable."""
+        if not (self._switched_on and await self._pgvector()):
+            return 0
+        return await self._vectors.fill(most)
+
+    async def _pgvector(self) -> str | None:
+        self._schema = self._schema or await pgvector_schema(self._database)
+        return self._schema
+
+    async def _nearness(self, scope: Scope, query: str, most: int) -> _Nearness:
+        if not self._switched_on:
+            return _keyword_only(_OFF)
+        if not (schema := await self._pgvector()):
+            return _keyword_only("the database lacks pgvector; have its owner run CREATE EXTENSION vector")
+        pending, refused = await missing(scope, self._model)
+        gaps = [f"{pending} of {scope.size} notes have no vector yet"] if pending else []
+        if pending and self._embedder.trouble:
+            gaps.append(self._embedder.trouble)
+        if refused:
+            gaps.append(f"the embedding model refused {refused} of {scope.size} notes")
+        if pending + refused >= scope.size:
+            return _keyword_only("; ".join(gaps))
+        try:
+            vector = await self._embedder.embed_query(query)
+        except Unavailable as error:
+            return _keyword_only(error)
+        if vector is None:
+            return _keyword_only("the embedding model refused the query")
+        cosines = await nearest(scope, schema, self._model, vector, most)
+        if not cosines and await self._vectors.expect(len(vector)):
+            return _keyword_only("the embedding model has changed, so the notes are being embedded again")
+        return _Nearness(
+            cosines, f"some notes were searched by keyword only: {'; '.join(gaps)}" if gaps else None
+        )

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import opencc
 import Stemmer
 
 MAX_WORD = 64
+MAX_QUERY_TERMS = 100
 
 # Scripts that are written without spaces, or with endings attached: Han, kana and Hangul.
 _UNSPACED = (
@@ -28,8 +30,13 @@ _STOP_LIST = """
 _STOP_WORDS = frozenset(_STOP_LIST.split())
 
 
+class QueryTerms(NamedTuple):
+    main: list[str]  # a document matches if it has one of these
+    characters: list[str]  # these only add to the score of one that does
+
+
 class _Spellings(dict[int, str]):
-    """One spelling for each character. Converting phrases would spell it by its context, which a query lacks."""
+    """One spelling for each character. Converting phrases would go by context, which a query lacks."""
 
     def __missing__(self, code: int) -> str:
         spelling = chr(code)
@@ -83,8 +90,9 @@ def document_terms(text: str) -> Counter[str]:
     return terms
 
 
-def query_terms(query: str) -> list[str]:
-    """Each once, in order."""
+def query_terms(query: str) -> QueryTerms:
     runs = _runs(query)
     terms = [term for run, word in runs for term in ((_pairs(run) or [run]) if run else _word_terms(word))]
-    return list(dict.fromkeys(terms or [_stem(word) for _, word in runs]))
+    main = list(dict.fromkeys(terms or [_stem(word) for _, word in runs]))[:MAX_QUERY_TERMS]
+    characters = dict.fromkeys(character for run, _ in runs for character in run if character not in main)
+    return QueryTerms(main, list(characters)[:MAX_QUERY_TERMS])
