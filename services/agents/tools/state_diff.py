@@ -1,0 +1,25 @@
+from datetime import datetime, timedelta
+
+from kingclaw.views import diff
+from kingclaw.views.flows import list_flows
+from proto import memory as m
+from proto import subjects
+from proto.diff import StateDiff
+from proto.flow_events import FlowStarted
+from services.agents.context import ToolContext
+
+
+def offered(flow: FlowStarted) -> bool:
+    """It covers every role's MEMORY.md, so only an order that calls it for the chairman has it."""
+    return any(step.tool == "state_diff" for step in flow.plan.steps)
+
+
+async def state_diff(context: ToolContext) -> StateDiff:
+    """What has changed in the company since this order last reported, or else in the last day."""
+    await context.bus.request(subjects.MEMORY_BACKLOG, m.Backlog(), m.Roles)  # so tonight's changes are in
+    [(now,)] = await context.log.database.query("SELECT clock_timestamp()")
+    since = now - timedelta(1)
+    for flow in await list_flows(context.log, ["completed"], 1, order=context.flow.plan.order):
+        if flow.result and "diff" in flow.result.content:
+            since = datetime.fromisoformat(flow.result.content["diff"]["until"])
+    return await diff.state_diff(context.log, since, now)
