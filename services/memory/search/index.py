@@ -79,7 +79,7 @@ async def remove(connection: Connection, numbers: Sequence[int]) -> None:
 async def _add(connection: Connection, documents: list[Document]) -> None:
     counted: list[Counter[str]] = await asyncio.to_thread(lambda: [document_terms(d.text) for d in documents])
     cursor = await connection.execute("SELECT name, id FROM search_shelves")
-    shelves = dict(await cursor.fetchall())
+    shelves: dict[str, int] = dict(await cursor.fetchall())
     async with cursor.copy("COPY search_documents (n, shelf, day, file, hash, length) FROM STDIN") as copy:
         for (n, shelf, file, day, text), terms in zip(documents, counted, strict=True):
             length = min(terms.total(), _SMALLINT)

@@ -13,10 +13,11 @@ from kingclaw.text import scrub
 
 VISIBLE = "shelf = ANY(%(shelves)s::integer[]) AND day <= %(until)s"
 
-# The statements are short and written for one plan each, whatever the server's defaults are.
+# Whatever the server's defaults: compiling or starting workers would take longer than these statements,
+# and a low page cost makes it read a whole table by way of an index.
 _SETTINGS = """
     SET LOCAL jit = off; SET LOCAL work_mem = '32MB'; SET LOCAL max_parallel_workers_per_gather = 0;
-    SET LOCAL random_page_cost = 1.1"""
+    SET LOCAL random_page_cost = 4"""
 _TOTALS = """
     SELECT id, documents - coalesce(later.count, 0), length - coalesce(later.sum, 0)
     FROM search_shelves LEFT JOIN (

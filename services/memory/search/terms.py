@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import opencc
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 MAX_WORD = 64
 MAX_QUERY_TERMS = 100

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable, Sequence
+from uuid import UUID
 
 import msgspec
 
@@ -76,7 +77,7 @@ class Vectors:
         return changed
 
     async def _embed_documents(self, numbers: list[int]) -> None:
-        texts = dict(await self._database.query(_TEXTS, [numbers]))
+        texts: dict[UUID, str] = dict(await self._database.query(_TEXTS, [numbers]))
         vectors = await self._embed(list(texts.values()))
         if sizes := [len(vector) for vector in vectors if vector]:
             await self.expect(sizes[0])
