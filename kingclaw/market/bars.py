@@ -6,6 +6,12 @@ import msgspec
 
 from kingclaw.errors import BadInput
 
+OHLC = ("open", "high", "low", "close")
+
+_LEAST_PRICE, _MOST_PRICE = 1e-12, 1e15
+# Yahoo has rows whose open or close is a little outside the day's range. A misplaced digit is far outside.
+_BODY_SLACK, _RANGE_SLACK = 1.2, 1.01
+
 
 class Bar(msgspec.Struct, frozen=True):
     """`time` is ISO 8601: a date, or a date and time where the source gives one."""
@@ -21,18 +27,54 @@ class Bar(msgspec.Struct, frozen=True):
     def day(self) -> date:
         return date.fromisoformat(self.time[:10])
 
+    def fault(self) -> tuple[str, str] | None:
+        """The field that makes this bar impossible, and why."""
+        for field in OHLC:
+            if not _LEAST_PRICE <= getattr(self, field) <= _MOST_PRICE:
+                return field, "is not a possible price (negative, tiny or huge)"
+        if not 0 <= self.volume <= 1e30:
+            return "volume", "is not a possible volume"
+        if self.high * _RANGE_SLACK < self.low:
+            return "high", f"is below the low of {self.low:g}"
+        for field in ("open", "close"):
+            if not self.low / _BODY_SLACK <= getattr(self, field) <= self.high * _BODY_SLACK:
+                return field, f"is far outside the bar's range of {self.low:g} to {self.high:g}"
+        return None
+
+    def scaled(self, factor: float) -> "Bar":
+        """The four prices times `factor`."""
+        if factor == 1:
+            return self
+        open_, high, low, close = (float(f"{getattr(self, field) * factor:.10g}") for field in OHLC)
+        return Bar(self.time, open_, high, low, close, self.volume)
+
 
 class Prices(msgspec.Struct, frozen=True):
     """At least one bar, oldest first. `dropped` counts the source's rows that had no prices."""
 
     bars: list[Bar]
     dropped: int = 0
+    dropped_days: tuple[date, ...] = ()
+    factors: dict[str, float] = {}  # Adj Close over Close, by the bar's time
 
     def until(self, day: date) -> "Prices":
         """The bars through the end of `day`, on the clock they were written in."""
         if not (bars := [bar for bar in self.bars if bar.day <= day]):
             raise BadInput(f"there are no prices on or before {day}; the first bar is {self.bars[0].time}")
-        return Prices(bars, self.dropped)
+        days = tuple(dropped for dropped in self.dropped_days if dropped <= day)
+        factors = {bar.time: self.factors[bar.time] for bar in bars if bar.time in self.factors}
+        return Prices(bars, self.dropped - len(self.dropped_days) + len(days), days, factors)
+
+    def adjusted(self) -> "Prices | None":
+        """With dividends counted, or None unless every bar has a positive Adj Close.
+
+        The last bar keeps its traded prices, so later dividends leave no trace: call `until` first.
+        """
+        if not all(self.factors.get(bar.time, 0) > 0 for bar in self.bars):
+            return None
+        last = self.factors[self.bars[-1].time]
+        bars = [bar.scaled(self.factors[bar.time] / last) for bar in self.bars]
+        return Prices(bars, self.dropped, self.dropped_days, {bar.time: 1.0 for bar in bars})
 
     @property
     def years(self) -> float:

@@ -1,11 +1,12 @@
 """Finding the header of a price table, and what each of its columns means."""
 
+import re
+
 import msgspec
 
 from kingclaw.errors import BadInput
+from kingclaw.market.bars import OHLC
 from kingclaw.tables import Row, heading
-
-OHLC = ("open", "high", "low", "close")
 
 # Where a file has several headings of one meaning, the earliest here wins: Close over Price.
 _HEADINGS = {
@@ -15,6 +16,7 @@ _HEADINGS = {
     "high": "high highprice highestprice max 最高價 最高 高 最高价",
     "low": "low lowprice lowestprice min 最低價 最低 低 最低价",
     "close": "close closeprice closingprice closelast 收盤價 收盤 收市 收 收盘价 收盘 last price",
+    "adjusted": "adjclose adjustedclose closeadj closeadjusted 收盤價adj 還原收盤價 調整後收盤價 調整收盤價",
     "volume": "volume tradevolume tradingvolume 成交股數 成交量 成交張數 成交仟股 成交千股 量 tickvol vol",
     "symbol": "symbol ticker code stockid 證券代號 股票代號 代號 代碼",
 }
@@ -65,7 +67,7 @@ def names_prices(row: Row) -> bool:
 
 def _meanings(row: Row) -> dict[str, list[int]]:
     # `heading` drops brackets, which would turn "Close (adjusted)" into Close.
-    headings = ["adjusted" if "adj" in cell.casefold() else heading(cell) for cell in row.cells]
+    headings = [heading(re.sub(r"(?i)[(\[（](adj|還原|調整)[^)\]）]*.", "adj", cell)) for cell in row.cells]
     meanings = {}
     for meaning, names in _HEADINGS.items():
         if name := next((name for name in names.split() if name in headings), None):

@@ -35,7 +35,9 @@ class Costs(msgspec.Struct, frozen=True):
 
 
 def costs_for(symbol: str) -> Costs:
-    """Taiwan's undiscounted commission and tax on shares; elsewhere a 0.1% fee and 0.05% slippage."""
-    if symbol.strip().upper().endswith((".TW", ".TWO")):
-        return Costs(fee=0.001425, sell_tax=0.003)
+    """Taiwan's undiscounted commission and sell tax; elsewhere a 0.1% fee and 0.05% slippage."""
+    symbol = symbol.strip().upper()
+    if symbol.endswith((".TW", ".TWO")):
+        # The codes of ETFs begin with 00, and those of ETNs with 02.
+        return Costs(fee=0.001425, sell_tax=0.001 if symbol.startswith(("00", "02")) else 0.003)
     return Costs(fee=0.001, slippage=0.0005)

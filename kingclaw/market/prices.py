@@ -3,10 +3,13 @@
 import re
 import statistics
 from datetime import datetime, time
+from typing import Literal
+
+import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.market.bars import Bar, Prices
-from kingclaw.market.columns import OHLC, Header, find_header, names_prices
+from kingclaw.market.bars import OHLC, Bar, Prices
+from kingclaw.market.columns import Header, find_header, names_prices
 from kingclaw.tables import (
     Cell,
     Row,
@@ -19,31 +22,62 @@ from kingclaw.tables import (
     read_times,
 )
 
-__all__ = ["MAX_FILE_BYTES", "MAX_ROWS", "Bar", "Prices", "read_prices"]
+__all__ = [
+    "MAX_FILE_BYTES",
+    "MAX_ROWS",
+    "Bar",
+    "NoPrices",
+    "Prices",
+    "Reading",
+    "read_price_file",
+    "read_prices",
+    "read_rows",
+]
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_ROWS = 200_000
 
 _LABELS = {"ticker", "total", "totals", "sum", "average", "合計", "總計", "平均"}
 _FIGURE = re.compile(r"\W*\d[\d\W]*$|\d+[-/.]\d+[-/.]\d")
-_LEAST_PRICE, _MOST_PRICE = 1e-12, 1e15
-# Yahoo has rows whose open or close is a little outside the day's range. A misplaced digit is far outside.
-_BODY_SLACK, _RANGE_SLACK = 1.2, 1.01
 
 _Record = dict[str, Cell]
 
 
+class NoPrices(BadInput):
+    """The table has a header, but no row with prices."""
+
+
+class Dropped(msgspec.Struct, frozen=True):
+    line: int
+    reason: Literal["no_prices", "repeat", "not_data"]
+    text: str
+
+
+class Reading(msgspec.Struct, frozen=True):
+    """`columns` has the heading, or else the number, of the column that each meaning was read from."""
+
+    prices: Prices
+    columns: dict[str, str]
+    unused: list[str]
+    dropped: list[Dropped]
+
+
 def read_prices(data: bytes, name: str) -> Prices:
     """Read one ticker's bars. Raises BadInput, with `name` and the line, for anything doubtful."""
+    return read_price_file(data, name).prices
+
+
+def read_price_file(data: bytes, name: str) -> Reading:
+    """As `read_prices`, with an account of every column and row."""
     try:
         if len(data) > MAX_FILE_BYTES:
             raise BadInput(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB; keep only the part you need")
-        return _read(read_table(data, MAX_ROWS))
+        return read_rows(read_table(data, MAX_ROWS))
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from None
 
 
-def _read(table: Table) -> Prices:
+def read_rows(table: Table) -> Reading:
     header = find_header(table.rows)
     rows = [row for row in table.rows if row.line > header.row.line and _is_data(row, header)]
     _check_widths(rows, header)
@@ -51,25 +85,59 @@ def _read(table: Table) -> Prices:
     _check_one_ticker(records)
 
     # Rows without prices still help to tell days from months.
-    times = read_times([record["date"] for record in records])
-    priced = [(moment, record) for moment, record in zip(times, records, strict=True) if _has_prices(record)]
-    if not priced:
-        raise BadInput(f"there are no prices below the header on line {header.row.line}")
-    cells = [record[field] for _, record in priced for field in (*OHLC, "volume")]
-    numbers = iter(read_numbers(cells, table.separator))
+    dated = list(zip(read_times([record["date"] for record in records]), records, strict=True))
+    empty = {record["date"].line: moment.date() for moment, record in dated if not _has_prices(record)}
+    if not (priced := [(moment, record) for moment, record in dated if record["date"].line not in empty]):
+        raise NoPrices(f"there are no prices below the header on line {header.row.line}")
+    bars, factors, used = _bars(priced, table.separator)
+
+    data = {row.line for row in rows}
+    dropped = [
+        Dropped(
+            row.line,
+            "no_prices" if row.line in empty else "repeat" if row.line in data else "not_data",
+            ",".join(row.cells)[:100],
+        )
+        for row in table.rows
+        if row.line not in used and row.line != header.row.line
+    ]
+    names = [cell or f"#{number}" for number, cell in enumerate(header.row.cells, 1)]
+    return Reading(
+        Prices(bars, len(empty), tuple(sorted(empty.values())), factors),
+        {meaning: names[index] for meaning, index in header.columns.items()},
+        [
+            cell
+            for index, cell in enumerate(header.row.cells)
+            if cell and index not in header.columns.values()
+        ],
+        dropped,
+    )
+
+
+def _bars(
+    priced: list[tuple[datetime, _Record]], separator: str
+) -> tuple[list[Bar], dict[str, float], set[int]]:
+    """The bars in order, their adjustment factors, and the lines that they came from."""
+    fields = (*OHLC, "volume", "adjusted")
+    cells = [record[field] for _, record in priced for field in fields if field in record]
+    numbers = iter(read_numbers(cells, separator))
     daily = all(moment.time() == time() for moment, _ in priced)
 
-    bars: dict[datetime, tuple[Bar, int]] = {}
+    found: dict[datetime, tuple[Bar, int]] = {}
+    factors = {}
     for moment, record in priced:
         bar = Bar((moment.date() if daily else moment).isoformat(), *(next(numbers) for _ in range(5)))
-        _check_bar(bar, record)
+        if fault := bar.fault():
+            raise record[fault[0]].error(f"{fault[1]}; correct or delete the row")
+        if "adjusted" in record:
+            factors[bar.time] = next(numbers) / bar.close
         key = moment.replace(tzinfo=None) if daily else moment
-        earlier, line = bars.setdefault(key, (bar, record["date"].line))
+        earlier, line = found.setdefault(key, (bar, record["date"].line))
         if earlier != bar:
             raise record["date"].error(
                 f"is also on line {line} with other values; keep one of them, and one ticker per file"
             )
-    return Prices([bars[key][0] for key in sorted(bars)], dropped=len(records) - len(priced))
+    return [found[key][0] for key in sorted(found)], factors, {line for _, line in found.values()}
 
 
 def _is_data(row: Row, header: Header) -> bool:
@@ -107,6 +175,8 @@ def _record(row: Row, header: Header) -> _Record:
         texts["date"] += f" {clock}"
     if is_missing(texts.get("volume", "")):
         texts["volume"] = "0"
+    if is_missing(texts.get("adjusted", "")):
+        texts.pop("adjusted", None)
     return {meaning: Cell(row.line, meaning, text) for meaning, text in texts.items()}
 
 
@@ -125,17 +195,3 @@ def _has_prices(record: _Record) -> bool:
     if 0 < len(absent) < len(OHLC):
         raise absent[0].error("is not a price, though the row has others; fill it in or delete the row")
     return not absent
-
-
-def _check_bar(bar: Bar, record: _Record) -> None:
-    fix = "correct or delete the row"
-    for field in OHLC:
-        if not _LEAST_PRICE <= getattr(bar, field) <= _MOST_PRICE:
-            raise record[field].error(f"is not a possible price (negative, tiny or huge); {fix}")
-    if not 0 <= bar.volume <= 1e30:
-        raise record["volume"].error(f"is not a possible volume; {fix}")
-    if bar.high * _RANGE_SLACK < bar.low:
-        raise record["high"].error(f"is below the low of {bar.low:g}; {fix}")
-    for field in ("open", "close"):
-        if not bar.low / _BODY_SLACK <= getattr(bar, field) <= bar.high * _BODY_SLACK:
-            raise record[field].error(f"is far outside the bar's range of {bar.low:g} to {bar.high:g}; {fix}")

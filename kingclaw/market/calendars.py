@@ -1,0 +1,41 @@
+"""When markets trade. Holidays are not listed: a day without a bar is one, up to a limit."""
+
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+
+class Calendar(msgspec.Struct, frozen=True):
+    timezone: str
+    closes_at: time
+    weekends: bool
+    bars_per_year: int
+    holiday_days: int  # the most trading days that a holiday takes
+    new_year_days: int = 0  # the same around the Lunar New Year
+
+    def last_closed_day(self, now: datetime) -> date:
+        # Free quotes run twenty minutes late, so a bar is not final at the bell.
+        delay = timedelta(minutes=0 if self.closes_at == time.max else 30)
+        local = (now - delay).astimezone(ZoneInfo(self.timezone))
+        day = local.date() - timedelta(0 if local.time() >= self.closes_at else 1)
+        return self.trading_day(day)
+
+    def trading_day(self, day: date) -> date:
+        """`day`, or the Friday before it if the market rests at weekends."""
+        return day if self.weekends else day - timedelta(max(day.weekday() - 4, 0))
+
+    def is_stale(self, last: date, wanted: date) -> bool:
+        """Whether more bars are missing after `last` than a holiday explains."""
+        days = (last + timedelta(ahead + 1) for ahead in range((wanted - last).days))
+        missed = sum(self.trading_day(day) == day for day in days)
+        new_year = (1, 12) <= (last.month, last.day) <= (2, 19)
+        return missed > max(self.holiday_days, self.new_year_days if new_year else 0)
+
+
+CALENDARS = {
+    "taiwan": Calendar("Asia/Taipei", time(13, 30), False, 245, holiday_days=4, new_year_days=9),
+    "us": Calendar("America/New_York", time(16), False, 252, holiday_days=4),
+    "crypto": Calendar("UTC", time.max, True, 365, holiday_days=1),
+    "other": Calendar("UTC", time.max, False, 252, holiday_days=9),
+}

@@ -1,0 +1,203 @@
+"""Yahoo Finance, TWSE, Binance and Coinbase at the HTTP boundary, behind KINGCLAW_SOURCES_URL.
+
+Every source serves the bars given to `set_bars`, unfinished ones included, and knows no other symbol.
+"""
+
+import json
+from contextlib import asynccontextmanager
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from aiohttp import web
+
+from kingclaw.market.instruments import resolve
+from kingclaw.market.prices import read_prices
+
+HOSTS = {
+    "query2.finance.yahoo.com": "yahoo",
+    "www.twse.com.tw": "twse",
+    "data-api.binance.vision": "binance",
+    "api.exchange.coinbase.com": "coinbase",
+}
+_NO_CHART = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
+# (status, body) by source and name, for `fail`.
+ERRORS = {
+    "yahoo": {
+        "unknown": (404, {"chart": {"result": None, "error": _NO_CHART}}),
+        "rate_limit": (429, "Too Many Requests\r\n"),
+        "down": (200, "<html><h1>Will be right back...</h1></html>"),
+    },
+    "twse": {
+        "unknown": (200, {"stat": "很抱歉，沒有符合條件的資料!", "total": 0}),
+        "rate_limit": (307, "<html>FOR SECURITY REASONS, THIS PAGE CAN NOT BE ACCESSED.</html>"),
+        "down": (503, "<html>Service Unavailable</html>"),
+        "bad_date": (200, {"stat": "查詢日期小於99年1月4日，請重新查詢!", "total": 0}),
+    },
+    "binance": {
+        "unknown": (400, {"code": -1121, "msg": "Invalid symbol."}),
+        "rate_limit": (429, {"code": -1003, "msg": "Too many requests."}),
+        "banned": (418, {"code": -1003, "msg": "Way too much request weight used; IP banned."}),
+        "region": (451, {"code": 0, "msg": "Service unavailable from a restricted location"}),
+        "down": (503, "Service Unavailable."),
+    },
+    "coinbase": {
+        "unknown": (404, {"message": "NotFound"}),
+        "rate_limit": (429, {"message": "Public rate limit exceeded"}),
+        "too_wide": (400, {"message": "Count of aggregations requested exceeds 300"}),
+        "down": (500, {"message": "Internal server error"}),
+    },
+}
+
+
+class Request(NamedTuple):
+    source: str
+    path: str
+    query: dict
+
+
+def daily_csv(end, count=300, weekends=False):
+    """`count` gently rising bars through `end`. A day's prices do not depend on `end`."""
+    days = (end - timedelta(back) for back in range(count * 2 + 7))
+    days = [day for day in days if weekends or day.weekday() < 5][:count]
+    closes = {day: 100 + (day - date(1990, 1, 1)).days / 4 + day.day % 7 for day in days}
+    rows = [f"{day},{c - 1},{c + 2},{c - 2},{c},1000\n" for day, c in sorted(closes.items())]
+    return f"Date,Open,High,Low,Close,Volume\n{''.join(rows)}".encode()
+
+
+def _seconds(day, clock=time.min, zone=UTC):
+    return int(datetime.combine(day, clock, zone).timestamp())
+
+
+class FakeMarkets:
+    url: str
+
+    def __init__(self):
+        self.requests = []
+        self.edit = {}  # by source: a function that changes each good reply in place
+        self._prices = {}
+        self._names = {}
+        self._failures = {}
+
+    def set_bars(self, symbol, csv_bytes, name=None):
+        symbol = resolve(symbol).symbol
+        self._prices[symbol] = read_prices(csv_bytes, symbol)
+        self._names[symbol] = name or self._names.get(symbol, f"{symbol} Inc.")
+
+    def fail(self, source, error="down"):
+        """From now on, answer with a name in ERRORS, or a (status, body). None ends the failure."""
+        self._failures[source] = ERRORS[source][error] if isinstance(error, str) else error
+
+    def to(self, source):
+        return [request for request in self.requests if request.source == source]
+
+    def _yahoo(self, path, query):
+        ticker = path.removeprefix("v8/finance/chart/")
+        if not (symbol := next((s for s in self._prices if s.removesuffix(".US") == ticker), None)):
+            return ERRORS["yahoo"]["unknown"]
+        prices, instrument = self._prices[symbol], resolve(symbol)
+        taiwan = instrument.market == "taiwan"
+        opens = time(9, 0 if taiwan else 30), ZoneInfo(instrument.timezone)
+        days = dict.fromkeys(prices.dropped_days) | {bar.day: bar for bar in prices.bars}
+        rows = {
+            _seconds(day, *opens): days[day]
+            for day in sorted(days)
+            if _seconds(day, *opens) >= int(query["period1"]) and _seconds(day) <= int(query["period2"])
+        }
+        meta = {
+            "currency": instrument.currency,
+            "symbol": ticker,
+            "exchangeName": "TWO" if ".TWO" in ticker else "TAI" if taiwan else "NMS",
+            "instrumentType": "EQUITY",
+            "exchangeTimezoneName": instrument.timezone,
+            "longName": self._names[symbol],
+            "dataGranularity": "1d",
+        }
+        result = {"meta": meta, "indicators": {"quote": [{}], "adjclose": [{}]}}
+        if rows:
+            names = ("open", "high", "low", "close", "volume")
+            quote = {name: [bar and getattr(bar, name) for bar in rows.values()] for name in names}
+            adjusted = [bar and bar.close * prices.factors.get(bar.time, 1) for bar in rows.values()]
+            indicators = {"quote": [quote], "adjclose": [{"adjclose": adjusted}]}
+            result |= {"timestamp": list(rows), "indicators": indicators}
+        return 200, {"chart": {"result": [result], "error": None}}
+
+    def _twse(self, _, query):
+        symbol, month = f"{query['stockNo']}.TW", date.fromisoformat(query["date"])
+        if month.year < 2010:
+            return ERRORS["twse"]["bad_date"]
+        rows = [
+            [
+                f"{bar.day.year - 1911}/{bar.day:%m/%d}",
+                *(f"{amount:,.0f}" for amount in (bar.volume, bar.volume * bar.close)),
+                *(f"{price:,.2f}" for price in (bar.open, bar.high, bar.low, bar.close)),
+                *("X0.00", "1,234", ""),
+            ]
+            for bar in (self._prices[symbol].bars if symbol in self._prices else [])
+            if bar.time.startswith(f"{month:%Y-%m}")
+        ]
+        if not rows:
+            return ERRORS["twse"]["unknown"]
+        title = f"{month.year - 1911}年{month:%m}月 {query['stockNo']} {self._names[symbol]:16} 各日成交資訊"
+        fields = "日期,成交股數,成交金額,開盤價,最高價,最低價,收盤價,漲跌價差,成交筆數,註記"
+        reply = {"stat": "OK", "date": query["date"], "title": title, "fields": fields.split(",")}
+        return 200, reply | {"data": rows, "notes": ["符號說明:+/-/X表示漲/跌/不比價"], "total": len(rows)}
+
+    def _binance(self, path, query):
+        if not (symbol := next((s for s in self._prices if s.replace("-", "") == query["symbol"]), None)):
+            return ERRORS["binance"]["unknown"]
+        if path == "api/v3/exchangeInfo":
+            base, quote = symbol.split("-")
+            pair = {"symbol": base + quote, "status": "TRADING", "baseAsset": base, "quoteAsset": quote}
+            return 200, {"timezone": "UTC", "symbols": [pair]}
+        candles = [
+            [
+                start,
+                *(f"{value:.8f}" for value in (bar.open, bar.high, bar.low, bar.close, bar.volume)),
+                *(start + 86_399_999, "1.0", 1, "1.0", "1.0", "0"),
+            ]
+            for bar in self._prices[symbol].bars
+            if int(query["startTime"]) <= (start := _seconds(bar.day) * 1000) <= int(query["endTime"])
+        ]
+        return 200, candles[: min(int(query.get("limit", 500)), 1000)]
+
+    def _coinbase(self, path, query):
+        if (symbol := path.split("/")[1]) not in self._prices:
+            return ERRORS["coinbase"]["unknown"]
+        if not path.endswith("/candles"):
+            base, quote = symbol.split("-")
+            return 200, {"id": symbol, "base_currency": base, "quote_currency": quote, "status": "online"}
+        start, end = (datetime.fromisoformat(query[name]).date() for name in ("start", "end"))
+        if (end - start).days > 300:
+            return ERRORS["coinbase"]["too_wide"]
+        bars = [bar for bar in reversed(self._prices[symbol].bars) if start <= bar.day <= end]
+        return 200, [[_seconds(b.day), b.low, b.high, b.open, b.close, b.volume] for b in bars]
+
+    async def _answer(self, http):
+        source, path = HOSTS.get(http.match_info["host"]), http.match_info["path"]
+        if not source or (source == "twse" and not path.endswith("/STOCK_DAY")):
+            raise web.HTTPNotFound
+        self.requests.append(Request(source, path, dict(http.query)))
+        status, body = self._failures.get(source) or getattr(self, f"_{source}")(path, http.query)
+        if isinstance(body, str):
+            return web.Response(status=status, text=body, content_type="text/html")
+        if source in self.edit and (status, body) not in ERRORS[source].values():
+            self.edit[source](body)
+        return web.Response(status=status, text=json.dumps(body), content_type="application/json")
+
+    def routes(self):
+        """For a server that also plays other sites: add these after its own."""
+        return [web.get("/{host}/{path:.*}", self._answer)]
+
+    @asynccontextmanager
+    async def serving(self):
+        app = web.Application()
+        app.add_routes(self.routes())
+        runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        try:
+            yield self
+        finally:
+            await runner.cleanup()
