@@ -55,7 +55,9 @@ class Stopped(BadInput):
     """The caller asked for the run to stop."""
 
 
-def wanted_positions(code: str, bars: Iterable[Bar], stop: threading.Event | None = None) -> list[float]:
+def wanted_positions(
+    code: str, bars: Iterable[Bar], stop: threading.Event | None = None, *, can_short: bool = True
+) -> list[float]:
     """What `on_bar` wants after each bar. A bar enters the sandbox only once the one before is answered."""
     if len(code.encode(errors="replace")) > MAX_CODE_BYTES:
         raise StrategyError(f"the strategy is larger than {MAX_CODE_BYTES // 2**10} KiB")
@@ -88,6 +90,11 @@ def wanted_positions(code: str, bars: Iterable[Bar], stop: threading.Event | Non
             positions.append(
                 _position(run("on_bar(__bar__)", when, __bar__=msgspec.structs.asdict(bar)), when)
             )
+            if positions[-1] < 0 and not can_short:
+                raise StrategyError(
+                    f"on_bar returned {positions[-1]:g} {when}; this instrument cannot be sold short, "
+                    "so return a number from 0 to 1"
+                )
         return positions
 
 
