@@ -84,7 +84,7 @@ class Interactions:
         await interaction.response.defer(ephemeral=True, thinking=True)
         async with self._apologising(interaction):
             heard = _heard(interaction, interaction.id)
-            meant = await Interpreter(heard, self._link.log, self._company).command(command)
+            meant = await Interpreter(heard, self._link, self._company).command(command)
             meant = meant or Reply(self._words("discord.no_such_work"))
             await self._whisper(
                 interaction, meant if isinstance(meant, Reply) else await self._do(meant, heard)

@@ -71,7 +71,7 @@ class Listener:
             action, heard = msgspec.json.decode(saved[0][0], type=tuple[Action, Heard])
         elif read := await self._read(message):
             text, heard = read
-            meant = await interpret(text, heard, self._link.log, self._company)
+            meant = await interpret(text, heard, self._link, self._company)
             if isinstance(meant, Reply):
                 return meant
             action = meant
