@@ -15,6 +15,7 @@ from kingclaw.log.migrate import migrate
 from kingclaw.servers import open_servers
 from kingclaw.settings import Settings
 from proto import subjects
+from tests.support.markets import FakeMarkets
 from tests.support.model import ScriptedModel
 from tests.support.office import PRICES, Office
 from tests.support.shell import Shell
@@ -67,7 +68,14 @@ async def model():
 
 
 @pytest.fixture
-def environ(tmp_path, stack, database_url, model):
+async def sources():
+    """Stands in for every built-in outside source. It knows nothing until a test tells it."""
+    async with FakeMarkets().serving() as sources:
+        yield sources
+
+
+@pytest.fixture
+def environ(tmp_path, stack, database_url, model, sources):
     """The variables of a company with an empty log and the scripted model. A test may change them."""
     return {
         "KINGCLAW_HOME": str(tmp_path / "home"),
@@ -75,6 +83,7 @@ def environ(tmp_path, stack, database_url, model):
         "KINGCLAW_NATS_URL": stack.nats_url("owner"),
         "KINGCLAW_MODEL": "scripted",
         "KINGCLAW_EMBEDDING_MODEL": "none",
+        "KINGCLAW_SOURCES_URL": sources.url,
         "OPENAI_BASE_URL": model.url,
     }
 
