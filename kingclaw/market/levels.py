@@ -1,4 +1,4 @@
-"""Market structure as of the last bar: trend, swings, support and resistance."""
+"""Trend, swings, support and resistance, as of the last bar."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -28,13 +28,15 @@ class Level(msgspec.Struct, frozen=True):
 
     price: float
     time: str
+    confirmed_at: str
     touches: int
     kind: Literal["high", "low"]
     distance: float
+    distance_atrs: float | None
 
 
 class Levels(msgspec.Struct, frozen=True):
-    """Supports and resistances are nearest first; swings are oldest first."""
+    """Supports and resistances are nearest first, swings oldest first. A level at the close is support."""
 
     last: str
     last_close: float
@@ -47,14 +49,14 @@ class Levels(msgspec.Struct, frozen=True):
 def find_levels(prices: Prices) -> Levels:
     bars = prices.bars[-_LOOKBACK_BARS:]
     close = bars[-1].close
-    tolerance = (atr(bars) or 0.0) / 2
+    usual_move = atr(prices.bars) or 0.0
     swings = find_swings(bars)
-    levels = sorted(_levels(swings, close, tolerance), key=lambda level: abs(level.price - close))
+    levels = sorted(_levels(swings, close, usual_move), key=lambda level: abs(level.price - close))
     return Levels(
         last=bars[-1].time,
         last_close=close,
-        trend=_trend(bars[-_TREND_BARS:], tolerance),
-        supports=[level for level in levels if level.price < close][:_SHOWN_LEVELS],
+        trend=_trend(bars[-_TREND_BARS:], usual_move / 2),
+        supports=[level for level in levels if level.price <= close][:_SHOWN_LEVELS],
         resistances=[level for level in levels if level.price > close][:_SHOWN_LEVELS],
         swings=swings[-_SHOWN_SWINGS:],
     )
@@ -76,14 +78,23 @@ def find_swings(bars: Sequence[Bar]) -> list[Swing]:
     return swings
 
 
-def _levels(swings: list[Swing], close: float, tolerance: float) -> list[Level]:
+def _levels(swings: list[Swing], close: float, usual_move: float) -> list[Level]:
     """Group nearby swings under the latest one. An average would be a price that never traded."""
     levels = []
     while swings:
         latest = swings[-1]
-        rest = [swing for swing in swings if abs(swing.price - latest.price) > tolerance]
-        distance = rounded(latest.price / close - 1)
-        levels.append(Level(latest.price, latest.time, len(swings) - len(rest), latest.kind, distance))
+        rest = [swing for swing in swings if abs(swing.price - latest.price) > usual_move / 2]
+        levels.append(
+            Level(
+                latest.price,
+                latest.time,
+                latest.confirmed_at,
+                touches=len(swings) - len(rest),
+                kind=latest.kind,
+                distance=rounded(latest.price / close - 1),
+                distance_atrs=rounded((latest.price - close) / usual_move, 3) if usual_move else None,
+            )
+        )
         swings = rest
     return levels
 

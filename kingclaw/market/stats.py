@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import msgspec
 
 from kingclaw.market.bars import Bar, Prices
-from kingclaw.market.indicators import atr, average, returns, rounded, rsi
+from kingclaw.market.indicators import adx, atr, average, bollinger, kd, macd, returns, rounded, rsi
 
 _HORIZON_DAYS = {"1_week": 7, "1_month": 30, "3_months": 91, "6_months": 182, "1_year": 365}
 _AVERAGE_BARS = (5, 20, 60, 120, 240)
@@ -26,7 +26,12 @@ class Stats(msgspec.Struct, frozen=True):
     moving_averages: dict[str, float | None]
     atr_14: float | None
     rsi_14: float | None
+    adx_14: float | None
+    macd: dict[str, float] | None
+    kd_9: dict[str, float] | None
+    bollinger_20: dict[str, float] | None
     annual_volatility: float | None
+    annual_volatility_20_bars: float | None
     high_52_weeks: float
     low_52_weeks: float
     drawdown_from_52_week_high: float
@@ -41,6 +46,7 @@ def summarise(prices: Prices) -> Stats:
     high = max(bar.high for bar in year)
     starts = {name: last.day - timedelta(days) for name, days in _HORIZON_DAYS.items()}
     starts["year_to_date"] = date(last.day.year - 1, 12, 31)
+    per_year = Prices(year).bars_per_year
     usual_volume = average([bar.volume for bar in bars[:-1]], 20)
     return Stats(
         bars=len(bars),
@@ -54,7 +60,12 @@ def summarise(prices: Prices) -> Stats:
         moving_averages={f"{n}_bars": rounded(average(closes, n), 6) for n in _AVERAGE_BARS},
         atr_14=rounded(atr(bars)),
         rsi_14=rounded(rsi(closes)),
-        annual_volatility=rounded(_volatility(Prices(year))),
+        adx_14=rounded(adx(bars)),
+        macd=_rounded(macd(closes)),
+        kd_9=_rounded(kd(bars)),
+        bollinger_20=_rounded(bollinger(closes), 6),
+        annual_volatility=rounded(_volatility([bar.close for bar in year], per_year)),
+        annual_volatility_20_bars=rounded(_volatility(closes[-21:], per_year)) if len(bars) > 20 else None,
         high_52_weeks=high,
         low_52_weeks=min(bar.low for bar in year),
         drawdown_from_52_week_high=rounded(max(0.0, 1 - last.close / high)),
@@ -68,8 +79,12 @@ def _return_since(bars: list[Bar], day: date) -> float | None:
     return next((bars[-1].close / bar.close - 1 for bar in reversed(bars) if bar.day <= day), None)
 
 
-def _volatility(prices: Prices) -> float | None:
-    changes = returns([bar.close for bar in prices.bars])
-    if len(changes) < 2 or prices.bars_per_year is None:
+def _volatility(closes: list[float], bars_per_year: float | None) -> float | None:
+    changes = returns(closes)
+    if len(changes) < 2 or bars_per_year is None:
         return None
-    return statistics.stdev(changes) * math.sqrt(prices.bars_per_year)
+    return statistics.stdev(changes) * math.sqrt(bars_per_year)
+
+
+def _rounded(figures: dict[str, float] | None, digits: int = 4) -> dict[str, float] | None:
+    return figures and {name: rounded(value, digits) for name, value in figures.items()}

@@ -21,6 +21,11 @@ def test_levels_are_grouped_swings_nearest_first(series):
     assert [(x.price, x.distance) for x in levels.supports] == [(90, -0.1), (80, -0.2)]
 
 
+def test_a_level_that_the_close_sits_on_is_still_shown(series):
+    [level] = find_levels(series(zigzag(100, 80, 120, 80))).supports
+    assert (level.price, level.confirmed_at, level.distance, level.distance_atrs) == (80, "2024-01-16", 0, 0)
+
+
 def test_a_swing_appears_only_once_it_is_confirmed(series):
     closes = zigzag(100, 130, 100)
     assert find_levels(series(closes[:15])).swings == []
@@ -57,7 +62,7 @@ def test_every_level_was_really_traded(series, closes):
         closes[-1],
         *(x.price for x in levels.resistances),
     ]
-    assert ladder == sorted(set(ladder))
+    assert ladder == sorted(ladder)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kingclaw.market.prices import Bar, Prices
+from kingclaw.market.prices import Bar, Prices, read_prices
 from kingclaw.market.stats import summarise
 
 
@@ -58,3 +58,26 @@ def test_figures_are_finite(series, closes):
     stats = summarise(series(closes))
     # JSON would turn NaN and infinity into null.
     assert msgspec.json.decode(msgspec.json.encode(stats)) == msgspec.to_builtins(stats)
+
+
+def test_recent_volatility_forgets_what_came_before(series):
+    stats = summarise(series([100, 150] * 10 + [100] * 21))
+    assert stats.annual_volatility_20_bars == 0 < stats.annual_volatility
+
+
+def test_the_indicators_of_a_straight_line(series):
+    stats = summarise(series(range(101, 501), spread=1))
+    # An exponential average of n bars lags a line by (n - 1) / 2, and the close is 9 up a range of 10.
+    assert stats.macd == pytest.approx({"line": 7, "signal": 7, "histogram": 0})
+    assert (stats.adx_14, stats.kd_9) == (100, {"k": 90, "d": 90})
+    width = 2 * math.sqrt((20**2 - 1) / 12)
+    assert stats.bollinger_20 == pytest.approx({"lower": 490.5 - width, "upper": 490.5 + width}, abs=1e-3)
+
+
+def test_indicators_on_real_prices_match_ta_lib(vendor_file):
+    """Its STOCH with exponential averages of 5 bars is KD."""
+    stats = summarise(read_prices(vendor_file("investing_2330.csv"), "investing"))
+    ours = [stats.atr_14, stats.rsi_14, stats.adx_14]
+    ours += [*stats.macd.values(), *stats.kd_9.values(), *stats.bollinger_20.values()]
+    theirs = [65.4542, 65.9399, 31.6272, 90.6018, 77.4429, 13.1589, 66.9382, 66.2419, 1863.87, 2307.63]
+    assert ours == pytest.approx(theirs, rel=5e-4)
