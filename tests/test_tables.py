@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kingclaw.errors import BadInput
-from kingclaw.tables import Cell, heading, read_numbers, read_table, read_times
+from kingclaw.tables import Cell, heading, read_numbers, read_tables, read_times
 
 
 def cells(*texts):
@@ -14,7 +14,7 @@ def cells(*texts):
 
 
 def grid(data):
-    return [row.cells for row in read_table(data, 1000).rows]
+    return [row.cells for row in read_tables(data)[0].rows]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp950"])
@@ -31,7 +31,7 @@ def test_finds_the_separator_below_a_title_and_among_commas(separator):
 
 
 def test_rows_keep_their_line_past_blank_rows_and_quoted_line_ends():
-    table = read_table(b'a,b\n\n , \n"x\ny", 1\n2,3', 10)
+    [table] = read_tables(b'a,b\n\n , \n"x\ny", ="1"\n2,3')
     assert [(row.line, row.cells) for row in table.rows] == [
         (1, ["a", "b"]),
         (4, ["x\ny", "1"]),
@@ -47,10 +47,11 @@ def test_rows_keep_their_line_past_blank_rows_and_quoted_line_ends():
         (b"PK\x03\x04rest", "save the sheet as CSV"),
         (b"\x89PNG\xff\xff\x80\x80\x81", "not UTF-8, UTF-16 or Big5"),
         (b'a,b\n1,"2\n3,4\n', "line 2 is not valid CSV"),
-        (b"a,b\n" * 1001, "more than 1,000 rows"),
+        (b"a,b\n" * 200_001, "more than 200,000 rows"),
+        (b"<!DOCTYPE html><title>Sign in</title>", "a web page"),
         (b"a," * 1001, "line 1 has more than 1,000 columns"),
     ],
-    ids=["empty", "blank", "workbook", "picture", "open quote", "long", "wide"],
+    ids=["empty", "blank", "workbook", "picture", "open quote", "long", "page", "wide"],
 )
 def test_refuses_what_is_no_table(data, message):
     with pytest.raises(BadInput, match=message):

@@ -21,7 +21,7 @@ from kingclaw.settings import Settings
 
 def backtest(
     strategy: Annotated[Path, typer.Argument(metavar="STRATEGY.py", help="Defines on_bar(bar).")],
-    data: Annotated[Path, typer.Option(metavar="FILE", help="A price file (CSV).")],
+    data: Annotated[Path, typer.Option(metavar="FILE", help="A price file (CSV or Excel).")],
     fee: Annotated[float, typer.Option(help="A fraction of each trade: 0.001425 is 0.1425%.")] = 0.0,
     sell_tax: Annotated[float, typer.Option(help="A fraction of each sale.")] = 0.0,
     slippage: Annotated[float, typer.Option(help="A fraction of each fill's price.")] = 0.0,

@@ -17,7 +17,7 @@ from kingclaw.market.sample import sample_csv
 from kingclaw.params import normalise
 
 Symbol = Annotated[str | None, typer.Option(help="The instrument, such as 2330.TW.")]
-Data = Annotated[Path | None, typer.Option(metavar="FILE", help="A price file (CSV).")]
+Data = Annotated[Path | None, typer.Option(metavar="FILE", help="A price file (CSV or Excel).")]
 AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="Use no price later than this day.")]
 
 

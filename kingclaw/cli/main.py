@@ -11,6 +11,7 @@ from kingclaw.cli import (
     approvals,
     backtest,
     chat,
+    data,
     discord,
     doctor,
     flows,
@@ -51,6 +52,7 @@ tasks.app.add_typer(flows.app, name="flow")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(memory.app, name="memory")
+app.add_typer(data.app, name="data")
 app.add_typer(discord.app, name="discord")
 
 

@@ -1,43 +1,34 @@
 """Reading a price file: the same bars as the clean file would give, or a message that names the fault."""
 
 import re
-import statistics
 from datetime import datetime, time
-from typing import Literal
 
 import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.market.bars import OHLC, Bar, Prices
-from kingclaw.market.columns import Header, find_header, names_prices
+from kingclaw.market.columns import find_header, holds_prices, names_prices
 from kingclaw.tables import (
+    MAX_FILE_BYTES,
+    Account,
     Cell,
+    Header,
+    Reason,
     Row,
     Table,
     heading,
     is_missing,
     is_time,
+    is_total,
+    naming,
+    only,
     read_numbers,
-    read_table,
+    read_tables,
     read_times,
 )
 
-__all__ = [
-    "MAX_FILE_BYTES",
-    "MAX_ROWS",
-    "Bar",
-    "NoPrices",
-    "Prices",
-    "Reading",
-    "read_price_file",
-    "read_prices",
-    "read_rows",
-]
+__all__ = ["MAX_FILE_BYTES", "Bar", "NoPrices", "Prices", "Reading", "read_prices", "read_rows"]
 
-MAX_FILE_BYTES = 32 * 2**20
-MAX_ROWS = 200_000
-
-_LABELS = {"ticker", "total", "totals", "sum", "average", "合計", "總計", "平均"}
 _FIGURE = re.compile(r"\W*\d[\d\W]*$|\d+[-/.]\d+[-/.]\d")
 
 _Record = dict[str, Cell]
@@ -47,40 +38,21 @@ class NoPrices(BadInput):
     """The table has a header, but no row with prices."""
 
 
-class Dropped(msgspec.Struct, frozen=True):
-    line: int
-    reason: Literal["no_prices", "repeat", "not_data"]
-    text: str
-
-
 class Reading(msgspec.Struct, frozen=True):
-    """`columns` has the heading, or else the number, of the column that each meaning was read from."""
-
     prices: Prices
-    columns: dict[str, str]
-    unused: list[str]
-    dropped: list[Dropped]
+    account: Account
 
 
 def read_prices(data: bytes, name: str) -> Prices:
     """Read one ticker's bars. Raises BadInput, with `name` and the line, for anything doubtful."""
-    return read_price_file(data, name).prices
-
-
-def read_price_file(data: bytes, name: str) -> Reading:
-    """As `read_prices`, with an account of every column and row."""
-    try:
-        if len(data) > MAX_FILE_BYTES:
-            raise BadInput(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB; keep only the part you need")
-        return read_rows(read_table(data, MAX_ROWS))
-    except BadInput as error:
-        raise BadInput(f"{name}: {error}") from None
+    with naming(name):
+        return read_rows(only(read_tables(data), holds_prices)).prices
 
 
 def read_rows(table: Table) -> Reading:
-    header = find_header(table.rows)
+    header = find_header(table)
     rows = [row for row in table.rows if row.line > header.row.line and _is_data(row, header)]
-    _check_widths(rows, header)
+    header.check_widths(rows)
     records = [_record(row, header) for row in rows]
     _check_one_ticker(records)
 
@@ -91,27 +63,10 @@ def read_rows(table: Table) -> Reading:
         raise NoPrices(f"there are no prices below the header on line {header.row.line}")
     bars, factors, used = _bars(priced, table.separator)
 
-    data = {row.line for row in rows}
-    dropped = [
-        Dropped(
-            row.line,
-            "no_prices" if row.line in empty else "repeat" if row.line in data else "not_data",
-            ",".join(row.cells)[:100],
-        )
-        for row in table.rows
-        if row.line not in used and row.line != header.row.line
-    ]
-    names = [cell or f"#{number}" for number, cell in enumerate(header.row.cells, 1)]
-    return Reading(
-        Prices(bars, len(empty), tuple(sorted(empty.values())), factors),
-        {meaning: names[index] for meaning, index in header.columns.items()},
-        [
-            cell
-            for index, cell in enumerate(header.row.cells)
-            if cell and index not in header.columns.values()
-        ],
-        dropped,
-    )
+    reasons: dict[int, Reason] = {row.line: "no_prices" if row.line in empty else "repeat" for row in rows}
+    reasons |= {row.line: "total" for row in table.rows if _is_total(row, header)}
+    prices = Prices(bars, len(empty), tuple(sorted(empty.values())), factors)
+    return Reading(prices, header.account(table, used, reasons))
 
 
 def _bars(
@@ -142,8 +97,8 @@ def _bars(
 
 def _is_data(row: Row, header: Header) -> bool:
     """False for what surrounds the data: units, tickers, totals, notes and repeats of the header."""
-    day = row.cells[header.columns["date"]] if header.columns["date"] < len(row.cells) else ""
-    if any(heading(label) in _LABELS for label in (day, row.cells[0])) and not is_time(day):
+    day = row[header.columns["date"]]
+    if _is_total(row, header) or heading(row[0]) == "ticker":
         return False
     if any(_FIGURE.match(cell) for cell in row.cells) or is_time(day):
         return True
@@ -152,27 +107,16 @@ def _is_data(row: Row, header: Header) -> bool:
     return False
 
 
-def _check_widths(rows: list[Row], header: Header) -> None:
-    usual = statistics.mode(len(row.cells) for row in rows) if rows else 0
-    named = max(index for index, cell in enumerate(header.row.cells) if cell) + 1
-    least = max(min(usual, named), max(header.columns.values()) + 1)
-    for row in rows:
-        if len(row.cells) < least:
-            fix = "it looks cut off, so complete or delete it"
-        elif any(row.cells[len(header.row.cells) :]):
-            fix = "name every column, and put quotes around values that hold the separator"
-        else:
-            continue
-        raise BadInput(
-            f"line {row.line}: {','.join(row.cells)[:100]!r} has {len(row.cells)} cells "
-            f"where the header has {len(header.row.cells)}; {fix}"
-        )
+def _is_total(row: Row, header: Header) -> bool:
+    day = row[header.columns["date"]]
+    return (is_total(day) or is_total(row[0])) and not is_time(day)
 
 
 def _record(row: Row, header: Header) -> _Record:
     texts = {meaning: row.cells[index] for meaning, index in header.columns.items()}
+    texts["date"] = texts["date"].rstrip("*＊")  # TPEx's footnote mark
     if clock := texts.pop("clock", ""):
-        texts["date"] += f" {clock}"
+        texts["date"] += " " + re.sub(r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3", clock)
     if is_missing(texts.get("volume", "")):
         texts["volume"] = "0"
     if is_missing(texts.get("adjusted", "")):

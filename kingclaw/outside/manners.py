@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from kingclaw.errors import KingClawError
 from kingclaw.log.database import Database
+from kingclaw.log.store import text_hash
 
 MAX_WAIT_SECONDS = 90.0
 
@@ -15,7 +16,12 @@ _TAKE_TURN = """
     WHERE turn.next_at < clock_timestamp() + make_interval(secs => %(patience)s)
     RETURNING extract(epoch FROM next_at - clock_timestamp())::float - %(gap)s"""
 _STORE = """
-    WITH stale AS (DELETE FROM outside_cache WHERE expires_at < now() AND key <> %(key)s)
+    WITH stale AS (
+        DELETE FROM outside_cache WHERE key IN (
+            -- Waiting for a row that another writer is renewing could deadlock.
+            SELECT key FROM outside_cache WHERE expires_at < now() AND key <> %(key)s FOR UPDATE SKIP LOCKED
+        )
+    )
     INSERT INTO outside_cache VALUES (%(key)s, %(content)b, now() + make_interval(secs => %(seconds)s))
     ON CONFLICT (key) DO UPDATE SET content = excluded.content, expires_at = excluded.expires_at"""
 
@@ -37,6 +43,7 @@ class Manners:
 
     async def cached(self, key: str, seconds: float, fetch: Callable[[], Awaitable[bytes]]) -> bytes:
         """`fetch` should check what it got, since a failure is not stored and anything else is."""
+        key = text_hash(key)  # a URL may hold a secret, or be too long to index
         for (content,) in await self._query(
             "SELECT content FROM outside_cache WHERE key = %s AND expires_at > now()", [key]
         ):

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from kingclaw.errors import BadInput
-from kingclaw.tables.rows import Cell
+from kingclaw.tables.cells import Cell
 from kingclaw.tables.spelling import read_alike
 
 _MISSING = {"", "null", "nan", "none", "na", "n/a", "#n/a", "-", "--", "---", "—"}

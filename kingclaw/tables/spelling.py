@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from kingclaw.tables.rows import Cell
+from kingclaw.tables.cells import Cell
 
 T = TypeVar("T")
 

@@ -1,5 +1,5 @@
 import contextlib
-from datetime import date
+from datetime import date, datetime, time
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from kingclaw.errors import BadInput
 from kingclaw.market.prices import MAX_FILE_BYTES, Bar, read_prices
+from tests.support.workbooks import xls, xlsx
 
 HEADER = "Date,Open,High,Low,Close,Adj Close,Volume\n"
 FIRST = "2024-01-12,990.5,1010,985,1005.25,950,12000\n"
@@ -37,6 +38,21 @@ SAME = {
     "TWSE": '"113年01月 2330 台積電 各日成交資訊"\n"日期","成交股數","開盤價","最高價","最低價","收盤價",\n'
     '"113/01/12","12,000","990.50","1,010.00","985.00","1,005.25",\n'
     '"113/01/15","34,000","1,006.00","1,020.50","1,000.00","1,015.00",\n"說明:"\n',
+    "TWSE in English": '"2024/01 Daily Trading Value/Volume of 2330"\n'
+    '"Date","Trade Volume","Trade Value","Opening Price","Highest Price","Lowest Price","Closing Price",\n'
+    '"2024/01/12","12,000","1","990.50","1,010.00","985.00","1,005.25",\n'
+    '"2024/01/15","34,000","1","1,006.00","1,020.50","1,000.00","1,015.00",\n'
+    '"Remarks:"\n"1. +/-/X stands for up, down and not compared."\n',
+    "TPEx": "個股日成交資訊\n股票代號:6488\n日 期,成交仟股,開盤,最高,最低,收盤\n"
+    "113/01/12＊,12000,990.5,1010,985,1005.25\n113/01/15,34000,1006,1020.5,1000,1015\n共2筆\n",
+    "TradingView": "time,open,high,low,close,Plot,Plot,Volume,Volume MA,Volume\n"
+    "1705017600,990.5,1010,985,1005.25,NaN,1,12000,NaN,12000\n1705276800,1006,1020.5,1000,1015,2,3,34000,5,34000\n",
+    "MetaTrader 5": "<DATE>\t<OPEN>\t<HIGH>\t<LOW>\t<CLOSE>\t<TICKVOL>\t<VOL>\t<SPREAD>\n"
+    + PLAIN.replace("-", ".").replace("\n", ",0,5\n").replace(",", "\t"),
+    "MetaTrader 5 chart": PLAIN.replace("-", ".").replace("\n", ",0\n"),
+    "MetaTrader 4": PLAIN.replace("-12,", "-12,00:00,").replace("-15,", "-15,00:00,").replace("-", "."),
+    "Binance": "1705017600000,990.5,1010,985,1005.25,12000,1705103999999,1,1,1,1,0\n"
+    "1705276800000000,1006,1020.5,1000,1015,34000,1705363199999999,1,1,1,1,0\n",
     "Price for Close": "Date,Price,Open,High,Low,Vol.\n"
     "01/15/2024,1015,1006,1020.5,1000,34.00K\n01/12/2024,1005.25,990.5,1010,985,12.00K\n",
 }
@@ -57,10 +73,12 @@ REFUSED = {
     "line 2: date '01/12/2024' is ambiguous": HEADER + FIRST.replace("2024-01-12", "01/12/2024"),
     "line 4: date '2024-01-12' is also on line 2": CLEAN + FIRST.replace("1005.25", "1004"),
     "line 3: symbol 'B' follows 'A'": f"Ticker,{HEADER}A,{FIRST}B,{SECOND}",
-    "line 1: 2 columns .* several tickers": "Price,Close,Close,High,High,Low,Low,Open,Open\n",
+    "line 1: columns 2 .* and 3 .* one ticker per file": "Price,Close,Close,High,Low,Open\nTicker,A,B,A,A,A\n",
+    "line 1: columns 5 .*'Close'.* and 6 .* could each be the close": CLEAN.replace("Adj Close", "收盤價"),
     "line 3 starts a second table": HEADER + FIRST + HEADER.replace("Open", "Close", 1)[:-1] + ",Open\n",
     "line 1: .* no Close column": CLEAN.replace(",Close", ",Other"),
     "found no header": FIRST + SECOND,
+    r"found no header .*1705017600": "1705017600,985,1010,990.5,1005.25,12000\n",
     "there are no prices below": HEADER + "2024-01-12" + ",null" * 6,
 }
 
@@ -130,6 +148,10 @@ def test_a_damaged_file_never_crashes_the_reader(text, at, cut, noise):
         ("yfinance_multirow_2330.TW.csv", (2496, "2015-01-05", "2025-04-11", 889, 0)),
         ("twse_2330_big5_roc.csv", (20, "2017-05-02", "2017-05-31", 203, 0)),
         ("investing_2330.csv", (2515, "2016-01-04", "2026-05-05", 2250, 0)),
+        (
+            "binance_BTCUSDT-1h-2021-01.csv",
+            (744, "2021-01-01T00:00:00+00:00", "2021-01-31T23:00:00+00:00", 33092.98, 0),
+        ),
     ],
 )
 def test_real_files(vendor_file, name, expected):
@@ -138,9 +160,38 @@ def test_real_files(vendor_file, name, expected):
     assert (len(bars), bars[0].time, bars[-1].time, bars[-1].close, prices.dropped) == expected
 
 
-def test_a_real_file_with_no_header_reads_once_it_is_given_one(vendor_file):
-    data = vendor_file("binance_BTCUSDT-1h-2021-01.csv")
-    with pytest.raises(BadInput, match="Date,Open,High,Low,Close,Volume"):
-        read_prices(data, "btc.csv")
-    bars = read_prices(b"Date,Open,High,Low,Close,Volume,a,b,c,d,e,f\n" + data, "btc.csv").bars
-    assert (len(bars), bars[-1].time, bars[-1].close) == (744, "2021-01-31T23:00:00+00:00", 33092.98)
+GRID = [
+    ["2330"],
+    [],
+    ["Date", "Open", "High", "Low", "Close", "Volume"],
+    *([bar.day, bar.open, bar.high, bar.low, bar.close, bar.volume] for bar in BARS),
+]
+
+
+@pytest.mark.parametrize("save", [xlsx, xls])
+def test_a_workbook_is_read_from_its_one_visible_sheet_of_prices(save):
+    book = save({"Notes": [["Bought in May"]] * 9, "Old": GRID[:-1], "股價": GRID}, hidden=["Old"])
+    assert read_prices(book, "named.csv").bars == BARS
+
+
+def test_a_workbook_keeps_its_times_and_its_row_numbers():
+    grid = [
+        [],
+        ["", "Date", "Time", "Open", "High", "Low", "Close"],
+        ["", datetime(2024, 1, 2), time(9, 30), 2, 3, 1, 2],
+    ]  # noqa: DTZ001
+    assert read_prices(xlsx({"A": grid}), "").bars[0].time == "2024-01-02T09:30:00"
+    grid[2][3] = "two"
+    with pytest.raises(BadInput, match="line 3: open 'two'"):
+        read_prices(xlsx({"A": grid}), "")
+
+
+def test_two_sheets_of_prices_are_not_chosen_between():
+    with pytest.raises(BadInput, match="the sheets '2330', '2317' could each be meant"):
+        read_prices(xlsx({"2330": GRID, "2317": GRID}), "book.xlsx")
+
+
+def test_a_stray_cell_in_a_far_corner_is_a_message(monkeypatch):
+    monkeypatch.setattr("kingclaw.tables.workbook.MEBIBYTES", 150)
+    with pytest.raises(BadInput, match="more than 150 MiB of memory; delete stray cells"):
+        read_prices(xlsx({"A": GRID}, stray="AZ1000000"), "book.xlsx")

@@ -61,7 +61,7 @@ async def _month(wire: Wire, code: str, month: date) -> bytes:
     confirm(SOURCE.name, symbol=(title[1], code))
     rows = [Row(line, [c.strip() for c in row]) for line, row in enumerate([reply.fields, *reply.data], 1)]
     try:
-        prices = read_rows(Table(rows, ",")).prices
+        prices = read_rows(Table(rows)).prices
     except NoPrices:
         return msgspec.msgpack.encode(History(title[2], []))
     except BadInput as error:

@@ -1,0 +1,30 @@
+PRICES = """2330
+Date,Open,High,Low,Price,Change
+2024-01-12,2,3,1,2,0%
+2024-01-12,2,3,1,2,0%
+2024-01-15,null,null,null,null,null
+2024-01-16,2,3,1,2.5,25%
+Total,4,6,2,4.5,
+"""
+
+
+async def test_inspect_accounts_for_every_column_and_row(kingclaw):
+    (kingclaw.folder / "p.csv").write_text(PRICES)
+    found = await kingclaw.json("data", "inspect", "p.csv")
+    assert [found[key] for key in ("bars", "first", "last", "last_close")] == [
+        2,
+        "2024-01-12",
+        "2024-01-16",
+        2.5,
+    ]
+    assert (found["columns"]["close"], found["unused"]) == ("Price", ["Change"])
+    dropped = {row["line"]: row["reason"] for row in found["dropped"]}
+    assert dropped == {1: "not_data", 4: "repeat", 5: "no_prices", 7: "total"}
+    assert "第 5 列，沒有價格：2024-01-15" in await kingclaw.text("data", "inspect", "p.csv")
+
+
+async def test_inspect_names_the_line_that_is_ambiguous(kingclaw):
+    (kingclaw.folder / "p.csv").write_text("Date,Open,High,Low,Close\n01/02/2024,2,3,1,2\n")
+    ran = await kingclaw("data", "inspect", "p.csv")
+    assert (ran.code, ran.out) == (1, "")
+    assert ran.err.startswith("error: p.csv: line 2: date '01/02/2024' is ambiguous")
