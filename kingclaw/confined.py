@@ -36,7 +36,7 @@ def confined(
     mebibytes: int,
     stop: threading.Event | None = None,
 ) -> R:
-    """`function` is at the top of a module, and msgspec can carry its two types. Its BadInput is passed on."""
+    """`function` is at the top of a module, and msgspec carries its two types. BadInput is passed on."""
     command = [
         sys.executable,
         "-Pm",

@@ -16,7 +16,8 @@ _VOCABULARY = {
     "close": "close closeprice closingprice closingindex closelast 收盤價 收盤指數 收盤 收市 收 收盘价 收盘 "
     "| last price",
     "adjusted": "adjclose adjustedclose closeadj closeadjusted 收盤價adj 還原收盤價 調整後收盤價 調整收盤價",
-    "volume": "volume tradevolume tradingvolume 成交股數 | 成交量 | 成交張數 成交仟股 成交千股 量 | tickvol | vol",
+    "volume": "volume tradevolume tradingvolume 成交股數 | 成交量 "
+    "| 成交張數 成交仟股 成交千股 量 | tickvol | vol",
     "symbol": "symbol ticker stockid 證券代號 股票代號 | code 代號 代碼",
 }
 # Forms with no header, by the shape of a row. Any other order of bare numbers would be a guess.
@@ -73,6 +74,8 @@ def _bare(table: Table) -> Header | None:
             if re.fullmatch(shape, cells):
                 names = [f"#{number + 1}" for number in range(cells.count("|") + 1)]
                 return Header(Row(0, names), {meaning: n for n, meaning in enumerate(meanings.split())})
+        if sum(cell[:1].isalpha() for cell in row.cells) > len(OHLC):
+            break  # a header that we do not understand, which may give another order
     return None
 
 

@@ -70,7 +70,8 @@ class Header(msgspec.Struct, frozen=True):
             else:
                 continue
             raise BadInput(
-                f"line {row.line}: {row.text!r} has {len(row.cells)} cells where the header has {width}; {fix}"
+                f"line {row.line}: {row.text!r} has {len(row.cells)} cells "
+                f"where the header has {width}; {fix}"
             )
 
 

@@ -1,5 +1,5 @@
 import contextlib
-from datetime import date, datetime, time
+from datetime import date, time
 
 import pytest
 from hypothesis import given, settings
@@ -46,7 +46,8 @@ SAME = {
     "TPEx": "個股日成交資訊\n股票代號:6488\n日 期,成交仟股,開盤,最高,最低,收盤\n"
     "113/01/12＊,12000,990.5,1010,985,1005.25\n113/01/15,34000,1006,1020.5,1000,1015\n共2筆\n",
     "TradingView": "time,open,high,low,close,Plot,Plot,Volume,Volume MA,Volume\n"
-    "1705017600,990.5,1010,985,1005.25,NaN,1,12000,NaN,12000\n1705276800,1006,1020.5,1000,1015,2,3,34000,5,34000\n",
+    "1705017600,990.5,1010,985,1005.25,NaN,1,12000,NaN,12000\n"
+    "1705276800,1006,1020.5,1000,1015,2,3,34000,5,34000\n",
     "MetaTrader 5": "<DATE>\t<OPEN>\t<HIGH>\t<LOW>\t<CLOSE>\t<TICKVOL>\t<VOL>\t<SPREAD>\n"
     + PLAIN.replace("-", ".").replace("\n", ",0,5\n").replace(",", "\t"),
     "MetaTrader 5 chart": PLAIN.replace("-", ".").replace("\n", ",0\n"),
@@ -73,10 +74,11 @@ REFUSED = {
     "line 2: date '01/12/2024' is ambiguous": HEADER + FIRST.replace("2024-01-12", "01/12/2024"),
     "line 4: date '2024-01-12' is also on line 2": CLEAN + FIRST.replace("1005.25", "1004"),
     "line 3: symbol 'B' follows 'A'": f"Ticker,{HEADER}A,{FIRST}B,{SECOND}",
-    "line 1: columns 2 .* and 3 .* one ticker per file": "Price,Close,Close,High,Low,Open\nTicker,A,B,A,A,A\n",
+    "line 1: columns 2 .* and 3 .* one ticker per file": "Price,Close,Close,High,Low,Open\nTicker,A,B\n",
     "line 1: columns 5 .*'Close'.* and 6 .* could each be the close": CLEAN.replace("Adj Close", "收盤價"),
     "line 3 starts a second table": HEADER + FIRST + HEADER.replace("Open", "Close", 1)[:-1] + ",Open\n",
     "line 1: .* no Close column": CLEAN.replace(",Close", ",Other"),
+    "found no header .*Fecha": "Fecha,Cierre,Apertura,Máx,Mín,Vol,Var\n2024.01.12,2,2,3,1,5,0\n",
     "found no header": FIRST + SECOND,
     r"found no header .*1705017600": "1705017600,985,1010,990.5,1005.25,12000\n",
     "there are no prices below": HEADER + "2024-01-12" + ",null" * 6,
@@ -178,8 +180,8 @@ def test_a_workbook_keeps_its_times_and_its_row_numbers():
     grid = [
         [],
         ["", "Date", "Time", "Open", "High", "Low", "Close"],
-        ["", datetime(2024, 1, 2), time(9, 30), 2, 3, 1, 2],
-    ]  # noqa: DTZ001
+        ["", date(2024, 1, 2), time(9, 30), 2, 3, 1, 2],
+    ]
     assert read_prices(xlsx({"A": grid}), "").bars[0].time == "2024-01-02T09:30:00"
     grid[2][3] = "two"
     with pytest.raises(BadInput, match="line 3: open 'two'"):
