@@ -50,6 +50,7 @@ class Reply(NamedTuple):
     role: str = CEO
     spoken: bool = False  # a model wrote it, so it may be Markdown
     document: Document | None = None
+    private: bool = False  # it quotes memory, which is for him alone
 
 
 @dataclass(frozen=True)

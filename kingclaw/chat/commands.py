@@ -61,11 +61,13 @@ def addressee(text: str, company: Company) -> tuple[str | None, str]:
 
 
 def read_command(text: str) -> Command | None:
-    typed = text.strip(_EDGE)
+    typed = _unquoted(text.strip(_EDGE)).strip(_EDGE)
     text = _narrow(typed)
     for verb, pattern in _WHOLE.items():
         if re.fullmatch(pattern, text, re.I):
             return Command(verb)
+    if re.fullmatch("取消|cancel", text, re.I):  # alone, it may as well be his answer to the CEO
+        return Command("cancel", distinct=False)
     if match := _DISCUSS.fullmatch(text):
         topic = (match["zh_topic"] or match["en_topic"] or "").strip(_EDGE)
         return Command("discuss", _unquoted(topic), members=match["zh"] or match["en"] or "")

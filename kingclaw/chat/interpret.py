@@ -11,6 +11,7 @@ from kingclaw.present.documents import titled
 from kingclaw.servers import Link
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows
+from proto.plan import CHAT
 from proto.views import OPEN, Flow
 
 MAX_CHOICES = 20
@@ -21,6 +22,7 @@ _CONDITION = re.compile(
     r"但|如果|之前|之後|等|先|才|除非|不要|明天|稍後|\b(but|if|unless|after|when|later|not|only|once)\b", re.I
 )
 _NAME = re.compile(r"(?!OK\b|LGTM\b)(\d{4}|[A-Z]{2,}\b|\S*-a\d)")
+_POINTS = re.compile(r"[這那](個|點|一點|些|件事)|this|that|it", re.I)
 
 
 async def interpret(text: str, heard: Heard, link: Link, company: Company) -> Action | Reply:
@@ -44,7 +46,9 @@ class Interpreter:
         role = addressed or self._heard.author
         match command.verb:
             case "remember":
-                return Action("remember", role or CEO, command.rest) if command.rest else None
+                # It takes a model to tell what 「這個」 is, or what in a file matters.
+                spelt_out = command.rest and not (_POINTS.fullmatch(command.rest) or self._heard.files)
+                return Action("remember", role or CEO, command.rest) if spelt_out else None
             case "forget" if len(command.rest) >= (5 if command.rest.isascii() else 2):  # not "forget it"
                 owner = None if role == CEO and not addressed else role
                 return await find_to_forget(command.rest, owner, command.distinct, self._link, self._company)
@@ -88,7 +92,8 @@ class Interpreter:
             targets = {a.id: self._label(flow) for flow in about for a in flow.pending}
             shown = heard.seen is None or heard.seen >= targets.keys()
             meant = bool(matching) or not note or (heard.in_approvals and not _NAME.match(note) and not named)
-            sure = shown and meant
+            aimed = matching or heard.flow or heard.in_approvals
+            sure = shown and meant and (bool(aimed) or not await self._talked_since(about))
         if not targets:
             return Reply(self._words("chat.nothing_pending"))
         if verb == "revise" and not note:
@@ -98,6 +103,15 @@ class Interpreter:
         if len(choices) == 1 and sure and command.distinct and not conditional:
             return choices[0].action
         return self._ask(f"chat.which_{verb}", choices)
+
+    async def _talked_since(self, flows: Sequence[Flow]) -> bool:
+        """If a role has spoken here since the packet came, 「批准」 may be his answer to that."""
+        turn = await self._last_turn()
+        return turn is not None and any(a.requested_at < turn.updated_at for f in flows for a in f.pending)
+
+    async def _last_turn(self) -> Flow | None:
+        here = self._heard.origin.conversation
+        return next(iter(await list_flows(self._log, None, 1, conversation=here, order=CHAT)), None)
 
     async def _stop(self, command: Command) -> Action | Reply | None:
         flows = await self._open()
@@ -116,8 +130,10 @@ class Interpreter:
             found = work + [
                 turn for turn in here if turn.is_turn and not any(f.root == turn.id for f in work)
             ]
-        if len(found) == 1:
+        if len(found) == 1 and (command.rest or command.distinct):
             return Action("cancel", found[0].id)
+        if not (found or command.rest or command.distinct):
+            return None
         if not flows:
             return Reply(self._words("chat.nothing_open"))
         choices = [self._choice(Action("cancel", flow.id), self._label(flow)) for flow in found or flows]
@@ -156,8 +172,7 @@ class Interpreter:
     async def _confirmation(self, command: Command) -> Action | None:
         """A plain yes confirms the profile only if that was the last thing put to him here."""
         profile = await read_profile(self._log, self._company)
-        latest = await list_flows(self._log, None, 20, conversation=self._heard.origin.conversation)
-        turn = next((flow for flow in latest if flow.is_turn), None)
+        turn = await self._last_turn()
         if (
             profile.pending
             and turn

@@ -3,7 +3,7 @@
 import msgspec
 
 from kingclaw.chat.actions import Action, Heard, Reply
-from kingclaw.chat.recollect import recollect
+from kingclaw.chat.recollect import beliefs, change_memory
 from kingclaw.client import Client
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Conflict, NotFound
@@ -95,8 +95,10 @@ class _Performer:
                 return Reply(overview.status(flows, await is_paused(self._log), self._company))
             case "approvals":
                 return Reply(overview.pending(await client.approvals(), self._company))
-            case "remember" | "forget" | "beliefs":
-                return await recollect(self._action, heard, Link(self._log, self._bus), self._company)
+            case "remember" | "forget":
+                return await change_memory(self._action, heard, Link(self._log, self._bus), self._company)
+            case "beliefs":
+                return await beliefs(target, self._log, self._company)
             case "help":
                 return Reply(words("chat.help"))
 

@@ -1,7 +1,12 @@
-"""「記住」, 「忘記」, and asking what a role believes."""
+"""「記住」, 「忘記」, and asking what a role believes.
+
+If the memory service is down he is told so. To wait for it would hold up his next message, which may be 停止.
+"""
 
 from kingclaw.chat.actions import Action, Choice, Heard, Reply
 from kingclaw.company.schema import Company
+from kingclaw.errors import Unavailable
+from kingclaw.log.store import EventLog
 from kingclaw.memory.chairman import remember
 from kingclaw.memory.entries import select
 from kingclaw.servers import Link
@@ -10,7 +15,7 @@ from proto import memory as m
 from proto import subjects
 
 _CHOICES = 5
-_SHOWN_NOTES = 5
+_LATEST = 5
 
 
 async def find_to_forget(
@@ -31,7 +36,10 @@ async def find_to_forget(
     if not found and not sure:
         return None
     if not found:
-        hits = (await link.bus.request(subjects.FIND, m.Find(query=text[:2000], limit=30), m.Found)).hits
+        try:
+            hits = (await link.bus.request(subjects.FIND, m.Find(query=text[:2000], limit=30), m.Found)).hits
+        except Unavailable:
+            return Reply(words("chat.memory_down"))
         found = [(hit.agent, hit.id, hit.text) for hit in hits if role in (None, hit.agent)][:_CHOICES]
     if not found:
         return Reply(words("chat.nothing_to_forget"))
@@ -43,39 +51,34 @@ async def find_to_forget(
         Choice(f"{words('button.forget')} {n}", Action("forget", owner, name))
         for n, (owner, name, _) in enumerate(found, 1)
     ]
-    return Reply("\n".join([words("chat.which_forget"), *lines]), tuple(choices))
+    return Reply("\n".join([words("chat.which_forget"), *lines]), tuple(choices), private=True)
 
 
-async def recollect(action: Action, heard: Heard, link: Link, company: Company) -> Reply:
-    words, role = company.words, action.target
+async def change_memory(action: Action, heard: Heard, link: Link, company: Company) -> Reply:
+    words, role, adding = company.words, action.target, action.verb == "remember"
     title = company.title_of(role)
-    if action.verb == "remember":
-        await remember(link.bus, role, [m.Change(action.text)], by=heard.by)
+    change = m.Change(action.text) if adding else m.Change(None, action.text)
+    try:
+        await remember(link.bus, role, [change], by=heard.by)
+    except Unavailable:
+        return Reply(words("chat.memory_down"))
+    if adding:
         shelf = company.memory.roles.get(role)
         key = "chat.remembered_by_all" if shelf and "*" in (shelf.memory.readers or ()) else "chat.remembered"
         return Reply(words(key, role=title, text=clip(action.text, 300)), role=role)
-    if action.verb == "forget":
-        await remember(link.bus, role, [m.Change(None, action.text)], by=heard.by)
-        [entry] = await select(link.log, "role = %s AND id = %s", [role, action.text])
-        return Reply(words("chat.forgotten", role=title, text=clip(entry.text, 300)), role=role)
+    [entry] = await select(link.log, "role = %s AND id = %s", [role, action.text])
+    return Reply(words("chat.forgotten", role=title, text=clip(entry.text, 300)), role=role, private=True)
 
-    lasting = await select(
-        link.log, "role = %s AND kind = 'memory' AND status = 'active'", [role], "changed DESC"
-    )
-    notes = await select(
-        link.log,
-        "role = %s AND kind = 'note' AND status = 'active' AND source <> 'turn'",
-        [role],
-        f"day DESC, created DESC LIMIT {_SHOWN_NOTES}",
-    )
+
+async def beliefs(role: str, log: EventLog, company: Company) -> Reply:
+    words, active = company.words, "role = %s AND kind = %s AND status = 'active' AND source <> 'turn'"
+    lasting = await select(log, active, [role, "memory"], "changed DESC")
     lines = [words("chat.believes", count=len(lasting))]
     for entry in lasting:
         about = words("mark.comma").join([company.title_of(entry.author), str(entry.known_on)])
-        lines.append("• " + words("mark.aside", text=entry.text, aside=about))
-    if notes:
-        lines += [
-            "",
-            words("chat.latest_notes"),
-            *(f"• {note.day:%m/%d} {clip(note.text, 150)}" for note in notes),
-        ]
-    return Reply("\n".join(lines), role=role)
+        lines.append("• " + words("mark.aside", text=" ".join(entry.text.split()), aside=about))
+    for kind in ("dream", "note"):
+        if latest := await select(log, active, [role, kind], f"day DESC, created DESC LIMIT {_LATEST}"):
+            lines += ["", words(f"chat.latest_{kind}s")]
+            lines += [f"• {entry.day:%m/%d} {clip(entry.text, 150)}" for entry in latest]
+    return Reply("\n".join(lines), role=role, private=True)

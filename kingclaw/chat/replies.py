@@ -7,7 +7,9 @@ from kingclaw.present import documents, overview
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import flow_events as fe
+from proto.deliverables import CONSOLIDATES
 from proto.events import Event
+from proto.views import Flow
 
 
 async def replies_to_end(event: Event, dossier: Dossier, log: EventLog, company: Company) -> list[Reply]:
@@ -15,9 +17,9 @@ async def replies_to_end(event: Event, dossier: Dossier, log: EventLog, company:
     assert isinstance(event.body, fe.FlowEnded)
     flow, words = dossier.view, company.words
     if not flow.is_turn:
-        if flow.status != "completed" or flow.reports_back or flow.packet or not flow.result:
+        if flow.status != "completed" or flow.reports_back or flow.packet:
             return []
-        return [Reply("", document=documents.result_document(flow, company, company.today))]
+        return _result(flow, company)
 
     role, replies = flow.steps[0].role, []
     if flow.result:
@@ -27,8 +29,7 @@ async def replies_to_end(event: Event, dossier: Dossier, log: EventLog, company:
         replies.append(Reply(words("chat.cannot_answer", reason=cause), role=role))
         # He is still owed the results that this turn was to tell him.
         for source in dossier.started.inputs:
-            result = documents.result_document((await load_dossier(log, source)).view, company, company.today)
-            replies.append(Reply("", document=result))
+            replies += _result((await load_dossier(log, source)).view, company)
 
     profile = await read_profile(log, company)
     if profile.pending and profile.proposed_in == flow.id:
@@ -39,3 +40,11 @@ async def replies_to_end(event: Event, dossier: Dossier, log: EventLog, company:
         )
         replies.append(Reply("\n".join(lines), choices))
     return replies
+
+
+def _result(flow: Flow, company: Company) -> list[Reply]:
+    """In the name of its author, whom a reply to it then asks."""
+    if flow.result is None or flow.result.type in CONSOLIDATES:
+        return []
+    author = next(task.role for task in flow.tasks if task.id == flow.result.task)
+    return [Reply("", role=author, document=documents.result_document(flow, company, company.today))]

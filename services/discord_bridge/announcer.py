@@ -10,6 +10,7 @@ from kingclaw.views.flows import list_flows
 from proto import company_events as ce
 from proto import flow_events as fe
 from proto.events import Event, types
+from proto.memory import MemoryOverflowed
 from proto.views import OPEN
 from services.discord_bridge import cards
 from services.discord_bridge.board import Board
@@ -33,7 +34,7 @@ _OF_FLOWS = types(
     fe.FlowResumed,
     fe.FlowEnded,
 )
-_OF_COMPANY = types(ce.CompanyPaused, ce.CompanyResumed, ce.ProfileSaved)
+_OF_COMPANY = types(ce.CompanyPaused, ce.CompanyResumed, ce.ProfileSaved, MemoryOverflowed)
 
 
 class Announcer:
@@ -67,8 +68,9 @@ class Announcer:
         if event.type in _OF_COMPANY:
             if recent:
                 await self._news.of_company(event)
-            for flow in await list_flows(self._log, ["running"], None):
-                await self._board.show_progress(flow)
+            if isinstance(event.body, ce.CompanyPaused | ce.CompanyResumed):
+                for flow in await list_flows(self._log, ["running"], None):
+                    await self._board.show_progress(flow)
             return
         assert event.flow is not None
         dossier = await load_dossier(self._log, event.flow)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import aiohttp
@@ -68,6 +68,12 @@ class Bot(discord.Client):
         finally:
             await stop(connection, signed_out)
         raise Unavailable("no connection to Discord's gateway")
+
+    async def direct_to(self, user: int) -> str | None:
+        """The place of a DM with this user, if Discord opens one now."""
+        with suppress(discord.HTTPException, Unavailable), self.reaching():
+            return str((await self.create_dm(discord.Object(user))).id)
+        return None
 
     @contextmanager
     def reaching(self) -> Iterator[None]:

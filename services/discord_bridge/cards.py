@@ -8,7 +8,7 @@ from kingclaw.company.schema import CEO, Company
 from kingclaw.present import documents
 from kingclaw.present.figures import usage
 from kingclaw.present.overview import MARKS
-from kingclaw.present.parts import Code, Document, Part, Table
+from kingclaw.present.parts import Bullets, Code, Document, Paragraph, Part, Table
 from kingclaw.present.plain import plain_text
 from kingclaw.text import clip, printable
 from proto.views import Flow
@@ -21,6 +21,7 @@ COLOURS = {"running": BLUE, "completed": GREEN, "approved": GREEN, "escalated": 
 REPORT_CHARACTERS = 1200  # about two screens of a phone
 MOST_CHUNKS = 3
 FEW_LINES = 6
+DIGEST_ITEMS, DIGEST_CHARACTERS = 3, 500  # of each list, and of each block of text
 
 
 def embed(
@@ -101,6 +102,30 @@ def report(
     )
 
 
+def digest(document: Document, role: str, flow: Flow, company: Company) -> Post:
+    """Each list of the State Diff is a field, so no length of text can push one off the card."""
+    words, [(_, parts)] = company.words, document.sections
+    said = layout([part for part in parts if isinstance(part, Paragraph)], words, markdown=True)
+    figures = layout([part for part in parts if not isinstance(part, Paragraph | Bullets)], words)
+    whole, fields = length(said) <= DIGEST_CHARACTERS, []
+    for label, items in (part for part in parts if isinstance(part, Bullets)):
+        value = fit(layout([Bullets("", items[:DIGEST_ITEMS])], words), DIGEST_CHARACTERS)
+        if value != layout([Bullets("", items)], words):
+            whole, label = (
+                False,
+                words("mark.aside", text=label, aside=words("discord.in_all", count=len(items))),
+            )
+        fields.append({"name": label, "value": value, "inline": False})
+    text = "\n\n".join([*warnings(document), fit(said, DIGEST_CHARACTERS), figures])
+    footer = flow.id if whole else f"{words('discord.see_attached')} {flow.id}"
+    return Post(
+        embed=embed(company, role, document.title, text.strip(), BLUE, footer) | {"fields": fields},
+        attachment=None if whole else (f"{flow.id}.txt", plain_text(document, words)),
+        role=role,
+        flow=flow.id,
+    )
+
+
 def _suits_a_phone(part: Part) -> bool:
     return not (isinstance(part, Code) or (isinstance(part, Table) and len(part.rows) > FEW_LINES))
 
@@ -108,8 +133,10 @@ def _suits_a_phone(part: Part) -> bool:
 def progress(flow: Flow, paused: bool, company: Company) -> Post:
     words, lines = company.words, []
     titles = Counter(step.title for step in flow.steps)
-    # A long column of ticks says nothing that the count does not.
-    for step in [] if flow.status == "completed" and len(flow.steps) > FEW_LINES else flow.steps[:60]:
+    steps = [step for step in flow.steps if step.status != "skipped"]
+    # Once the work rests, a long column of ticks says nothing that the count does not.
+    brief = flow.status != "running" and len(steps) > FEW_LINES
+    for step in [step for step in steps if not (brief and step.status == "completed")][:60]:
         line = f"{MARKS[step.status]} {literal(clip(step.title, 30))}"
         telling = step.status not in ("pending", "completed") or titles[step.title] > 1 or len(titles) <= 2
         if telling and step.kind not in ("call", "approve"):
@@ -117,7 +144,8 @@ def progress(flow: Flow, paused: bool, company: Company) -> Post:
         lines.append(line + (f" ×{step.attempt}" if step.attempt > 1 else ""))
     done = sum(step.status == "completed" for step in flow.steps)
     status = words("status.paused" if paused and flow.status == "running" else f"status.{flow.status}")
-    text = "\n".join([f"**{status}** · {done}/{len(flow.steps)}", *lines, literal(clip(flow.reason, 200))])
+    total = len(steps if flow.status == "completed" else flow.steps)
+    text = "\n".join([f"**{status}** · {done}/{total}", *lines, literal(clip(flow.reason, 200))])
     colour = COLOURS.get(flow.status, AMBER if flow.is_open else GREY)
     footer = " · ".join([*([] if flow.is_open else [usage(flow.usage, words)]), flow.id])
     title = documents.titled(flow, words)

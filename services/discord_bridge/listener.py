@@ -10,6 +10,7 @@ import msgspec
 import structlog
 
 from kingclaw.chat.actions import Action, Heard, Reply
+from kingclaw.chat.commands import addressee, read_command
 from kingclaw.chat.interpret import interpret
 from kingclaw.chat.perform import perform
 from kingclaw.client import Client
@@ -61,10 +62,19 @@ class Listener:
         except Exception:
             logger.exception("discord_message_failed", message=message.id)
             reply = Reply(self._company.words("discord.broken"))
+        if reply and reply.private and not await self._in_private(message):
+            posts = await posts_of(reply, self._company, self._link.log)
+            place = await self._bot.direct_to(message.author.id) or self._company.channels.routes.dashboard
+            await self._outbox.add(f"private:{message.id}", place, *posts)
+            reply = Reply(self._company.words("discord.sent_privately"))
         if reply:
             posts = await posts_of(reply, self._company, self._link.log, reply_to=message.id)
             await self._outbox.add(f"reply:{message.id}", str(message.channel.id), *posts)
         await self._query(_DONE, [message.id])
+
+    async def _in_private(self, message: discord.Message) -> bool:
+        ours = (await channel_ids(self._link.log.database)).values()
+        return message.guild is None or _channel_of(message) in ours
 
     async def _answer(self, message: discord.Message) -> Reply | None:
         if saved := await self._query("SELECT action FROM discord_heard WHERE message_id = %s", [message.id]):
@@ -93,11 +103,10 @@ class Listener:
         replied_to = message.reference and message.reference.message_id
         _, post = await self._outbox.find(replied_to) if replied_to else (None, None)
         ids, routes = await channel_ids(self._link.log.database), self._company.channels.routes
-        place = (
-            message.channel.parent_id if isinstance(message.channel, discord.Thread) else message.channel.id
-        )
+        place = _channel_of(message)
         text, mentioned = self._without_mentions(message)
         here = message.guild is None or place in (ids.get(routes.dashboard), ids.get(routes.approvals))
+        here = here or (place in ids.values() and self._calls_for_us(text))
         ours = message.guild is None or self._config.guild in (None, message.guild.id)
         if (
             not (ours and (here or mentioned or post))
@@ -125,6 +134,12 @@ class Listener:
             seen=seen,
         )
 
+    def _calls_for_us(self, text: str) -> bool:
+        """In a channel of reports he is heard when he names a role, or stops or restarts the work."""
+        command = read_command(text)
+        urgent = command and command.distinct and command.verb in ("pause", "cancel", "resume")
+        return bool(urgent or addressee(text, self._company)[0])
+
     def _without_mentions(self, message: discord.Message) -> tuple[str, bool]:
         """Autocomplete often picks the bot's role, which has the same name, in place of the bot."""
         assert self._bot.user is not None
@@ -148,6 +163,11 @@ class Listener:
                 async with asyncio.timeout(60):
                     return await attachment.read()
         raise _Unreadable(self._company.words("discord.lost_file", name=attachment.filename))
+
+
+def _channel_of(message: discord.Message) -> int:
+    channel = message.channel
+    return channel.parent_id if isinstance(channel, discord.Thread) else channel.id
 
 
 def _quoted(post: Post) -> str:

@@ -16,6 +16,8 @@ _BREAKS = [
 ]
 # What belongs to the character before it: joiners, variation selectors, skin tones, keycaps and accents.
 _CLINGS = re.compile("[\u200d\ufe0e\ufe0f\u20e3\u0300-\u036f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
+_IN_ADDRESS = r"[\w\-.~:/?#@!$&+,;=%]"
+_ADDRESS = re.compile(rf"(https?://(?:{_IN_ADDRESS}|\({_IN_ADDRESS}*\))+(?<![.,:;!?]))")
 _FLAGS = re.compile("[\U0001f1e6-\U0001f1ff]*\\Z")
 
 
@@ -25,9 +27,11 @@ def length(text: str) -> int:
 
 
 def literal(text: str) -> str:
-    """Shown exactly as written."""
-    escaped = re.sub(r"([\\*_~`|\[\]<>])", r"\\\1", printable(text))
-    return _unmention(re.sub(r"(?m)^([ \t]*)(?=#|-)", r"\1\\", escaped))
+    """Shown exactly as written. An address is bracketed, or a backslash or a 「）」 would join the link."""
+    pieces = _ADDRESS.split(printable(text))
+    pieces[::2] = [_unmention(re.sub(r"([\\*_~`|\[\]<>])", r"\\\1", piece)) for piece in pieces[::2]]
+    pieces[1::2] = [f"<{address}>" for address in pieces[1::2]]
+    return re.sub(r"(?m)^([ \t]*)(?=#|-)", r"\1\\", "".join(pieces))
 
 
 def spoken(text: str) -> str:

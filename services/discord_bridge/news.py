@@ -10,8 +10,9 @@ from kingclaw.present.parts import Document, Paragraph, Section
 from kingclaw.views.dossier import Dossier
 from proto import company_events as ce
 from proto import flow_events as fe
-from proto.deliverables import GATED
+from proto.deliverables import CONSOLIDATES, GATED
 from proto.events import Event
+from proto.memory import MemoryOverflowed
 from proto.views import Flow
 from proto.work import Output
 from services.discord_bridge import cards
@@ -39,13 +40,17 @@ class News:
                 await self._decision(event, words("discord.paused"), "")
             case ce.CompanyResumed():
                 await self._decision(event, words("discord.unpaused"), "")
+            case MemoryOverflowed(role=role, omitted=omitted):
+                text = words("memory.overflowed", role=self._company.title_of(role), omitted=omitted)
+                post = cards.notice(text, self._company, role, colour=cards.AMBER)
+                await self._outbox.add(f"error:{event.id}", self._routes.errors, post)
 
     async def of_flow(self, event: Event, dossier: Dossier) -> None:
         flow, words, company = dossier.view, self._words, self._company
         title = documents.titled(flow, words)
         match event.body:
             case fe.StepCompleted(task=task):
-                await self._finished(dossier, task)
+                await self._finished(event, dossier, task)
             case fe.StepsReset(feedback=feedback) if feedback and feedback.author in company.roles:
                 text, heading = documents.revision(feedback, company), words("discord.sent_back", title=title)
                 post = cards.notice(text, company, feedback.author, flow, heading, cards.AMBER)
@@ -68,19 +73,23 @@ class News:
             case fe.FlowEnded() as ended:
                 await self._ended(event, ended, dossier)
 
-    async def _finished(self, dossier: Dossier, task: str) -> None:
-        """Work that has a review gate is posted only once it has passed."""
+    async def _finished(self, event: Event, dossier: Dossier, task: str) -> None:
+        """Work that has a review gate waits for it. Changes to memory show only in the daily summary."""
         given, output = dossier.assignments[task], dossier.output(task)
         assert output is not None
-        if given.kind == "spawn" and output.type not in GATED:
+        if passed := dossier.passed_by(task):
+            await self._work(dossier, passed, self._words("discord.reviewed", summary=output.gist))
+        elif output.type == "digest":
+            await self._summary(dossier, output, self._company.moment(event.at))
+        elif given.kind == "spawn" and output.type not in {*GATED, *CONSOLIDATES}:
             await self._work(dossier, output)
-        elif (
-            given.kind == "review" and given.step.endswith(".review") and output.content["verdict"] == "pass"
-        ):
-            [step] = dossier.started.plan.step(given.step).reviews
-            for earlier in given.inputs:
-                if dossier.assignments[earlier].step == step and (work := dossier.output(earlier)):
-                    await self._work(dossier, work, self._words("discord.reviewed", summary=output.gist))
+
+    async def _summary(self, dossier: Dossier, output: Output, moment: str) -> None:
+        flow, given, company = dossier.view, dossier.assignments[output.task], self._company
+        document = documents.work_document(flow, output, company, company.today)
+        title = f"{dossier.started.plan.step(given.step).title} · {moment}"
+        post = cards.digest(document._replace(title=title), given.role, flow, company)
+        await self._outbox.add(f"work:{output.task}", self._routes.dashboard, post)
 
     async def _work(self, dossier: Dossier, output: Output, closing: str = "") -> None:
         flow, given, company = dossier.view, dossier.assignments[output.task], self._company

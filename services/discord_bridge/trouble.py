@@ -1,7 +1,5 @@
 """Tells the chairman what the bridge cannot do, once a day for each problem."""
 
-from contextlib import suppress
-
 import discord
 import structlog
 
@@ -69,6 +67,4 @@ class Trouble:
         await self._outbox.add(key, place, cards.notice(text, self._company))
 
     async def _in_private(self) -> str:
-        with suppress(discord.HTTPException), self._bot.reaching():
-            return str((await self._bot.create_dm(discord.Object(self._config.chairmen[0]))).id)
-        return self._company.channels.routes.dashboard
+        return await self._bot.direct_to(self._config.chairmen[0]) or self._company.channels.routes.dashboard

@@ -1,5 +1,5 @@
 from kingclaw.chat.actions import Action, Reply
-from tests.support.model import hang, verdict
+from tests.support.model import hang, say, verdict
 
 
 def offered(meant):
@@ -68,3 +68,23 @@ async def test_a_discussion_with_an_unknown_team_offers_the_teams(idle_office, c
     choice = await chairman.means("召集業務團隊討論 漲價")
     assert ("discuss", "marketing") in offered(choice) and choice.choices[0].action.text == "漲價"
     assert offered(await chairman.means("召集量化團隊討論")) == []
+
+
+async def test_a_word_that_may_answer_the_ceo_decides_and_stops_nothing(office, model, chairman):
+    assert (await chairman.means("取消")).verb == "say"
+    await chairman.asks("你好")
+    flow = await office.quant()
+    approve = Action("approve", flow.approvals[0].id)
+    assert await chairman.means("批准") == approve
+
+    model.script("ceo", say("要我請文案寫廣告嗎？"))
+    await chairman.asks("我想打廣告")
+    assert offered(await chairman.means("批准")) == [("approve", approve.target)]
+    assert offered(await chairman.means("取消")) == [("cancel", flow.id)]
+    assert await chairman.means("批准", in_approvals=True) == await chairman.means("批准 2330") == approve
+
+
+async def test_what_he_only_points_at_is_left_to_the_model_to_remember(office, chairman):
+    assert await chairman.means("記住這個月不下單") == Action("remember", "ceo", "這個月不下單")
+    assert await chairman.means("記住這點", author="creative") == Action("say", "creative", "記住這點")
+    assert (await chairman.means("記住這份價目表", files=await office.prices())).verb == "say"

@@ -1,3 +1,4 @@
+import threading
 from functools import partial
 
 import discord
@@ -58,6 +59,11 @@ def no_waits(monkeypatch):
         """discord.py would sleep for five seconds."""
 
     monkeypatch.setattr(discord.Client, "before_identify_hook", at_once)
+    yield
+    # A client that is stopped while it connects leaves its heartbeat to fail on the next beat.
+    for thread in threading.enumerate():
+        if isinstance(thread, discord.gateway.KeepAliveHandler):
+            thread.stop()
 
 
 @pytest.fixture

@@ -73,6 +73,7 @@ async def research(desk, discord, chairman, office, model):
     first = await desk.post("approvals", "決策包")
     assert first.pings == {chairman.id} and first.buttons == ["批准", "退回修改", "駁回"]
     await desk.post("dashboard", "等你批准，請到")
+    await discord.until(lambda: "**等你批准** · 17/18\n🔔 董事長批准\n" in progress.text)
     assert speakers(discord.posts("quant-briefing")) == ["財經情報研究員", "市場結構研究員"]
     assert len(discord.posts("quant-discussion")) == len(discord.posts("quant-results")) == 3
     assert "chart.png" in discord.posts("quant-results", "總報酬")[0].files
@@ -110,7 +111,7 @@ async def other_teams(desk, discord, chairman, office, model):
     conclusion = await desk.post("quant-discussion", "討論：台積電還能不能買")
     assert speakers([minutes]) == ["秘書"] and "Answer by quant_strategist." in conclusion.text
     assert b"Answer by bearish_researcher." in next(iter(minutes.files.values()))
-    await desk.post("dashboard", "Answer by quant_strategist.")
+    assert speakers([await desk.post("dashboard", "Answer by quant_strategist.")]) == ["量化策略研究員"]
 
     started = await chairman.slash("discuss", "dashboard", teams="content", topic="新品名稱")
     assert "已開始" in (await started.answer()).text

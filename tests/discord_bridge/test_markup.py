@@ -56,3 +56,16 @@ def test_no_text_becomes_a_mention_or_a_link_that_hides_its_address(render):
 
 def test_literal_text_cannot_format_itself_as_a_heading():
     assert literal("# 回測\n-# **總報酬**") == "\\# 回測\n\\-# \\*\\*總報酬\\*\\*"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("（偏多，https://x.test/a_b?c=1&d=~e）", "（偏多，<https://x.test/a_b?c=1&d=~e>）"),
+        ("(see https://x.test/台積電_(公司)).", "(see <https://x.test/台積電_(公司)>)."),
+        ("https://x.test/a. *b*", "<https://x.test/a>. \\*b\\*"),
+        ("[bank](https://x.test)", "\\[bank\\](<https://x.test>)"),
+    ],
+)
+def test_a_source_stays_a_link_that_works(text, shown):
+    assert literal(text) == shown
