@@ -81,15 +81,70 @@ def test_a_faulty_strategy_is_told_where_and_why(run, code, message):
 
 @pytest.mark.parametrize("value", ["None", "float('nan')", "'1'", "1.01", "-2", "[1]", "10**5000"])
 def test_nonsense_is_not_a_position(run, value):
-    with pytest.raises(StrategyError, match=r"returned .* on the bar of 2024-01-03; .* from -1 to 1"):
+    with pytest.raises(
+        StrategyError, match=r"returned .* on the bar of 2024-01-03, at line 1 .* from -1 to 1"
+    ):
         run(f"def on_bar(bar): return {value} if bar['close'] == 30 else 0")
 
 
 @pytest.mark.parametrize("body", ["pass", "print('x' * 9999)"])
 def test_an_endless_loop_is_ended(run, monkeypatch, body):
     monkeypatch.setattr(sandbox, "MAX_BAR_SECONDS", 0.5)
-    with pytest.raises(StrategyError, match=r"bar of 2024-01-01.*time limit"):
+    with pytest.raises(StrategyError, match=r"bar of 2024-01-01, at line 2 .*time limit"):
         run(f"def on_bar(bar):\n    while True: {body}")
+
+
+HELPERS = """\
+from __future__ import annotations
+from dataclasses import dataclass
+@dataclass
+class State:
+    bars: int = 0
+    def count(self):
+        self.bars += 1
+state, total = State(), 0
+def size(turns):
+    while True:
+        turns -= 1
+        if turns < 0:
+            return 0.5
+def on_bar(bar):
+    state.count()
+    if state.bars < 3:
+        return size(5)
+"""
+
+
+@pytest.mark.parametrize(
+    ("ending", "line", "reason"),
+    [
+        ("return size(1) * 4", 18, "from -1 to 1"),
+        ("if size(1):\n        return\n    return 0", 19, "from -1 to 1"),
+        ("size(1)", 14, "every path must return"),
+        ("total += 1", 18, "UnboundLocalError"),
+        ("while size(20):\n        size(20)", 18, "time limit"),
+        ("while size(1):\n        while size(1):\n            pass", 19, "time limit"),
+        ("size(500)\n    return sum(range(10**12))", 19, "time limit"),
+    ],
+)
+def test_a_fault_with_no_traceback_still_gets_its_line(run, monkeypatch, ending, line, reason):
+    monkeypatch.setattr(sandbox, "MAX_BAR_SECONDS", 0.3)
+    with pytest.raises(StrategyError, match=rf"bar of 2024-01-03, at line {line} .*{reason}"):
+        run(f"{HELPERS}    {ending}")
+
+
+def test_a_loop_while_loading_gets_its_line(run, monkeypatch):
+    monkeypatch.setattr(sandbox, "MAX_BAR_SECONDS", 0.3)
+    with pytest.raises(StrategyError, match=r"while loading, at line 2 \(`while n:`\)"):
+        run("n = 1\nwhile n:\n    n += 1")
+
+
+def test_a_short_is_refused_where_there_is_no_shorting(series):
+    code, bars = "def on_bar(bar):\n    return 1 - bar['close'] / 20", series([10, 20, 30]).bars
+    assert wanted_positions(code, bars) == [0.5, 0, -0.5]
+    assert wanted_positions(code, bars[:2], can_short=False) == [0.5, 0]
+    with pytest.raises(StrategyError, match=r"-0.5 on the bar of 2024-01-03, at line 2 .*be sold short"):
+        wanted_positions(code, bars, can_short=False)
 
 
 def test_the_whole_run_has_a_limit_too(run, monkeypatch):
