@@ -40,6 +40,8 @@ class Performance(msgspec.Struct, frozen=True):
     annual_return: float | None
     max_drawdown: float
     sharpe: float
+    trades: int
+    exposure: float
 
 
 class Year(msgspec.Struct, frozen=True):
@@ -58,9 +60,7 @@ class Result(Performance, frozen=True):
     first: str
     last: str
     bars: int
-    trades: int
     win_rate: float | None
-    exposure: float
     final_position: float
     ruined_at: str | None
     costs: Costs
@@ -130,17 +130,15 @@ def score(
     skew, kurtosis = _shape(returns(account.equity))
     equity, held_equity = account.equity[skipped:], held.equity[skipped:]
     result = Result(
-        **msgspec.structs.asdict(_performance(account, window.years, per_year)),
+        **msgspec.structs.asdict(_performance(account, len(bars), window.years, per_year)),
         first=bars[0].time,
         last=bars[-1].time,
         bars=len(bars),
-        trades=len(account.trades),
         win_rate=rounded(statistics.fmean(wins)) if wins else None,
-        exposure=rounded(account.bars_held / len(bars)),
         final_position=positions[-1],
         ruined_at=account.ruined_at,
         costs=costs,
-        buy_and_hold=_performance(held, window.years, per_year),
+        buy_and_hold=_performance(held, len(bars), window.years, per_year),
         years=_years(equity, held_equity, bars, account.trades),
         skew=rounded(skew),
         kurtosis=rounded(kurtosis),
@@ -174,7 +172,7 @@ def _curve(equity: list[float], held: list[float], bars: list[Bar]) -> Curve:
     )
 
 
-def _performance(account: Account, years: float, bars_per_year: float | None) -> Performance:
+def _performance(account: Account, bars: int, years: float, bars_per_year: float | None) -> Performance:
     growth = account.equity[-1]
     changes = returns(account.equity)
     spread = statistics.stdev(changes) if len(changes) > 1 else 0.0
@@ -187,6 +185,8 @@ def _performance(account: Account, years: float, bars_per_year: float | None) ->
         annual_return=rounded(annual, 6),
         max_drawdown=rounded(max_drawdown(account.equity), _DIGITS),
         sharpe=rounded(sharpe, _DIGITS),
+        trades=len(account.trades),
+        exposure=rounded(account.bars_held / bars),
     )
 
 

@@ -1,5 +1,6 @@
 """Running a strategy that a model wrote, in an interpreter of its own with no way out."""
 
+import re
 import reprlib
 import threading
 import time
@@ -61,10 +62,8 @@ class Stopped(BadInput):
 
 
 class _Fault(Exception):
-    """`line` is 0 where the interpreter names none."""
-
-    def __init__(self, what: str, why: str, line: int = 0, *, timed_out: bool = False) -> None:
-        self.what, self.why, self.line, self.timed_out = what, why, line, timed_out
+    def __init__(self, what: str, why: str, error: MontyError | None = None) -> None:
+        self.what, self.why, self.error = what, why, error
 
 
 class _Run(msgspec.Struct):
@@ -82,8 +81,7 @@ class _Run(msgspec.Struct):
         try:
             return self.session.feed_run(source, inputs=inputs, print_callback=lambda stream, text: None)
         except MontyError as error:
-            what = f"the strategy failed {when}"
-            raise _Fault(what, _reason(error), _line(error), timed_out=_timed_out(error)) from None
+            raise _Fault(f"the strategy failed {when}", _reason(error), error) from None
 
     def load(self, code: str) -> None:
         self.feed(code, _LOADING, __name__="strategy")  # as on import, a main block is skipped
@@ -113,7 +111,7 @@ def wanted_positions(
                 fed.append(bar)
                 positions.append(run.position(bar, can_short))
     except _Fault as fault:
-        line = fault.line or _line_by_replay(code, fed, fault, deadline, stop)
+        line = _line(fault.error, code) or _line_by_replay(code, fed, fault, deadline, stop)
         raise StrategyError(f"{fault.what}{_place(code, line)}: {fault.why}") from None
     return positions
 
@@ -134,7 +132,7 @@ def _line_by_replay(
         run.feed(f"{LAST_LINE} = 0", _LOADING)
         with suppress(_Fault):
             steps[-1]()
-        line = run.feed(BUSIEST_LOOP if fault.timed_out else LAST_LINE, _LOADING)
+        line = run.feed(BUSIEST_LOOP if fault.error and _timed_out(fault.error) else LAST_LINE, _LOADING)
         return line if isinstance(line, int) else 0
     return 0
 
@@ -173,18 +171,25 @@ def _position(value: object, when: str, can_short: bool) -> float:
     raise _Fault(f"on_bar returned {shown} {when}", "every path must return a number from -1 to 1")
 
 
-def _line(error: MontyError) -> int:
-    if isinstance(error.exception(), UnboundLocalError):  # the interpreter blames the statement before
+def _line(error: MontyError | None, code: str) -> int:
+    """From the traceback, or 0."""
+    if not isinstance(error, MontyRuntimeError | MontySyntaxError):
         return 0
-    frames = error.traceback() if isinstance(error, MontyRuntimeError | MontySyntaxError) else []
-    return next((frame.line for frame in reversed(frames) if frame.filename == _STRATEGY_FILE), 0)
+    line = next((frame.line for frame in reversed(error.traceback()) if frame.filename == _STRATEGY_FILE), 0)
+    # An unbound name that begins a statement is blamed on the statement before.
+    if isinstance(error.exception(), NameError) and (name := re.search(r"'(\w+)'", str(error))):
+        return line if name[1] in re.findall(r"\w+", _text(code, line)) else 0
+    return line
+
+
+def _text(code: str, line: int) -> str:
+    return "".join(code.split("\n")[line - 1 : line]).strip()
 
 
 def _place(code: str, line: int) -> str:
     if not line:
         return ""
-    source = "".join(code.split("\n")[line - 1 : line]).strip()
-    return f", at line {line}" + (f" (`{source[:120]}`)" if source else "")
+    return f", at line {line}" + (f" (`{text[:120]}`)" if (text := _text(code, line)) else "")
 
 
 def _timed_out(error: MontyError) -> bool:

@@ -51,22 +51,19 @@ def backtest(figures: dict[str, Any], words: Words) -> list[Part]:
     rows = [
         [words("figure.total_return"), *(change(side["total_return"]) for side in sides)],
         [words("figure.annual_return"), *(change(side["annual_return"]) for side in sides)],
+        [words("figure.equity"), *(f"{1 + side['total_return']:,.2f}×" for side in sides)],
         [words("figure.max_drawdown"), *(percent(side["max_drawdown"]) for side in sides)],
         [words("figure.sharpe"), *(f"{side['sharpe']:.2f}" for side in sides)],
+        [words("figure.trades"), *(f"{side['trades']:,}" for side in sides)],
+        [words("figure.exposure"), *(percent(side["exposure"]) for side in sides)],
     ]
-    trades = words(
-        "figure.trades_are",
-        trades=figures["trades"],
-        win_rate=percent(figures["win_rate"]),
-        exposure=percent(figures["exposure"]),
-    )
     costs = {name: f"{fraction * 100:g}%" for name, fraction in figures["costs"].items()}
     position = figures["final_position"]
     side = "flat" if position == 0 else "long" if position > 0 else "short"
     return [
         Table(["", words("figure.strategy"), words("figure.buy_and_hold")], rows),
         Fact(words("figure.data"), words("figure.data_is", **figures)),
-        Fact(words("figure.trades"), trades),
+        Fact(words("figure.win_rate"), percent(figures["win_rate"])),
         Fact(words("figure.costs"), words("figure.costs_are", **costs)),
         Fact(words("figure.position"), words(f"figure.{side}", size=f"{abs(position):.0%}")),
         Paragraph(words("figure.in_sample")),

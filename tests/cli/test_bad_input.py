@@ -30,6 +30,8 @@ from tests.support.shell import QUANT
         ("events --flow nope --json", "no flow has the id 'nope'"),
         ("serve reviewer", "agent:reviewer"),
         ("backtest notes.txt --data prices.csv", "line 1"),
+        ("backtest notes.txt --data prices.csv --chart prices.csv", "must end in .png"),
+        ("backtest notes.txt --data prices.csv --symbol BTC", "BTC-USD"),
         ("backtest notes.txt --data prices.csv --fee 1.425", "0.001425"),
     ],
 )

@@ -122,6 +122,8 @@ def on_bar(bar):
         ("if size(1):\n        return\n    return 0", 19, "from -1 to 1"),
         ("size(1)", 14, "every path must return"),
         ("total += 1", 18, "UnboundLocalError"),
+        ("global missing\n    missing += 1", 19, "NameError"),
+        ("total = size(1) + total", 18, "UnboundLocalError"),
         ("while size(20):\n        size(20)", 18, "time limit"),
         ("while size(1):\n        while size(1):\n            pass", 19, "time limit"),
         ("size(500)\n    return sum(range(10**12))", 19, "time limit"),

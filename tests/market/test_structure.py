@@ -162,7 +162,7 @@ def test_the_bearish_side_mirrors_the_bullish(series, seed):
     ]
 
 
-@pytest.mark.parametrize("name", ["yfinance_multirow_2330.TW.csv", "investing_2330.csv"])
+@pytest.mark.parametrize("name", ["investing_2330.csv", "binance_BTCUSDT-1h-2021-01.csv"])
 def test_on_real_prices_every_date_is_borne_out_by_the_bars(vendor_file, name):
     prices = read_prices(vendor_file(name), name)
     found = history(prices.bars)
