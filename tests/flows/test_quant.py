@@ -127,6 +127,7 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
         "market_structure_researcher",
         call("price_stats"),
         call("price_levels"),
+        call("price_structure"),
         call("price_bars", count=5, until=None),
         call("price_bars", count=5, until="2099-01-01"),
     )
