@@ -55,7 +55,10 @@ def backtest(
     shown = msgspec.to_builtins(result)
     if result.ruined_at:
         terminal.line(terminal.words("warning.ruined", day=result.ruined_at), "yellow")
-    terminal.parts([*figures.backtest(shown, terminal.words), figures.years(shown, terminal.words)])
+    table, *facts = figures.backtest(shown, terminal.words)
+    terminal.parts(
+        [table, figures.equity(shown, terminal.words), *facts, figures.years(shown, terminal.words)]
+    )
     if chart is not None:
         from kingclaw.market.chart import equity_chart
 

@@ -51,7 +51,6 @@ def backtest(figures: dict[str, Any], words: Words) -> list[Part]:
     rows = [
         [words("figure.total_return"), *(change(side["total_return"]) for side in sides)],
         [words("figure.annual_return"), *(change(side["annual_return"]) for side in sides)],
-        [words("figure.equity"), *(f"{1 + side['total_return']:,.2f}×" for side in sides)],
         [words("figure.max_drawdown"), *(percent(side["max_drawdown"]) for side in sides)],
         [words("figure.sharpe"), *(f"{side['sharpe']:.2f}" for side in sides)],
         [words("figure.trades"), *(f"{side['trades']:,}" for side in sides)],
@@ -68,6 +67,12 @@ def backtest(figures: dict[str, Any], words: Words) -> list[Part]:
         Fact(words("figure.position"), words(f"figure.{side}", size=f"{abs(position):.0%}")),
         Paragraph(words("figure.in_sample")),
     ]
+
+
+def equity(figures: dict[str, Any], words: Words) -> Fact:
+    ours, held = (f"{1 + side['total_return']:,.2f}×" for side in (figures, figures["buy_and_hold"]))
+    aside = f"{words('figure.buy_and_hold')} {held}"
+    return Fact(words("figure.equity"), words("mark.aside", text=ours, aside=aside))
 
 
 def years(figures: dict[str, Any], words: Words) -> Table:
