@@ -70,13 +70,16 @@ class Interactions:
         if verb in FORMS and interaction.type is discord.InteractionType.component:
             await interaction.response.send_modal(self._form(FORMS[verb], custom_id))
             return
-        await interaction.response.defer()
-        async with self._apologising(interaction), self._pressing:
-            if verb in FORMS:
-                action: Action | None = Action(FORMS[verb], target, scrub("".join(_typed(data))).strip())
-            else:
-                action = await action_of(custom_id, self._link.log)
-            await self._press(interaction, action)
+        # Presses count in the order in which he made them, however their acknowledgements race.
+        acknowledged = asyncio.create_task(interaction.response.defer())
+        async with self._pressing:
+            await acknowledged
+            async with self._apologising(interaction):
+                if verb in FORMS:
+                    action: Action | None = Action(FORMS[verb], target, scrub("".join(_typed(data))).strip())
+                else:
+                    action = await action_of(custom_id, self._link.log)
+                await self._press(interaction, action)
 
     async def _command(self, interaction: discord.Interaction, command: Command) -> None:
         if not await self._admit(interaction):

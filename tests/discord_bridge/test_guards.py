@@ -38,6 +38,15 @@ async def test_a_double_click_decides_once_and_only_the_second_is_answered(desk,
     assert first.responses == [] and fake.posts("approvals") == [card] and "已批准" in card.text
 
 
+async def test_the_first_press_counts_even_if_it_is_acknowledged_last(desk, fake):
+    screen = (await desk.packet()).snapshot()
+    await desk.settle()
+    fake.rate_limit(retry_after=0.3, on="callback")
+    await fake.chairman.click(screen, "駁回", wait=False)
+    await fake.chairman.click(screen, "批准", wait=False)
+    assert (await desk.office.until("approval.decided")).body.decision == "rejected"
+
+
 async def test_a_click_on_a_superseded_packet_changes_nothing(desk, fake):
     """Two packets rest on one plan, so sending one back supersedes the other."""
     office, order = desk.office, (desk.office.settings.home / "orders/release.toml").read_text()

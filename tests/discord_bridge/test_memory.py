@@ -46,8 +46,7 @@ async def test_nobody_else_changes_or_reads_memory(desk, fake):
     assert len(fake.posts()) == 1 and await believed(desk.office, "ceo") == ["秘方是桂花"]
 
     for text in ("執行長的記憶", "忘記秘方", "忘記 秘方"):
-        await fake.chairman.say("general", text, mention=True)
-    await desk.post(fake.chairman, "已經忘記")
+        await desk.heard(await fake.chairman.say("general", text, mention=True))
     await desk.settle()
     assert len(fake.posts(fake.chairman, "桂花")) == len(fake.posts("general", "私訊")) == 3
     assert fake.posts("general", "桂花") == []
