@@ -15,10 +15,10 @@ from kingclaw.log.migrate import migrate
 from kingclaw.servers import open_servers
 from kingclaw.settings import Settings
 from proto import subjects
-from tests.support.markets import FakeMarkets
 from tests.support.model import ScriptedModel
 from tests.support.office import PRICES, Office
 from tests.support.shell import Shell
+from tests.support.sources import FakeSources
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -70,7 +70,7 @@ async def model():
 @pytest.fixture
 async def sources():
     """Stands in for every built-in outside source. It knows nothing until a test tells it."""
-    async with FakeMarkets().serving() as sources:
+    async with FakeSources().serving() as sources:
         yield sources
 
 

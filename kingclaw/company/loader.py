@@ -65,6 +65,12 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
             require("role", team.lead, company.roles)
         for tool in config.common_tools:
             require("tool", tool, tools)
+        for topic, feeds in config.feeds.items():
+            for name, url in feeds.items():
+                if url and not re.fullmatch(r"https?://\S+", url):
+                    raise BadInput(
+                        f"the feed {name!r} of {topic} needs an address like https://example.com/rss"
+                    )
         for symbol in config.profile.watchlist:
             parse_symbol(symbol)
     with _blame(_layers(home, "channels.toml")[-1]):

@@ -77,6 +77,7 @@ class Config(Strict, frozen=True):
     teams: dict[Name, Team]
     models: dict[Name, Model]
     common_tools: tuple[str, ...] = ()
+    feeds: dict[Name, dict[Text, str]] = msgspec.field(default_factory=dict)  # by topic, then name
     profile: Profile = Profile()
     embedding: Embedding = Embedding()
     limits: Limits = Limits()

@@ -9,6 +9,8 @@ from tests.support.model import HOLD, Held, call, say, submit
 from tests.support.office import PRICES
 
 BULL, BEAR, STRATEGIST = "bullish_researcher", "bearish_researcher", "quant_strategist"
+# These have the same test, against their sources, in tests/agents/test_research.py.
+RESEARCH = {"news", "taiwan_market", "us_markets", "web_search", "web_fetch"}
 DEBATE = [f"debate.{turn}" for turn in range(1, 6)]
 
 
@@ -136,7 +138,7 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
     returned = await office.bodies("task.tool_returned")
     assert {r.call.name for r in returned} == {
         tool for request in model.requests for tool in request.tools
-    } & tools.NAMES
+    } & tools.NAMES - RESEARCH
     assert all(as_of in r.content for r in returned)
     assert flow.packet.sections["backtest"]["figures"]["bars"] == 200
     seen = json.dumps([request.messages for request in model.requests])

@@ -17,30 +17,10 @@ DAY = date(2024, 6, 14)
 HEADER = "Date,Open,High,Low,Close,Adj Close,Volume\n"
 
 
-class Hurried:
-    """Manners that note each turn instead of waiting for it, and cache in memory."""
-
-    def __init__(self):
-        self.turns, self._cache = [], {}
-
-    async def wait_turn(self, source, gap):
-        self.turns.append((source, gap))
-
-    async def cached(self, key, seconds, fetch):
-        if key not in self._cache:
-            self._cache[key] = await fetch()
-        return self._cache[key]
-
-
 @pytest.fixture
 async def markets():
     async with FakeMarkets().serving() as markets:
         yield markets
-
-
-@pytest.fixture
-def manners():
-    return Hurried()
 
 
 @pytest.fixture

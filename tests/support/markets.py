@@ -56,6 +56,21 @@ class Request(NamedTuple):
     query: dict
 
 
+class Hurried:
+    """Manners that note each turn instead of waiting for it, and cache in memory."""
+
+    def __init__(self):
+        self.turns, self._cache = [], {}
+
+    async def wait_turn(self, source, gap):
+        self.turns.append((source, gap))
+
+    async def cached(self, key, seconds, fetch):
+        if key not in self._cache:
+            self._cache[key] = await fetch()
+        return self._cache[key]
+
+
 def daily_csv(end, count=300, weekends=False):
     """`count` gently rising bars through `end`. A day's prices do not depend on `end`."""
     days = (end - timedelta(back) for back in range(count * 2 + 7))

@@ -1,6 +1,6 @@
 """The next move in any task: call a tool, hand in work, or answer."""
 
-from kingclaw.local.rehearsal import ceo, quant
+from kingclaw.local.rehearsal import ceo, quant, research
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
 from kingclaw.text import clip
 
@@ -14,7 +14,7 @@ def reply(talk: Conversation) -> Call | str:
         return move if isinstance(move, Call) else talk.label(move)
     if not talk.deliverable:
         return talk.label(quant.answer(talk) or _nothing_to_say(talk))
-    work = quant.RULES.get(talk.deliverable, _placeholder)(talk)
+    work = (research.rule_for(talk) or quant.RULES.get(talk.deliverable, _placeholder))(talk)
     if isinstance(work, Call):
         return work
     if talk.revising:

@@ -1,10 +1,9 @@
 """Asking a price source for JSON: in turn, within limits, and with failures told apart."""
 
-import functools
-import ssl
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TypeVar
+from urllib.parse import urlencode
 
 import msgspec
 
@@ -17,7 +16,6 @@ T = TypeVar("T")
 
 REQUEST_SECONDS = 20.0
 MAX_REPLY_BYTES = 16 * 2**20
-_HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; KingClawArmy)", "Accept": "application/json"}
 _REFUSALS = {
     403: "refused the request",
     404: "does not know the symbol",
@@ -62,36 +60,18 @@ class Wire:
         return source_url(f"https://{self.source.host}{path}", self.settings)
 
     async def _request(self, path: str, query: dict[str, str | int]) -> tuple[int, bytes]:
-        import aiohttp
+        from kingclaw.outside.web import fetch
 
-        url, name = self._url(path), self.source.name
-        secure = url.startswith("https:")
+        url = f"{self._url(path)}?{urlencode(query)}"
         try:
-            async with (
-                aiohttp.ClientSession(
-                    headers=_HEADERS, timeout=aiohttp.ClientTimeout(REQUEST_SECONDS), trust_env=secure
-                ) as session,
-                session.get(
-                    url, params=query, ssl=_tls() if secure else True, allow_redirects=False
-                ) as reply,
-            ):
-                body = bytearray()
-                async for chunk in reply.content.iter_any():
-                    body += chunk
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise self.unreadable(f"it is larger than {MAX_REPLY_BYTES >> 20} MiB")
-                return reply.status, bytes(body)
-        except TimeoutError:
-            raise SourceError(f"{name} did not answer in {REQUEST_SECONDS:g} s") from None
-        except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
-            raise SourceError("KINGCLAW_SOURCES_URL must look like https://host/path") from None
-        except aiohttp.ClientError as error:
-            raise SourceError(f"{name} cannot be reached ({error})") from None
-
-
-@functools.cache
-def _tls() -> ssl.SSLContext:
-    """Verify as Python 3.12 does: the stricter check of 3.13 rejects the root of TWSE's certificate."""
-    context = ssl.create_default_context()
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    return context
+            reply = await fetch(
+                url,
+                self.settings,
+                max_bytes=MAX_REPLY_BYTES,
+                seconds=REQUEST_SECONDS,
+                headers={"Accept": "application/json"},
+                trusted=True,
+            )
+        except SourceError as error:
+            raise SourceError(f"{self.source.name}: {error}") from None
+        return reply.status, reply.body
