@@ -61,7 +61,8 @@ async def test_a_role_cannot_use_the_tool_of_another(office, model):
     model.script(ROLE, call("backtest", code="pass"))
     await office.spawn(ROLE, files=await office.prices())
 
-    assert [*model.requests[0].tools] == ["price_stats", "price_bars", "give_up", "submit"]
+    own = [name for name in model.requests[0].tools if name not in office.company.config.common_tools]
+    assert own == [*office.company.roles[ROLE].tools, "give_up", "submit"]
     assert "unknown tool 'backtest'" in model.requests[1].results[0]["error"]
     assert await office.events("task.tool_requested") == []
 

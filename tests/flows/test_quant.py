@@ -138,7 +138,7 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
     returned = await office.bodies("task.tool_returned")
     assert {r.call.name for r in returned} == {
         tool for request in model.requests for tool in request.tools
-    } & tools.NAMES - RESEARCH
+    } & tools.NAMES - RESEARCH - {*office.company.config.common_tools}
     assert all(as_of in r.content for r in returned)
     assert flow.packet.sections["backtest"]["figures"]["bars"] == 200
     seen = json.dumps([request.messages for request in model.requests])

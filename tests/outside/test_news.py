@@ -67,6 +67,13 @@ async def test_a_story_rewritten_after_the_as_of_date_is_withheld(sources, inqui
     assert titles(await headlines(inquire(date(2024, 6, 12)), ONE, None, 3, 9)) == ["碁盤"]
 
 
+@pytest.mark.parametrize("junk", ["<width>x</width>", "&#99999999999;<", "</title>&#xD800;<title>"])
+async def test_a_feed_with_broken_markup_does_not_fail_the_others(sources, inquire, junk):
+    sources.set_page(CNA, f'<rss version="2.0"><channel><item><title>{junk}</title></item></channel></rss>')
+    sources.set_news(ANUE, ("Good", at("14T09:00")))
+    assert "Good" in titles(await headlines(inquire(), FEEDS, None, 3, 9))
+
+
 async def test_a_query_searches_google_and_the_feeds(sources, inquire):
     # 15:00 in Taipei is midnight in California: the story is from some time in the next 24 hours.
     sources.set_news(

@@ -25,7 +25,7 @@ def read(sources, inquire):
 @pytest.mark.parametrize(
     ("encoding", "declared", "head"),
     [
-        ("utf-8", "", b'<meta name="description" content="cut short \xe5\xae">'),
+        ("utf-8", "; charset=utf-8", b'<meta name="description" content="cut short \xe5\xae">'),
         ("cp950", "; charset=big5", b""),
         ("cp950", "", b'<meta charset="big5">'),
         ("utf-8", "; charset=base64", b""),
@@ -66,7 +66,9 @@ async def test_a_run_for_a_past_date_refuses_a_page_that_may_be_later(read, body
         (b"%PDF-1.7", "application/pdf", "application/pdf, not text"),
         ("<html><body><div id=app></div><script>go()</script></body></html>", "text/html", "no text"),
         ("", "text/html", "no text"),
+        (article("a\n" * 40_000), "text/html", "too large"),
     ],
+    ids=["PDF", "script", "empty", "huge"],
 )
 async def test_what_cannot_be_read_says_why(read, body, content_type, cause):
     with pytest.raises(SourceError, match=cause):

@@ -94,7 +94,7 @@ def _read(name: str, reply: "Reply") -> list[Listed]:
     headers = {"content-location": reply.url, "content-type": f"text/xml; charset={reply.charset}"}
     try:
         feed = feedparser.parse(body, response_headers=headers if reply.charset else {}, sanitize_html=False)
-    except (ValueError, OverflowError, RecursionError):
+    except Exception:  # on broken markup it raises anything from KeyError to OverflowError
         feed = {}
     if not feed.get("version"):
         raise SourceError(f"{name} gave a reply that is not an RSS or Atom feed")

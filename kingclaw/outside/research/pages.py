@@ -15,6 +15,7 @@ from kingclaw.text import clip, printable
 if TYPE_CHECKING:
     from kingclaw.outside.web import Reply
 
+MAX_ELEMENTS = 40_000  # finding the article takes time that grows as the square of this
 _PUBLISHED = {"article:published_time", "og:published_time", "datepublished", "pubdate"}
 _MODIFIED = {"article:modified_time", "og:updated_time", "datemodified", "lastmod"}
 _LINKED_DATA = re.compile(r'"(datePublished|dateModified)"\s*:\s*"([^"]{1,40})"')
@@ -56,6 +57,8 @@ def _article(url: str, markup: str, zone: tzinfo) -> Page:
 
     if (tree := trafilatura.load_html(markup)) is None:
         return Page(url, "", "")
+    if tree.xpath("count(//*)") > MAX_ELEMENTS:
+        raise SourceError(f"the page is too large to read: it has over {MAX_ELEMENTS:,} elements")
     times = [(name, at) for name, text in _stated_dates(tree) if (at := read_time(text, zone))]
     published = next((at for name, at in times if name in _PUBLISHED), None)
     title = plain(tree.findtext(".//title") or "", 200)
