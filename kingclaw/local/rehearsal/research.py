@@ -104,7 +104,7 @@ def _overnight(talk: Conversation) -> Iterator[Data]:
         if name := chinese.get(row["symbol"]):
             close, moved = price(row["close"]), change(row["change"])
             fact = talk.say(f"{row['name']} closed at {close}, {moved}.", f"{name} 收 {close}，{moved}。")
-            yield _item(fact, row, row["change"])
+            yield _item(fact, row, round(row["change"], 2))  # under half a percent is no lean
 
 
 def _stories(talk: Conversation) -> list[Data]:
