@@ -1,0 +1,73 @@
+from datetime import date
+
+import psycopg
+import pytest
+
+from bench.corpus import SMALL_SHELF, Corpus
+from bench.exhaustive import exhaustive
+from services.memory.search import nearest
+from services.memory.search.index import Document, put, remove
+from services.memory.search.searcher import Searcher
+
+DAY = date(2026, 1, 1)
+
+
+async def store(database, *documents):
+    async with database.transaction() as connection:
+        await put(connection, documents)
+
+
+def alone(n, text, shelf="a", day=DAY):
+    return Document(n, shelf, str(n), day, text)
+
+
+async def test_a_role_that_reads_one_note_in_a_hundred_gets_the_true_top_five(database, monkeypatch):
+    # Smaller than the corpus, so filtering after choosing would leave this role with almost nothing.
+    monkeypatch.setattr(nearest, "SHORTLIST", 20)
+    corpus = Corpus(1200)
+    searcher = Searcher(database, corpus)
+    await store(database, *corpus.documents)
+    await searcher.embed_pending()
+    queries = corpus.queries([SMALL_SHELF], 10)
+    readable = [document for document in corpus.documents if document.shelf == SMALL_SHELF]
+    for query, wanted in zip(queries, exhaustive(readable, corpus.vectors, queries, 5), strict=True):
+        hits, notice = await searcher.search(query, [SMALL_SHELF], 5)
+        assert (len(hits), notice) == (5, None)
+        assert [n for n, _ in hits] == [n for n, _ in wanted]
+        assert dict(hits) == pytest.approx(dict(wanted), abs=1e-4)
+
+
+async def test_what_is_out_of_reach_or_removed_has_no_part_in_a_score(database):
+    searcher = Searcher(database, None)
+    await store(
+        database, alone(1, "停損 部位"), alone(2, "停損 停損 均線"), alone(3, "部位 上限 很長的一句話")
+    )
+    before = await searcher.search("停損 部位", ["a"], 5, DAY)
+    await store(database, alone(4, "停損", "b"), alone(5, "停損", day=date(2026, 1, 2)), alone(6, "部位"))
+    async with database.transaction() as connection:
+        await remove(connection, [6])
+    assert len(before.hits) == 3 and await searcher.search("停損 部位", ["a"], 5, DAY) == before
+
+
+async def test_a_rare_word_outweighs_a_common_one_and_a_replaced_text_is_gone(database):
+    searcher = Searcher(database, None)
+    await store(database, alone(1, "drawdown"), *(alone(n, "market market") for n in range(2, 6)))
+    assert (await searcher.search("market drawdowns", ["a"], 1)).hits == [(1, 1.0)]
+    await store(database, alone(1, "volume"))
+    assert (await searcher.search("drawdown", ["a"], 5)).hits == []
+
+
+async def test_without_pgvector_keywords_answer_until_it_is_installed(database, database_url):
+    corpus = Corpus(5)
+    searcher, [query] = Searcher(database, corpus), corpus.queries([SMALL_SHELF], 1)
+    with psycopg.connect(database_url, autocommit=True) as owner:
+        owner.execute("DROP EXTENSION vector")
+        await store(database, *corpus.documents)
+        assert await searcher.embed_pending() == 0
+        hits, notice = await searcher.search(query, [SMALL_SHELF], 5)
+        assert hits == [(0, 1.0)] and "lacks pgvector" in notice
+
+        owner.execute('CREATE SCHEMA "odd %s"; GRANT USAGE ON SCHEMA "odd %s" TO PUBLIC')
+        owner.execute('CREATE EXTENSION vector SCHEMA "odd %s"')
+    assert await searcher.embed_pending() == 5
+    assert await searcher.search(query, [SMALL_SHELF], 5) == ([(0, 1.0)], None)
