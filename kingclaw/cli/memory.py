@@ -42,7 +42,7 @@ async def add(agent: Agent, text: str, json: Json = False) -> None:
     async with _with_memory(json) as visit:
         role = visit.company.find_role(agent)
         [result] = await remember(visit.link.bus, role, [m.Change(text)])
-        visit.terminal.line(f"{result.outcome}: {result.id}")
+        _say(visit, result)
         visit.terminal.value({"id": result.id, "agent": role, "outcome": result.outcome})
 
 
@@ -52,8 +52,13 @@ async def forget(
     """Take an entry out of its file and out of search. It stays in the log."""
     async with _with_memory(json) as visit:
         [result] = await remember(visit.link.bus, agent, [m.Change(None, entry_id)])
-        visit.terminal.line(f"{result.outcome}: {result.id}")
+        _say(visit, result)
         visit.terminal.value(result)
+
+
+def _say(visit: Visit, result: m.Changed) -> None:
+    words = visit.terminal.words
+    visit.terminal.line(f"{words(f'memory.{result.outcome}')}{words('mark.colon')}{result.id}")
 
 
 async def show(
@@ -120,8 +125,11 @@ async def load(
     async with _with_memory(json) as visit:
         changes = read_notes(text, file.name, visit.company.zone)
         results = await remember(visit.link.bus, visit.company.find_role(agent), changes, bulk=True)
-        if notice := await until_embedded(visit.link.bus):
-            visit.terminal.warn(f"searchable by keywords only for now: {notice}")
+        terminal = visit.terminal
+        with terminal.console.status(terminal.words("memory.embedding")):
+            notice = await until_embedded(visit.link.bus)
+        if notice:
+            terminal.warn(f"searchable by keywords only for now: {notice}")
         _report(visit, [(file.name, result) for result in results])
 
 
@@ -129,7 +137,7 @@ async def export(directory: Folder, json: Json = False) -> None:
     """Write every role's Markdown files, to read or to edit and import."""
     async with visiting(json) as visit:
         written = await folder.export(visit.link.log, visit.company, directory)
-        visit.terminal.line(f"Wrote {len(written)} files to {directory}")
+        visit.terminal.line(visit.terminal.words("memory.exported", count=len(written), folder=directory))
         visit.terminal.value({"files": written})
 
 
@@ -146,11 +154,17 @@ def _report(visit: Visit, results: list[tuple[str, m.Changed]]) -> None:
     counts = Counter(result.outcome for _, result in results)
     conflicts = [{"file": path, "id": result.id} for path, result in results if result.outcome == "conflict"]
     tally = {name: counts[name] for name in ("added", "corrected", "removed", "unchanged")}
-    visit.terminal.line(", ".join(f"{count} {name}" for name, count in tally.items()))
+    words = visit.terminal.words
+    visit.terminal.line(
+        words("mark.comma").join(f"{words(f'memory.{name}')} {n}" for name, n in tally.items())
+    )
     visit.terminal.value(tally | {"conflicts": conflicts})
     if conflicts:
         named = "; ".join(f"{conflict['id']} in {conflict['file']}" for conflict in conflicts[:20])
-        raise Conflict(f"conflict: these entries have changed since, and were left as they are: {named}")
+        raise Conflict(
+            f"conflict: these entries have changed since, and were left as they are: {named}. "
+            "To change them, export to a new folder and edit them there"
+        )
 
 
 async def diff(

@@ -14,8 +14,8 @@ from urllib.parse import quote, unquote
 from kingclaw.errors import BadInput
 from proto.memory import MAX_ENTRY, Change, Entry, Kind
 
-_HEADER = re.compile(r"<!-- as of position (\d{1,18})\b.*?-->")
-_MARK = re.compile(r"[ \t]*<!-- id=(\S+) sum=(\w+)\b.*?-->")
+_HEADER = re.compile(r"<!-- as of position (\d{1,18}) sum=(\w+)\b.{0,100}?-->")
+_MARK = re.compile(r"<!-- id=(\S+) sum=(\w+)\b.*?-->")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:[ \t\u3000\xa0]+|$)")
 _COMMENT, _ESCAPED = "<!--", "<\\!--"
 
@@ -54,7 +54,9 @@ def render(role: str, entries: Sequence[Entry], zone: tzinfo) -> dict[str, str]:
     """A role's files by path. MEMORY.md is always there."""
     position = max((entry.changed for entry in entries), default=0)
     files: dict[str, list[str]] = defaultdict(list, {"MEMORY.md": []})
+    ever = defaultdict(list)
     for entry in entries:
+        ever[entry.path].append(entry)
         if entry.status == "active":
             about = f"by {entry.author} at {entry.at.astimezone(zone):%Y-%m-%d %H:%M}"
             about += (f" in task {entry.task}" if entry.task else "") + (
@@ -63,8 +65,18 @@ def render(role: str, entries: Sequence[Entry], zone: tzinfo) -> dict[str, str]:
             mark = f"<!-- id={quote(entry.id)} sum={checksum(entry.text)} {about.replace('-->', '')} -->"
             lines = f"{entry.text.replace(_COMMENT, _ESCAPED)}\n{mark}".split("\n")
             files[entry.path].append("- " + "\n".join(f"  {line}".rstrip() for line in lines)[2:])
-    header = f"<!-- as of position {position}; keep the comments when you edit -->"
-    return {path: "\n".join([f"# {role}/{path}", header, "", *files[path], ""]) for path in sorted(files)}
+    rendered = {}
+    for path in sorted(files):
+        header = (
+            f"<!-- as of position {position} sum={_history(ever[path])}; keep the comments when you edit -->"
+        )
+        rendered[path] = "\n".join([f"# {role}/{path}", header, "", *files[path], ""])
+    return rendered
+
+
+def _history(entries: Iterable[Entry]) -> str:
+    """Tells this file from a copy of another day's, another role's or another company's."""
+    return checksum(repr([(entry.role, entry.id, entry.created) for entry in entries]))
 
 
 def read_items(text: str) -> list[Item]:
@@ -72,12 +84,15 @@ def read_items(text: str) -> list[Item]:
     items = []
     for start, heading, lines in _blocks(_HEADER.sub("", text)):
         body = "\n".join(lines)
+        too_long = BadInput(f"line {start}: an entry may have {MAX_ENTRY:,} characters; split it")
+        if len(body.strip()) > 2 * MAX_ENTRY:  # before any pattern has to search it
+            raise too_long
         marks = _MARK.findall(body)
         if len(marks) > 1:
             raise BadInput(f"line {start}: this entry has two id comments; keep one")
         body = tidy(re.sub(r"(?s)<!--.*?-->", "", body))
         if len(body) > MAX_ENTRY:
-            raise BadInput(f"line {start}: an entry may have {MAX_ENTRY:,} characters; split it")
+            raise too_long
         if body:
             items.append(Item(body, start, heading, *((unquote(marks[0][0]), marks[0][1]) if marks else ())))
     return items
@@ -86,8 +101,9 @@ def read_items(text: str) -> list[Item]:
 def _blocks(text: str) -> Iterator[tuple[int, str, list[str]]]:
     start, heading, in_item, fenced = 0, "", False, False
     lines: list[str] = []
-    for number, line in enumerate([*text.splitlines(), "#"], 1):
-        last = number > text.count("\n") + (not text.endswith("\n"))
+    source = text.splitlines()
+    for number, line in enumerate([*source, "#"], 1):
+        last = number > len(source)
         item, title = _ITEM.match(line), re.match(r"#{1,6}(?:\s+(.*)|$)|-{3,}\s*$", line)
         indented = line[:1] in " \t" and bool(line.strip())
         after_blank = bool(lines) and not lines[-1].strip()
@@ -109,23 +125,22 @@ def _blocks(text: str) -> Iterator[tuple[int, str, list[str]]]:
 
 
 def changes_in(text: str, kind: Kind, day: date | None, entries: Iterable[Entry]) -> list[Change]:
-    """What he did to an exported file. `entries` are the role's entries now."""
-    header, items = _HEADER.search(text), read_items(text)
+    """What he did to an exported file. `entries` are the role's entries now, oldest first."""
+    header = _HEADER.search(text)
+    own = {entry.id: entry for entry in entries if entry.kind == kind and day in (None, entry.day)}
     seen = int(header[1]) if header else 0
-    changes, kept = [], set()
-    for item in items:
-        if item.id is None or item.id in kept:  # a copied line with its comment is a new entry
-            changes.append(Change(item.text, kind=kind, day=day))
+    if header and header[2] != _history(entry for entry in own.values() if entry.created <= seen):
+        seen = 0  # it was exported as some other file, so it says nothing about what this one held
+    corrected, removed, kept, new = [], [], set(), {}
+    for item in read_items(text):
+        if item.id not in own or item.id in kept:  # typed, copied, or moved here from another file
+            new[item.text] = Change(item.text, kind=kind, day=day)
         elif checksum(item.text) != item.sum:
-            changes.append(Change(item.text, item.id, kind, day, seen=seen))
+            corrected.append(Change(item.text, item.id, kind, day, seen=seen))
         kept.add(item.id)
-    # An entry whose comment was lost is still there, so it is neither removed nor added.
-    unmarked = {change.text: change for change in changes if change.id is None}
-    for entry in entries:
-        in_file = entry.kind == kind and day in (None, entry.day) and entry.status == "active"
-        if in_file and entry.id not in kept:
-            if entry.text in unmarked:
-                changes.remove(unmarked.pop(entry.text))
-            elif entry.created <= seen:
-                changes.append(Change(None, entry.id, kind, day, seen=seen))
-    return changes
+    for entry in own.values():
+        missing = entry.status == "active" and entry.id not in kept
+        # An entry whose comment was lost is still there, so it is neither removed nor added.
+        if missing and not new.pop(entry.text, None) and entry.created <= seen:
+            removed.append(Change(None, entry.id, kind, day, seen=seen))
+    return [*corrected, *new.values(), *removed]

@@ -16,6 +16,7 @@ from proto import memory as m
 from proto.deliverables import CONSOLIDATES
 from proto.events import Body
 from proto.plan import CHAIRMAN
+from services.memory.access import shelves_of
 from services.memory.reader import line, within
 from services.memory.rules import Hand
 from services.memory.writer import Writer
@@ -23,6 +24,7 @@ from services.memory.writer import Writer
 # For one task. Notes beyond it wait for the next night.
 NOTES_CHARACTERS, MEMORY_CHARACTERS, NOTE_CHARACTERS = 40_000, 40_000, 2000
 BACKLOG_DAYS = 60
+_SHARED = " [shared]"  # the nightly order explains it
 
 _NEW = """
     role = %s AND kind = 'note' AND day >= %s AND status = 'active' AND source <> 'loaded' AND created < %s
@@ -46,10 +48,15 @@ class Consolidation:
         )
         size, budget = sum(len(line(entry)) + 1 for entry in entries), self._company.limits.memory_characters
         heading = f"## MEMORY.md of {role}: {size} characters, of which {budget} fit its prompt"
+        colleagues = self._company.roles.keys() - {role, SECRETARY}
+        shared = {shelf for reader in colleagues for shelf in shelves_of(self._company, reader)}
         return "\n".join(
             [
                 heading if into == "memory" else f"## DREAMS.md of {role}",
-                *map(line, within(entries, MEMORY_CHARACTERS)),
+                *(
+                    line(entry) + (_SHARED if entry.shelf in shared else "")
+                    for entry in within(entries, MEMORY_CHARACTERS)
+                ),
                 "## Its notes since last time",
                 *(line(note, NOTE_CHARACTERS) for note in await self._new_notes(role, into, position)),
             ]
@@ -67,8 +74,12 @@ class Consolidation:
             if recorded or not (notes := await self._new_notes(role, into, position)):
                 return []
             added = [m.Change(text, kind=into) for text in output.content["add"]]
-            _, bodies = await self._writer.plan(role, added, hand)
-            reasons = {each["id"]: each["reason"] for each in output.content["retire"]}
+            results, bodies = await self._writer.plan(role, added, hand)
+            # A merged entry may have the very words of one that it replaces, which then stays.
+            kept = {result.id for result in results}
+            reasons = {
+                each["id"]: each["reason"] for each in output.content["retire"] if each["id"] not in kept
+            }
             # Only what the task was shown: not what has been written or corrected while it worked.
             retired = await select(
                 self._log,

@@ -15,6 +15,7 @@ from proto.ids import flow_of
 from services.memory.access import may_write, shelves_of
 from services.memory.consolidation import Consolidation
 from services.memory.rules import Hand, entry_id
+from services.memory.search.patience import QUERY_SECONDS
 from services.memory.search.searcher import Searcher
 from services.memory.writer import Writer
 
@@ -86,6 +87,11 @@ class Desk:
             self._embedding = asyncio.create_task(self._embed_batch())
         done, _pending = await asyncio.wait([self._embedding], timeout=seconds)
         return done.pop().result() if done else m.Embedded(_EMBED_AT_ONCE)
+
+    async def embed_briefly(self) -> None:
+        """Before a search, where nothing embeds in the background. One batch is waited for only once."""
+        if self._embedding is None or self._embedding.done():
+            await self.embed(m.Embed(), QUERY_SECONDS)
 
     async def embed_all(self) -> None:
         while (await self.embed(m.Embed())).count:

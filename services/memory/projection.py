@@ -45,8 +45,12 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
     if forgotten := [entry.created for entry in entries.values() if entry.status == "forgotten"]:
         await remove(connection, forgotten)
     if kept:
-        documents = [Document(e.created, e.shelf, f"{e.role}/{e.path}", e.known_on, e.text) for e in kept]
-        await put(connection, documents)
+        await put(connection, [Document(e.created, e.shelf, _run_of(e), e.known_on, e.text) for e in kept])
+
+
+def _run_of(entry: m.Entry) -> str:
+    """A day's notes follow on from each other. Any other entry stands alone, and so has no neighbours."""
+    return entry.path if entry.kind == "note" else f"{entry.path}#{entry.id}"
 
 
 MEMORY = Projection(

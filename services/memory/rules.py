@@ -27,12 +27,16 @@ class Hand:
 
 def entry_id(change: m.Change, hand: Hand) -> str:
     """The same words in the same file are the same entry."""
-    day = (change.day or hand.today) if change.kind == "note" else ""
+    # A file that is loaded again tomorrow holds the same notes.
+    today = "" if hand.source == "loaded" else hand.today
+    day = (change.day or today) if change.kind == "note" else ""
     return change.id or flow_id(f"{change.kind}:{day}:{hand.private}:{tidy(change.text or '')}")
 
 
-def apply(role: str, change: m.Change, entry: m.Entry | None, hand: Hand) -> tuple[m.Outcome, Body | None]:
-    text, name = tidy(change.text or ""), entry_id(change, hand)
+def apply(
+    role: str, name: str, change: m.Change, entry: m.Entry | None, hand: Hand
+) -> tuple[m.Outcome, Body | None]:
+    text = tidy(change.text or "")
     if entry is None:
         if not text and not change.id:
             raise BadInput("a change needs a text, an id, or both")
@@ -48,7 +52,8 @@ def apply(role: str, change: m.Change, entry: m.Entry | None, hand: Hand) -> tup
 
     active = entry.status == "active"
     gone = entry.status == "forgotten" or (not active and hand.author != CHAIRMAN)
-    if (active and entry.text == text) or (gone and not text) or not hand.overwrites:
+    same = active and entry.text == text and not _takes_over(change, entry, hand)
+    if same or (gone and not text) or not hand.overwrites:
         return "unchanged", None
     if hand.source == "loaded" and change.seen is None:
         # A file that is loaded again may bring a new text, but undoes nothing that has happened since.
@@ -65,3 +70,11 @@ def apply(role: str, change: m.Change, entry: m.Entry | None, hand: Hand) -> tup
     return "removed", m.EntryRetired(
         role, name, hand.author, hand.task, change.reason, hand.author == CHAIRMAN
     )
+
+
+def _takes_over(change: m.Change, entry: m.Entry, hand: Hand) -> bool:
+    """Whether saying an entry's words again changes whose they are."""
+    if hand.author == CHAIRMAN:
+        return entry.author != CHAIRMAN and hand.source == "written" and change.seen is None
+    # The review that would have released it has sent its task back, so it goes with the new attempt.
+    return entry.held and hand.held and entry.task != hand.task

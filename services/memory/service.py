@@ -38,7 +38,7 @@ async def memory_service(
 
     async def search(request: m.Find) -> m.Found:
         if private:
-            await desk.embed(m.Embed(), seconds=5)
+            await desk.embed_briefly()
         return await reader.search(request)
 
     endpoints = [

@@ -10,9 +10,10 @@ from kingclaw.log.commands import chained
 from kingclaw.log.projection import project
 from kingclaw.log.store import EventLog, VersionConflict
 from kingclaw.memory.entries import select
+from kingclaw.memory.markdown import tidy
 from proto import memory as m
 from proto.events import Body
-from proto.ids import flow_of
+from proto.ids import flow_id, flow_of
 from services.memory.projection import MEMORY
 from services.memory.rules import Hand, apply, entry_id
 
@@ -37,19 +38,41 @@ class Writer:
     async def plan(
         self, role: str, changes: Sequence[m.Change], hand: Hand
     ) -> tuple[list[m.Changed], list[Body]]:
-        names = [entry_id(change, hand) for change in changes]
-        entries = {e.id: e for e in await select(self._log, "role = %s AND id = ANY(%s)", [role, names])}
+        names, entries = await self._find(role, changes, hand)
         results, bodies, done = [], [], dict[str, m.Change]()
         for name, change in zip(names, changes, strict=True):
             outcome: m.Outcome
             if name in done:
                 outcome = "unchanged" if not change.id or change.text == done[name].text else "conflict"
             else:
-                outcome, body = apply(role, change, entries.get(name), hand)
+                outcome, body = apply(role, name, change, entries.get(name), hand)
                 bodies += [body] if body else []
                 done[name] = change
             results.append(m.Changed(name, outcome))
         return results, bodies
+
+    async def _find(
+        self, role: str, changes: Sequence[m.Change], hand: Hand
+    ) -> tuple[list[str], dict[str, m.Entry]]:
+        """The id of each change, and the entries that have those ids.
+
+        A correction keeps the id that its first words gave it. If those words are added anew, they get
+        another id, so they overwrite nothing.
+        """
+        names = [entry_id(change, hand) for change in changes]
+        corrected = {change.id: tidy(change.text) for change in changes if change.id and change.text}
+        while True:
+            entries = {e.id: e for e in await select(self._log, "role = %s AND id = ANY(%s)", [role, names])}
+            texts = {name: entry.text for name, entry in entries.items()} | corrected
+            free = [
+                name
+                if change.id or name not in texts or texts[name] == tidy(change.text or "")
+                else flow_id(name)
+                for name, change in zip(names, changes, strict=True)
+            ]
+            if free == names or hand.source == "loaded":
+                return names, entries
+            names = free
 
     async def append(
         self, role: str, decide: Callable[[], Awaitable[list[Body]]], actor: str, task: str | None = None

@@ -1,6 +1,7 @@
 import pytest
 
 from kingclaw.errors import Conflict
+from kingclaw.memory.chairman import remember
 from proto import memory as m
 from proto import subjects
 from tests.support.model import Held, call, submit, verdict
@@ -83,6 +84,29 @@ async def test_what_gated_work_writes_is_shared_only_once_it_has_passed(office, 
     await office.wait(flow)
     await memory.settled()
     assert await memory.finds("quant_engineer", "規則") == ["通過的規則"]
+
+
+async def test_a_rule_that_is_written_again_after_a_revise_is_shared_when_that_passes(office, model, memory):
+    for _ in range(2):
+        model.script("quant_strategist", call("memory_write", text="不變的規則", kind="memory"), submit())
+    model.script("reviewer", verdict("revise", "quant_strategist"))
+    await office.spawn("quant_strategist")
+    await memory.settled()
+    assert await memory.finds("quant_engineer", "規則") == ["不變的規則"]
+
+
+async def test_what_he_repeats_after_a_role_becomes_his(memory):
+    [entry] = await memory.add("engineer", "週五不部署", author="engineer")
+    assert await memory.add("engineer", "週五不部署") == [entry]
+    assert "chairman's" in (await memory.uses("engineer", "memory_retire", id=entry, reason="舊"))["error"]
+
+
+async def test_adding_the_first_words_of_a_corrected_entry_overwrites_nothing(office, memory):
+    one, two = await memory.add("engineer", "一", "二")
+    await remember(office.bus, "engineer", [m.Change("壹", one)])
+    for _ in range(2):
+        await remember(office.bus, "engineer", [m.Change("一"), m.Change("貳", two), m.Change("二")])
+        assert await memory.texts("engineer") == ["壹", "貳", "一", "二"]
 
 
 async def test_no_role_changes_what_the_chairman_wrote_or_writes_outside_a_running_task(office, memory):

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from kingclaw.memory.markdown import changes_in, read_items, render, tidy
 from proto.memory import Change, Entry
@@ -64,6 +65,7 @@ def test_any_text_survives_a_trip_through_its_file(texts):
         lambda text: text.replace("\n  ", "\n\t"),
         lambda text: text.replace("\n  ", "\n"),
         lambda text: text.replace("\n", "  \n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: "\n".join(line for line in text.splitlines() if "id=" not in line),
     ],
 )
@@ -76,3 +78,17 @@ def test_a_file_written_by_hand_adds_and_removes_nothing_that_it_never_held():
     text = "# 規則\n\n第一段\n接著\n\n```\n- code\n\nmore\n```\n\n1. 一\n2) 二\n"
     wanted = ["第一段\n接著", "```\n- code\n\nmore\n```", "一", "二"]
     assert changes_in(text, "memory", None, [entry(1, "舊的")]) == [Change(each) for each in wanted]
+
+
+def test_a_line_moved_here_from_another_file_is_added():
+    note = replace(entry(2, "升級的筆記"), kind="note")
+    files = render("ceo", entries := [entry(1, "舊的"), note], UTC)
+    moved = files["MEMORY.md"] + files[note.path].partition("\n\n")[2]
+    assert changes_in(moved, "memory", None, entries) == [Change("升級的筆記")]
+
+
+@pytest.mark.parametrize("elsewhere", [{"role": "engineer"}, {"created": 8}])
+def test_a_file_of_another_role_or_company_only_adds(elsewhere):
+    theirs = [replace(entry(1, "共同的"), **elsewhere), entry(9, "他們的")]
+    copied = render("ceo", theirs, UTC)["MEMORY.md"]
+    assert changes_in(copied, "memory", None, [entry(1, "共同的"), entry(2, "我們的")]) == [Change("他們的")]

@@ -53,6 +53,25 @@ async def test_the_day_goes_into_memory_and_nothing_is_lost_or_spread(office, mo
     assert all(note in second for note in late) and "私下的懷疑" not in second
 
 
+async def test_a_merge_into_the_words_of_one_of_its_parts_keeps_that_one(office, model, memory):
+    await memory.add("data_analyst", "共用的", author="data_analyst")
+    await memory.add("data_analyst", "第一天", kind="note")
+    model.script("secretary", submit(add=["樣本太少", "樣本不夠"]))
+    await nightly(office)
+    parts = [e.id for e in await read_entries(office.log, "data_analyst") if e.private]
+    await memory.add("data_analyst", "第二天", kind="note")
+
+    def merge(request):
+        retire = [{"id": name, "reason": "合併"} for name in parts]
+        return submit(add=["樣本太少"], retire=retire) if "第二天" in request.brief else submit()
+
+    model.always("secretary", merge)
+    await nightly(office)
+    assert await memory.texts("data_analyst") == ["共用的", "樣本太少"]
+    [brief] = [request.brief for request in model.requests if "第二天" in request.brief]
+    assert "共用的 [shared]" in brief and "樣本太少\n" in brief
+
+
 async def test_each_roles_notes_are_compacted_apart_and_missed_days_are_covered(office, model, memory):
     await memory.add("engineer", "工程的筆記", kind="note", day=office.company.today - timedelta(3))
     await memory.add("creative", "創意的筆記", kind="note")

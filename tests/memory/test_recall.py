@@ -62,6 +62,13 @@ async def test_a_memory_that_outgrows_the_prompt_is_reported_and_stays_searchabl
     assert (await memory.finds("engineer", "fact0"))[0].startswith("fact0")
 
 
+async def test_undated_notes_that_are_loaded_again_the_next_day_are_not_doubled(office, memory, monkeypatch):
+    await memory.add("engineer", "once", kind="note", bulk=True)
+    monkeypatch.setattr(Company, "today", office.company.today + timedelta(1))
+    await memory.add("engineer", "once", kind="note", bulk=True)
+    assert await memory.texts("engineer", "note") == ["once"]
+
+
 async def test_work_as_of_a_past_date_recalls_nothing_later(office, model, memory):
     await memory.add("engineer", "crash coming")
     model.script("engineer", call("memory_search", query="crash"), call("memory_get", path="MEMORY.md"))
