@@ -22,7 +22,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # No key or password goes along.
-_KEPT_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
+_KEPT_VARIABLES = ("HOME", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "PYTHONHOME", "PYTHONPATH", "TMPDIR")
 
 
 class Stopped(KingClawError):

@@ -6,6 +6,10 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
+from kingclaw.ads import reading as ads
+from kingclaw.ads.columns import holds_ads
+from kingclaw.ads.figures import measure
+from kingclaw.ads.lines import UNDATED
 from kingclaw.cli.runtime import Json, group
 from kingclaw.cli.terminal import Terminal
 from kingclaw.cli.visit import read_company
@@ -25,11 +29,12 @@ _Found = tuple[dict[str, Any], dict[str, str], Account]  # for --json, for the s
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or Excel.")], json: Json = False
 ) -> None:
-    """Show what is understood of a price file, and what is dropped."""
+    """Show what is understood of a price file or an ad export, and what is dropped."""
     terminal = Terminal(read_company(), Settings().command, json)
     words, content = terminal.words, read_file(file, MAX_FILE_BYTES)
     with naming(file.name):
-        value, facts, account = _prices(read_tables(content))
+        tables = read_tables(content)
+        value, facts, account = _ads(tables) if any(map(holds_ads, tables)) else _prices(tables)
     terminal.heading(words(f"data.{value['kind']}", name=file.name))
     terminal.parts(
         [*(Fact(words(f"data.{key}"), text) for key, text in facts.items()), *_parts(account, words)]
@@ -56,6 +61,39 @@ def _prices(tables: list[Table]) -> _Found:
         },
         reading.account,
     )
+
+
+def _ads(tables: list[Table]) -> _Found:
+    reading = ads.read_rows(only(tables, holds_ads), "")
+    export, total = reading.export, measure(reading.export.lines)
+    spends = {
+        currency: measure([line for line in export.lines if line.currency == currency]).spend
+        for currency in sorted({line.currency for line in export.lines})
+    }
+    first, last = (None, None) if export.period == UNDATED else (export.period.start, export.period.end)
+    counts = {
+        "campaigns": len({(line.account, line.campaign_id or line.campaign) for line in export.lines}),
+        "impressions": total.impressions,
+        "clicks": total.clicks,
+        "conversions": total.conversions,
+    }
+    value: dict[str, Any] = {
+        "kind": "ads",
+        "platform": export.platform,
+        "first": first,
+        "last": last,
+        **counts,
+    }
+    value |= {"spend": total.spend if len(spends) == 1 else None, "by_currency": spends}
+    facts = {
+        "platform": export.platform != "unknown" and export.platform,
+        "period": first and f"{first} – {last}",
+        "spend": " + ".join(f"{amount:,.2f} {currency}".strip() for currency, amount in spends.items()),
+        "stated_spend": export.stated_spend and f"{export.stated_spend:,.2f}",
+        **{key: count is not None and f"{count:,}" for key, count in counts.items()},
+    }
+    value["stated_spend"] = export.stated_spend
+    return value, {key: str(text) for key, text in facts.items() if text}, reading.account
 
 
 def _parts(account: Account, words: Words) -> list[Part]:

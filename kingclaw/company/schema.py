@@ -24,6 +24,8 @@ Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 ChannelName = Annotated[str, msgspec.Meta(min_length=1, max_length=100)]
 Title = Text | Annotated[dict[Language, Text], msgspec.Meta(min_length=1)]
 VARIABLE_PATTERN = r"^[A-Z_][A-Z0-9_]*\Z"  # which a key pasted in its place does not fit
+# A URL, or the environment variable that holds one.
+Address = Annotated[str, msgspec.Meta(pattern=rf"^https?://\S+\Z|{VARIABLE_PATTERN}")]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86400)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
@@ -79,6 +81,7 @@ class Config(Strict, frozen=True):
     common_tools: tuple[str, ...] = ()
     feeds: dict[Name, dict[Text, str]] = msgspec.field(default_factory=dict)  # by topic, then name
     profile: Profile = Profile()
+    ad_exports: Annotated[tuple[Address, ...], msgspec.Meta(max_length=10)] = ()
     embedding: Embedding = Embedding()
     limits: Limits = Limits()
 

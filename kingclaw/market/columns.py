@@ -21,10 +21,10 @@ _VOCABULARY = {
     "symbol": "symbol ticker stockid 證券代號 股票代號 | code 代號 代碼",
 }
 # Forms with no header, by the shape of a row. Any other order of bare numbers would be a guess.
-_N = r"\|\d[\d.,]*"
+_N = r"\|\d[\d.,]*([eE][-+]?\d+)?"
 _BARE = {
     # Binance: a bar's start and end in Unix time, around its prices.
-    rf"(\d{{13}}|\d{{16}})({_N}){{5}}\|\d{{10}}9{{3,6}}({_N}){{5}}": "date open high low close volume",
+    rf"(\d{{13}}|\d{{16}})(\.0)?({_N}){{5}}\|\d{{10}}9+(\.0)?({_N}){{5}}": "date open high low close volume",
     # MetaTrader 4 and 5, known by their dotted dates.
     rf"\d{{4}}\.\d\d\.\d\d\|\d\d?:\d\d(:00)?({_N}){{5}}": "date clock open high low close volume",
     rf"\d{{4}}\.\d\d\.\d\d( \d\d:\d\d(:\d\d)?)?({_N}){{6}}": "date open high low close volume",

@@ -69,7 +69,7 @@ def _clock(match: re.Match[str]) -> time:
 
 def _unix(text: str) -> datetime | None:
     """Seconds, milliseconds or microseconds: the number of digits tells which."""
-    if not (match := re.fullmatch(r"(\d{9,10})((?:\d{3}){0,2})", text)):
+    if not (match := re.fullmatch(r"(\d{9,10})((?:\d{3}){0,2})(?:\.0)?", text)):
         return None
     return datetime.fromtimestamp(int(match[1]), UTC) + timedelta(microseconds=int(match[2].ljust(6, "0")))
 

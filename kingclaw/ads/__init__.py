@@ -1,0 +1,1 @@
+"""Meta and Google Ads exports, merged and measured: a plain library that knows no services."""

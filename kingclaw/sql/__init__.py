@@ -1,0 +1,1 @@
+"""Read-only SQL over attached tables and the company's records, and charts of its results."""

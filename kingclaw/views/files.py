@@ -1,0 +1,39 @@
+"""The tables that the chairman has attached, leaving out each flow's price file."""
+
+import re
+from collections.abc import Sequence
+
+from kingclaw.log.store import EventLog
+from proto.flow_events import FlowStarted
+from proto.plan import EARLIER, FileRef
+
+KEPT_DAYS, KEPT_FILES, KEPT_BYTES = 100, 100, 64 * 2**20
+
+_TABLE = r"\.(csv|tsv|txt|xls[xmb]?|ods)$"
+_EARLIER = """
+    SELECT name, hash FROM (
+        SELECT name, hash, first, sum(octet_length(content)) OVER (ORDER BY first DESC) AS bytes
+        FROM (
+            SELECT min(value ->> 'name') AS name, value ->> 'hash' AS hash, min(position) AS first
+            FROM events, json_each(CASE WHEN type = 'flow.started' THEN data -> 'files' END)
+            WHERE type = 'flow.started' AND NOT rehearsal AND at > now() - make_interval(days => %s)
+              AND key <> 'data' AND value ->> 'name' ~* %s AND value ->> 'hash' <> ALL(%s)
+            GROUP BY 2
+        ) AS attached JOIN blobs USING (hash)
+        ORDER BY first DESC LIMIT %s
+    ) AS newest WHERE bytes <= %s ORDER BY first"""
+
+
+def own_tables(flow: FlowStarted) -> list[FileRef]:
+    """Each once, oldest first."""
+    earlier = [file for key, file in flow.files.items() if key.startswith(EARLIER)]
+    files = {file.hash: file for file in [*reversed(earlier), *flow.files.values()]}
+    if prices := flow.files.get("data"):
+        del files[prices.hash]
+    return [file for file in files.values() if re.search(_TABLE, file.name, re.I)]
+
+
+async def earlier_tables(log: EventLog, but: Sequence[FileRef]) -> list[FileRef]:
+    """Those of recent flows that were not rehearsals. Each once, oldest first."""
+    params = [KEPT_DAYS, _TABLE, [file.hash for file in but], KEPT_FILES, KEPT_BYTES]
+    return [FileRef(*row) for row in await log.database.query(_EARLIER, params)]

@@ -1,0 +1,94 @@
+import asyncio
+import threading
+from datetime import date
+from typing import Annotated
+
+import msgspec
+
+from kingclaw.errors import BadInput
+from kingclaw.sql import engine
+from kingclaw.sql.files import file_frames, price_frame, table_name, unused
+from kingclaw.sql.frame import Frame
+from kingclaw.sql.records import RECORDS, record_frames
+from kingclaw.views.files import own_tables
+from proto.base import doc
+from services.agents.context import ToolContext
+
+MAX_ROWS, MAX_CHARACTERS = 200, 20_000
+
+Sql = Annotated[str, msgspec.Meta(min_length=1, max_length=20_000)]
+
+
+class Listed(msgspec.Struct):
+    name: str
+    rows: int
+    columns: dict[str, str]
+
+
+class Answer(msgspec.Struct, omit_defaults=True):
+    tables: list[Listed] | None = None
+    columns: list[str] | None = None
+    rows: list[list[engine.Value]] | None = None
+    more_rows: bool = False
+    notes: list[str] = []
+
+
+async def sql_query(
+    context: ToolContext,
+    query: Annotated[
+        Sql | None, doc("One SELECT in DuckDB's dialect; null lists the tables and their columns.")
+    ] = None,
+) -> Answer:
+    """Read-only SQL over this flow's attached files, its `prices`, and the company's `flows`, `tasks`,
+    `approvals` and `model_calls`. List the tables first. Percentages are fractions. At most 200 rows come
+    back, so aggregate; `more_rows` says that some were cut."""
+    if query is None:
+        frames, notes = await _tables(context, "")
+        listed = [
+            Listed(f.name, len(f.columns[0].values), {c.name: c.kind for c in f.columns}) for f in frames
+        ]
+        return Answer(listed, notes=notes)
+    result, notes = await select(context, query, MAX_ROWS)
+    rows, size = [], 0
+    for row in result.rows:
+        if (size := size + len(str(row))) <= MAX_CHARACTERS:
+            rows.append(row)
+    return Answer(None, result.columns, rows, result.more_rows or len(rows) < len(result.rows), notes)
+
+
+async def select(context: ToolContext, sql: str, max_rows: int) -> tuple[engine.Result, list[str]]:
+    frames, notes = await _tables(context, sql.casefold())
+    stop = threading.Event()
+    try:
+        query = engine.Query(sql, frames, context.company.config.timezone, max_rows)
+        return await asyncio.to_thread(engine.run, query, stop), notes
+    except BadInput as error:
+        raise BadInput("\n".join([str(error), *notes])) from None
+    finally:
+        stop.set()  # cancelling the task does not end its thread
+
+
+async def _tables(context: ToolContext, sql: str) -> tuple[list[Frame], list[str]]:
+    """Those whose name is in `sql`, or else all. Each is cut to the as-of date."""
+    as_of = date.fromisoformat(day) if (day := context.flow.params.get("as_of")) else None
+    names = [*RECORDS, *["prices"] * ("data" in context.flow.files)]
+    files = {}
+    for file in reversed(own_tables(context.flow)):
+        names.append(unused(table_name(file.name), names))
+        files[names[-1]] = file
+    wanted = [name for name in names if name in sql] or names
+
+    frames = await record_frames(
+        context.log, [name for name in wanted if name in RECORDS], context.company.zone
+    )
+    frames, notes = [frame.until(as_of) if as_of else frame for frame in frames], []
+    for name in wanted:
+        try:
+            if name in files:
+                [content] = await context.log.blobs([files[name].hash])
+                frames += await asyncio.to_thread(file_frames, content, files[name].name, name, as_of)
+            elif name == "prices":
+                frames.append(price_frame(name, await context.prices()))
+        except BadInput as error:
+            notes.append(f"{name} cannot be read: {error}")
+    return frames, notes + [f"{frame.name}: {note}" for frame in frames for note in frame.notes[:10]]

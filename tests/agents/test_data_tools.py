@@ -1,0 +1,151 @@
+import re
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as Server
+
+from kingclaw.ads.targets import read_targets
+from kingclaw.outside.sheets import as_download
+from tests.support.ads import daily, meta
+from tests.support.model import call
+
+
+async def results(office, model, role, *calls, files=None, **options):
+    model.script(role, *calls)
+    uploaded = {
+        f"attached/{name}": await office.client.upload(name, data) for name, data in (files or {}).items()
+    }
+    flow = await office.spawn(role, files=uploaded | options.pop("prices", {}), **options)
+    assert flow.status == "completed"
+    return model.by(role)[-1].results
+
+
+@pytest.fixture
+async def site():
+    pages = {}
+
+    async def answer(request):
+        return pages.get(request.path, web.Response(status=403, text=str(request.url)))
+
+    app = web.Application()
+    app.router.add_get("/{path:.*}", answer)
+    async with Server(app, host="127.0.0.1") as server:
+        yield pages, f"http://127.0.0.1:{server.port}"
+
+
+async def test_earlier_exports_count_once_and_stop_at_the_as_of_date(idle_office, model):
+    idle_office.configure('[profile]\nad_targets = "CPA 低於 150"')
+    await idle_office.start()
+    earlier = {"ads.csv": meta(*daily(1, 10)), "other.csv": b"a,b\n1,2\n"}
+    await results(idle_office, model, "secretary", files=earlier)
+    found, alone, late, stale = await results(
+        idle_office,
+        model,
+        "ads_analyst",
+        call("ad_metrics"),
+        call("ad_metrics", only_attached=True),
+        call("ad_metrics", start="2024-06-10", end="2024-06-15"),
+        call("ad_metrics", start="2024-05-01", end="2024-05-02"),
+        files={"ads.csv": meta(*daily(8, 20))},
+        params={"as_of": "2024-06-14"},
+    )
+    [account] = found["accounts"]
+    assert (account["period"]["end"], found["spend"], found["notes"]) == ("2024-06-14", {"TWD": 7000}, [])
+    assert (account["total"]["before"]["spend"], account["alerts"][0]["against"]) == (7000, 150)
+    assert alone["accounts"][0]["period_before"] is None
+    assert "past this flow's as-of date" in late["error"]
+    assert "its data is of 2024-06-01 to 2024-06-14" in stale["error"]
+
+    [nothing] = await results(idle_office, model, "ads_analyst", call("ad_metrics"))
+    assert nothing["error"].startswith("There is no fresh ad data. the Meta data ends on 2024-06-20")
+    assert "`ad_exports` in company.toml" in nothing["error"]
+
+
+async def test_a_connected_sheet_is_read_and_its_address_stays_out_of_the_log(
+    idle_office, model, environ, site
+):
+    pages, url = site
+    today = idle_office.company.today
+    pages["/hunter2/ads"] = web.Response(body=meta(*daily(today - timedelta(14), today)))
+    pages["/hunter2/login"] = web.Response(text=f"<html>{url}/hunter2</html>", content_type="text/html")
+    environ |= {"SHEET": f"{url}/hunter2/ads", "TYPO": "htp:/hunter2"}
+    idle_office.configure(
+        f'ad_exports = ["SHEET", "TYPO", "UNSET", "{url}/hunter2/login", "{url}/?key=hunter2"]'
+    )
+    await idle_office.start()
+    [found] = await results(idle_office, model, "ads_analyst", call("ad_metrics"))
+    assert (found["spend"], [source["name"] for source in found["sources"]]) == ({"TWD": 7000}, ["SHEET"])
+    causes = [
+        "TYPO: it is not a web",
+        "UNSET: the env",
+        "4: it is a web page",
+        "5: the site refused the request",
+    ]
+    assert [cause for cause in causes if cause not in str(found["notes"])] == []
+    stored = "SELECT data::text FROM events UNION ALL SELECT encode(content, 'escape') FROM blobs"
+    assert "hunter2" not in str(await idle_office.log.database.query(stored))
+
+
+def test_a_sheets_link_is_fetched_as_csv():
+    link = "https://docs.google.com/spreadsheets/d/a-b_1"
+    assert as_download(f"{link}/edit?usp=sharing#gid=7") == f"{link}/export?format=csv&gid=7"
+
+
+async def test_sql_over_files_prices_and_records_and_a_chart(office, model):
+    await office.spawn("secretary")
+    listed, sales, used, drawn = await results(
+        office,
+        model,
+        "data_analyst",
+        call("sql_query"),
+        call("sql_query", query="SELECT sum(金額), (SELECT count(*) FROM prices) FROM 銷售"),
+        call(
+            "sql_query",
+            query="SELECT model, t.status, sum(input_tokens), count(*) FROM model_calls JOIN tasks t "
+            "USING (flow, role) JOIN flows ON flows.id = flow WHERE role = 'secretary' GROUP BY ALL",
+        ),
+        call("draw_chart", query="SELECT * FROM 銷售", shape="bar", title="各店營收"),
+        files={"銷售.csv": "門市,金額\n台北,5\n高雄,7\n合計,12\n".encode()},
+        prices=await office.prices(),
+    )
+    assert [t["name"] for t in listed["tables"]] == [
+        "flows",
+        "tasks",
+        "approvals",
+        "model_calls",
+        "prices",
+        "銷售",
+    ]
+    assert sales["rows"] == [[12, 300]]
+    usage = (await office.bodies("task.completed"))[0].usage
+    assert used["rows"] == [["scripted", "completed", usage.input_tokens, 1]]
+    [png] = await office.log.blobs([drawn["chart"]])
+    assert (png[:4], drawn["points"]) == (b"\x89PNG", 2)
+
+
+async def test_the_as_of_date_binds_every_table(office, model):
+    prices = await office.prices()
+    [bars] = await office.log.blobs([prices["data"].hash])
+    day = bars.splitlines()[100][:10].decode()
+    query = "SELECT (SELECT max(time) FROM prices), (SELECT sum(n) FROM sales), (SELECT count(*) FROM flows)"
+    [found] = await results(
+        office,
+        model,
+        "data_analyst",
+        call("sql_query", query=query),
+        files={"sales.csv": f"day,n\n{day},1\n2025-01-01,2\n".encode()},
+        prices=prices,
+        params={"as_of": day},
+    )
+    assert found["rows"] == [[day, 1, 0]]
+
+
+async def test_the_manuals_examples_work(idle_office, model):
+    page = (Path(__file__).parents[2] / "docs" / "ads.md").read_text()
+    assert [read_targets(t).unread for t in re.findall(r"`((?:CPA|Meta:|daily) [^`]+)`", page)] == [[]] * 3
+    await idle_office.start()
+    query = re.search(r"```sql\n(.*?)```", page, re.S)[1]
+    [found] = await results(idle_office, model, "data_analyst", call("sql_query", query=query))
+    assert [role for role, _ in found["rows"]] == ["data_analyst"]
