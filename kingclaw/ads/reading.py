@@ -151,6 +151,9 @@ def _figures(rows: list[Row], header: Header, separator: str) -> dict[int, dict[
         if cell.column == "impressions" and not number.is_integer():
             raise cell.error("is not a whole number; write numbers like 1234.50, with no thousands mark")
         figures[cell.line][cell.column] = number
+    for row in rows:
+        if not row[wanted["spend"]] and figures[row.line].get("impressions"):
+            raise BadInput(f"line {row.line} has impressions but no spend; fill it in or delete the row")
     return figures
 
 

@@ -2,11 +2,13 @@
 
 import io
 import math
+import textwrap
 from collections.abc import Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
+from rich.cells import cell_len
 
 from kingclaw.confined import Stopped, confined
 from kingclaw.errors import BadInput
@@ -63,22 +65,24 @@ def _draw(chart: Chart) -> bytes:
     matplotlib.rcParams.update({"font.family": families, "font.size": 11, "text.parse_math": False})
 
     def label(value: Value, limit: int) -> str:
-        """A character that neither font has, such as an emoji, would be drawn as a box."""
+        """On two lines at most. A character that neither font has would be drawn as a box."""
         text = " ".join(str("—" if value is None else value).split())
         text = "".join(c if any(font.get_char_index(ord(c)) for font in fonts) else "?" for c in text)
+        width = max(1, limit * len(text) // max(1, cell_len(text)))  # Chinese is twice as wide
+        lines = textwrap.wrap(text, width)
         # Names often differ only at their end.
-        return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-limit // 2 :]}"
+        return "\n".join(lines if len(lines) < 3 else [lines[0], f"…{text[-width:]}"])
 
     _, *names = chart.result.columns
     along, *columns = zip(*chart.result.rows, strict=True)
     series = [[math.nan if value is None else float(value) for value in column] for column in columns]
-    height = max(3, 1.4 + len(along) * (0.16 + 0.16 * len(series))) if chart.shape == "bar" else 4.2
+    height = max(3, 1.4 + len(along) * (0.3 + 0.14 * len(series))) if chart.shape == "bar" else 4.2
     figure = Figure(figsize=(6.4, height), dpi=160, layout="constrained")
     axes = figure.subplots()
     drawn = (_bars if chart.shape == "bar" else _lines)(axes, along, series, label)
-    figure.suptitle(label(chart.title, 60 if chart.title.isascii() else 32), fontsize=13)
+    figure.suptitle(label(chart.title, 60), fontsize=13)
     figure.legend(
-        drawn, [label(name, 20) for name in names], loc="outside lower center", ncols=2, frameon=False
+        drawn, [label(name, 28) for name in names], loc="outside lower center", ncols=2, frameon=False
     )
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(png := io.BytesIO(), format="png")
@@ -95,7 +99,7 @@ def _bars(axes: "Axes", along: tuple[Value, ...], series: list[list[float]], lab
         places = [row - 0.4 + thickness * (number + 0.5) for row in range(len(along))]
         drawn.append(axes.barh(places, values, thickness, color=colour))
         axes.bar_label(drawn[-1], fmt=_figure, padding=3, fontsize=9)
-    axes.set_yticks(range(len(along)), [label(name, 28 if str(name).isascii() else 16) for name in along])
+    axes.set_yticks(range(len(along)), [label(name, 26) for name in along])
     axes.set_ylim(len(along) - 0.4, -0.6)
     axes.set_xticks([])
     axes.margins(x=0.2)
@@ -119,7 +123,7 @@ def _lines(axes: "Axes", along: tuple[Value, ...], series: list[list[float]], la
         places = [*along] if numeric else [*range(len(along))]
         if not numeric:
             step = math.ceil(len(along) / 6)
-            axes.set_xticks(places[::step], [label(name, 10) for name in along[::step]], rotation=20)
+            axes.set_xticks(places[::step], [label(name, 12) for name in along[::step]], rotation=20)
     order = sorted(range(len(places)), key=places.__getitem__)
     axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     axes.grid(alpha=0.25)

@@ -29,6 +29,7 @@ from kingclaw.tables import (
     read_tables,
     read_times,
 )
+from kingclaw.text import clip
 
 MAX_CELLS = 5_000_000
 
@@ -82,8 +83,15 @@ def _frame(table: Table, name: str, as_of: date | None) -> Frame:
     Header(header, {}).check_widths(rows)
 
     used = {row.line for row in (header, *rows)}
-    left = [f"{row.line} ({row.text[:40]!r})" for row in table.rows if row.line not in used]
-    notes = [f"{len(left)} lines are titles, totals, repeats or notes: {', '.join(left[:5])}"] if left else []
+    # A total would tell of what came after an as-of date.
+    left = [
+        f"{row.line}" if as_of else f"{row.line} ({row.text[:40]!r})"
+        for row in table.rows
+        if row.line not in used
+    ]
+    notes = (
+        [f"titles, totals, repeats and notes are left out: line {clip(', '.join(left), 300)}"] if left else []
+    )
     filled = [n for n, cell in enumerate(header.cells) if cell or any(row[n] for row in rows)]
     names = _unique([_identifier(header[n]) or f"column_{n + 1}" for n in filled])
     columns = []
@@ -95,8 +103,8 @@ def _frame(table: Table, name: str, as_of: date | None) -> Frame:
         except BadInput as error:
             if dated and as_of:
                 raise
-            if dated or sum(bool(re.match(r"\W*\d", cell.text)) for cell in cells) > len(cells) / 2:
-                notes.append(f"{column} is kept as text: {error}")
+            if dated or sum(bool(re.fullmatch(r"[\d\W]+", cell.text)) for cell in cells) > len(cells) / 2:
+                notes.append(f"{column} is kept as text: {'some values are no numbers' if as_of else error}")
             columns.append(Column(column, "VARCHAR", [row[index] or None for row in rows]))
         else:
             by_line = {cell.line: value for cell, value in zip(cells, values, strict=True)}

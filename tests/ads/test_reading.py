@@ -55,6 +55,7 @@ REFUSED = {
     "line 4: spend 'n/a' is not a number": META.replace("1000.50", "n/a"),
     "line 4: spend '-1000.50' is negative": META.replace("1000.50", "-1000.50"),
     "line 4: impressions '10.001' is not a whole": META.replace("10000", "10.001"),
+    "line 4 has impressions but no spend": META.replace("1000.50", ""),
     "line 4 names no campaign": META.replace("禮盒", ""),
     "line 4: .* cut off": META[:-10],
     "lines 4 and 5 give one campaign": META + META.splitlines()[-1].replace("1000.50", "1100"),

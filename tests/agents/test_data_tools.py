@@ -7,7 +7,11 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
 from kingclaw.ads.targets import read_targets
+from kingclaw.log.store import NewEvent
 from kingclaw.outside.sheets import as_download
+from kingclaw.views.files import earlier_tables
+from proto.flow_events import FlowStarted
+from proto.plan import FileRef, Plan
 from tests.support.ads import daily, meta
 from tests.support.model import call
 
@@ -149,3 +153,12 @@ async def test_the_manuals_examples_work(idle_office, model):
     query = re.search(r"```sql\n(.*?)```", page, re.S)[1]
     [found] = await results(idle_office, model, "data_analyst", call("sql_query", query=query))
     assert [role for role, _ in found["rows"]] == ["data_analyst"]
+
+
+async def test_what_was_attached_to_a_rehearsal_is_not_read_later(idle_office):
+    async with idle_office.servers.connect("ceo") as link:
+        for flow, rehearsal in [("real", False), ("tried", True)]:
+            files = {"attached/1": FileRef(f"{flow}.csv", await link.log.store_blob(flow.encode()))}
+            started = NewEvent(FlowStarted(flow, Plan("spawn", "", (), "", 3), {}, files, rehearsal))
+            await link.log.append(f"flow-{flow}", 0, [started], actor="ceo", flow=flow, rehearsal=rehearsal)
+    assert [file.name for file in await earlier_tables(idle_office.log, [])] == ["real.csv"]

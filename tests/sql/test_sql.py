@@ -42,6 +42,11 @@ def test_a_table_gets_types_and_loses_its_title_total_and_notes():
     }
 
 
+def test_a_total_does_not_tell_of_days_after_the_as_of_date():
+    assert "2,000.5" in repr(file_frames(SALES, "", "f", None))
+    assert "2,000.5" not in repr(file_frames(SALES, "", "f", date(2024, 6, 14)))
+
+
 def test_an_ad_exports_unlabelled_total_is_not_a_row():
     export = meta((1, 2, "", 2000, 1, 1, 1, 1), *daily(1, 2))
     assert columns(export)["amount_spent_twd"] == ("BIGINT", [1000, 1000])
