@@ -1,9 +1,8 @@
-"""Dates, times and symbols as people type them. `symbol` and `as_of` mean the same in every flow."""
+"""Dates, times and symbols as people type them."""
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, tzinfo
 
 from kingclaw.errors import BadInput
 
@@ -22,7 +21,10 @@ def parse_day(typed: str, what: str = "as-of ") -> date:
 
 def parse_moment(typed: str, zone: tzinfo, *, end: bool = False) -> datetime:
     """In `zone` unless it has an offset. A date alone is the start of that day, or its `end`."""
-    day, clock = [*re.split(r"[Tt\s]+", unicodedata.normalize("NFKC", typed).strip(), maxsplit=1), ""][:2]
+    day, clock = [
+        *re.split(r"(?<=\d)[Tt]|\s+", unicodedata.normalize("NFKC", typed).strip(), maxsplit=1),
+        "",
+    ][:2]
     try:
         at = (
             time.fromisoformat(re.sub(r"^(\d):", r"0\1:", clock.upper()))
@@ -46,15 +48,3 @@ def parse_symbol(typed: str) -> str:
     if re.fullmatch(r"\d{4,6}[A-Z]?", symbol):
         raise BadInput(f"{symbol} names no market, and costs depend on it; write {symbol}.TW or {symbol}.TWO")
     return symbol
-
-
-def normalise(params: Mapping[str, str]) -> dict[str, str]:
-    clean = dict(params)
-    if "as_of" in clean:
-        day = parse_day(clean["as_of"])
-        if day > datetime.now(UTC).date() + timedelta(1):  # today, somewhere
-            raise BadInput(f"as-of {day} is in the future")
-        clean["as_of"] = day.isoformat()
-    if "symbol" in clean:
-        clean["symbol"] = parse_symbol(clean["symbol"])
-    return clean

@@ -28,6 +28,12 @@ class BriefingItem(Strict, frozen=True):
 class Briefing(Deliverable, frozen=True):
     items: Annotated[list[BriefingItem], doc("Most important first. Only what you have a source for.")]
     gaps: Annotated[list[Text], doc("What a trader would want to know that you had no source for.")]
+    material_for: Annotated[
+        tuple[str, ...],
+        doc(
+            "Watchlist symbols with news that could overturn a thesis, such as a surprise in earnings. Rare."
+        ),
+    ] = ()
 
 
 class PriceLevel(Strict, frozen=True):
@@ -154,6 +160,9 @@ DELIVERABLES: dict[str, type[Deliverable]] = {
 
 # These change a role's memory file of this kind. They are made from private notes, so nothing passes them on.
 CONSOLIDATES: dict[str, Literal["memory", "dream"]] = {"compaction": "memory", "dream": "dream"}
+
+# Outputs that no model is ever shown. A strategy's held-out score is worth something only while it is unseen.
+SEALED = frozenset({*CONSOLIDATES, "holdout_score"})
 
 # These pass review before they move on, however the work was started. No company file can change that.
 GATED = frozenset({"strategy", "backtest", "outward_copy", "engineering_delivery"})

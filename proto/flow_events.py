@@ -3,7 +3,7 @@
 from typing import Literal
 
 from proto.events import Body
-from proto.plan import FileRef, Origin, Plan
+from proto.plan import FileRef, Origin, Plan, Unattended
 from proto.work import Assignment, Feedback, Output, Packet
 
 Decision = Literal["approved", "revised", "rejected"]
@@ -23,6 +23,7 @@ class FlowStarted(Body, frozen=True):
     origin: Origin | None = None
     root: str | None = None  # for work that the CEO handed out, the turn that began it all
     quote: str = ""  # the post that the chairman replied to
+    unattended: Unattended | None = None
 
 
 class StepStarted(Body, frozen=True):
@@ -116,3 +117,4 @@ class FlowEnded(Body, frozen=True):
     reason: str = ""
     by: str | None = None
     result: Output | None = None
+    failed: bool = False  # the work went wrong, and nobody put it right

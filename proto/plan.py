@@ -25,12 +25,23 @@ class Origin(Record, frozen=True):
     message: Annotated[str, msgspec.Meta(max_length=200)] | None = None
 
 
+class Unattended(Record, frozen=True):
+    """Marks work that nobody asked for just now: a job's run, or an order that another flow set off."""
+
+    job: Annotated[str, msgspec.Meta(max_length=200)] | None = None
+    trigger: Annotated[str, msgspec.Meta(max_length=200)] | None = None  # that other flow
+    title: Annotated[str, msgspec.Meta(max_length=200)] = ""
+    quiet: bool = False  # it failed last time too, so a failure ends it without calling the chairman again
+
+
 class FileRef(Record, frozen=True):
     """A file stored in the log under the SHA-256 of its content."""
 
     name: str
     hash: str
     generated: bool = False  # a made-up sample, which is labelled wherever it is shown
+    source: str | None = None  # who supplied it, if a tool fetched it
+    adjusted: str | None = None  # what its prices are already adjusted for
 
 
 class EndWhen(Record, frozen=True):
@@ -62,6 +73,7 @@ class Step(Record, frozen=True):
     end_when: EndWhen | None = None
     approve: Approve | None = None
     subject: str | None = None  # the role that this copy of a `for_each` step is for
+    filled: dict[str, Any] | None = None  # the trigger's deliverable, which stands for the first attempt
 
 
 class Discussion(Record, frozen=True):
@@ -80,6 +92,7 @@ class Plan(Record, frozen=True):
     result: str  # the step whose output is the flow's result; empty if it has none
     max_revisions: int
     discussions: tuple[Discussion, ...] = ()
+    dated_by: str | None = None  # `step.field`: the date that the flow's conclusion rests on
 
     def step(self, step_id: str) -> Step:
         return next(step for step in self.steps if step.id == step_id)

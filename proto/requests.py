@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from proto.base import NOT_BLANK, Record, Strict
-from proto.plan import CHAIRMAN, FileRef, Origin
+from proto.plan import CHAIRMAN, FileRef, Origin, Unattended
 
 MAX_TEXT = 100_000  # characters in a task, message, topic or note
 
@@ -24,6 +24,7 @@ class StartRequest(Request, frozen=True, kw_only=True):
     inputs: Annotated[list[Name], msgspec.Meta(max_length=20)] = msgspec.field(default_factory=list)
     origin: Origin | None = None
     parent: Name | None = None  # the turn of a conversation that hands this work out
+    unattended: Unattended | None = None
 
 
 class Run(StartRequest, frozen=True, kw_only=True):
@@ -69,6 +70,12 @@ class Command(Request, frozen=True, kw_only=True):
 
 class Cancel(Command, frozen=True, kw_only=True):
     reason: Note = ""
+
+
+class Supersede(Command, frozen=True, kw_only=True):
+    """End a flow that only waits for the chairman, because newer work takes its place."""
+
+    newer: Name | None = None
 
 
 class CancelTask(Command, frozen=True, kw_only=True):

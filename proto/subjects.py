@@ -8,6 +8,14 @@ CEO_CHAT = "kingclaw.ceo.chat"
 CEO_PROPOSE_PROFILE = "kingclaw.ceo.propose_profile"
 CEO_CANCEL = "kingclaw.ceo.cancel"
 CEO_CANCEL_TASK = "kingclaw.ceo.cancel_task"
+CEO_SUPERSEDE = "kingclaw.ceo.supersede"
+
+CRON_ADD = "kingclaw.cron.add"
+CRON_EDIT = "kingclaw.cron.edit"
+CRON_REMOVE = "kingclaw.cron.remove"
+CRON_RUN = "kingclaw.cron.run"
+CRON_LIST = "kingclaw.cron.list"
+CRON_RUNS = "kingclaw.cron.runs"
 
 APPROVE = "kingclaw.chairman.approve"
 REVISE = "kingclaw.chairman.revise"
@@ -31,6 +39,7 @@ EVENTS = "kingclaw.events.>"
 EVENTS_STREAM = "KINGCLAW_EVENTS"
 
 CEO_SERVICE = "kingclaw-ceo"
+SCHEDULER_SERVICE = "kingclaw-scheduler"
 MEMORY_SERVICE = "kingclaw-memory"
 
 

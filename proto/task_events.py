@@ -6,6 +6,7 @@ import msgspec
 
 from proto.base import Record
 from proto.events import Body
+from proto.plan import FileRef
 from proto.work import Assignment, Usage
 
 Api = Literal["responses", "chat"]
@@ -28,6 +29,12 @@ class TaskStarted(Body, frozen=True):
     instructions: str | None = None
     tools: str | None = None
     brief: tuple[str, ...] = ()
+
+
+class TaskResumed(Body, frozen=True):
+    """Its last holder was stopped in the middle of it."""
+
+    TYPE = "task.resumed"
 
 
 class ModelRequested(Body, frozen=True):
@@ -71,6 +78,21 @@ class ToolReturned(Body, frozen=True):
     def content(self) -> str:
         """The result as the model reads it."""
         return msgspec.json.encode(self.result if self.error is None else {"error": self.error}).decode()
+
+
+class FileFetched(Body, frozen=True):
+    """From here on the flow has this file, as if it had been started with it. The first of a key counts."""
+
+    TYPE = "task.file_fetched"
+    key: str
+    file: FileRef
+
+
+class StrategyTried(Body, frozen=True):
+    TYPE = "task.strategy_tried"
+    symbol: str
+    fingerprint: str
+    sharpe: float
 
 
 class QuestionAsked(Body, frozen=True):

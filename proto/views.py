@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from proto.flow_events import Decision, EndStatus, EscalationCause
-from proto.plan import CHAT, ApprovalKind, FileRef, Origin, StepKind, TaskKind
+from proto.plan import CHAT, ApprovalKind, FileRef, Origin, StepKind, TaskKind, Unattended
 from proto.task_events import FailureCode, ToolCall
 from proto.work import Output, Packet, Usage
 
@@ -85,10 +85,17 @@ class Flow(msgspec.Struct):
     origin: Origin | None = None
     root: str | None = None
     said: str = ""  # in a turn of a conversation, the chairman's words
+    unattended: Unattended | None = None
+    failed: bool = False
 
     @property
     def is_turn(self) -> bool:
         return self.order == CHAT
+
+    @property
+    def is_current(self) -> bool:
+        """About today's world: neither research on a past date nor work on a sample."""
+        return "as_of" not in self.params and not any(file.generated for file in self.files.values())
 
     @property
     def pending(self) -> list[Approval]:

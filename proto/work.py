@@ -80,5 +80,15 @@ class Packet(Record, frozen=True, omit_defaults=False):
     unreviewed: tuple[str, ...] = ()  # sections that a model wrote and no review covered
     blocks: tuple[str, ...] = ()  # objections that stopped the flow until the chairman resumed it
 
+    def section(self, kind: str) -> dict[str, Any] | None:
+        return next((self.sections[name] for name, each in self.types.items() if each == kind), None)
+
+    @property
+    def goes_on_paper(self) -> bool:
+        """Only a strategy for today, on daily bars of an instrument whose prices can be fetched."""
+        prices = self.section("price_stats") or {}
+        current = "as_of" not in self.params and bool(prices.get("can_follow"))
+        return current and self.kind == "strategy_execution" and self.section("backtest") is not None
+
     def hash(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()

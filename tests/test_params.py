@@ -1,7 +1,7 @@
 import pytest
 
 from kingclaw.errors import BadInput
-from kingclaw.params import normalise
+from kingclaw.market.params import normalise
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,6 @@ async def test_a_packet_sets_the_backtest_beside_holding_and_warns_of_old_prices
 @pytest.mark.parametrize("tool", ["price_stats", "price_levels", "price_structure", "price_bars", "backtest"])
 async def test_a_packet_shows_any_tools_result_and_warns_of_what_no_review_covered(idle_office, tool):
     arguments = {"price_bars": "count = 2", "backtest": 'code = "def on_bar(bar): return 1"'}.get(tool, "")
-    idle_office.write("roles/secretary.toml", f'tools = ["{tool}", "state_diff"]')
     idle_office.write(
         "orders/own.toml",
         f"""title = "Own"

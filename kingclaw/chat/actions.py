@@ -16,6 +16,7 @@ Verb = Literal[
     "revise",
     "reject",
     "cancel",
+    "stop_job",
     "resume",
     "pause",
     "unpause",

@@ -7,10 +7,11 @@ from kingclaw.chat.actions import Action, Choice, Heard, Reply
 from kingclaw.chat.commands import Command, addressee, read_command, read_members
 from kingclaw.chat.recollect import find_to_forget
 from kingclaw.company.schema import CEO, Company
+from kingclaw.cron.jobs import on_paper
 from kingclaw.present.documents import titled
 from kingclaw.servers import Link
 from kingclaw.views.company import is_paused, read_profile
-from kingclaw.views.flows import list_flows
+from kingclaw.views.flows import list_flows, read_flow
 from proto.plan import CHAT
 from proto.views import OPEN, Flow
 
@@ -117,6 +118,10 @@ class Interpreter:
         flows = await self._open()
         # A turn of a conversation is meant only if there is no work that it could be.
         work = [flow for flow in flows if not flow.is_turn]
+        if paper := await self._on_paper(command.rest):
+            others = self._matching(command.rest, work)
+            choices = [*paper, *(self._choice(Action("cancel", f.id), self._label(f)) for f in others)]
+            return choices[0].action if len(choices) == 1 else self._ask("chat.which_cancel", choices)
         if command.rest:
             found = self._matching(command.rest, work) or self._matching(command.rest, flows)
             if not found and _ID.fullmatch(command.rest) and re.search(r"\d", command.rest):
@@ -138,6 +143,17 @@ class Interpreter:
             return Reply(self._words("chat.nothing_open"))
         choices = [self._choice(Action("cancel", flow.id), self._label(flow)) for flow in found or flows]
         return self._ask("chat.which_cancel" if found else "chat.no_match", choices)
+
+    async def _on_paper(self, text: str) -> list[Choice]:
+        """The live strategies that have all of these words, or else the one whose post he replies to."""
+        wanted, flow = text.casefold().split(), self._heard.flow
+        run = await read_flow(self._log, flow) if flow and not wanted else None
+        return [
+            self._choice(Action("stop_job", job.id), job.spec.title)
+            for job in await on_paper(self._log)
+            if (run and run.unattended and run.unattended.job == job.id)
+            or (len("".join(wanted)) > 1 and all(word in job.spec.title.casefold() for word in wanted))
+        ]
 
     async def _resume(self, command: Command) -> Action | Reply | None:
         if not command.distinct and command.rest not in ("工作", "運作", "全部"):

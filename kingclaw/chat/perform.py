@@ -12,7 +12,7 @@ from kingclaw.present.documents import titled
 from kingclaw.servers import Link
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows
-from proto import requests, subjects
+from proto import cron, requests, subjects
 from proto.views import OPEN
 
 
@@ -74,6 +74,10 @@ class _Performer:
                 return Reply(
                     words("chat.cancelled", title=titled(await client.cancel(target, by=by, key=key), words))
                 )
+            case "stop_job":
+                remove = cron.RemoveJob(id=target, by=by, key=key)
+                job = await self._bus.request(subjects.CRON_REMOVE, remove, cron.Job)
+                return Reply(words("chat.cancelled", title=job.name or job.task))
             case "resume":
                 flow = await client.resume(target, note=text, by=by, key=key)
                 return Reply(words("chat.resumed", title=titled(flow, words)))

@@ -18,6 +18,7 @@ from kingclaw.market.instruments import resolve
 from kingclaw.market.sandbox import MAX_CODE_BYTES
 from kingclaw.params import parse_day
 from kingclaw.present import figures
+from kingclaw.present.parts import Fact
 from kingclaw.settings import Settings
 
 
@@ -56,6 +57,9 @@ def backtest(
     if result.ruined_at:
         terminal.line(terminal.words("warning.ruined", day=result.ruined_at), "yellow")
     table, *facts = figures.backtest(shown, terminal.words)
+    facts.insert(
+        0, Fact(terminal.words("figure.position"), figures.position(shown["final_position"], terminal.words))
+    )
     terminal.parts(
         [table, figures.equity(shown, terminal.words), *facts, figures.years(shown, terminal.words)]
     )

@@ -68,5 +68,6 @@ async def desk_of(visit: Visit) -> AsyncIterator[Desk]:
         async with (
             wiring.memory_unless_up(visit.servers, visit.company, visit.link),
             wiring.ceo(visit.servers, visit.company, private=True),
+            wiring.scheduler_unless_up(visit.servers, visit.company, visit.link),
         ):
             yield Desk(visit, visit.client, resident=False)

@@ -12,9 +12,9 @@ from kingclaw.errors import BadInput
 from kingclaw.files import read_file
 from kingclaw.log.store import MAX_BLOB_BYTES
 from kingclaw.market.bars import Prices
+from kingclaw.market.params import normalise
 from kingclaw.market.prices import MAX_FILE_BYTES, read_prices
 from kingclaw.market.sample import sample_csv
-from kingclaw.params import normalise
 
 Symbol = Annotated[str | None, typer.Option(help="The instrument, such as 2330.TW.")]
 Data = Annotated[Path | None, typer.Option(metavar="FILE", help="A price file (CSV or Excel).")]

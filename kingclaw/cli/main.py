@@ -11,10 +11,12 @@ from kingclaw.cli import (
     approvals,
     backtest,
     chat,
+    cron,
     data,
     discord,
     doctor,
     flows,
+    importing,
     init,
     log,
     memory,
@@ -51,6 +53,8 @@ app = group(
 tasks.app.add_typer(flows.app, name="flow")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(approvals.app, name="approvals")
+app.add_typer(cron.app, name="cron")
+app.add_typer(importing.app, name="import")
 app.add_typer(memory.app, name="memory")
 app.add_typer(data.app, name="data")
 app.add_typer(discord.app, name="discord")

@@ -63,3 +63,5 @@ def raise_if_failed(flow: Flow) -> None:
     """A step that failed is an error. A reviewer's objection is a result, although it stops the flow too."""
     if flow.escalation and flow.escalation.cause == "failed":
         raise KingClawError(f"step {flow.escalation.step} of flow {flow.id} failed: {flow.escalation.reason}")
+    if flow.failed:
+        raise KingClawError(f"flow {flow.id} failed: {flow.reason}")

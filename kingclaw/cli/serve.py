@@ -15,7 +15,7 @@ from kingclaw.servers import Link, Servers, open_servers
 from kingclaw.settings import Settings
 from services.discord_bridge.config import read_config
 
-SERVICES = ("ceo", "memory", "agents", "discord")
+SERVICES = ("ceo", "memory", "agents", "scheduler", "discord")
 
 
 async def up() -> None:
@@ -25,7 +25,8 @@ async def up() -> None:
 
 async def serve(
     names: Annotated[
-        list[str], typer.Argument(metavar="NAME...", help="ceo, memory, discord, agents, or agent:ROLE.")
+        list[str],
+        typer.Argument(metavar="NAME...", help="ceo, memory, scheduler, discord, agents, or agent:ROLE."),
     ],
 ) -> None:
     """Run some services in this process."""
@@ -45,6 +46,8 @@ async def serve(
         ]
         if roles:
             links.append(await services.enter_async_context(wiring.agents(servers, company, roles)))
+        if "scheduler" in names:
+            links.append(await services.enter_async_context(wiring.scheduler(servers, company)))
         vital = []
         if "discord" in names:
             link, bridge = await services.enter_async_context(wiring.discord(servers, company))

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppres
 
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
 from kingclaw.company.schema import Company
+from kingclaw.cron.jobs import JOBS
 from kingclaw.errors import KingClawError
 from kingclaw.log.database import User
 from kingclaw.log.projection import Projection, project
@@ -22,7 +23,7 @@ def projections() -> list[tuple[User, Projection]]:
     """Each with the database user that owns it."""
     from services.memory.projection import MEMORY
 
-    return [("ceo", FLOW_VIEWS), ("memory", MEMORY)]
+    return [("ceo", FLOW_VIEWS), ("memory", MEMORY), ("scheduler", JOBS)]
 
 
 def check_models(company: Company, settings: Settings, roles: Sequence[str]) -> None:
@@ -100,6 +101,22 @@ async def memory_unless_up(servers: Servers, company: Company, link: Link) -> As
     """For the length of one command."""
     up = await link.bus.is_up(subjects.MEMORY_SERVICE)
     async with nullcontext() if up else memory(servers, company, private=True):
+        yield
+
+
+@asynccontextmanager
+async def scheduler(servers: Servers, company: Company, *, private: bool = False) -> AsyncIterator[Link]:
+    from services.scheduler.service import scheduler_service
+
+    async with servers.connect("scheduler") as link, scheduler_service(link, company, private=private):
+        yield link
+
+
+@asynccontextmanager
+async def scheduler_unless_up(servers: Servers, company: Company, link: Link) -> AsyncIterator[None]:
+    """For the length of one command."""
+    up = await link.bus.is_up(subjects.SCHEDULER_SERVICE)
+    async with nullcontext() if up else scheduler(servers, company, private=True):
         yield
 
 

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -24,10 +25,12 @@ from kingclaw.company.schema import (
     Memory,
     Order,
     Role,
+    Timetable,
 )
+from kingclaw.cron.times import read_schedule
 from kingclaw.errors import BadInput, KingClawError, unknown
 from kingclaw.files import read_text
-from kingclaw.params import parse_symbol
+from kingclaw.market.instruments import resolve
 from kingclaw.settings import Settings
 from kingclaw.text import explain
 from kingclaw.words import Language, Words
@@ -58,6 +61,7 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
         roles={name: _parse(Role, paths) for name, paths in role_files.items()},
         personas={name: _prose(paths[-1]) for name, paths in persona_files.items()},
         orders={name: _parse(Order, paths[-1:]) for name, paths in order_files.items()},
+        jobs=_parse(Timetable, _layers(home, "schedule.toml")).jobs,
         words=Words(config.language),
     )
     with _blame(_layers(home, "company.toml")[-1]):
@@ -72,7 +76,7 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
                         f"the feed {name!r} of {topic} needs an address like https://example.com/rss"
                     )
         for symbol in config.profile.watchlist:
-            parse_symbol(symbol)
+            resolve(symbol)
     with _blame(_layers(home, "channels.toml")[-1]):
         _check_channels(company)
     with _blame(_layers(home, "memory.toml")[-1]):
@@ -93,6 +97,12 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
     for name, paths in order_files.items():
         with _blame(paths[-1]):
             check_order(name, company, tools)
+    with _blame(_layers(home, "schedule.toml")[-1]):
+        for job in company.jobs.values():
+            require("role", job.agent, company.roles)
+            if job.order:
+                require("order", job.order, company.orders)
+            read_schedule(job.cron, job.every, None, job.tz, config.timezone, datetime.now(UTC))
     return company
 
 

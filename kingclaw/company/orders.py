@@ -84,10 +84,36 @@ def check_order(name: str, company: Company, tools: Collection[str]) -> None:
         except KingClawError as error:
             raise BadInput(f"step {step.id!r}: {error}") from None
     _check_no_approval_races_a_review(order, upstream)
+    _check_trigger(order, company)
+    if order.dated_by:
+        require("step", order.dated_by.partition(".")[0], steps)
+
+
+def step_filled_by_trigger(order: Order, company: Company) -> OrderStep | None:
+    spawns = (step for step in in_sequence(order) if step.spawn)
+    return next((step for step in spawns if company.roles[step.spawn or ""].deliverable == order.on), None)
+
+
+def _check_trigger(order: Order, company: Company) -> None:
+    needed = {n for step in order.steps for n in [*step.reviews, *(step.packet or {}).values(), step.revise]}
+    for step in order.steps:
+        if step.when and (not order.on or step.id in needed):
+            raise BadInput(
+                f"step {step.id!r}: `when` needs a trigger, and no review or packet may name the step"
+            )
+    if order.on is not None:
+        require("deliverable", order.on, DELIVERABLES.keys() - {*CONSOLIDATES, "review"})
+        if order.files or set(order.params) - {"symbol"}:
+            raise BadInput("an order with a trigger can need no file, and no parameter but symbol")
 
 
 def _check_keys(step: OrderStep) -> None:
-    given = {key for key, value in msgspec.structs.asdict(step).items() if value} - {"id", "title", "after"}
+    given = {key for key, value in msgspec.structs.asdict(step).items() if value} - {
+        "id",
+        "title",
+        "after",
+        "when",
+    }
     kinds = given & _KEYS.keys()
     if len(kinds) != 1:
         raise BadInput(f"it needs exactly one of {', '.join(_KEYS)}")
@@ -114,10 +140,8 @@ def _check_work(step: OrderStep, company: Company, tools: Collection[str]) -> No
         require("role", role, company.roles)
     if step.members:
         company.gather(step.members)
-    if step.call and step.role:
+    if step.call:
         require("tool", step.call, tools)
-        if step.call not in company.roles[step.role].tools:
-            raise BadInput(f"{step.role} does not have the tool {step.call}")
     if step.spawn:
         deliverable = company.roles[step.spawn].deliverable
         if (deliverable == "review") != bool(step.reviews):

@@ -12,6 +12,7 @@ from kingclaw.errors import NotFound, unknown
 from kingclaw.words import Language, Words
 from proto.base import Strict, Text
 from proto.company_events import Profile
+from proto.cron import Minutes, Need
 from proto.plan import ApprovalKind
 from proto.task_events import Api
 
@@ -111,6 +112,7 @@ class OrderStep(Strict, frozen=True):
     id: Name
     title: Title | None = None
     after: tuple[str, ...] = ()
+    when: Literal["triggered"] | None = None
     # Exactly one of these five says what the step is.
     spawn: str | None = None
     send: str | None = None
@@ -136,6 +138,26 @@ class Order(Strict, frozen=True):
     steps: Annotated[tuple[OrderStep, ...], msgspec.Meta(min_length=1, max_length=MAX_STEPS)]
     params: tuple[Name, ...] = ()
     files: tuple[Name, ...] = ()
+    optional_files: tuple[Name, ...] = ()
+    on: str | None = None
+    dated_by: str | None = None
+
+
+class Job(Strict, frozen=True):
+    agent: str
+    task: Title
+    cron: str | None = None
+    every: str | None = None
+    tz: str | None = None
+    enabled: bool = True
+    brief: str = ""
+    order: str | None = None
+    needs: tuple[Need, ...] = ()
+    catch_up: Minutes | None = None
+
+
+class Timetable(Strict, frozen=True):
+    jobs: dict[Name, Job]
 
 
 class Category(Strict, frozen=True):
@@ -186,6 +208,7 @@ class Company:
     roles: dict[str, Role]
     personas: dict[str, str]
     orders: dict[str, Order]
+    jobs: dict[str, Job]
     words: Words
 
     @property

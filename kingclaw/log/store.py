@@ -181,6 +181,11 @@ class EventLog:
     async def stream(self, stream: str, after: int = 0) -> list[Event]:
         return await self._select("stream = %s AND position > %s", [stream, after])
 
+    async def tail(self, stream: str, count: int) -> list[Event]:
+        return await self._select(
+            "stream = %s AND version > %s", [stream, await self.version(stream) - count]
+        )
+
     async def flow(
         self, flow: str, types: Sequence[str] = (), *, stream: str | None = None, after: int = 0
     ) -> list[Event]:

@@ -5,6 +5,7 @@ import statistics
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from itertools import pairwise
 
 import msgspec
@@ -77,6 +78,7 @@ class Curve(msgspec.Struct, frozen=True):
     times: list[str]
     strategy: list[float]
     buy_and_hold: list[float]
+    held_out_from: date | None = None
 
 
 def backtest(

@@ -1,7 +1,7 @@
 """A backtest as a picture that reads on a phone. Labels are in English: a server seldom has Chinese fonts."""
 
 import io
-from datetime import date, datetime
+from datetime import datetime
 from itertools import accumulate
 
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
@@ -11,8 +11,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 from kingclaw.market.backtest import Curve
 
 
-def equity_chart(curve: Curve, held_out_from: date | None = None) -> bytes:
-    """A PNG of equity and drawdown, beside buy-and-hold. The bars from `held_out_from` on are shaded."""
+def equity_chart(curve: Curve) -> bytes:
+    """A PNG of equity and drawdown, beside buy-and-hold. The held-out bars are shaded."""
     figure = Figure(figsize=(6, 4.5), dpi=160, layout="constrained")
     top, bottom = figure.subplots(2, 1, sharex=True, height_ratios=[5, 2])
     days = date2num([datetime.fromisoformat(time) for time in curve.times])  # type: ignore[no-untyped-call]
@@ -27,7 +27,7 @@ def equity_chart(curve: Curve, held_out_from: date | None = None) -> bytes:
         ]
         bottom.fill_between(days, falls, color=colour, alpha=0.45, linewidth=0)
 
-    if held_out_from is not None and (start := date2num(held_out_from)) < days[-1]:  # type: ignore[no-untyped-call]
+    if curve.held_out_from is not None and (start := date2num(curve.held_out_from)) < days[-1]:  # type: ignore[no-untyped-call]
         for axes in (top, bottom):
             axes.axvspan(
                 max(start, days[0]), days[-1], color="#f5c242", alpha=0.25, lw=0, zorder=0, label="Held out"

@@ -16,6 +16,7 @@ from proto.work import Feedback, Output, Packet
 # Longer than the Lunar New Year closes Taiwan's market.
 STALE_DAYS = 14
 FEW_TRADES = 10
+LIKELY_SKILL = 0.95
 
 
 def packet_document(packet: Packet, company: Company, today: date, *, whole: bool) -> Document:
@@ -93,18 +94,25 @@ def revision(feedback: Feedback, company: Company) -> str:
 
 
 def _section(heading: str, output: Output, company: Company, whole: bool) -> Section:
-    if output.type in ("price_stats", "backtest"):
+    if output.type in ("price_stats", "backtest", "holdout_score"):
         heading = company.words("packet.by_code", heading=heading)
     return Section(heading, describe(output.type, output.content, company, whole=whole))
 
 
 def _hazards(output: Output, params: Mapping[str, str], today: date, words: Words) -> list[str]:
-    if output.type not in ("price_stats", "backtest"):
-        return []
-    measured = output.content.get("figures", output.content)
-    last = measured["last"][:10]
-    days = (date.fromisoformat(params.get("as_of", today.isoformat())) - date.fromisoformat(last)).days
-    found = [words("warning.stale", last=last, days=days)] if days > STALE_DAYS else []
-    if (trades := measured.get("trades")) is not None and trades < FEW_TRADES:
-        found.append(words("warning.few_trades", trades=trades))
-    return found + ([words("warning.ruined", day=day)] if (day := measured.get("ruined_at")) else [])
+    content = output.content
+    found = [words("warning.unsupported")] if content.get("unsupported") else []
+    if output.type == "price_stats":
+        last = content["last"][:10]
+        days = (date.fromisoformat(params.get("as_of", today.isoformat())) - date.fromisoformat(last)).days
+        found += [words("warning.stale", last=last, days=days)] if days > STALE_DAYS else []
+    elif output.type == "backtest":
+        figures = content["figures"]
+        found += [words("warning.few_trades", **figures)] if figures["trades"] < FEW_TRADES else []
+        found += [words("warning.ruined", day=figures["ruined_at"])] if figures["ruined_at"] else []
+    elif output.type == "holdout_score":
+        held_out, chance = content["held_out"], content["deflated_sharpe"]
+        found += [words("warning.no_holdout")] if held_out is None else []
+        found += [words("warning.lost_held_out")] if held_out and held_out["total_return"] < 0 else []
+        found += [words("warning.luck")] if chance is not None and chance < LIKELY_SKILL else []
+    return found

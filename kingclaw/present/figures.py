@@ -42,10 +42,59 @@ def price_stats(stats: dict[str, Any], words: Words) -> list[Part]:
         Fact(words("figure.returns"), words("figure.returns_are", **returns)),
         Fact(words("figure.range"), f"{price(stats['low_52_weeks'])} – {price(stats['high_52_weeks'])}"),
         Fact(words("figure.data"), data),
+        Fact(words("figure.source"), _source(stats, words)),
     ]
 
 
+def _source(stats: dict[str, Any], words: Words) -> str:
+    origin = " · ".join(filter(None, [stats["source"], stats["name"]]))
+    return words("mark.aside", text=origin, aside=words(f"adjusted.{stats['adjusted']}"))
+
+
 def backtest(figures: dict[str, Any], words: Words) -> list[Part]:
+    costs = {name: f"{fraction * 100:g}%" for name, fraction in figures["costs"].items()}
+    return [
+        *_performance(figures, words),
+        Fact(words("figure.costs"), words("figure.costs_are", **costs)),
+        Paragraph(words("figure.in_sample")),
+    ]
+
+
+def holdout(score: dict[str, Any], words: Words) -> list[Part]:
+    trials = words("figure.trials_are", trials=score["trials"], chance=percent(score["deflated_sharpe"]))
+    return [
+        *(_performance(score["held_out"], words) if score["held_out"] else []),
+        Paragraph(words("figure.held_out" if score["held_out"] else "warning.no_holdout")),
+        Fact(words("figure.trials"), trials),
+        Fact(words("figure.position"), position(score["position"], words)),
+    ]
+
+
+def position(size: float, words: Words) -> str:
+    return words(
+        f"figure.{'flat' if size == 0 else 'long' if size > 0 else 'short'}", size=f"{abs(size):.0%}"
+    )
+
+
+def paper_summary(paper: dict[str, Any], before: dict[str, Any] | None, words: Words) -> str:
+    wanted = position(paper["position"], words)
+    if before and before["position"] != paper["position"]:
+        wanted = words("paper.changed", now=wanted, before=position(before["position"], words))
+    lines = [words("paper.position", **paper | {"close": price(paper["last_close"]), "position": wanted})]
+    if result := paper["result"]:
+        ours, held = change(result["total_return"]), change(result["buy_and_hold"]["total_return"])
+        fall, tested = percent(result["max_drawdown"]), paper["backtest"]
+        lines += [
+            words("paper.result", since=paper["since"], ours=ours, held=held, fall=fall),
+            words(
+                "paper.backtest", annual=change(tested["annual_return"]), fall=percent(tested["max_drawdown"])
+            ),
+            *([words("paper.worse")] if result["max_drawdown"] > tested["max_drawdown"] else []),
+        ]
+    return "\n".join(lines)
+
+
+def _performance(figures: dict[str, Any], words: Words) -> list[Part]:
     """Always beside buy-and-hold, since a return means little without what doing nothing earned."""
     sides = [figures, figures["buy_and_hold"]]
     rows = [
@@ -56,16 +105,10 @@ def backtest(figures: dict[str, Any], words: Words) -> list[Part]:
         [words("figure.trades"), *(f"{side['trades']:,}" for side in sides)],
         [words("figure.exposure"), *(percent(side["exposure"]) for side in sides)],
     ]
-    costs = {name: f"{fraction * 100:g}%" for name, fraction in figures["costs"].items()}
-    position = figures["final_position"]
-    side = "flat" if position == 0 else "long" if position > 0 else "short"
     return [
         Table(["", words("figure.strategy"), words("figure.buy_and_hold")], rows),
         Fact(words("figure.data"), words("figure.data_is", **figures)),
         Fact(words("figure.win_rate"), percent(figures["win_rate"])),
-        Fact(words("figure.costs"), words("figure.costs_are", **costs)),
-        Fact(words("figure.position"), words(f"figure.{side}", size=f"{abs(position):.0%}")),
-        Paragraph(words("figure.in_sample")),
     ]
 
 

@@ -23,7 +23,18 @@ _SHORT = {
 
 
 def describe(kind: str, content: dict[str, Any], company: Company, *, whole: bool) -> list[Part]:
+    words, parts = company.words, _describe(kind, content, company, whole)
+    if unsupported := content.get("unsupported"):
+        parts.insert(0, Fact(words("field.unsupported"), words("mark.list").join(unsupported)))
+    return parts
+
+
+def _describe(kind: str, content: dict[str, Any], company: Company, whole: bool) -> list[Part]:
     words = company.words
+    if kind == "holdout_score":
+        return figures.holdout(content, words)
+    if kind not in DELIVERABLES and "summary" in content:  # a tool's own words
+        return [Paragraph(content["summary"])] if content["summary"] else []
     if kind == ANSWER:
         return [Paragraph(content["text"])]
     if kind == "price_stats":
@@ -42,7 +53,7 @@ def describe(kind: str, content: dict[str, Any], company: Company, *, whole: boo
     return [
         part
         for name, value in content.items()
-        if name in wanted and value not in (None, [])
+        if name in wanted and name not in ("sources", "unsupported") and value not in (None, [])
         for part in _field(name, value, company)
     ]
 

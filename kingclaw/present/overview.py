@@ -26,6 +26,7 @@ MARKS = {
     "cancelled": "⏹️",
     "superseded": "⏭️",
     "skipped": "➖",
+    "missed": "➖",
 }
 _MOST = 15
 

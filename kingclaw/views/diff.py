@@ -7,6 +7,7 @@ from kingclaw.log.store import EventLog
 from kingclaw.text import clip
 from kingclaw.views.dossier import load_dossier
 from proto import company_events as ce
+from proto import cron
 from proto import flow_events as fe
 from proto import memory as m
 from proto import task_events as te
@@ -29,6 +30,10 @@ _TYPES = types(
     m.EntryCorrected,
     m.EntryRetired,
     m.MemoryOverflowed,
+    cron.JobAdded,
+    cron.JobEdited,
+    cron.JobRemoved,
+    cron.JobSkipped,
 )
 _WINDOW = "SELECT min(position) - 1, max(position) FROM events WHERE at > %s AND at <= %s"
 _COST = """
@@ -88,6 +93,13 @@ class _Reading:
                 diff.errors.append(Item(event.at, "overflowed", "MEMORY.md", str(omitted), role))
             case ce.CompanyPaused() | ce.CompanyResumed() | ce.ProfileSaved():
                 diff.decisions.append(Item(event.at, event.type.replace(".", "_"), ""))
+            case cron.JobAdded(spec=spec) | cron.JobEdited(spec=spec):
+                what = event.type.replace(".", "_") if spec.enabled else "job_disabled"
+                diff.schedule.append(Item(event.at, what, spec.title, spec.schedule.cron or "", spec.agent))
+            case cron.JobRemoved(title=title):
+                diff.schedule.append(Item(event.at, "job_removed", title))
+            case cron.JobSkipped(title=title, cause=cause, count=count):
+                diff.schedule += [Item(event.at, "job_missed", title, str(count))] * (cause == "missed")
             case _:
                 await self._flow(event)
 

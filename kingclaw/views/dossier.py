@@ -38,6 +38,18 @@ class Dossier:
             return None
         return next(self.output(t) for t in given.inputs if self.assignments[t].step in gate.reviews)
 
+    @property
+    def as_of(self) -> str | None:
+        """The date that the flow's work rests on, if its order says where to find one."""
+        name, _, field = (self.started.plan.dated_by or "").partition(".")
+        outputs = (self.output(step.task) for step in self.view.steps if step.id == name and step.task)
+        return next((str(o.content[field]) for o in outputs if o and field in o.content), None)
+
+    def work_of(self, kind: str) -> Output | None:
+        """The flow's current output of this type."""
+        outputs = (self.output(step.task) for step in reversed(self.view.steps) if step.task)
+        return next((output for output in outputs if output and output.type == kind), None)
+
     def events_of(self, task: str) -> list[Event]:
         """Whole only for the task that the dossier was loaded for."""
         return [event for event in self.events if event.stream == task_stream(task)]

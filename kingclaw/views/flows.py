@@ -15,7 +15,7 @@ from proto.events import Event
 from proto.views import Flow
 
 _UPSERT = """
-    INSERT INTO flow_views VALUES (%s, %s, %s, %s, %s::json)
+    INSERT INTO flow_views VALUES (%s, %s, %s, %s, %s, %s, %s::json)
     ON CONFLICT (id) DO UPDATE SET status = excluded.status, view = excluded.view"""
 
 # One statement, so that the position and the rows are of the same moment, even during a rebuild.
@@ -34,7 +34,8 @@ _LIST = """
         WHERE NOT EXISTS (SELECT FROM behind WHERE flow = id)
           AND (%(statuses)s::text[] IS NULL OR status = ANY(%(statuses)s))
           AND (%(conversation)s::text IS NULL OR conversation = %(conversation)s)
-          AND (%(order)s::text IS NULL OR view ->> 'order' = %(order)s)
+          AND (%(order)s::text IS NULL OR order_name = %(order)s)
+          AND (%(symbol)s::text IS NULL OR symbol = %(symbol)s)
         ORDER BY created_at DESC LIMIT %(limit)s
     )"""
 
@@ -50,7 +51,11 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
     )
     stored = {flow: msgspec.json.decode(view, type=Flow) for flow, view in await cursor.fetchall()}
     views = [fold(news, stored.get(flow)) for flow, news in by_flow.items()]
-    rows = [(v.id, v.status, v.created_at, _conversation(v), to_json(v)) for v in views if v]
+    rows = [
+        (v.id, v.status, v.created_at, _conversation(v), v.order, v.params.get("symbol"), to_json(v))
+        for v in views
+        if v
+    ]
     await cursor.executemany(_UPSERT, rows)
 
 
@@ -72,6 +77,7 @@ async def list_flows(
     *,
     conversation: str | None = None,
     order: str | None = None,
+    symbol: str | None = None,
 ) -> list[Flow]:
     """Newest first, and never stale: flows that the projection has not caught up with are read afresh."""
     wanted = None if statuses is None else [*statuses]
@@ -82,6 +88,7 @@ async def list_flows(
         "limit": limit,
         "conversation": conversation,
         "order": order,
+        "symbol": symbol,
     }
     flows = []
     for flow_id, view in await log.database.query(_LIST, params):
@@ -95,5 +102,7 @@ async def list_flows(
             logger.error("flow_unreadable", flow=flow_id, error=repr(error))
             continue
         if flow and (wanted is None or flow.status in wanted) and conversation in (None, _conversation(flow)):
-            flows += [flow] if order in (None, flow.order) else []
+            flows += (
+                [flow] if order in (None, flow.order) and symbol in (None, flow.params.get("symbol")) else []
+            )
     return sorted(flows, key=lambda flow: flow.created_at, reverse=True)[:limit]

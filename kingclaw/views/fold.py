@@ -24,6 +24,7 @@ TYPES = types(
     fe.FlowResumed,
     fe.FlowEnded,
     te.TaskStarted,
+    te.FileFetched,
     te.QuestionAsked,
     te.TaskCompleted,
     te.TaskFailed,
@@ -57,6 +58,7 @@ def _start(event: Event, started: fe.FlowStarted) -> Flow:
         steps=[Step(step.id, step.title, step.kind, step.role) for step in plan.steps],
         origin=started.origin,
         root=started.root,
+        unattended=started.unattended,
         said=plan.steps[0].task if plan.order == CHAT and not started.root else "",
     )
 
@@ -85,6 +87,8 @@ def _apply(flow: Flow, event: Event) -> None:
             task.status = "running"
             if task.asked_by is None:
                 steps[task.step].status = "running"
+        case te.FileFetched(key=key, file=file):
+            flow.files = {key: file} | flow.files
         case te.QuestionAsked(assignment=given):
             assign(given)
             tasks[given.asked_by or ""].status = "waiting"
@@ -141,6 +145,7 @@ def _apply(flow: Flow, event: Event) -> None:
                 ended.result,
                 None,
             )
+            flow.failed = ended.failed
             for step in flow.steps:
                 if step.status == "pending":
                     step.status = "skipped"

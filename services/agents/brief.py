@@ -13,7 +13,7 @@ from kingclaw.text import to_json
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
-from proto.deliverables import ANSWER, CONSOLIDATES
+from proto.deliverables import ANSWER, SEALED
 from proto.ids import task_stream
 from proto.plan import ATTACHED, CHAT, EARLIER
 from proto.work import Assignment
@@ -83,8 +83,12 @@ def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
         )
         if flow.files["data"].generated:
             lines.append("Its prices are a generated sample, not a real market.")
+    elif "symbol" in flow.params:
+        lines.append("Price tools work on that symbol's daily bars. The last is the latest price known.")
     elif flow.plan.order != CHAT:
-        lines.append("This flow has no price file, so price and backtest tools will not work in it.")
+        lines.append(
+            "This flow has no symbol or price file, so price and backtest tools will not work in it."
+        )
     for label, prefix in [("Attached files", ATTACHED), ("Attached earlier in the conversation", EARLIER)]:
         if names := [file.name for key, file in flow.files.items() if key.startswith(prefix)]:
             lines.append(f"{label}: {defuse(to_json(names))}")
@@ -94,11 +98,12 @@ def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
 def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
     quoted = []
     for task in tasks:
-        if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted) and done.type not in CONSOLIDATES:
+        if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted) and done.type not in SEALED:
             given = dossier.assignments[task]
             step = dossier.started.plan.step(given.step)
-            author = "code" if given.kind == "call" else given.role
-            body = done.output["text"] if done.type == ANSWER else to_json(done.output)
+            author = "code" if step.kind == "call" else given.role
+            content = {name: value for name, value in done.output.items() if name != "sources"}
+            body = content["text"] if [*content] == ["text"] and done.type == ANSWER else to_json(content)
             attributes = f'step="{step.id}" title={to_json(step.title)} by="{author}" type="{done.type}"'
             quoted.append(quote("work", attributes, body))
     return quoted

@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from kingclaw.bus import Bus
@@ -10,10 +10,13 @@ from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, unknown
 from kingclaw.log.store import EventLog
 from kingclaw.market.bars import Prices
+from kingclaw.market.instruments import Instrument, resolve
 from kingclaw.market.prices import read_prices
 from kingclaw.settings import Settings
+from proto.events import Body
 from proto.flow_events import FlowStarted
 from proto.plan import EARLIER, FileRef
+from proto.task_events import FileFetched
 from proto.work import Assignment
 
 _read_prices = functools.lru_cache(maxsize=2)(read_prices)
@@ -29,6 +32,7 @@ class ToolContext:
     given: Assignment
     call_number: int  # 1 for the task's first call of this tool
     key: str  # the same again if a crash repeats this call
+    facts: list[Body] = field(default_factory=list)
 
     def file(self, name: str) -> FileRef:
         """By the name that it was attached under. Of two with one name, the later."""
@@ -38,11 +42,49 @@ class ToolContext:
                 return file
         raise BadInput(unknown("file", name, {file.name for file in self.flow.files.values()}))
 
+    def record(self, fact: Body) -> None:
+        """It is committed together with the tool's result."""
+        self.facts.append(fact)
+
+    @property
+    def instrument(self) -> Instrument:
+        """A price file may come with no symbol, and then its market is unknown."""
+        return resolve(self.flow.params.get("symbol", "UNNAMED"))
+
+    async def price_file(self) -> FileRef:
+        """The one that the flow was given, or else fetched by symbol, once, and kept with the flow."""
+        if file := self.flow.files.get("data"):
+            return file
+        earlier = [event.body for event in await self.log.flow(self.flow.flow, [FileFetched.TYPE])]
+        for fact in [*earlier, *self.facts]:
+            if isinstance(fact, FileFetched) and fact.key == "data":
+                return fact.file
+        if "symbol" not in self.flow.params:
+            raise BadInput("this flow has no prices; it must be started with a symbol or a price file")
+        from kingclaw.outside.manners import Manners
+        from kingclaw.outside.prices import fetch_prices
+
+        fetched = await fetch_prices(self.instrument, self._as_of, Manners(self.log.database), self.settings)
+        digest = await self.log.store_blob(fetched.csv)
+        file = FileRef(
+            fetched.name or self.instrument.symbol, digest, source=fetched.source, adjusted=fetched.adjusted
+        )
+        self.record(FileFetched("data", file))
+        return file
+
     async def prices(self) -> Prices:
-        file = self.flow.files.get("data")
-        if file is None:
-            raise BadInput("this flow has no price file; it must be started with one (--data FILE)")
+        return (await self.prices_and_adjustment())[0]
+
+    async def prices_and_adjustment(self) -> tuple[Prices, str]:
+        """Adjusted for dividends and splits wherever the source says how."""
+        file = await self.price_file()
         [content] = await self.log.blobs([file.hash])
         prices = await asyncio.to_thread(_read_prices, content, file.name)
-        as_of = self.flow.params.get("as_of")
-        return prices.until(date.fromisoformat(as_of)) if as_of else prices
+        prices = prices.until(self._as_of) if self._as_of else prices
+        if adjusted := prices.adjusted():
+            return adjusted, "dividends_and_splits"
+        return prices, file.adjusted or "unknown"
+
+    @property
+    def _as_of(self) -> date | None:
+        return date.fromisoformat(self.flow.params["as_of"]) if "as_of" in self.flow.params else None

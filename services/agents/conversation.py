@@ -3,6 +3,7 @@
 import msgspec
 
 from kingclaw.company.schema import CEO, Company
+from kingclaw.cron.jobs import PAPER
 from kingclaw.log.store import EventLog
 from kingclaw.text import clip, to_json
 from kingclaw.views.company import ProfileState
@@ -35,6 +36,7 @@ def roster(company: Company) -> str:
         f"- {name}: {company.text(order.title)}. Params: {', '.join(order.params) or 'none'}."
         + (" Needs a price file." if "data" in order.files else "")
         for name, order in company.orders.items()
+        if name != PAPER
     ]
     return "\n".join(
         ["# Your colleagues, as each is briefed", "", *roles, "", "# Standing orders", "", *orders]

@@ -90,6 +90,8 @@ class _Run:
         for event in self._past:
             self._state.evolve(event.id, event.body)
         turns = Turns(self._place.company, self._dossier, self._given, self._state)
+        if self._state.started and not self._state.question:
+            self._record(te.TaskResumed())
         await self._begin(turns)
         while not self._state.ended:
             match turns.next():
@@ -166,6 +168,8 @@ class _Run:
             problem = scrub(str(error))
         except TimeoutError:
             problem = f"{action.call.name} timed out after {seconds:g} s"
+        for fact in context.facts:
+            self._record(fact)
         self._record(
             te.ToolReturned(action.call, result, problem, seconds=round(time.monotonic() - began, 3))
         )

@@ -1,16 +1,35 @@
 """Checks a deliverable against its step, and attaches what code measured."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.views.dossier import Dossier
-from proto.deliverables import Backtest, Digest, MeasuredBacktest, Review
-from proto.plan import Step
+from proto.deliverables import (
+    ANSWER,
+    DELIVERABLES,
+    SEALED,
+    Analysis,
+    Backtest,
+    Briefing,
+    Case,
+    Digest,
+    MarketStructure,
+    MeasuredBacktest,
+    Review,
+    Strategy,
+)
+from proto.plan import CHAIRMAN, Step
 from proto.work import Assignment
+from services.agents.evidence import Figure, Measured, measured_in, trace
 from services.agents.state import TaskState
+
+_QUOTES_FIGURES = (Briefing, MarketStructure, Case, Strategy, Backtest, Analysis)
+_HEARSAY = ("sessions_send", "memory_", "flow_status")  # these return what a model wrote
+_NO_SOURCE = "no tool result in this flow has the price"
 
 
 def accept(
@@ -21,14 +40,70 @@ def accept(
         authors = sorted({dossier.started.plan.step(name).role for name in step.reviews})
         if deliverable.verdict == "revise" and deliverable.role not in authors:
             raise BadInput(f"a revise must name in `role` one of: {', '.join(authors)}")
+    written = msgspec.to_builtins(deliverable)
     if isinstance(deliverable, Backtest):
         deliverable = _measure(deliverable, state)
     output: dict[str, Any] = msgspec.to_builtins(deliverable)
+    if isinstance(deliverable, _QUOTES_FIGURES) or (
+        step.deliverable == "report" and state.calls_made["ad_metrics"]
+    ):
+        sources, unsupported = trace(written, _known(dossier, given, state))
+        _refuse_invented_prices(unsupported, state)
+        output |= _evidence(sources, unsupported)
     if isinstance(deliverable, Digest):
         for earlier in filter(None, map(dossier.output, given.inputs)):
             if earlier.type == "state_diff":
                 output["diff"] = earlier.content
     return output
+
+
+def answer(text: str, dossier: Dossier, given: Assignment, state: TaskState) -> dict[str, Any]:
+    """An answer as it is stored. In work on prices its figures are traced, since a packet may quote it."""
+    output = {"text": text.strip()}
+    if "data" not in dossier.view.files or dossier.view.is_turn:
+        return output
+    return output | _evidence(*trace(output, _known(dossier, given, state)))
+
+
+def _known(dossier: Dossier, given: Assignment, state: TaskState) -> Iterator[Measured]:
+    """What this task's tools returned, and what code has measured or traced earlier in the flow."""
+    for _, returned in state.results:
+        if returned.result and not returned.call.name.startswith(_HEARSAY):
+            yield from measured_in(returned.result, returned.call.name, given.task)
+    for output in filter(None, map(dossier.output, dossier.outcomes)):
+        if output.type in SEALED:
+            continue
+        if output.type in (*DELIVERABLES, ANSWER):
+            yield from measured_in(output.content.get("figures"), "backtest", output.task)
+            yield from (Measured(**source) for source in output.content.get("sources", {}).values())
+        else:
+            yield from measured_in(output.content, output.type, output.task)
+    his_words = [
+        *given.guidance,
+        *dossier.started.params.values(),
+        dossier.started.plan.step(given.step).task,
+    ]
+    yield from measured_in(his_words, CHAIRMAN, given.task)
+
+
+def _refuse_invented_prices(unsupported: list[Figure], state: TaskState) -> None:
+    """A price field must be put right. Code can misread prose, so that goes back once and is then marked."""
+    warned = any(_NO_SOURCE in (returned.error or "") for _, returned in state.results)
+    if wrong := [
+        figure.text for figure in unsupported if figure.is_field or (figure.is_price and not warned)
+    ]:
+        raise BadInput(
+            f"{_NO_SOURCE} {', '.join(wrong[:20])}. Quote each price exactly as a tool gave it, look it up, "
+            "or leave it out. The chairman is shown any figure that has no source as unsupported."
+        )
+
+
+def _evidence(sources: dict[str, Measured], unsupported: list[Figure]) -> dict[str, Any]:
+    found = {
+        "sources": {figure: source._asdict() for figure, source in sources.items()},
+        "unsupported": [figure.text for figure in unsupported],
+    }
+    return {name: value for name, value in found.items() if value}
 
 
 def _measure(report: Backtest, state: TaskState) -> MeasuredBacktest:

@@ -20,7 +20,7 @@ from services.agents import tools
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
 from services.agents.state import TaskState
-from services.agents.submission import accept
+from services.agents.submission import accept, answer
 
 MAX_INTERRUPTIONS = 5
 MAX_RETRY_WAIT = 120.0
@@ -55,8 +55,13 @@ class Turns:
         self._step = dossier.started.plan.step(given.step)
         role = company.roles[given.role]
         self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != given.role}
-        known = {name: tools.load(name) for name in (*company.config.common_tools, *role.tools)}
-        self._tools = {name: tool for name, tool in known.items() if tool.offered(dossier.started)}
+        names = [self._step.tool] if self._step.tool else [*company.config.common_tools, *role.tools]
+        known = {name: tools.load(name) for name in names}
+        self._tools = {
+            name: tool
+            for name, tool in known.items()
+            if tool.offered(dossier.started) and (self._step.tool or not tool.by_order_only)
+        }
 
         self._offered = {name: (tool.description, tool.arguments) for name, tool in self._tools.items()}
         if self._may_ask:
@@ -100,7 +105,7 @@ class Turns:
                 return te.TaskCorrected(
                     "Text is not handed in. Call the `submit` tool with your work, or `give_up`."
                 )
-            return self._complete(ANSWER, {"text": said.text.strip()})
+            return self._complete(ANSWER, answer(said.text, self._dossier, self._given, state))
         return self._ask_model()
 
     def fail(self, code: te.FailureCode, reason: str) -> te.TaskFailed:
@@ -142,6 +147,8 @@ class Turns:
         return self.fail("timeout", f"the task timed out after {self._state.seconds:.0f} s of work")
 
     def _without_model(self) -> Body | RunTool:
+        if self._step.filled:
+            return self._complete(self._step.deliverable or "", self._step.filled)
         if not self._state.results:
             return self._handle(
                 te.ToolCall("call", self._step.tool or "", to_json(self._step.arguments or {}))

@@ -7,7 +7,7 @@ from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.log.commands import change, request_id
 from kingclaw.log.store import EventLog
-from kingclaw.params import parse_symbol
+from kingclaw.market.instruments import resolve
 from kingclaw.text import explain
 from kingclaw.views.company import fold_profile
 from proto import company_events as ce
@@ -64,4 +64,4 @@ def _changed(base: ce.Profile, changes: dict[str, str | list[str]]) -> ce.Profil
         profile = msgspec.convert(msgspec.structs.asdict(base) | changes, ce.Profile)
     except msgspec.ValidationError as error:
         raise BadInput(f"that does not fit the profile: {explain(error)}") from None
-    return msgspec.structs.replace(profile, watchlist=(*dict.fromkeys(map(parse_symbol, profile.watchlist)),))
+    return msgspec.structs.replace(profile, watchlist=(*{resolve(s).symbol: 0 for s in profile.watchlist},))

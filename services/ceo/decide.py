@@ -32,6 +32,8 @@ def decide(state: FlowState, given: Input) -> list[Body]:
             _resume(draft, given)
         case requests.Cancel():
             _cancel(draft, given)
+        case requests.Supersede():
+            _supersede(draft, given)
         case requests.CancelTask():
             _cancel_task(draft, given)
     advance(draft)
@@ -108,6 +110,15 @@ def _cancel(draft: Draft, request: requests.Cancel) -> None:
         draft.end(fe.FlowEnded("cancelled", request.reason, request.by))
     elif draft.state.ended != "cancelled":
         raise Conflict(f"flow {draft.state.id} is already {draft.state.ended}")
+
+
+def _supersede(draft: Draft, request: requests.Supersede) -> None:
+    """If he has decided or resumed it meanwhile, that stands."""
+    state = draft.state
+    if state.escalation:
+        draft.end(fe.FlowEnded("superseded", state.escalation.reason, request.by, failed=True))
+    elif any(approval.status == "pending" for approval in state.approvals.values()):
+        draft.end(fe.FlowEnded("superseded", f"→ {request.newer}" if request.newer else "", request.by))
 
 
 def _cancel_task(draft: Draft, request: requests.CancelTask) -> None:

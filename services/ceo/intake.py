@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from uuid import uuid4
 
+from msgspec.structs import replace
+
 from kingclaw.bus import Endpoint
 from kingclaw.company.schema import CEO, Company
 from kingclaw.errors import Conflict, no_such
 from kingclaw.log.commands import request_id
-from kingclaw.params import normalise
+from kingclaw.market.params import normalise
 from kingclaw.servers import Link
 from kingclaw.views.flows import list_flows, read_flow
 from proto import flow_events as fe
 from proto import requests, subjects
 from proto.deliverables import CONSOLIDATES
-from proto.events import Event
 from proto.ids import flow_id, report_key, task_id
 from proto.memory import Backlog, Roles
 from proto.plan import ATTACHED, EARLIER, FileRef, Origin, Plan
@@ -34,23 +35,21 @@ class Intake:
 
     def endpoints(self) -> list[Endpoint]:
         return [
-            Endpoint(subjects.CEO_RUN, requests.Run, self._run),
+            Endpoint(subjects.CEO_RUN, requests.Run, self.run),
             Endpoint(subjects.CEO_SPAWN, requests.Spawn, self._spawn),
             Endpoint(subjects.CEO_SEND, requests.Send, self._send),
             Endpoint(subjects.CEO_DISCUSS, requests.Discuss, self._discuss),
             Endpoint(subjects.CEO_CHAT, requests.Chat, self._chat),
         ]
 
-    async def on_ended(self, event: Event) -> None:
+    async def report_back(self, flow: Flow) -> None:
         """Work that the CEO handed out comes back to him as a turn of the same conversation."""
-        assert event.flow is not None
-        flow = await self._flow(event.flow)
         if flow.reports_back:
             request = requests.StartRequest(key=report_key(flow.id), origin=flow.origin, inputs=[flow.id])
             plan = planner.plan_report(self._company, flow.title)
             await self._start(request, plan, await self._earlier_files(flow.origin), root=flow.root)
 
-    async def _run(self, request: requests.Run) -> requests.Accepted:
+    async def run(self, request: requests.Run, trigger: Flow | None = None) -> requests.Accepted:
         order = self._company.find_order(request.order)
         subjects_of: dict[str, list[str]] = {}
         for step in self._company.orders[order].steps:
@@ -59,8 +58,11 @@ class Intake:
                 subjects_of[step.id] = (
                     await self._bus.request(subjects.MEMORY_BACKLOG, backlog, Roles)
                 ).roles
-        plan = planner.plan_order(self._company, order, normalise(request.params), request.files, subjects_of)
-        return await self._start(request, plan)
+        work = trigger.result.content if trigger and trigger.result else None
+        plan = planner.plan_order(
+            self._company, order, normalise(request.params), request.files, subjects_of, work
+        )
+        return await self._start(request, plan, rehearsal=bool(trigger and trigger.rehearsal))
 
     async def _spawn(self, request: requests.Spawn) -> requests.Accepted:
         role = self._company.find_role(request.role)
@@ -86,24 +88,28 @@ class Intake:
         *,
         about: str | None = None,
         root: str | None = None,
+        rehearsal: bool = False,
     ) -> requests.Accepted:
         flow = flow_id(request.key or uuid4().hex)
         await self._log.require_blobs(file.hash for file in request.files.values())
         subject = await self._flow(about) if about else None
         parent = await self._delegator(request.parent, flow) if request.parent else None
         sources = [*filter(None, [subject, parent]), *[await self._flow(name) for name in request.inputs]]
+        if request.unattended and request.unattended.title:
+            plan = replace(plan, title=request.unattended.title)
         started = fe.FlowStarted(
             flow=flow,
             plan=plan,
             params=(subject.params if subject else {}) | normalise(request.params),
             files=(files or {}) | (subject.files if subject else {}) | request.files,
             # Whatever draws on a rehearsal is one too, so that nothing real ever builds on one.
-            rehearsal=self._rehearsal or any(source.rehearsal for source in sources),
+            rehearsal=self._rehearsal or rehearsal or any(source.rehearsal for source in sources),
             about=about,
             inputs=tuple(request.inputs),
             origin=parent.origin if parent else request.origin,
             root=(parent.root or parent.id) if parent else root,
             quote=request.quote if isinstance(request, requests.Chat) else "",
+            unattended=request.unattended,
         )
         await self._flows.start(started, request_id(request))
         return requests.Accepted(flow, task_id(flow, 1))

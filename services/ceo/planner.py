@@ -1,14 +1,15 @@
 """Turns an order or a one-off request into a plan, adding the review gates."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
-from kingclaw.company.orders import fill, in_sequence, waits_for
+from kingclaw.company.orders import fill, in_sequence, step_filled_by_trigger, waits_for
 from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, Company, OrderStep, Title
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.text import clip
-from proto.deliverables import GATED
+from proto.deliverables import GATED, SEALED
 from proto.plan import ATTACHED, CHAIRMAN, CHAT, Approve, Discussion, EndWhen, Plan, Step
 
 _GATE = "Review the {deliverable} that {role} handed in. Nothing builds on it until you pass it."
@@ -43,12 +44,14 @@ def plan_order(
     params: Mapping[str, str],
     files: Collection[str],
     subjects: Mapping[str, list[str]] | None = None,
+    trigger: dict[str, Any] | None = None,
 ) -> Plan:
-    """`subjects` has the roles that each `for_each` step is repeated for."""
+    """`subjects` has the roles that each `for_each` step is repeated for. `trigger` is a deliverable."""
     order = company.orders[name]
+    attached = [key for key in files if key.startswith(ATTACHED)]
     for what, needed, optional, given in [
         ("parameter", order.params, ["as_of"], params),
-        ("file", order.files, [key for key in files if key.startswith(ATTACHED)], files),
+        ("file", order.files, [*order.optional_files, *attached], files),
     ]:
         if missing := set(needed) - set(given):
             raise BadInput(f"the {name} order needs the {what} {min(missing)!r}")
@@ -58,9 +61,15 @@ def plan_order(
     for step in in_sequence(order):
         if step.for_each:
             planner.repeat(step, (subjects or {}).get(step.id, []))
+        elif step.when and trigger is None:
+            planner.repeat(step, [])
         else:
             planner.add(step)
-    return planner.plan(name, planner.text(order.title))
+    plan = replace(planner.plan(name, planner.text(order.title)), dated_by=order.dated_by)
+    if trigger and (first := step_filled_by_trigger(order, company)):
+        steps = (replace(step, filled=trigger) if step.id == first.id else step for step in plan.steps)
+        plan = replace(plan, steps=tuple(steps))
+    return plan
 
 
 def plan_spawn(company: Company, role: str, task: str) -> Plan:
@@ -142,7 +151,7 @@ class _Planner:
             condition = EndWhen(source.id, ends.field, ends.equals, self.text(ends.reason))
             self._steps[-1] = replace(self._steps[-1], end_when=condition)
         self._last[source.id] = (self._steps[-1].id,)
-        if not (source.approve or source.reviews):
+        if not (source.approve or source.reviews or source.call in SEALED):
             self._result = self._output[source.id]
 
     def repeat(self, source: OrderStep, roles: list[str]) -> None:

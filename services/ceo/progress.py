@@ -4,7 +4,7 @@ from typing import Any
 
 from kingclaw.text import clip
 from proto import flow_events as fe
-from proto.deliverables import CONSOLIDATES
+from proto.deliverables import SEALED
 from proto.events import Body
 from proto.ids import approval_id, task_id
 from proto.plan import Step
@@ -41,7 +41,7 @@ class Draft:
         self.emit(fe.StepsReset(tuple(affected), feedback))
 
     def end(self, ended: fe.FlowEnded) -> None:
-        self.withdraw([*self.state.steps])
+        self.withdraw([*self.state.steps], superseded=ended.status == "superseded")
         self.emit(ended)
 
 
@@ -54,8 +54,9 @@ def advance(draft: Draft) -> None:
         if review := draft.state.objection(step):
             _heed(draft, step, review)
         elif (failed := draft.state.steps[step.id]).status == "failed":
-            if draft.state.conversation:  # he is there to ask again, so there is nothing to keep open
-                draft.end(fe.FlowEnded("cancelled", failed.failure))
+            # In a conversation he is there to ask again, so there is nothing to keep open.
+            if draft.state.conversation or draft.state.quiet:
+                draft.end(fe.FlowEnded("cancelled", failed.failure, failed=True))
             else:
                 draft.emit(fe.FlowEscalated(step.id, "failed", failed.failure))
         if draft.state.escalation or draft.state.ended:
@@ -129,10 +130,10 @@ def _start(draft: Draft, step: Step) -> None:
     assignment = Assignment(
         task=task_id(state.id, state.tasks_started + 1),
         role=step.role,
-        kind=step.kind,
+        kind="call" if step.filled and not state.steps[step.id].previous else step.kind,
         step=step.id,
         text=step.task,
-        inputs=tuple(output.task for output in outputs if output and output.type not in CONSOLIDATES),
+        inputs=tuple(output.task for output in outputs if output and output.type not in SEALED),
         previous=state.steps[step.id].previous,
         feedback=state.steps[step.id].feedback,
         overtaken=state.steps[step.id].overtaken,

@@ -10,18 +10,21 @@ from kingclaw.company.schema import Company
 from kingclaw.errors import no_such
 from kingclaw.log.consumer import Consumer
 from kingclaw.servers import Link
+from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import read_flow
 from proto import requests, subjects
 from proto.events import Event
-from proto.flow_events import FlowEnded
+from proto.flow_events import ApprovalRequested, FlowEnded
 from proto.ids import flow_of
 from services.ceo.company import company_endpoints
 from services.ceo.intake import Intake
 from services.ceo.shell import OUTCOMES, Flows
+from services.ceo.triggers import Triggers
 
 _COMMANDS: dict[str, type[requests.Command]] = {
     subjects.CEO_CANCEL: requests.Cancel,
     subjects.CEO_CANCEL_TASK: requests.CancelTask,
+    subjects.CEO_SUPERSEDE: requests.Supersede,
     subjects.APPROVE: requests.Approve,
     subjects.REVISE: requests.Revise,
     subjects.REJECT: requests.Reject,
@@ -36,9 +39,18 @@ async def ceo_service(
     """A `private` service answers only requests made in this process."""
     flows = Flows(link.log)
     intake = Intake(link, flows, company, rehearsal)
+    triggers = Triggers(link.log, flows, intake, company)
 
     async def on_event(event: Event) -> None:
-        await (intake.on_ended(event) if event.type == FlowEnded.TYPE else flows.on_outcome(event))
+        if event.type in OUTCOMES:
+            await flows.on_outcome(event)
+            return
+        assert event.flow is not None
+        dossier = await load_dossier(link.log, event.flow)
+        if event.type == FlowEnded.TYPE:
+            await intake.report_back(dossier.view)
+            await triggers.set_off(dossier.view)
+        await triggers.supersede_older(dossier)
 
     async def on_command(request: requests.Command) -> requests.Accepted:
         flow = flow_of(request.id)
@@ -61,7 +73,7 @@ async def ceo_service(
         *(Endpoint(subject, kind, on_command) for subject, kind in _COMMANDS.items()),
         *company_endpoints(link.log, company),
     ]
-    types = [*OUTCOMES, FlowEnded.TYPE]
+    types = [*OUTCOMES, FlowEnded.TYPE, ApprovalRequested.TYPE]
     consumer = Consumer("ceo", link.log, on_event, types=types, lane=lambda event: event.flow)
     serving = (
         link.bus.serve_privately(endpoints)

@@ -36,6 +36,7 @@ class FlowState(msgspec.Struct, frozen=True):
     rehearsal: bool
     steps: dict[str, StepState]
     conversation: str | None = None  # if this flow is one of its turns
+    quiet: bool = False
     # How tasks ended, late and stale ones too. One counts only once its step is `done` with it.
     outcomes: dict[str, te.TaskCompleted | te.TaskFailed] = msgspec.field(default_factory=dict)
     approvals: dict[str, ApprovalState] = msgspec.field(default_factory=dict)
@@ -67,8 +68,16 @@ class FlowState(msgspec.Struct, frozen=True):
 def begin(started: fe.FlowStarted) -> FlowState:
     steps = {step.id: StepState() for step in started.plan.steps}
     conversation = started.origin.conversation if started.origin and started.plan.order == CHAT else None
+    quiet = bool(started.unattended and started.unattended.quiet)
     return FlowState(
-        started.flow, started.plan, started.params, started.files, started.rehearsal, steps, conversation
+        started.flow,
+        started.plan,
+        started.params,
+        started.files,
+        started.rehearsal,
+        steps,
+        conversation,
+        quiet,
     )
 
 

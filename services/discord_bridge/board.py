@@ -30,6 +30,8 @@ class Board:
     async def show_progress(self, flow: Flow, *, even_if_over: bool = False) -> None:
         if flow.is_turn or flow.order == "send":
             return
+        if flow.unattended and not (flow.unattended.trigger and flow.usage.calls):
+            return  # a job's result says enough, and a check that finds nothing is no news
         card = cards.progress(flow, await is_paused(self._log), self._company)
         place = place_of(flow.origin) or self._routes.dashboard
         await self._show(f"progress:{flow.id}", place, card, new=flow.is_open or even_if_over)

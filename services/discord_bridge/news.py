@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from kingclaw.chat.replies import replies_to_end
 from kingclaw.company.schema import CEO, SECRETARY, Company
+from kingclaw.cron.jobs import PAPER
 from kingclaw.log.store import EventLog
 from kingclaw.present import documents, overview
 from kingclaw.present.parts import Document, Paragraph, Section
@@ -16,6 +17,7 @@ from proto.memory import MemoryOverflowed
 from proto.views import Flow
 from proto.work import Output
 from services.discord_bridge import cards
+from services.discord_bridge.job_news import stoppable
 from services.discord_bridge.markup import literal
 from services.discord_bridge.outbox import Outbox
 from services.discord_bridge.places import channel_ids, message_of, place_of
@@ -61,7 +63,9 @@ class News:
                 await self._point_to_approvals(event, flow, "awaiting_approval")
             case fe.FlowEscalated() as raised:
                 role = dossier.started.plan.step(raised.step).role if raised.cause == "failed" else CEO
-                post = cards.notice(documents.escalation(flow, raised, words), company, role, flow, title)
+                lines = [documents.escalation(flow, raised, words)]
+                lines += [words("cron.fails_quietly")] if flow.unattended and raised.cause == "failed" else []
+                post = cards.notice("\n".join(lines), company, role, flow, title)
                 await self._outbox.add(f"error:{event.id}", self._routes.errors, post)
                 await self._point_to_approvals(event, flow, "escalated")
             case fe.ApprovalDecided(approval=approval_id, note=note):
@@ -83,6 +87,16 @@ class News:
             await self._summary(dossier, output, self._company.moment(event.at))
         elif given.kind == "spawn" and output.type not in {*GATED, *CONSOLIDATES}:
             await self._work(dossier, output)
+        elif dossier.started.plan.step(given.step).kind == "call" and output.gist:
+            await self._finding(dossier, output)
+
+    async def _finding(self, dossier: Dossier, output: Output) -> None:
+        """What code itself has to say, such as a position on paper."""
+        flow, role, company = dossier.view, dossier.assignments[output.task].role, self._company
+        post = cards.notice(output.gist, company, role, flow, documents.titled(flow, self._words), cards.BLUE)
+        if flow.order == PAPER and flow.unattended and flow.unattended.job:
+            post = stoppable(post, flow.unattended.job, company)
+        await self._outbox.add(f"work:{output.task}", company.channel_of(role), post)
 
     async def _summary(self, dossier: Dossier, output: Output, moment: str) -> None:
         flow, given, company = dossier.view, dossier.assignments[output.task], self._company
@@ -126,6 +140,8 @@ class News:
 
     async def _ended(self, event: Event, ended: fe.FlowEnded, dossier: Dossier) -> None:
         flow, words = dossier.view, self._words
+        if ended.failed and not flow.is_turn:
+            return  # he was called for it, or for the first of a row of such failures
         if ended.status == "cancelled" and not flow.is_turn:
             stopped = words("chat.cancelled", title=documents.titled(flow, words))
             await self._decision(event, stopped, ended.reason, flow)

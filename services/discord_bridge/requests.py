@@ -26,7 +26,7 @@ def packet(asked: Packet, approval: Approval, company: Company) -> Post:
     short, whole = (
         documents.packet_document(asked, company, asked_on, whole=all_of_it) for all_of_it in (False, True)
     )
-    curve = next((s["curve"] for s in asked.sections.values() if "curve" in s), None)
+    curve = next((s["curve"] for s in reversed(asked.sections.values()) if "curve" in s), None)
     pending = approval.status == "pending"
     lines = [*([words("discord.chart")] if curve else []), *warnings(short), words("discord.whole_packet")]
     colour = COLOURS.get(approval.status, AMBER if pending else GREY)

@@ -1,10 +1,12 @@
 """What code writes to memory by itself, so that it never depends on a model remembering to."""
 
+from contextlib import suppress
 from datetime import date
 
 import msgspec
 
 from kingclaw.company.schema import BRAND, CEO, SECRETARY, Company
+from kingclaw.errors import Conflict
 from kingclaw.log.consumer import Consumer
 from kingclaw.log.store import EventLog
 from kingclaw.memory.entries import select
@@ -95,6 +97,14 @@ class Recorder:
 
     async def _task_ended(self, event: Event, dossier: Dossier, task: str) -> None:
         given, output, flow = dossier.assignments[task], dossier.output(task), dossier.view
+        if output and output.type == "paper_trade" and output.gist:
+            # One entry for each symbol, kept up to date, so that a year on paper does not fill the file.
+            entry = m.Change(
+                f"{flow.title}{self._words('mark.colon')}{output.gist}", f"paper-{flow.params['symbol']}"
+            )
+            hand = Hand(SECRETARY, self._day(event), task=task, names_entries=True)
+            with suppress(Conflict):  # he has had it forgotten
+                await self._writer.change(given.role, [entry], hand)
         if output is None or given.kind == "call" or not output.gist:
             return
         if output.type in CONSOLIDATES:

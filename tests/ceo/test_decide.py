@@ -16,6 +16,7 @@ FROM_STRATEGY = [
     "analysis",
     "summary",
     "review",
+    "holdout",
 ]
 
 
@@ -145,7 +146,7 @@ def test_a_verdict_that_arrives_during_an_escalation_is_heeded_on_resuming():
     story.hand_in(failed(story.running["summary"]))
     assert kinds(story.judge("review", "revise", "data_analyst")) == ["step.completed"]
     story.when(Resume(id="f"))
-    assert story.until() == ["analysis", "summary", "review"]
+    assert story.until() == ["analysis", "summary", "review", "holdout"]
 
 
 def test_no_trade_is_reviewed_and_then_ends_the_flow_with_no_approval():
@@ -184,7 +185,7 @@ def test_an_approval_is_decided_once(first, status):
 
 
 @pytest.mark.parametrize(
-    ("role", "rerun"), [(None, FROM_STRATEGY), ("data_analyst", ["analysis", "summary", "review"])]
+    ("role", "rerun"), [(None, FROM_STRATEGY), ("data_analyst", ["analysis", "summary", "review", "holdout"])]
 )
 def test_a_packet_sent_back_is_reviewed_again_and_returns_as_a_new_approval(role, rerun):
     story = at()

@@ -35,7 +35,6 @@ def test_a_discussion_has_views_then_rebuttals_then_a_conclusion_and_minutes():
     ("params", "files", "cause"),
     [
         ({}, ["data"], "needs the parameter 'symbol'"),
-        ({"symbol": "A", "as_of": "2024-01-01"}, [], "needs the file 'data'"),
         ({"symbol": "A", "asof": "2024-01-01"}, ["data"], "takes no parameter 'asof'"),
         ({"symbol": "A"}, ["data", "as_of"], "takes no file 'as_of'"),
     ],

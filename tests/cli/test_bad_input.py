@@ -11,7 +11,7 @@ from tests.support.shell import QUANT
         ("spawn reviewr x", "did you mean 'reviewer'"),
         ("run qaunt --symbol A --data prices.csv", "did you mean 'quant'"),
         ("run quant --data prices.csv", "--symbol SYMBOL"),
-        ("run quant --symbol A", "--data FILE"),
+        ("run quant --symbol BTC", "coin or a US ticker"),
         ("run quant --symbol A --data missing.csv", "cannot read missing.csv"),
         ("run quant --symbol A --data notes.txt", "notes.txt: "),
         ("run quant --symbol A --data prices.csv --as-of 01/02/2024", "not a date"),

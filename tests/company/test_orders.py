@@ -40,7 +40,7 @@ MISTAKES = {
     "either members or turns": ['id = "a", discuss = "T"'],
     "call needs the key 'role'": ['id = "a", call = "backtest"'],
     "unknown tool 'shell'": ['id = "a", call = "shell", role = "ceo"'],
-    "ceo does not have the tool backtest": ['id = "a", call = "backtest", role = "ceo"'],
+    "`when` needs a trigger": ['id = "a", spawn = "ceo", task = "T", when = "triggered"'],
     "{simbol} is not among the order's params": ['id = "a", send = "ceo", task = "{simbol}"'],
     "{turn} is not among": [
         'id = "a", discuss = "T", turns = [{role = "ceo", title = "{turn}", task = "T"}]'

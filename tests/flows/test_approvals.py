@@ -63,7 +63,7 @@ async def test_the_chairman_may_send_a_packet_back_to_any_of_its_authors(office,
     await office.client.revise(approval.id, "Again.", role="資料分析員")
 
     again = [step.id for step in (await office.wait(approval.flow)).steps if step.attempt == 2]
-    assert again == ["analysis", "summary", "review", "decision"]
+    assert again == ["analysis", "summary", "review", "holdout", "decision"]
 
 
 @pytest.mark.parametrize("status", ["rejected", "cancelled"])

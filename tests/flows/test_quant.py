@@ -22,6 +22,7 @@ async def test_each_step_starts_once_after_what_it_waits_for_and_is_given_that_w
         ["analysis"],
         ["summary"],
         ["review"],
+        ["holdout"],
     ]
     flow = await office.quant()
 
@@ -32,7 +33,7 @@ async def test_each_step_starts_once_after_what_it_waits_for_and_is_given_that_w
         for step in stage:
             assert all(tasks[before].ended_at < tasks[step].created_at for before in earlier)
         earlier += stage
-    assert model.by("reviewer")[-1].works == earlier[:-1]
+    assert model.by("reviewer")[-1].works == earlier[:-2]
     assert flow.packet.unreviewed == ()
     assert [review.verdict for review in flow.packet.reviews] == ["pass"] * 3
     assert flow.packet.sections["summary"] == {"text": "Answer by secretary."}
@@ -136,11 +137,12 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
     flow = await office.quant(as_of=as_of)
 
     returned = await office.bodies("task.tool_returned")
-    assert {r.call.name for r in returned} == {
+    assert {r.call.name for r in returned} - {"holdout_score"} == {
         tool for request in model.requests for tool in request.tools
     } & tools.NAMES - RESEARCH - {*office.company.config.common_tools}
-    assert all(as_of in r.content for r in returned)
-    assert flow.packet.sections["backtest"]["figures"]["bars"] == 200
+    assert all(as_of in r.content for r in returned if r.call.name != "backtest")
+    sections = flow.packet.sections
+    assert sections["backtest"]["figures"]["bars"] + sections["holdout"]["held_out"]["bars"] == 200
     seen = json.dumps([request.messages for request in model.requests])
     assert [day for day in later if day in seen] == []
     assert all(f"as of {as_of}" in request.brief for request in model.requests)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from contextlib import AsyncExitStack
-from datetime import date
+from datetime import UTC, date, datetime
 
 from kingclaw.client import Client
 from kingclaw.company.loader import load_company
@@ -13,6 +13,7 @@ from services.agents import tools
 from services.agents.service import agents_service
 from services.ceo.service import ceo_service
 from services.memory.service import memory_service
+from services.scheduler.service import scheduler_service
 
 PRICES = b"\n".join(sample_csv(date(2024, 6, 28)).splitlines()[:301])
 QUICK = {"retry_seconds": 0.01, "drain_seconds": 0.01}
@@ -25,6 +26,8 @@ class Office:
         self.link = self.log, self.bus = link
         self.client = Client(link)
         self._running = {}
+        self.services = {}
+        self.now = None  # the scheduler's clock, if a test sets it
         self.configure()
 
     def configure(self, text="", **limits):
@@ -52,12 +55,15 @@ class Office:
             "ceo": lambda link: ceo_service(link, company, rehearsal=False),
             "agents": lambda link: agents_service(link, company, self.settings, [*company.roles], choose),
             "memory": lambda link: memory_service(link, company, self.settings),
+            "scheduler": lambda link: scheduler_service(
+                link, company, clock=lambda: self.now or datetime.now(UTC)
+            ),
         }
         for name in names or ("ceo", "agents"):
             kind = name.partition("-")[0]
             stack = self._running[name] = AsyncExitStack()
             link = await stack.enter_async_context(self.servers.connect(kind))
-            await stack.enter_async_context(services[kind](link))
+            self.services[name] = await stack.enter_async_context(services[kind](link))
 
     async def stop(self, *names):
         for name in names or [*self._running]:

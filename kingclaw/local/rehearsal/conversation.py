@@ -42,7 +42,7 @@ class Conversation:
 
     @property
     def has_prices(self) -> bool:
-        return "\nPrice file: " in self.brief
+        return "\nPrice file: " in self.brief or "\nPrice tools work on " in self.brief
 
     @property
     def said(self) -> str:

@@ -38,6 +38,7 @@ CREATE TABLE events (
     UNIQUE (stream, version)
 );
 CREATE INDEX events_by_flow ON events (flow, position);
+CREATE INDEX events_of_trials ON events ((data ->> 'symbol')) WHERE type = 'task.strategy_tried';
 CREATE INDEX events_by_time ON events USING brin (at) WITH (autosummarize = on);
 
 CREATE TABLE blobs (
@@ -103,9 +104,12 @@ CREATE TABLE flow_views (
     status     text NOT NULL,
     created_at timestamptz NOT NULL,
     conversation text,
+    order_name text NOT NULL,
+    symbol     text,
     view       json NOT NULL
 );
 CREATE INDEX flow_views_by_conversation ON flow_views (conversation, created_at) WHERE conversation IS NOT NULL;
+CREATE INDEX flow_views_by_order ON flow_views (order_name, symbol, created_at);
 CREATE INDEX flow_views_by_age ON flow_views (created_at);
 CREATE INDEX flow_views_by_status ON flow_views (status, created_at);
 

@@ -1,8 +1,9 @@
 """Tools. Each is one module with one async function of the same name.
 
 The function takes a `ToolContext`, then typed arguments. Its docstring and annotations are what the
-model reads. It returns a Struct, or raises a KingClawError whose message goes to the model.
-A module may also define `offered(flow)`, for a tool that makes sense only in some flows.
+model reads. It returns a Struct or a dict, or raises a KingClawError whose message goes to the model.
+A module may also define `offered(flow)`, for a tool that makes sense only in some flows, or set
+`BY_ORDER_ONLY`, for one that a `call` step runs and no model is offered.
 """
 
 import functools
@@ -23,8 +24,9 @@ NAMES = frozenset(module.name for module in pkgutil.iter_modules(__path__))
 class Tool(NamedTuple):
     description: str
     arguments: type[msgspec.Struct]
-    run: Callable[..., Awaitable[msgspec.Struct]]
+    run: Callable[..., Awaitable[object]]
     offered: Callable[[FlowStarted], bool]
+    by_order_only: bool
 
 
 @functools.cache
@@ -37,4 +39,5 @@ def load(name: str) -> Tool:
         (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in parameters
     ]
     arguments = msgspec.defstruct(name, fields, bases=(Strict,), kw_only=True)
-    return Tool(inspect.getdoc(run) or name, arguments, run, getattr(module, "offered", lambda _: True))
+    offered = getattr(module, "offered", lambda _: True)
+    return Tool(inspect.getdoc(run) or name, arguments, run, offered, getattr(module, "BY_ORDER_ONLY", False))

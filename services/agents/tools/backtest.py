@@ -1,14 +1,16 @@
-import asyncio
-import threading
+from datetime import timedelta
 from typing import Annotated
 
 import msgspec
 
 from kingclaw.market import backtest as engine
-from kingclaw.market.costs import costs_for
+from kingclaw.market.deflation import fingerprint
+from kingclaw.market.holdout import holdout_start
 from kingclaw.market.sandbox import RULES
 from proto.base import Text, doc
+from proto.task_events import StrategyTried
 from services.agents.context import ToolContext
+from services.agents.trading import in_sandbox
 
 
 class Run(msgspec.Struct):
@@ -18,13 +20,13 @@ class Run(msgspec.Struct):
 
 
 async def backtest(context: ToolContext, code: Annotated[Text, doc(RULES)]) -> Run:
-    """Backtest a strategy on all of this flow's price file, with the instrument's costs, beside buy-and-hold.
-    Dividends are not included. Returns, drawdown, win rate and exposure are fractions: 0.05 is 5%.
-    `final_position` is what the strategy wants after the last bar."""
-    prices, costs = await context.prices(), costs_for(context.flow.params.get("symbol", ""))
-    stop = threading.Event()
-    try:
-        figures, curve = await asyncio.to_thread(engine.backtest_with_curve, code, prices, costs, stop)
-    finally:
-        stop.set()  # cancelling the task does not end its thread
+    """Backtest a strategy with the instrument's costs and shorting rule, beside buy-and-hold. The most recent
+    part of the prices is held out: you never see how it does there. Every distinct strategy that is run is
+    counted, and the chairman sees the Sharpe ratio discounted for that count, so do not search.
+    Returns, drawdown, win rate and exposure are fractions: 0.05 is 5%."""
+    prices, instrument = await context.prices(), context.instrument
+    if start := holdout_start(prices):
+        prices = prices.until(start - timedelta(1))
+    figures, curve = await in_sandbox(instrument, engine.backtest_with_curve, code, prices)
+    context.record(StrategyTried(instrument.symbol, fingerprint(code), figures.sharpe))
     return Run(context.call_number, figures, await context.log.store_blob(msgspec.json.encode(curve)))

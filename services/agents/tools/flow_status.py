@@ -5,7 +5,7 @@ import msgspec
 from kingclaw.text import clip
 from kingclaw.views.dossier import load_dossier
 from proto.base import doc
-from proto.deliverables import CONSOLIDATES
+from proto.deliverables import SEALED
 from proto.flow_events import FlowStarted
 from services.agents.context import ToolContext
 from services.agents.standing import flow_line, standing
@@ -32,7 +32,7 @@ async def flow_status(
     steps = []
     for step in dossier.view.steps:
         output = dossier.output(step.task or "")
-        gist = {"gist": clip(output.gist, 500)} if output and output.type not in CONSOLIDATES else {}
+        gist = {"gist": clip(output.gist, 500)} if output and output.type not in SEALED else {}
         steps.append({"title": step.title, "role": step.role, "status": step.status, **gist})
     result = dossier.view.result
     # A daily summary's diff quotes every role's MEMORY.md, which is for the chairman alone.

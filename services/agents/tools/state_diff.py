@@ -5,13 +5,9 @@ from kingclaw.views.flows import list_flows
 from proto import memory as m
 from proto import subjects
 from proto.diff import StateDiff
-from proto.flow_events import FlowStarted
 from services.agents.context import ToolContext
 
-
-def offered(flow: FlowStarted) -> bool:
-    """It covers every role's MEMORY.md, so only an order that calls it for the chairman has it."""
-    return any(step.tool == "state_diff" for step in flow.plan.steps)
+BY_ORDER_ONLY = True  # it covers every role's MEMORY.md
 
 
 async def state_diff(context: ToolContext) -> StateDiff:

@@ -1,0 +1,219 @@
+"""`kingclaw cron`."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
+
+import typer
+
+from kingclaw.cli import wiring
+from kingclaw.cli.desk import desk_of
+from kingclaw.cli.outcome import raise_if_failed, show_outcome
+from kingclaw.cli.runtime import Json, group
+from kingclaw.cli.visit import Visit, visiting
+from kingclaw.cli.work import Detach
+from kingclaw.errors import BadInput, KingClawError
+from kingclaw.present import jobs as say
+from kingclaw.text import clip
+from proto import cron, subjects
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="As `cron list` shows it, or the job's name.")]
+Agent = Annotated[str | None, typer.Option(metavar="ROLE", help="A role's name or title.")]
+Task = Annotated[
+    str | None, typer.Option("--task", "--message", metavar="TEXT", help="What the role is told.")
+]
+Name = Annotated[str | None, typer.Option(metavar="TEXT", help="The title of its runs.")]
+Cron = Annotated[
+    str | None, typer.Option("--cron", metavar="EXPR", help='Five fields, such as "30 7 * * 1-5".')
+]
+Every = Annotated[str | None, typer.Option(metavar="LENGTH", help="Such as 30m, 6h or 1d.")]
+At = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Once: 2027-01-31T09:00, or a delay such as 20m.")
+]
+Zone = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="The company's, unless given.")]
+To = Annotated[str | None, typer.Option(metavar="channel:ID", help="Also post its results there.")]
+CatchUp = Annotated[
+    int | None, typer.Option(metavar="MINUTES", min=1, help="How late a run is still worth doing.")
+]
+
+
+@asynccontextmanager
+async def with_scheduler(json: bool) -> AsyncIterator[Visit]:
+    async with visiting(json) as visit, wiring.scheduler_unless_up(visit.servers, visit.company, visit.link):
+        yield visit
+
+
+async def add(
+    agent: Agent = None,
+    task: Task = None,
+    expression: Cron = None,
+    every: Every = None,
+    at: At = None,
+    tz: Zone = None,
+    name: Name = None,
+    to: To = None,
+    catch_up: CatchUp = None,
+    disabled: Annotated[bool, typer.Option("--disabled", help="Add it switched off.")] = False,
+    json: Json = False,
+) -> None:
+    """Add a job. One that is already there is not added again."""
+    if agent is None or task is None:
+        raise BadInput("a job needs --agent ROLE and --task TEXT")
+    request = cron.AddJob(
+        agent=agent,
+        task=task,
+        cron=expression,
+        every=every,
+        at=at,
+        tz=tz,
+        name=name,
+        to=to,
+        catch_up=catch_up,
+        enabled=not disabled,
+    )
+    async with with_scheduler(json) as visit:
+        job = await visit.link.bus.request(subjects.CRON_ADD, request, cron.Job)
+        await _show(visit, job, "added" if job.created else "exists")
+
+
+async def edit(
+    job_id: Id,
+    agent: Agent = None,
+    task: Task = None,
+    expression: Cron = None,
+    every: Every = None,
+    at: At = None,
+    tz: Zone = None,
+    name: Name = None,
+    to: To = None,
+    catch_up: CatchUp = None,
+    json: Json = False,
+) -> None:
+    """Change a job. Only a new schedule moves its next run."""
+    request = cron.EditJob(
+        id=job_id,
+        agent=agent,
+        task=task,
+        cron=expression,
+        every=every,
+        at=at,
+        tz=tz,
+        name=name,
+        to=to,
+        catch_up=catch_up,
+    )
+    if request == cron.EditJob(id=job_id):
+        raise BadInput("say what to change, such as --cron EXPR or --task TEXT")
+    await _change(subjects.CRON_EDIT, request, "edited", json)
+
+
+async def enable(job_id: Id, json: Json = False) -> None:
+    """Switch a job on. It runs from now, and makes up for nothing."""
+    await _change(subjects.CRON_EDIT, cron.EditJob(id=job_id, enabled=True), "enabled", json)
+
+
+async def disable(job_id: Id, json: Json = False) -> None:
+    """Switch a job off."""
+    await _change(subjects.CRON_EDIT, cron.EditJob(id=job_id, enabled=False), "disabled", json)
+
+
+async def rm(job_id: Id, json: Json = False) -> None:
+    """Remove a job. Its history stays."""
+    await _change(subjects.CRON_REMOVE, cron.RemoveJob(id=job_id), "removed", json)
+
+
+async def list_(
+    _: Annotated[bool, typer.Option("--all", help="Disabled jobs are listed with or without this.")] = False,
+    json: Json = False,
+) -> None:
+    """List jobs, the next to run first."""
+    async with with_scheduler(json) as visit:
+        jobs = (await visit.link.bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
+        company, words = visit.company, visit.company.words
+        rows = [
+            [
+                job.id,
+                clip(job.name or job.task, 24),
+                company.title_of(job.agent),
+                say.schedule(job, words),
+                say.next_run(job, company.config.timezone, words),
+                _standing(job, visit),
+            ]
+            for job in jobs
+        ]
+        visit.terminal.table(["id", "title", "role", "schedule", "next_run", "last_run"], rows)
+        visit.terminal.value(jobs)
+        await _warn_if_down(visit)
+
+
+async def runs(
+    job_id: Annotated[str, typer.Option("--id", metavar="ID")],
+    limit: Annotated[int, typer.Option(min=1, max=200)] = 50,
+    json: Json = False,
+) -> None:
+    """Show a job's history, newest first."""
+    async with with_scheduler(json) as visit:
+        request, words = cron.ListRuns(id=job_id, limit=limit), visit.company.words
+        found = (await visit.link.bus.request(subjects.CRON_RUNS, request, cron.Runs)).runs
+        rows = [
+            [say.moment(run.scheduled_for, words), run.flow or "", say.outcome(run, words)] for run in found
+        ]
+        visit.terminal.table(["time", "flow", "status"], rows)
+        visit.terminal.value(found)
+
+
+async def run(job_id: Id, detach: Detach = False, json: Json = False) -> None:
+    """Run a job now. Its schedule goes on as it was."""
+    async with visiting(json) as visit, desk_of(visit) as desk:
+        desk.check_models()
+        bus, flow = visit.link.bus, None
+        started = await bus.request(subjects.CRON_RUN, cron.RunJob(id=job_id), cron.Run)
+        if started.flow and started.status not in ("failed", "skipped"):
+            flow = await desk.client.flow(started.flow)
+            if detach:
+                desk.leave(flow)
+            else:
+                flow = await desk.see_through(flow)
+            show_outcome(visit.terminal, flow)
+            history = await bus.request(subjects.CRON_RUNS, cron.ListRuns(id=job_id), cron.Runs)
+            started = next(each for each in history.runs if each.flow == flow.id)
+        elif started.lacks:
+            visit.terminal.line(say.lacking(job_id, started.lacks, visit.company.words))
+        else:
+            visit.terminal.line(say.outcome(started, visit.company.words))
+        visit.terminal.value(started)
+    if flow:
+        raise_if_failed(flow)
+    if started.status == "failed":
+        raise KingClawError(f"the run failed: {started.reason}")
+
+
+async def _change(subject: str, request: cron.EditJob | cron.RemoveJob, done: str, json: bool) -> None:
+    async with with_scheduler(json) as visit:
+        await _show(visit, await visit.link.bus.request(subject, request, cron.Job), done)
+
+
+async def _show(visit: Visit, job: cron.Job, done: str) -> None:
+    terminal, words = visit.terminal, visit.company.words
+    terminal.line(words(f"cron.{done}_job", id=job.id, title=clip(job.name or job.task, 60)))
+    if job.next_run:
+        terminal.line(words("cron.next", time=say.next_run(job, visit.company.config.timezone, words)))
+        if job.lacks:
+            terminal.line(say.lacking(job.name or job.task, job.lacks, words), "yellow")
+        await _warn_if_down(visit)
+    terminal.value(job)
+
+
+def _standing(job: cron.Job, visit: Visit) -> str:
+    words = visit.company.words
+    if job.last_run:
+        return say.outcome(job.last_run, words)
+    return words("mark.comma").join(words(f"need.{need}") for need in job.lacks)
+
+
+async def _warn_if_down(visit: Visit) -> None:
+    if not await visit.link.bus.is_up(subjects.SCHEDULER_SERVICE):
+        visit.terminal.notice("cron.not_up")
+
+
+app = group("Schedule work.", add, list_, edit, enable, disable, rm, run, runs)

@@ -1,0 +1,122 @@
+"""`kingclaw import`."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from kingclaw.cli import wiring
+from kingclaw.cli.cron import with_scheduler
+from kingclaw.cli.runtime import Json, group
+from kingclaw.cli.terminal import Terminal
+from kingclaw.cli.visit import Visit, read_company
+from kingclaw.errors import BadInput, Conflict, NotFound
+from kingclaw.files import write_file
+from kingclaw.memory.chairman import remember
+from kingclaw.settings import Settings
+from kingclaw.text import clip
+from proto import cron, subjects
+
+if TYPE_CHECKING:
+    from kingclaw.openclaw.home import Home
+
+
+class Count(msgspec.Struct):
+    found: int
+    added: int | None = None  # unknown in a dry run
+
+
+async def openclaw(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="OpenClaw's home, usually ~/.openclaw.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what it would do, and change nothing.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Bring over the roster, personas, memory and jobs. Safe to repeat. Secrets are never imported."""
+    from kingclaw.openclaw import home, jobs, roles
+
+    settings, company = Settings(), read_company()
+    source = home.Home(folder, company)
+    wanted, files = jobs.read_jobs(source, company, datetime.now(UTC)), roles.new_files(source, settings.home)
+    kinds = Counter(change.kind for agent in source.agents.values() for change in agent.changes)
+    counts = {
+        "memory": Count(kinds["memory"] + kinds["dream"]),
+        "notes": Count(kinds["note"]),
+        "jobs": Count(len(wanted)),
+    }
+    is_up = False
+    if not dry_run:
+        for path in sorted(files):  # personas come first, since a role without one does not load
+            write_file(path, files[path].encode())
+        async with (
+            with_scheduler(json) as visit,
+            wiring.memory_unless_up(visit.servers, visit.company, visit.link),
+        ):
+            added = await _remember(visit, source)
+            added["jobs"], is_up = await _schedule(visit, source, wanted), await visit.company_is_up()
+        counts = {name: Count(count.found, added[name]) for name, count in counts.items()}
+
+    terminal, words = Terminal(company, settings.command, json), company.words
+    terminal.heading(words("import.dry_run" if dry_run else "import.done"))
+    for agent in source.agents.values():
+        role = words("mark.aside", text=agent.role, aside=words("import.new")) if agent.is_new else agent.role
+        terminal.line(f"  {agent.id} → {role}")
+    for name, count in {"files": Count(len(files)), **counts}.items():
+        new = "" if count.added is None else words("import.added", count=count.added)
+        terminal.line(words(f"import.{name}", count=count.found) + new)
+    if source.left:
+        terminal.heading(words("import.left"))
+        terminal.line("\n".join(f"  {each.what}: {each.why}" for each in source.left))
+    if files and is_up:
+        terminal.notice("import.restart")
+    roster = {agent.id: agent.role for agent in source.agents.values()}
+    terminal.value(
+        {"dry_run": dry_run, "roles": roster, "files": [*map(str, files)], **counts, "skipped": source.left}
+    )
+
+
+async def _remember(visit: Visit, source: "Home") -> Counter[str]:
+    added: Counter[str] = Counter()
+    for agent in source.agents.values():
+        try:
+            results = await remember(visit.link.bus, agent.role, agent.changes, author="openclaw", bulk=True)
+        except NotFound:
+            source.leave(f"agent {agent.id}: its memory", _NEW_ROLE)
+            continue
+        for change, result in zip(agent.changes, results, strict=True):
+            added["notes" if change.kind == "note" else "memory"] += result.outcome == "added"
+    return added
+
+
+async def _schedule(visit: Visit, source: "Home", wanted: list[cron.AddJob]) -> int:
+    bus, added = visit.link.bus, 0
+    before = (await bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
+    for request in wanted:
+        label = f"job {clip(request.name or request.task, 60)}"
+        try:
+            job = await bus.request(subjects.CRON_ADD, request, cron.Job)
+        except (BadInput, Conflict, NotFound) as error:
+            source.leave(label, _NEW_ROLE if isinstance(error, NotFound) else str(error))
+            continue
+        if not job.created:
+            if job.enabled and not request.enabled:
+                source.leave(f"{label}: that it was disabled", f"it is job {job.id} here, which is enabled")
+            continue
+        added += 1
+        for other in before:
+            if (
+                (other.agent, other.task) == (job.agent, job.task)
+                and other.enabled
+                and other.id in visit.company.jobs
+            ):
+                visit.terminal.notice("import.beside", job=job.id, other=other.id)
+    return added
+
+
+_NEW_ROLE = "the running company does not know its new role; restart it, and import again"
+
+app = group("Move in from another product.", openclaw)

@@ -1,0 +1,1 @@
+"""Reading an OpenClaw home. Nothing here changes it, or the company."""

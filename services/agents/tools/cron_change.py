@@ -1,0 +1,23 @@
+from typing import Annotated, Literal
+
+from proto import cron, subjects
+from proto.base import doc
+from services.agents.context import ToolContext
+from services.agents.scheduling import ask_scheduler, he_is_speaking
+
+offered = he_is_speaking
+
+
+async def cron_change(
+    context: ToolContext,
+    job: Annotated[str, doc("Its id, from cron_list.")],
+    change: Literal["pause", "resume", "remove"],
+) -> cron.Job:
+    """Pause, resume or remove a scheduled job that he has named. If he could mean several, ask him."""
+    by, key = context.given.role, context.key
+    if change == "remove":
+        return await ask_scheduler(
+            context, subjects.CRON_REMOVE, cron.RemoveJob(id=job, by=by, key=key), cron.Job
+        )
+    request = cron.EditJob(id=job, enabled=change == "resume", by=by, key=key)
+    return await ask_scheduler(context, subjects.CRON_EDIT, request, cron.Job)

@@ -1,0 +1,11 @@
+from proto import cron, subjects
+from services.agents.context import ToolContext
+from services.agents.delegation import in_conversation
+from services.agents.scheduling import ask_scheduler
+
+offered = in_conversation
+
+
+async def cron_list(context: ToolContext) -> cron.Jobs:
+    """The scheduled jobs, with each one's next run and last outcome. Strategies on paper are among them."""
+    return await ask_scheduler(context, subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)

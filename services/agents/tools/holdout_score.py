@@ -1,0 +1,52 @@
+import msgspec
+
+from kingclaw.errors import BadInput
+from kingclaw.market.backtest import Result, StrategyError, backtest_with_curve
+from kingclaw.market.deflation import deflated_sharpe
+from kingclaw.market.holdout import holdout_start, score_since
+from kingclaw.views.dossier import load_dossier
+from services.agents.context import ToolContext
+from services.agents.trading import in_sandbox
+
+BY_ORDER_ONLY = True
+
+# A rehearsal's trials count only for rehearsals.
+_TRIALS = """
+    SELECT DISTINCT ON (data ->> 'fingerprint') (data ->> 'sharpe')::float FROM events
+    WHERE type = 'task.strategy_tried' AND data ->> 'symbol' = %s AND rehearsal = %s
+    ORDER BY data ->> 'fingerprint', position DESC"""
+
+
+class Score(msgspec.Struct):
+    """`held_out` is null if the history is too short to spare any."""
+
+    held_out: Result | None
+    trials: int
+    deflated_sharpe: float | None
+    position: float
+    curve: str
+
+
+async def holdout_score(context: ToolContext) -> Score:
+    """Score the flow's backtested strategy on the prices that were held out from its author."""
+    work = (await load_dossier(context.log, context.flow.flow)).work_of("backtest")
+    if work is None:
+        raise BadInput("this flow has no backtest to score")
+    code, prices, instrument = work.content["code"], await context.prices(), context.instrument
+    try:
+        whole, curve = await in_sandbox(instrument, backtest_with_curve, code, prices)
+        start = holdout_start(prices)
+        held_out = (await in_sandbox(instrument, score_since, code, prices, start))[0] if start else None
+    except StrategyError as error:
+        raise BadInput(f"the strategy breaks on the held-out prices: {error}") from None
+    rows = await context.log.database.query(_TRIALS, [instrument.symbol, context.flow.rehearsal])
+    sharpes = [sharpe for (sharpe,) in rows]
+    return Score(
+        held_out,
+        len(sharpes),
+        deflated_sharpe(msgspec.convert(work.content["figures"], Result), sharpes),
+        whole.final_position,
+        await context.log.store_blob(
+            msgspec.json.encode(msgspec.structs.replace(curve, held_out_from=start))
+        ),
+    )

@@ -1,0 +1,77 @@
+"""What one flow does to others: it sets off standing orders, and takes the place of older packets."""
+
+from contextlib import suppress
+
+from kingclaw.company.schema import CEO, Company
+from kingclaw.errors import Conflict
+from kingclaw.log.store import EventLog
+from kingclaw.market.instruments import resolve
+from kingclaw.views.company import read_profile
+from kingclaw.views.dossier import Dossier, load_dossier
+from kingclaw.views.flows import list_flows, read_flow
+from proto import requests
+from proto.deliverables import GATED
+from proto.ids import flow_id
+from proto.plan import Unattended
+from proto.views import Flow
+from services.ceo.intake import Intake
+from services.ceo.shell import Flows
+
+
+class Triggers:
+    def __init__(self, log: EventLog, flows: Flows, intake: Intake, company: Company) -> None:
+        self._log = log
+        self._flows = flows
+        self._intake = intake
+        self._company = company
+
+    async def set_off(self, source: Flow) -> None:
+        """Only a spawn on the present day is a trigger, so no order can set off itself or another."""
+        if source.order != "spawn" or source.result is None or not source.is_current:
+            return
+        for name, order in self._company.orders.items():
+            if order.on != source.result.type:
+                continue
+            watchlist = (await read_profile(self._log, self._company)).saved.watchlist
+            symbols = [resolve(symbol).symbol for symbol in watchlist]
+            for params in [{"symbol": symbol} for symbol in symbols] if order.params else [{}]:
+                await self._start(name, params, source)
+
+    async def _start(self, order: str, params: dict[str, str], source: Flow) -> None:
+        key = f"on:{source.id}:{order}:{params.get('symbol', '')}"
+        if await read_flow(self._log, flow_id(key)):
+            return
+        recent = await list_flows(self._log, None, 20, order=order, symbol=params.get("symbol"))
+        peers = [flow for flow in recent if flow.is_current and flow.rehearsal == source.rehearsal]
+        broken = [f for f in peers if f.unattended and f.escalation and f.escalation.cause == "failed"]
+        if any(flow.status in ("running", "escalated") and flow not in broken for flow in peers):
+            return
+        for flow in broken:
+            await self._flows.on_command(flow.id, requests.Supersede(id=flow.id, by=CEO))
+        unattended = Unattended(trigger=source.id, quiet=bool(broken or (peers and peers[0].failed)))
+        with suppress(Conflict):  # another replica has just started it
+            await self._intake.run(
+                requests.Run(order=order, params=params, key=key, unattended=unattended), source
+            )
+
+    async def supersede_older(self, dossier: Dossier) -> None:
+        """Once a flow has a packet or a reviewed conclusion, a packet of an earlier date is withdrawn."""
+        newer, as_of = dossier.view, dossier.as_of
+        concluded = newer.pending or (newer.result and newer.result.type in GATED)
+        if as_of is None or not concluded:
+            return
+        symbol = newer.params.get("symbol")
+        for flow in await list_flows(
+            self._log, ["awaiting_approval"], None, order=newer.order, symbol=symbol
+        ):
+            if (
+                _kind(flow) == _kind(newer)
+                and ((await load_dossier(self._log, flow.id)).as_of or as_of) < as_of
+            ):
+                await self._flows.on_command(flow.id, requests.Supersede(id=flow.id, by=CEO, newer=newer.id))
+
+
+def _kind(flow: Flow) -> tuple[object, ...]:
+    """A rehearsal or a sample never takes the place of real work."""
+    params = {name: value for name, value in flow.params.items() if name != "as_of"}
+    return params, flow.rehearsal, any(file.generated for file in flow.files.values())

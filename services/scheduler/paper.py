@@ -1,0 +1,52 @@
+"""An approved strategy goes live on paper, as a job that runs after each close."""
+
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from kingclaw.company.schema import Company
+from kingclaw.cron.jobs import PAPER, on_paper
+from kingclaw.log.store import EventLog
+from kingclaw.market.instruments import resolve
+from kingclaw.views.flows import read_flow
+from proto import cron
+from proto.events import Event
+from proto.flow_events import ApprovalDecided
+from proto.ids import flow_of
+from services.scheduler.book import SCHEDULER, Book
+from services.scheduler.runner import Clock
+
+_AFTER_CLOSE = timedelta(minutes=75)
+_CATCH_UP_MINUTES = 23 * 60
+
+
+async def go_live(event: Event, log: EventLog, company: Company, book: Book, clock: Clock) -> None:
+    """It takes the place of the strategy that was live on the same symbol."""
+    decided = event.body
+    assert isinstance(decided, ApprovalDecided)
+    flow = await read_flow(log, flow_of(decided.approval))
+    if decided.decision != "approved" or not (flow and flow.packet and flow.packet.goes_on_paper):
+        return
+    instrument, name = resolve(flow.params["symbol"]), f"{PAPER}_{flow.id}"
+    if any(job.id == name for job in await book.jobs(gone=True)):
+        return
+    for job in await on_paper(log):
+        old = await read_flow(log, job.spec.params["strategy"])
+        # A rehearsal never takes the place of real work.
+        if old and old.params["symbol"] == instrument.symbol and (old.rehearsal or not flow.rehearsal):
+            await book.change(job.id, lambda job: [cron.JobRemoved(job.id, job.spec.title)], SCHEDULER)
+    # Today's open may be past, and no fill can be dated before his decision.
+    since = clock().astimezone(ZoneInfo(instrument.timezone)).date() + timedelta(1)
+    closes = datetime.combine(date(2000, 1, 1), instrument.closes_at) + _AFTER_CLOSE
+    at = time(0, 15) if instrument.closes_at == time.max else closes.time()
+    spec = cron.Spec(
+        agent=company.orders[PAPER].steps[0].role or "",
+        task=company.words("cron.paper", symbol=instrument.symbol),
+        schedule=cron.Schedule(
+            f"{at.minute} {at.hour} * * {'*' if instrument.weekends else '1-5'}", tz=instrument.timezone
+        ),
+        order=PAPER,
+        params={"symbol": instrument.symbol, "strategy": flow.id, "since": since.isoformat()},
+        inputs=(flow.id,),  # so that a rehearsal stays one
+        catch_up=_CATCH_UP_MINUTES,
+    )
+    await book.append(name, 0, [cron.JobAdded(name, spec, clock())])

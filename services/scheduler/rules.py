@@ -1,0 +1,92 @@
+"""What a job does at a given moment. No I/O."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+from itertools import islice, takewhile
+
+from msgspec.structs import replace
+
+from kingclaw.cron.jobs import JobState
+from kingclaw.cron.times import slots, worth_doing_for
+from kingclaw.errors import Conflict
+from proto import cron
+from proto.events import Body
+
+LATE = timedelta(minutes=1)
+_SLOTS_AT_ONCE = 10_000  # a longer backlog is written off over several ticks
+
+
+def coming(job: JobState, zone: str) -> Iterator[datetime]:
+    """The slots that have not been dealt with, past ones too."""
+    if job.spec.enabled and not job.removed:
+        yield from [job.owed] if job.owed else []
+        yield from slots(job.spec.schedule, zone, job.since, max(job.since, job.through or job.since))
+
+
+def due(job: JobState, zone: str, now: datetime) -> list[datetime]:
+    return [*islice(takewhile(lambda slot: slot <= now, coming(job, zone)), _SLOTS_AT_ONCE)]
+
+
+def is_worth_doing(job: JobState, zone: str, slot: datetime, now: datetime) -> bool:
+    minutes = job.spec.catch_up
+    window = timedelta(minutes=minutes) if minutes else worth_doing_for(job.spec.schedule, zone, slot)
+    return now - slot <= window
+
+
+def next_run(job: JobState, zone: str, now: datetime) -> datetime | None:
+    """In the past if it is due and still worth doing."""
+    for slot in due(job, zone, now)[-1:]:
+        if is_worth_doing(job, zone, slot, now):
+            return slot
+    return next(coming(replace(job, through=now, owed=None), zone), None)
+
+
+def on_time(job: JobState, zone: str, now: datetime, lacking: Collection[cron.Need]) -> list[Body]:
+    """Of the slots that are due, at most the last is run."""
+    if not (waiting := due(job, zone, now)):
+        return []
+    last = waiting[-1]
+    runs = len(waiting) < _SLOTS_AT_ONCE and is_worth_doing(job, zone, last, now)
+    missed = waiting[:-1] if runs else waiting
+    events: list[Body] = []
+    if missed:
+        events.append(cron.JobSkipped(job.id, job.spec.title, missed[-1], "missed", len(missed)))
+    if runs and job.open:
+        events.append(cron.JobSkipped(job.id, job.spec.title, last, "overlap"))
+    elif runs:
+        events.append(_start(job, last, lacking, late=now - last > LATE))
+    return events
+
+
+def by_hand(job: JobState, now: datetime, lacking: Collection[cron.Need]) -> list[Body]:
+    """It takes no slot, so the schedule goes on as it was."""
+    if job.open:
+        raise Conflict(f"job {job.id} is still running, and a job never overlaps itself")
+    return [_start(job, now, lacking, manual=True)]
+
+
+def edit(job: JobState, spec: cron.Spec, zone: str, now: datetime) -> list[Body]:
+    """Only a new schedule moves the next run, and a run that is already due stays due."""
+    if spec == job.spec:
+        return []
+    if spec.enabled != job.spec.enabled:
+        return [cron.JobEdited(job.id, spec, now)]
+    if spec.schedule == job.spec.schedule:
+        return [cron.JobEdited(job.id, spec, job.since, job.owed)]
+    return [cron.JobEdited(job.id, spec, now, max(due(job, zone, now), default=None))]
+
+
+def _start(
+    job: JobState,
+    slot: datetime,
+    lacking: Collection[cron.Need],
+    *,
+    manual: bool = False,
+    late: bool = False,
+) -> Body:
+    if lacks := tuple(need for need in job.spec.needs if need in lacking):
+        alert = manual or lacks != job.told
+        return cron.JobSkipped(
+            job.id, job.spec.title, slot, "lacking", lacks=lacks, alert=alert, manual=manual
+        )
+    return cron.JobFired(job.id, slot, f"job:{job.id}:{job.version}", manual, late)

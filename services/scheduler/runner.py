@@ -1,0 +1,111 @@
+"""Fires the jobs that are due, starts their flows, and records how those end."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+import structlog
+
+from kingclaw.company.schema import Company
+from kingclaw.cron.jobs import JobState
+from kingclaw.cron.needs import lacking
+from kingclaw.errors import Conflict, KingClawError, Unavailable
+from kingclaw.servers import Link
+from kingclaw.text import clip
+from kingclaw.views.company import is_paused
+from kingclaw.views.flows import read_flow
+from proto import cron, requests, subjects
+from proto.ids import flow_id
+from proto.plan import Unattended
+from proto.task_events import TaskResumed
+from proto.views import Flow
+from services.scheduler import rules
+from services.scheduler.book import SCHEDULER, Book
+
+Clock = Callable[[], datetime]
+
+logger = structlog.get_logger()
+
+
+class Runner:
+    def __init__(self, link: Link, company: Company, book: Book, clock: Clock) -> None:
+        self._log, self._bus = link
+        self._company = company
+        self._zone = company.config.timezone
+        self._book = book
+        self._clock = clock
+
+    async def tick(self) -> None:
+        """Any number of replicas may do this at once. A pause counts as downtime."""
+        now = self._clock()
+        for job in await self._book.jobs():
+            is_due = bool(rules.due(job, self._zone, now)) and not await is_paused(self._log)
+            try:
+                job = await self.follow(job, make_way=is_due)
+                if is_due:
+                    events = rules.on_time(job, self._zone, now, await lacking(self._log, self._company))
+                    await self._book.append(job.id, job.version, events)
+                    await self.follow(await self._book.find(job.id, gone=True))
+            except Unavailable as error:
+                logger.warning("job_held_up", job=job.id, error=str(error))
+
+    async def follow(self, job: JobState, *, make_way: bool = False) -> JobState:
+        """See that the open run has its flow, and close it once that is over.
+
+        To `make_way` for a new run, one that still waits for the chairman's help is given up.
+        """
+        if job.open is None:
+            return job
+        flow = await read_flow(self._log, flow_id(job.open.key))
+        if flow and flow.escalation and make_way:
+            request = requests.Supersede(id=flow.id, by=SCHEDULER)
+            await self._bus.request(subjects.CEO_SUPERSEDE, request, requests.Accepted)
+            flow = await read_flow(self._log, flow.id)
+        finished = await (self.outcome(job, flow) if flow else self._start(job, job.open))
+        if finished is None:
+            return job
+        await self._book.append(job.id, job.version, [finished])
+        return await self._book.find(job.id, gone=True)
+
+    async def _start(self, job: JobState, fired: cron.JobFired) -> cron.JobFinished | None:
+        spec = job.spec
+        if not (fired.manual or rules.is_worth_doing(job, self._zone, fired.scheduled_for, self._clock())):
+            return cron.JobFinished(job.id, spec.title, "missed")
+        unattended = Unattended(job=job.id, title=clip(spec.title, 80), quiet=job.failures > 0)
+        subject: str
+        request: requests.StartRequest
+        if spec.order:
+            subject = subjects.CEO_RUN
+            request = requests.Run(
+                order=spec.order,
+                key=fired.key,
+                params=spec.params,
+                inputs=[*spec.inputs],
+                origin=spec.origin,
+                unattended=unattended,
+            )
+        else:
+            subject, task = subjects.CEO_SPAWN, f"{spec.task}\n\n{spec.brief}".strip()
+            request = requests.Spawn(
+                role=spec.agent, task=task, key=fired.key, origin=spec.origin, unattended=unattended
+            )
+        try:
+            await self._bus.request(subject, request, requests.Accepted)
+        except Unavailable:
+            raise
+        except KingClawError as error:
+            if await read_flow(self._log, flow_id(fired.key)):  # another replica started it, before an edit
+                return None
+            if isinstance(error, Conflict):  # there is nothing to do
+                return cron.JobFinished(job.id, spec.title, "skipped", str(error))
+            return cron.JobFinished(job.id, spec.title, "failed", str(error), alert=not job.failures)
+        return None
+
+    async def outcome(self, job: JobState, flow: Flow) -> cron.JobFinished | None:
+        """A flow that has reached its approval has done the job's work."""
+        if flow.status in ("running", "escalated"):
+            return None
+        status: cron.RunStatus = (
+            "failed" if flow.failed else "cancelled" if flow.status == "cancelled" else "completed"
+        )
+        resumed = bool(await self._log.flow(flow.id, [TaskResumed.TYPE]))
+        return cron.JobFinished(job.id, job.spec.title, status, clip(flow.reason, 500), resumed)

@@ -1,0 +1,84 @@
+"""Turns a request or a packaged job into a checked `Spec`. No I/O."""
+
+import re
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from kingclaw.company.schema import Company, Job
+from kingclaw.cron.times import read_schedule, read_zone
+from kingclaw.errors import BadInput
+from proto import cron
+from proto.plan import Origin
+
+
+def seeded(job: Job, company: Company, now: datetime) -> cron.Spec:
+    schedule = read_schedule(job.cron, job.every, None, job.tz, company.config.timezone, now)
+    return _like(job, cron.Spec(job.agent, company.text(job.task), schedule, enabled=job.enabled))
+
+
+def added(request: cron.AddJob, company: Company, now: datetime) -> cron.Spec:
+    """A job with the role and task of one in schedule.toml is that job, at another time."""
+    schedule = read_schedule(
+        request.cron, request.every, request.at, request.tz, company.config.timezone, now
+    )
+    spec = cron.Spec(company.find_role(request.agent), request.task.strip(), schedule)
+    for job in company.jobs.values():
+        if job.agent == spec.agent and spec.task in _spellings(job):
+            return _with_options(_like(job, spec), request)
+        if (
+            job.agent == spec.agent and "ad_data" in job.needs
+        ):  # whatever the task, it has nothing else to go on
+            spec = replace(spec, needs=("ad_data",))
+    return _with_options(spec, request)
+
+
+def edited(spec: cron.Spec, request: cron.EditJob, company: Company, now: datetime) -> cron.Spec:
+    if any(given is not None for given in (request.cron, request.every, request.at)):
+        tz = request.tz or spec.schedule.tz
+        schedule = read_schedule(request.cron, request.every, request.at, tz, company.config.timezone, now)
+        spec = replace(spec, schedule=schedule)
+    elif request.tz:
+        spec = replace(spec, schedule=replace(spec.schedule, tz=read_zone(request.tz)))
+    agent = company.find_role(request.agent) if request.agent else spec.agent
+    task = (request.task or spec.task).strip()
+    if (agent, task) != (spec.agent, spec.task):
+        if spec.order:
+            raise BadInput(f"this job runs the {spec.order} order, so its role and task cannot be changed")
+        spec = replace(
+            spec, agent=agent, task=task, brief="", needs=spec.needs if agent == spec.agent else ()
+        )
+    return _with_options(spec, request)
+
+
+def identity(spec: cron.Spec, company: Company) -> tuple[object, ...]:
+    """Equal for two jobs that would do the same work at the same times."""
+    same = (name for name, job in company.jobs.items() if spec.task in _spellings(job))
+    when = spec.schedule
+    zone = (when.tz or company.config.timezone) if when.cron else None
+    return spec.agent, next(same, None) or spec.task, when.cron, when.every, when.at, zone, spec.params
+
+
+def _spellings(job: Job) -> list[str]:
+    return [job.task] if isinstance(job.task, str) else [*job.task.values()]
+
+
+def _like(job: Job, spec: cron.Spec) -> cron.Spec:
+    return replace(spec, brief=job.brief, order=job.order, needs=job.needs, catch_up=job.catch_up)
+
+
+def _with_options(spec: cron.Spec, request: cron.Change) -> cron.Spec:
+    origin = request.origin or spec.origin
+    if request.to is not None:
+        if not (channel := re.fullmatch(r"(?:channel:)?(\d{1,20})", request.to.strip())):
+            raise BadInput(
+                f"to {request.to[:40]!r} is not a Discord channel; write it like channel:123456789"
+            )
+        origin = Origin(f"discord:{channel[1]}")
+    return replace(
+        spec,
+        name=spec.name if request.name is None else request.name.strip(),
+        enabled=spec.enabled if request.enabled is None else request.enabled,
+        catch_up=request.catch_up or spec.catch_up,
+        origin=origin,
+    )
