@@ -16,6 +16,7 @@ import msgspec
 from kingclaw.company import schema
 from kingclaw.company.orders import check_order, require
 from kingclaw.company.schema import (
+    ADDRESS_PATTERN,
     NAME_PATTERN,
     REVIEWER,
     VARIABLE_PATTERN,
@@ -215,6 +216,8 @@ def _plain(error: msgspec.ValidationError) -> str:
     message = explain(error).replace(f"`str` matching regex {NAME_PATTERN!r}", NAME_RULE)
     message = message.replace(
         f"`str` matching regex {VARIABLE_PATTERN!r}", "the name of an environment variable, in capitals"
+    ).replace(
+        f"`str` matching regex {ADDRESS_PATTERN!r}", "an https:// address, or a variable's name in capitals"
     )
     if message.startswith("Invalid enum value") and message.endswith("`$.language`"):
         return f"language must be one of: {', '.join(get_args(Language))}"

@@ -25,8 +25,8 @@ Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 ChannelName = Annotated[str, msgspec.Meta(min_length=1, max_length=100)]
 Title = Text | Annotated[dict[Language, Text], msgspec.Meta(min_length=1)]
 VARIABLE_PATTERN = r"^[A-Z_][A-Z0-9_]*\Z"  # which a key pasted in its place does not fit
-# A URL, or the environment variable that holds one.
-Address = Annotated[str, msgspec.Meta(pattern=rf"^https?://\S+\Z|{VARIABLE_PATTERN}")]
+ADDRESS_PATTERN = rf"^https?://\S+\Z|{VARIABLE_PATTERN}"  # a URL, or the variable that holds one
+Address = Annotated[str, msgspec.Meta(pattern=ADDRESS_PATTERN)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86400)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 

@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
 from kingclaw.ads.targets import read_targets
+from kingclaw.errors import BadInput
 from kingclaw.log.store import NewEvent
 from kingclaw.outside.sheets import as_download
 from kingclaw.views.files import earlier_tables
@@ -90,6 +91,13 @@ async def test_a_connected_sheet_is_read_and_its_address_stays_out_of_the_log(
     assert [cause for cause in causes if cause not in str(found["notes"])] == []
     stored = "SELECT data::text FROM events UNION ALL SELECT encode(content, 'escape') FROM blobs"
     assert "hunter2" not in str(await idle_office.log.database.query(stored))
+
+
+async def test_a_bad_address_is_refused_without_being_repeated(idle_office):
+    idle_office.configure('ad_exports = ["example.com/hunter2"]')
+    with pytest.raises(BadInput, match="an https:// address") as raised:
+        await idle_office.start()
+    assert "hunter2" not in str(raised.value)
 
 
 def test_a_sheets_link_is_fetched_as_csv():
