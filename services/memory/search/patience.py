@@ -9,6 +9,7 @@ from kingclaw.errors import Unavailable
 from services.memory.embedding.base import Embedder, Vector
 
 QUERY_SECONDS = 5.0
+FIRST_QUERY_SECONDS = 20.0  # it has to load the model, perhaps on a busy machine
 PAUSES = (0, 1, 2, 4, 8, 15, 30)  # in seconds, by failures in a row
 
 T = TypeVar("T")
@@ -21,6 +22,7 @@ class Patience:
         self._embedder = embedder
         self._failures, self._resume_at = 0, 0.0
         self._overdue: set[asyncio.Task[Vector | None]] = set()
+        self._asked = False
         self.trouble: str | None = None
 
     async def embed(self, texts: Sequence[str]) -> list[Vector | None]:
@@ -31,7 +33,8 @@ class Patience:
         if not self._overdue:
             task = asyncio.create_task(self._call(lambda: self._embedder.embed_query(text)))
             task.add_done_callback(self._settle)
-            await asyncio.wait([task], timeout=QUERY_SECONDS)
+            seconds, self._asked = QUERY_SECONDS if self._asked else FIRST_QUERY_SECONDS, True
+            await asyncio.wait([task], timeout=seconds)
             if task.done():
                 return task.result()
             self._overdue.add(task)

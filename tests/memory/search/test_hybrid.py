@@ -50,7 +50,8 @@ async def test_a_write_does_not_wait_for_the_embedder_nor_does_a_search(
     office, memory, embeddings, monkeypatch
 ):
     await filled(office, memory)
-    monkeypatch.setattr(patience, "QUERY_SECONDS", 0.05)
+    monkeypatch.setattr(patience, "QUERY_SECONDS", 0)
+    assert (await search(office, "leverage"))[1] is None  # the first gets longer, to load the model
     embeddings.open.clear()
     await memory.add("ceo", "停損兩倍")
     texts, notice = await search(office, "停損")
