@@ -12,6 +12,7 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
+import psutil
 
 from bench.corpus import SHELVES, SMALL_SHELF, Corpus
 from bench.exhaustive import exhaustive
@@ -39,14 +40,24 @@ async def load(database: Database, searcher: Searcher, corpus: Corpus) -> None:
     )
 
 
-async def measure(searcher: Searcher, corpus: Corpus, shelves: list[str]) -> None:
+async def processor_seconds(database: Database) -> float:
+    """Of this process and its connections together. Other work on the machine changes it far less."""
+    backends = await database.query(
+        "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND usename IS NOT NULL"
+    )
+    return sum(sum(psutil.Process(pid).cpu_times()[:2]) for (pid,) in [(os.getpid(),), *backends])
+
+
+async def measure(database: Database, searcher: Searcher, corpus: Corpus, shelves: list[str]) -> None:
     queries, times, found = corpus.queries(shelves, QUERIES), [], []
+    spent = -await processor_seconds(database)
     for query in queries:
         began = perf_counter()
         ranking = await searcher.search(query, shelves, 5)
         times.append(1000 * (perf_counter() - began))
         assert ranking.notice is None, ranking.notice
         found.append([n for n, _ in ranking.hits])
+    spent += await processor_seconds(database)
     busy = os.getloadavg()[0]
     readable = [document for document in corpus.documents if document.shelf in shelves]
     wanted = [[n for n, _ in hits] for hits in exhaustive(readable, corpus.vectors, queries, 5)]
@@ -54,6 +65,7 @@ async def measure(searcher: Searcher, corpus: Corpus, shelves: list[str]) -> Non
     median, p95 = np.percentile(times, [50, 95])
     print(
         f"  may read {len(readable) / len(corpus.documents):4.0%}: p50 {median:3.0f} ms, p95 {p95:3.0f} ms, "
+        f"mean processor time {1000 * spent / QUERIES:3.0f} ms, "
         f"the exhaustive top five in order {sum(ours == theirs for ours, theirs in pairs)}/{QUERIES}, "
         f"its notes found {np.mean([n in ours for ours, theirs in pairs for n in theirs]):.1%}, "
         f"load average {busy:.1f}",
@@ -68,7 +80,7 @@ async def run(url: str, size: int) -> None:
         searcher = Searcher(database, corpus)
         await load(database, searcher, corpus)
         for shelves in ROLES:
-            await measure(searcher, corpus, shelves)
+            await measure(database, searcher, corpus, shelves)
 
 
 def main() -> None:

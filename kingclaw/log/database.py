@@ -26,6 +26,14 @@ _SESSION = """
     SET ROLE {}; SET search_path = public; SET TIME ZONE 'UTC';
     SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = '10s'"""
 
+# For search: compiling or starting workers would take longer than its statements, and a low page cost
+# makes Postgres read a whole table by way of an index.
+_PLANNING = {
+    "memory": """
+        SET jit = off; SET work_mem = '32MB'; SET max_parallel_workers_per_gather = 0;
+        SET random_page_cost = 4"""
+}
+
 
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
@@ -62,6 +70,8 @@ class Database:
     async def open(cls, url: str, user: User) -> AsyncIterator["Database"]:
         async def configure(connection: Connection) -> None:
             await connection.execute(sql.SQL(_SESSION).format(sql.Identifier(f"kingclaw_{user}")))
+            if user in _PLANNING:
+                await connection.execute(_PLANNING[user])
 
         # A pool only logs why it cannot connect, so try one connection first.
         async with await connect(url) as probe:
@@ -77,14 +87,16 @@ class Database:
         async with pool:
             yield cls(pool)
 
-    async def query(self, statement: str, params: Params = ()) -> list[TupleRow]:
+    async def query(
+        self, statement: str, params: Params = (), *, prepare: bool | None = None
+    ) -> list[TupleRow]:
         """Run one autocommit statement. It must be repeatable: it is resent if the connection drops."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + PATIENCE_SECONDS
         while True:
             try:
                 async with self._pool.connection(timeout=2) as connection:
-                    cursor = await connection.execute(statement, params)
+                    cursor = await connection.execute(statement, params, prepare=prepare)
                     return await cursor.fetchall() if cursor.description else []
             except psycopg.OperationalError as error:
                 if not is_outage(error):

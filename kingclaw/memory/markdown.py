@@ -14,8 +14,9 @@ from urllib.parse import quote, unquote
 from kingclaw.errors import BadInput
 from proto.memory import MAX_ENTRY, Change, Entry, Kind
 
-_HEADER = re.compile(r"<!-- as of position (\d{1,18}) sum=(\w+)\b.{0,100}?-->")
-_MARK = re.compile(r"<!-- id=(\S+) sum=(\w+)\b.*?-->")
+# Any space, since some editors turn them into no-break ones.
+_HEADER = re.compile(r"<!--\sas\sof\sposition\s(\d{1,18})\ssum=(\w+)\b.{0,100}?-->")
+_MARK = re.compile(r"<!--\sid=(\S+)\ssum=(\w+)\b.*?-->")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:[ \t\u3000\xa0]+|$)")
 _COMMENT, _ESCAPED = "<!--", "<\\!--"
 

@@ -9,7 +9,7 @@ async def test_notes_are_loaded_once_and_searched_by_their_own_ids(kingclaw):
         {"ID": 7, "Text": "廣告預算", "x": 1},
         {"text": "第三"},
     ]
-    (kingclaw.folder / "n.jsonl").write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, notes)))
+    (kingclaw.folder / "n.jsonl").write_text("\ufeff" + "\r\n\r".join(map(json.dumps, notes)))
     assert (await kingclaw.json("memory", "load", "--agent", "秘書", "n.jsonl"))["added"] == 3
     assert (await kingclaw.json("memory", "load", "--agent", "秘書", "n.jsonl"))["unchanged"] == 3
 
@@ -25,7 +25,7 @@ async def test_notes_are_loaded_once_and_searched_by_their_own_ids(kingclaw):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("not json", "line 2"),
+        ("[", "line 2, column 2: each line must be one whole JSON object"),
         ('{"id": "b"}', "`text`"),
         ('{"text": " "}', "not blank"),
         ('{"text": "x", "date": "01/02/2024"}', "not a date"),

@@ -74,6 +74,12 @@ def test_an_editors_reformatting_changes_nothing(save):
     assert changes_in(save(render("ceo", entries, UTC)["MEMORY.md"]), "memory", None, entries) == []
 
 
+def test_comments_with_no_break_spaces_still_name_their_entries():
+    entries = [entry(1, "第一條"), entry(2, "第二條")]
+    saved = render("ceo", entries, UTC)["MEMORY.md"].replace(" ", "\xa0").replace("二", "2")
+    assert changes_in(saved, "memory", None, entries) == [Change("第2條", "a b/2", seen=2)]
+
+
 def test_a_file_written_by_hand_adds_and_removes_nothing_that_it_never_held():
     text = "# 規則\n\n第一段\n接著\n\n```\n- code\n\nmore\n```\n\n1. 一\n2) 二\n"
     wanted = ["第一段\n接著", "```\n- code\n\nmore\n```", "一", "二"]

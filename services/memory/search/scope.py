@@ -1,23 +1,16 @@
 """The documents that one search may see. Every statistic is taken over these alone."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
 
 from psycopg.rows import TupleRow
 
-from kingclaw.errors import Unavailable
 from kingclaw.log.database import Database
 from kingclaw.text import scrub
 
 VISIBLE = "shelf = ANY(%(shelves)s::integer[]) AND day <= %(until)s"
 
-# Whatever the server's defaults: compiling or starting workers would take longer than these statements,
-# and a low page cost makes it read a whole table by way of an index.
-_SETTINGS = """
-    SET LOCAL jit = off; SET LOCAL work_mem = '32MB'; SET LOCAL max_parallel_workers_per_gather = 0;
-    SET LOCAL random_page_cost = 4"""
 _TOTALS = """
     SELECT id, documents - coalesce(later.count, 0), length - coalesce(later.sum, 0)
     FROM search_shelves LEFT JOIN (
@@ -42,15 +35,5 @@ class Scope(NamedTuple):
 
     async def rows(self, statement: str, **params: Any) -> list[TupleRow]:
         """The statement may also use `VISIBLE`, `size` and `mean_length`."""
-        params = self._asdict() | params
-        # After a restart of Postgres, the pool's other connections are still dead.
-        for _ in range(2):
-            with suppress(Unavailable):
-                return await self._rows(statement, params)
-        return await self._rows(statement, params)
-
-    async def _rows(self, statement: str, params: dict[str, Any]) -> list[TupleRow]:
-        async with self.database.transaction() as connection:
-            await connection.execute(_SETTINGS)
-            # Not prepared: the best plan depends on how much the role may read.
-            return await (await connection.execute(statement, params, prepare=False)).fetchall()
+        # Not prepared: the best plan depends on how much the role may read.
+        return await self.database.query(statement, self._asdict() | params, prepare=False)
