@@ -134,13 +134,25 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
         call("price_bars", count=5, until=None),
         call("price_bars", count=5, until="2099-01-01"),
     )
+    latest = "SELECT time, close FROM prices ORDER BY time DESC LIMIT 5"
+    model.script(
+        "data_analyst",
+        call("sql_query", query=latest),
+        call(
+            "draw_chart",
+            query=f"SELECT time, close FROM prices WHERE time >= '{as_of}'",
+            shape="line",
+            title="Close",
+        ),
+    )
     flow = await office.quant(as_of=as_of)
 
     returned = await office.bodies("task.tool_returned")
     assert {r.call.name for r in returned} - {"holdout_score"} == {
         tool for request in model.requests for tool in request.tools
     } & tools.NAMES - RESEARCH - {*office.company.config.common_tools}
-    assert all(as_of in r.content for r in returned if r.call.name != "backtest")
+    assert all(as_of in r.content for r in returned if r.call.name not in ("backtest", "draw_chart"))
+    assert [r.result["points"] for r in returned if r.call.name == "draw_chart"] == [1]
     sections = flow.packet.sections
     assert sections["backtest"]["figures"]["bars"] + sections["holdout"]["held_out"]["bars"] == 200
     seen = json.dumps([request.messages for request in model.requests])
