@@ -1,5 +1,5 @@
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -14,6 +14,7 @@ from kingclaw.views.files import earlier_tables
 from proto.flow_events import FlowStarted
 from proto.plan import FileRef, Plan
 from tests.support.ads import daily, meta
+from tests.support.markets import daily_csv
 from tests.support.model import call
 
 
@@ -170,3 +171,12 @@ async def test_what_was_attached_to_a_rehearsal_is_not_read_later(idle_office):
             started = NewEvent(FlowStarted(flow, Plan("spawn", "", (), "", 3), {}, files, rehearsal))
             await link.log.append(f"flow-{flow}", 0, [started], actor="ceo", flow=flow, rehearsal=rehearsal)
     assert [file.name for file in await earlier_tables(idle_office.log, [])] == ["real.csv"]
+
+
+async def test_prices_by_symbol_are_a_table_too(office, model, sources):
+    sources.set_bars("AAPL", daily_csv(date(2024, 6, 14), 40))
+    count = call("sql_query", query="SELECT count(*) FROM prices")
+    [found] = await results(
+        office, model, "data_analyst", count, params={"symbol": "AAPL", "as_of": "2024-06-14"}
+    )
+    assert found["rows"] == [[40]]

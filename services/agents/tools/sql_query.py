@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.errors import BadInput
+from kingclaw.outside.manners import SourceError
 from kingclaw.sql import engine
 from kingclaw.sql.files import file_frames, price_frame, table_name, unused
 from kingclaw.sql.frame import Frame
@@ -71,7 +72,8 @@ async def select(context: ToolContext, sql: str, max_rows: int) -> tuple[engine.
 async def _tables(context: ToolContext, sql: str) -> tuple[list[Frame], list[str]]:
     """Those whose name is in `sql`, or else all. Each is cut to the as-of date."""
     as_of = date.fromisoformat(day) if (day := context.flow.params.get("as_of")) else None
-    names = [*RECORDS, *["prices"] * ("data" in context.flow.files)]
+    priced = "data" in context.flow.files or "symbol" in context.flow.params
+    names = [*RECORDS, *["prices"] * priced]
     files = {}
     for file in reversed(own_tables(context.flow)):
         names.append(unused(table_name(file.name), names))
@@ -89,6 +91,6 @@ async def _tables(context: ToolContext, sql: str) -> tuple[list[Frame], list[str
                 frames += await asyncio.to_thread(file_frames, content, files[name].name, name, as_of)
             elif name == "prices":
                 frames.append(price_frame(name, await context.prices()))
-        except BadInput as error:
+        except (BadInput, SourceError) as error:
             notes.append(f"{name} cannot be read: {error}")
     return frames, notes + [f"{frame.name}: {note}" for frame in frames for note in frame.notes[:10]]
