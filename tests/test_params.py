@@ -21,7 +21,7 @@ def test_a_day_that_is_ambiguous_or_impossible_is_refused(typed):
 
 @pytest.mark.parametrize(
     ("typed", "symbol"),
-    [(" 2330.tw\n", "2330.TW"), ("２３３０．ＴＷ", "2330.TW"), ("^twii", "^TWII"), ("btc/usd", "BTC/USD")],
+    [(" 2330.tw\n", "2330.TW"), ("２３３０．ＴＷ", "2330.TW"), ("^twii", "^TWII"), ("btc/usd", "BTC-USD")],
 )
 def test_a_symbol_has_one_spelling(typed, symbol):
     assert normalise({"symbol": typed}) == {"symbol": symbol}

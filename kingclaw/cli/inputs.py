@@ -15,9 +15,11 @@ from kingclaw.market.bars import Prices
 from kingclaw.market.params import normalise
 from kingclaw.market.prices import MAX_FILE_BYTES, read_prices
 from kingclaw.market.sample import sample_csv
+from proto.plan import ATTACHED
 
 Symbol = Annotated[str | None, typer.Option(help="The instrument, such as 2330.TW.")]
 Data = Annotated[Path | None, typer.Option(metavar="FILE", help="A price file (CSV or Excel).")]
+Attach = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A file for the agents to read.")]
 AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="Use no price later than this day.")]
 
 
@@ -47,6 +49,7 @@ def gather(
     *,
     params: list[str] | None = None,
     files: list[str] | None = None,
+    attached: list[Path] | None = None,
     sample: bool = False,
 ) -> Inputs:
     given = {"symbol": symbol, "as_of": as_of}
@@ -54,6 +57,7 @@ def gather(
     paths = {name: Path(path) for name, path in _pairs("--file", files).items()} | (
         {"data": data} if data else {}
     )
+    paths |= {f"{ATTACHED}{number}": path for number, path in enumerate(attached or [], 1)}
     read = {name: File(path.name, read_file(path, MAX_BLOB_BYTES)) for name, path in paths.items()}
     if sample:
         if "data" in read or "symbol" in named:

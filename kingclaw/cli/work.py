@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from kingclaw.cli.desk import desk_of
-from kingclaw.cli.inputs import AsOf, Data, Inputs, Symbol, gather
+from kingclaw.cli.inputs import AsOf, Attach, Data, Inputs, Symbol, gather
 from kingclaw.cli.outcome import raise_if_failed, show_outcome
 from kingclaw.cli.runtime import Json
-from kingclaw.cli.visit import visiting
+from kingclaw.cli.visit import Visit, visiting
 from kingclaw.client import Client
 from kingclaw.errors import BadInput
+from kingclaw.files import write_file
 from proto.ids import task_id
 from proto.requests import Answer
 from proto.views import Flow
@@ -32,11 +33,12 @@ async def run(
     sample: Annotated[bool, typer.Option("--sample", help="Use generated prices.")] = False,
     param: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Another parameter.")] = None,
     file: Annotated[list[str] | None, typer.Option(metavar="NAME=PATH", help="Another file.")] = None,
+    attach: Attach = None,
     detach: Detach = False,
     json: Json = False,
 ) -> None:
     """Run a standing order until it ends or needs you."""
-    inputs = gather(symbol, data, as_of, params=param, files=file, sample=sample)
+    inputs = gather(symbol, data, as_of, params=param, files=file, attached=attach, sample=sample)
     try:
         await _start(lambda client, given: client.run(order, **given), inputs, detach, json)
     except BadInput as error:
@@ -52,12 +54,16 @@ async def spawn(
     symbol: Symbol = None,
     data: Data = None,
     as_of: AsOf = None,
+    attach: Attach = None,
     detach: Detach = False,
     json: Json = False,
 ) -> None:
     """Give one role a task."""
     await _start(
-        lambda client, given: client.spawn(role, task, **given), gather(symbol, data, as_of), detach, json
+        lambda client, given: client.spawn(role, task, **given),
+        gather(symbol, data, as_of, attached=attach),
+        detach,
+        json,
     )
 
 
@@ -107,5 +113,13 @@ async def _start(
         else:
             flow = await desk.see_through(flow)
         show_outcome(visit.terminal, flow)
+        await _save_charts(visit, flow)
         visit.terminal.value(flow)
     raise_if_failed(flow)
+
+
+async def _save_charts(visit: Visit, flow: Flow) -> None:
+    charts = flow.result.content.get("charts", []) if flow.result else []
+    for number, png in enumerate(await visit.link.log.blobs(charts), 1):
+        write_file(path := visit.settings.home / "charts" / f"{flow.id}-{number}.png", png)
+        visit.terminal.line(visit.company.words("figure.chart_saved", path=path))

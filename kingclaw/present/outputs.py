@@ -53,7 +53,7 @@ def _describe(kind: str, content: dict[str, Any], company: Company, whole: bool)
     return [
         part
         for name, value in content.items()
-        if name in wanted and name not in ("sources", "unsupported") and value not in (None, [])
+        if name in wanted and name not in ("sources", "unsupported", "charts") and value not in (None, [])
         for part in _field(name, value, company)
     ]
 

@@ -21,6 +21,9 @@ from services.agents.conversation import conversation, roster
 from services.agents.quoting import bullet, defuse, quote, section
 from services.agents.recall import recall
 
+# A daily summary's diff quotes every role's MEMORY.md, which is for the chairman alone.
+_NOT_FOR_MODELS = ("sources", "charts", "diff")
+
 _LANGUAGES = {
     "zh-TW": "Traditional Chinese as it is written in Taiwan (繁體中文，台灣用語)",
     "en": "English",
@@ -102,7 +105,7 @@ def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
             given = dossier.assignments[task]
             step = dossier.started.plan.step(given.step)
             author = "code" if step.kind == "call" else given.role
-            content = {name: value for name, value in done.output.items() if name != "sources"}
+            content = {name: value for name, value in done.output.items() if name not in _NOT_FOR_MODELS}
             body = content["text"] if [*content] == ["text"] and done.type == ANSWER else to_json(content)
             attributes = f'step="{step.id}" title={to_json(step.title)} by="{author}" type="{done.type}"'
             quoted.append(quote("work", attributes, body))

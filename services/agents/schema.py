@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 # Left to our own validation, since servers differ on them.
-_DROPPED = {"title", "default", "pattern", "minLength", "maxLength"}
+_DROPPED = {"title", "default", "pattern", "minLength", "maxLength", "maxItems"}
 
 
 def function(name: str, description: str, arguments: type[msgspec.Struct]) -> dict[str, Any]:

@@ -27,6 +27,8 @@ from proto.work import Assignment
 from services.agents.evidence import Figure, Measured, measured_in, trace
 from services.agents.state import TaskState
 
+MAX_CHARTS = 4
+
 _QUOTES_FIGURES = (Briefing, MarketStructure, Case, Strategy, Backtest, Analysis)
 _HEARSAY = ("sessions_send", "memory_", "flow_status")  # these return what a model wrote
 _NO_SOURCE = "no tool result in this flow has the price"
@@ -45,11 +47,13 @@ def accept(
         deliverable = _measure(deliverable, state)
     output: dict[str, Any] = msgspec.to_builtins(deliverable)
     if isinstance(deliverable, _QUOTES_FIGURES) or (
-        step.deliverable == "report" and state.calls_made["ad_metrics"]
+        step.deliverable == "report" and (state.calls_made["ad_metrics"] or dossier.work_of("ad_metrics"))
     ):
         sources, unsupported = trace(written, _known(dossier, given, state))
         _refuse_invented_prices(unsupported, state)
         output |= _evidence(sources, unsupported)
+    drawn = [r.result["chart"] for _, r in state.results if r.call.name == "draw_chart" and r.result]
+    output |= {"charts": [*dict.fromkeys(drawn)][-MAX_CHARTS:]} if drawn else {}
     if isinstance(deliverable, Digest):
         for earlier in filter(None, map(dossier.output, given.inputs)):
             if earlier.type == "state_diff":

@@ -113,6 +113,7 @@ class News:
         post = cards.report(
             document, given.role, flow, company, closing=closing, curve=output.content.get("curve")
         )
+        post = replace(post, charts=tuple(output.content.get("charts", ())))
         await self._outbox.add(f"work:{output.task}", company.channel_of(given.role), post)
 
     async def _minutes(self, event: Event, concluded: fe.DiscussionConcluded, dossier: Dossier) -> None:

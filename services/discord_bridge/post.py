@@ -29,6 +29,7 @@ class Post(Record, frozen=True):
     buttons: tuple[Button, ...] = ()
     attachment: tuple[str, str] | None = None  # a file's name and text
     curve: str | None = None  # the hash of an equity curve to draw
+    charts: tuple[str, ...] = ()  # the hashes of PNGs
     ping: bool = False  # the chairman, who alone can ever be pinged
     silent: bool = False
     reply_to: int | None = None
@@ -82,10 +83,12 @@ async def attached_files(post: Post) -> list[discord.File]:
     return [discord.File(io.BytesIO(content), name)]
 
 
-async def chart_file(curve: str, log: EventLog) -> discord.File:
-    """A plain attachment, shown above the card. No edit can lose it, and the card can go without it."""
-    [points] = await log.blobs([curve])
-    return discord.File(io.BytesIO(await asyncio.to_thread(_draw, points)), "chart.png")
+async def chart_files(post: Post, log: EventLog) -> list[discord.File]:
+    """Plain attachments, shown above the card. No edit can lose them, and the card can go without them."""
+    pictures = await log.blobs(post.charts) if post.charts else []
+    if post.curve:
+        pictures.append(await asyncio.to_thread(_draw, *await log.blobs([post.curve])))
+    return [discord.File(io.BytesIO(png), f"chart{n or ''}.png") for n, png in enumerate(pictures)]
 
 
 def _draw(curve: bytes) -> bytes:

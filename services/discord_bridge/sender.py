@@ -19,7 +19,7 @@ from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
 from services.discord_bridge.outbox import Attempt, Entry, Outbox
 from services.discord_bridge.places import channel_ids
-from services.discord_bridge.post import attached_files, chart_file, editable_parts
+from services.discord_bridge.post import attached_files, chart_files, editable_parts
 from services.discord_bridge.trouble import Trouble
 
 SWEEP_SECONDS = 0.5
@@ -172,7 +172,7 @@ class Sender:
 
     async def _chart(self, entry: Entry) -> list[discord.File]:
         try:
-            return [await chart_file(entry.post.curve, self._log)] if entry.post.curve else []
+            return await chart_files(entry.post, self._log)
         except Unavailable:
             raise
         except Exception as error:

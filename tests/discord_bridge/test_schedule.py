@@ -54,3 +54,22 @@ async def test_an_approved_strategy_posts_its_position_until_he_stops_it(desk, f
     else:
         await fake.chairman.say("dashboard", "停止 btc 模擬")
     assert (await office.until("job.removed")).body.job == job.job
+
+
+async def test_a_chart_that_a_task_drew_is_posted_with_its_work(desk, model):
+    query = "SELECT * FROM (VALUES ('甲', 1), ('乙', 2)) AS t (name, amount)"
+    model.script("data_analyst", call("draw_chart", query=query, shape="bar", title="數量"))
+    await desk.office.spawn("data_analyst", "畫一張圖")
+    assert (await desk.post("quant-results", "畫一張圖")).files["chart.png"].startswith(b"\x89PNG")
+
+
+async def test_the_ads_job_calls_no_model_on_a_stale_export(desk, model):
+    office = desk.office
+    export = await office.client.upload(
+        "ads.csv", b"Day,Campaign name,Amount spent (TWD),Impressions\n2020-01-01,A,5,9\n"
+    )
+    await office.spawn("secretary", files={"attached/1": export})
+    await office.start("scheduler")
+    flow = await run(office, "ads_daily")
+    await desk.post("errors", "no fresh ad data")
+    assert flow.usage.calls == 0

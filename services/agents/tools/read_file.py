@@ -5,6 +5,7 @@ import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.files import decode
+from kingclaw.views.files import own_tables
 from proto.base import doc
 from proto.flow_events import FlowStarted
 from services.agents.context import ToolContext
@@ -29,8 +30,8 @@ async def read_file(
 ) -> Page:
     """Read a text file that the chairman attached, 20,000 characters at a time."""
     file = context.file(name)
-    if file == context.flow.files.get("data") and "as_of" in context.flow.params:
-        raise BadInput("this file holds prices past the as-of date; use the price tools")
+    if "as_of" in context.flow.params and file in (context.flow.files.get("data"), *own_tables(context.flow)):
+        raise BadInput("this table may hold rows past the as-of date; use the price, ad or SQL tools")
     [content] = await context.log.blobs([file.hash])
     if (text := await asyncio.to_thread(decode, content)) is None or "\x00" in text:
         raise BadInput(f"{name} is not text. Images and PDFs cannot be read; ask for the text, or a CSV")
