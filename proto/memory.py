@@ -222,5 +222,5 @@ class Embed(Request, frozen=True, kw_only=True):
 
 
 class Embedded(Record, frozen=True):
-    count: int
+    count: int  # more than 0 while there may be more to do
     notice: str | None = None

@@ -15,7 +15,6 @@ from proto.ids import flow_of
 from services.memory.access import may_write, shelves_of
 from services.memory.consolidation import Consolidation
 from services.memory.rules import Hand, entry_id
-from services.memory.search.patience import QUERY_SECONDS
 from services.memory.search.searcher import Searcher
 from services.memory.writer import Writer
 
@@ -83,15 +82,19 @@ class Desk:
 
     async def embed(self, _: m.Embed, seconds: float = _EMBED_SECONDS) -> m.Embedded:
         """A batch outlives the request that began it, since a first one may have to download the model."""
-        if self._embedding is None or self._embedding.done():
-            self._embedding = asyncio.create_task(self._embed_batch())
-        done, _pending = await asyncio.wait([self._embedding], timeout=seconds)
-        return done.pop().result() if done else m.Embedded(_EMBED_AT_ONCE)
+        batch = earlier = self._embedding
+        if batch is None or batch.done():
+            batch = self._embedding = asyncio.create_task(self._embed_batch())
+        await asyncio.wait([batch], timeout=seconds)
+        # An earlier batch that found nothing may have looked before the caller's last write.
+        if not batch.done() or (batch is earlier and batch.result() == m.Embedded(0)):
+            return m.Embedded(_EMBED_AT_ONCE)
+        return batch.result()
 
     async def embed_briefly(self) -> None:
         """Before a search, where nothing embeds in the background. One batch is waited for only once."""
         if self._embedding is None or self._embedding.done():
-            await self.embed(m.Embed(), QUERY_SECONDS)
+            await self.embed(m.Embed())
 
     async def embed_all(self) -> None:
         while (await self.embed(m.Embed())).count:

@@ -1,9 +1,12 @@
+import asyncio
+
 import pytest
 from aiohttp import web
 
 from kingclaw.memory.chairman import until_embedded
 from proto import memory as m
 from proto import subjects
+from services.memory.desk import Desk
 from services.memory.search import patience
 
 TEXTS = ["不做槓桿", "廣告預算下週再議", "週五不部署"]
@@ -36,6 +39,21 @@ async def test_a_note_is_found_by_meaning_with_no_word_in_common(office, memory)
     await filled(office, memory)
     texts, notice = await search(office, "leverage")
     assert (texts[0], notice) == ("不做槓桿", None)
+
+
+async def test_an_idle_round_that_began_before_a_write_does_not_count_it_as_embedded():
+    looked, rounds = asyncio.Event(), [0, 1, 0]
+
+    class Searcher:
+        async def embed_pending(self, _):
+            await looked.wait()
+            return rounds.pop(0)
+
+    desk = Desk(None, None, None, None, None, Searcher())
+    await desk.embed(m.Embed(), seconds=0)
+    looked.set()
+    await desk.embed_all()
+    assert rounds == []
 
 
 async def test_only_daily_notes_rise_with_their_neighbours(office, memory):
