@@ -22,17 +22,23 @@ _SCHEMA = """
 _MISSING = f"""
     SELECT count(*) FILTER (WHERE model <> %(model)s), count(*) FILTER (WHERE model = %(model)s)
     FROM search_documents WHERE (model < %(model)s OR model > %(model)s OR sketch IS NULL) AND {VISIBLE}"""
+_COMPARABLE = f"model = %(model)s AND {VISIBLE}"
+_DISTANCE = "CASE WHEN length(sketch) = %(dimensions)s THEN bit_count(sketch # %(sketch)s::varbit) END"
+# Sorting costs more than comparing. So a sample gives a distance that about three shortlists are within.
+_BOUND = f"""
+    SELECT {_DISTANCE} FROM search_documents TABLESAMPLE SYSTEM (2) WHERE {_COMPARABLE}
+    ORDER BY 1 OFFSET %(shortlist)s * 3 / 50 LIMIT 1"""
 _NEAREST = f"""
-    SELECT n, (
+    SELECT count(*) OVER (), n, (
         SELECT {{schema}}.inner_product(vector::{{schema}}.vector, %(vector)s::{{schema}}.vector)
         FROM search_vectors v WHERE (v.model, v.hash) = (%(model)s, shortlist.hash)
             AND length(v.sketch) = %(dimensions)s)
     FROM (
         SELECT n, hash FROM search_documents
-        WHERE model = %(model)s AND length(sketch) = %(dimensions)s AND {VISIBLE}
-        ORDER BY bit_count(sketch # %(sketch)s::varbit), n DESC LIMIT {SHORTLIST}
+        WHERE {_COMPARABLE} AND {_DISTANCE} <= %(bound)s
+        ORDER BY {_DISTANCE}, n DESC LIMIT %(shortlist)s
     ) AS shortlist
-    ORDER BY 2 DESC NULLS LAST, n DESC LIMIT %(most)s"""
+    ORDER BY 3 DESC NULLS LAST, n DESC LIMIT %(most)s"""
 
 
 class Missing(NamedTuple):
@@ -57,12 +63,12 @@ async def missing(scope: Scope, model: int) -> Missing:
 
 async def nearest(scope: Scope, schema: str, model: int, vector: Vector, most: int) -> dict[int, float]:
     """Cosines, by document."""
-    rows = await scope.rows(
-        _NEAREST.format(schema=schema.replace("%", "%%")),
-        model=model,
-        vector=PgVector(vector).to_text(),
-        sketch=sketch(vector),
-        dimensions=len(vector),
-        most=most,
-    )
-    return {n: cosine for n, cosine in rows if cosine is not None}
+    params = {"model": model, "sketch": sketch(vector), "dimensions": len(vector), "shortlist": SHORTLIST}
+    statement, text = _NEAREST.format(schema=schema.replace("%", "%%")), PgVector(vector).to_text()
+    guesses = await scope.rows(_BOUND, **params) if scope.size > 20 * SHORTLIST else []
+    # A guess that leaves the shortlist unfilled is dropped, so the sample never changes the result.
+    for (bound,) in [*guesses, (len(vector),)]:
+        rows = await scope.rows(statement, **params, vector=text, bound=bound, most=most)
+        if rows and rows[0][0] == SHORTLIST:
+            break
+    return {n: cosine for _, n, cosine in rows if cosine is not None}

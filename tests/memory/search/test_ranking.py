@@ -3,7 +3,7 @@ from datetime import date
 import psycopg
 import pytest
 
-from bench.corpus import SMALL_SHELF, Corpus
+from bench.corpus import SHELVES, SMALL_SHELF, Corpus
 from bench.exhaustive import exhaustive
 from services.memory.search import nearest
 from services.memory.search.index import Document, put, remove
@@ -35,6 +35,18 @@ async def test_a_role_that_reads_one_note_in_a_hundred_gets_the_true_top_five(da
         assert (len(hits), notice) == (5, None)
         assert [n for n, _ in hits] == [n for n, _ in wanted]
         assert dict(hits) == pytest.approx(dict(wanted), abs=1e-4)
+
+
+async def test_the_sample_that_shortens_the_sort_never_changes_a_result(database, monkeypatch):
+    monkeypatch.setattr(nearest, "SHORTLIST", 10)
+    corpus = Corpus(300)
+    searcher, [query] = Searcher(database, corpus), corpus.queries(SHELVES, 1)
+    await store(database, *corpus.documents)
+    await searcher.embed_pending()
+    sampled = await searcher.search(query, SHELVES, 20)
+    for guess in (0, 100, 125, 384, "NULL::bigint"):
+        monkeypatch.setattr(nearest, "_BOUND", f"SELECT {guess}")
+        assert await searcher.search(query, SHELVES, 20) == sampled
 
 
 async def test_what_is_out_of_reach_or_removed_has_no_part_in_a_score(database):
