@@ -1,0 +1,56 @@
+"""This product, as its own commands start it, with the benchmark's order in its home."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+from bench.flows.peers import RunFlow
+from bench.flows.shape import CALLS, order_file
+from kingclaw.client import Client
+
+PROCESSES = [["ceo", "scheduler"], ["agents"], ["memory"]]
+# The defaults would stop a load like this, as they should. Every check still runs.
+COMPANY = ""
+
+
+def furnish(home: Path) -> None:
+    (home / "orders").mkdir(parents=True, exist_ok=True)
+    (home / "orders" / "bench.toml").write_text(order_file())
+    (home / "company.toml").write_text(COMPANY)
+
+
+@asynccontextmanager
+async def command(*arguments: str, environ: Mapping[str, str] = os.environ) -> AsyncIterator[asyncio.subprocess.Process]:
+    """A command that serves, once it is ready."""
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-m", "kingclaw", *arguments, stdout=asyncio.subprocess.PIPE, env=environ
+    )
+    try:
+        assert process.stdout is not None
+        if b"ready" not in await process.stdout.readline():
+            raise RuntimeError(f"kingclaw {' '.join(arguments)} did not start")
+        yield process
+    finally:
+        if process.returncode is None:
+            process.terminate()
+        await process.communicate()
+
+
+async def run_flow(client: Client) -> None:
+    flow = await client.wait((await client.run("bench")).id)
+    if (flow.status, flow.usage.calls) != ("completed", CALLS):
+        raise RuntimeError(f"flow {flow.id} is {flow.status} after {flow.usage.calls} calls: {flow.escalation}")
+
+
+@asynccontextmanager
+async def kingclaw(processes: Sequence[Sequence[str]] = PROCESSES) -> AsyncIterator[RunFlow]:
+    furnish(Path(os.environ["KINGCLAW_HOME"]))
+    async with AsyncExitStack() as stack:
+        client = await stack.enter_async_context(Client.connect())
+        for names in processes:
+            await stack.enter_async_context(command("serve", *names))
+        yield partial(run_flow, client)
