@@ -27,7 +27,7 @@ def furnish(home: Path) -> None:
 async def command(*arguments: str, environ: Mapping[str, str] = os.environ) -> AsyncIterator[asyncio.subprocess.Process]:
     """A command that serves, once it is ready."""
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "kingclaw", *arguments, stdout=asyncio.subprocess.PIPE, env=environ
+        sys.executable, "-m", "kingclaw", *arguments, stdout=asyncio.subprocess.PIPE, env=dict(environ)
     )
     try:
         assert process.stdout is not None

@@ -97,15 +97,20 @@ class ModelClient:
     def _client(self, model: ModelEndpoint) -> openai.AsyncOpenAI:
         key = (model.base_url, model.api_key)
         if key not in self._clients:
-            loopback = urlsplit(model.base_url).hostname in ("127.0.0.1", "localhost", "::1")
-            self._clients[key] = openai.AsyncOpenAI(
-                base_url=model.base_url,
-                api_key=model.api_key or "none",
-                max_retries=0,  # each attempt is an event, so the loop does the retrying
-                timeout=httpx2.Timeout(None, connect=15),
-                http_client=openai.DefaultAsyncHttpxClient(trust_env=not loopback),  # no proxy to loopback
-            )
+            self._clients[key] = connect(*key)
         return self._clients[key]
+
+
+def connect(base_url: str, api_key: str) -> openai.AsyncOpenAI:
+    loopback = urlsplit(base_url).hostname in ("127.0.0.1", "localhost", "::1")
+    return openai.AsyncOpenAI(
+        base_url=base_url,
+        api_key=api_key or "none",
+        max_retries=0,  # each attempt is an event, so the loop does the retrying
+        timeout=httpx2.Timeout(None, connect=15),
+        # aiohttp takes half the CPU of the default transport. No proxy is used for loopback.
+        http_client=openai.DefaultAioHttpClient(trust_env=not loopback),
+    )
 
 
 def _decode(content: bytes) -> dict[str, Any]:
