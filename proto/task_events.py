@@ -11,8 +11,19 @@ from proto.work import Assignment, Usage
 
 Api = Literal["responses", "chat"]
 FailureCode = Literal[
-    "model", "key", "quota", "timeout", "invalid", "gave_up", "turns", "chain_cap", "tool", "internal"
+    "model",
+    "key",
+    "quota",
+    "context",
+    "timeout",
+    "invalid",
+    "gave_up",
+    "turns",
+    "chain_cap",
+    "tool",
+    "internal",
 ]
+READ_RESULT = "read_result"
 
 
 class ToolCall(Record, frozen=True):
@@ -40,6 +51,7 @@ class TaskResumed(Body, frozen=True):
 class ModelRequested(Body, frozen=True):
     TYPE = "task.model_requested"
     model: str
+    reserved: Usage = Usage()  # what the call is taken to have cost if its reply is lost
 
 
 class ModelReplied(Body, frozen=True):
@@ -59,6 +71,7 @@ class ModelFailed(Body, frozen=True):
     usage: Usage
     seconds: float
     code: FailureCode = "model"
+    fallback: str | None = None  # the model that the task goes on with
 
 
 class ToolRequested(Body, frozen=True):
@@ -78,6 +91,22 @@ class ToolReturned(Body, frozen=True):
     def content(self) -> str:
         """The result as the model reads it."""
         return msgspec.json.encode(self.result if self.error is None else {"error": self.error}).decode()
+
+    def page(self, number: int, offset: int, characters: int) -> dict[str, Any]:
+        """Part of the content of a task's result with this number."""
+        content, end = self.content, offset + characters
+        more = {"next_offset": end, "more": f"call {READ_RESULT}"} if end < len(content) else {}
+        return {"result": number, "characters": len(content), "text": content[offset:end], **more}
+
+    def shortened(self, number: int, characters: int) -> "ToolReturned":
+        return ToolReturned(self.call, self.page(number, 0, characters))
+
+
+class ResultsShortened(Body, frozen=True):
+    """From here on, the model is shown only this many characters of the results with these numbers."""
+
+    TYPE = "task.results_shortened"
+    kept: dict[int, int]
 
 
 class FileFetched(Body, frozen=True):

@@ -122,6 +122,7 @@ class Message(msgspec.Struct, omit_defaults=True):
     content: str
     calls: tuple[ToolCall, ...] = ()
     call_id: str | None = None
+    replaces: bool = False  # from here on, the model saw this in place of the earlier result of that call
 
 
 class Transcript(Task):

@@ -50,6 +50,13 @@ class Usage(Record, frozen=True, omit_defaults=False):
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
+    micro_usd: int = 0  # millionths of a US dollar, at the prices of the time
+    unpriced: int = 0  # calls whose model has no known price, and which `micro_usd` leaves out
+    estimated: int = 0  # calls that the server gave no count of
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
         pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)

@@ -23,6 +23,7 @@ from kingclaw.servers import Link, open_servers
 from kingclaw.settings import VARIABLES, Settings
 from kingclaw.text import printable
 from kingclaw.views.transcript import Prompt
+from proto.work import Usage
 
 Status = Literal["ok", "warning", "failed"]
 
@@ -108,7 +109,9 @@ async def _call(model: ModelEndpoint, seconds: float) -> tuple[str, Status]:
 
     client = ModelClient()
     try:
-        reply = await client.call(model, Prompt("This is a test.", [_PING], ["Call ping."]), [], seconds)
+        reply = await client.call(
+            model, Prompt("This is a test.", [_PING], ["Call ping."]), [], seconds, Usage()
+        )
     except ModelError as error:
         return error.reason, "failed"
     finally:

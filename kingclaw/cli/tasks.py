@@ -42,7 +42,11 @@ async def show(task_id: Id, json: Json = False) -> None:
             turn("tools")
             terminal.parts(Code(tool["name"], to_json(tool)) for tool in task.tools)
         for message in task.messages:
-            turn(message.role)
+            turn(
+                f"tool, from now on in place of result {message.call_id}"
+                if message.replaces
+                else message.role
+            )
             terminal.parts([Paragraph(message.content)] if message.content else [])
             terminal.parts(Code(call.name, call.arguments) for call in message.calls)
         if task.error:

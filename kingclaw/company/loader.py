@@ -58,6 +58,7 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
         config=config,
         channels=_parse(Channels, _layers(home, "channels.toml")),
         memory=_parse(Memory, _layers(home, "memory.toml")),
+        prices=_parse(schema.PriceTable, _layers(home, "prices.toml")),
         charter=_prose(_layers(home, "charter.md")[-1]),
         roles={name: _parse(Role, paths) for name, paths in role_files.items()},
         personas={name: _prose(paths[-1]) for name, paths in persona_files.items()},
@@ -78,6 +79,12 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
                     )
         for symbol in config.profile.watchlist:
             resolve(symbol)
+        for model in config.models.values():
+            for fallback in model.fallbacks or ():
+                require("model", fallback, config.models)
+    with _blame(_layers(home, "prices.toml")[-1]):
+        if (currency := company.prices.currency) not in ("USD", *company.prices.rates):
+            raise BadInput(f"the currency {currency!r} needs its `per_usd` and `as_of` under [rates]")
     with _blame(_layers(home, "channels.toml")[-1]):
         _check_channels(company)
     with _blame(_layers(home, "memory.toml")[-1]):

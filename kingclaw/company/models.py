@@ -1,16 +1,24 @@
 """Which model each role runs on: `[models.NAME]` in company.toml, completed by the environment."""
 
+import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import get_args
 from urllib.parse import urlsplit
 
-from kingclaw.company.schema import Company, Model
+import msgspec
+
+from kingclaw.company.schema import Company, Model, Price
 from kingclaw.errors import BadInput, unknown
 from kingclaw.settings import Settings
 from proto.task_events import Api
 
 OPENAI_URL = "https://api.openai.com/v1"
+REHEARSAL = "rehearsal"
+CONTEXT_TOKENS = 128_000
+CONCURRENT_CALLS = 64
+_REPLY_TOKENS = 8000
+_TIERS = ("cheap", "strong")
 _PORTS = {"http": 80, "https": 443}
 
 
@@ -22,6 +30,15 @@ class ModelEndpoint:
     api_key: str = field(default="", repr=False)
     reasoning_effort: str | None = None
     max_output_tokens: int | None = None
+    context_tokens: int = CONTEXT_TOKENS
+    concurrent_calls: int = CONCURRENT_CALLS
+    price: Price | None = None
+    fallbacks: tuple["ModelEndpoint", ...] = ()
+
+    @property
+    def reply_tokens(self) -> int:
+        """What is set aside for a reply, in the budgets and in the context."""
+        return self.max_output_tokens or min(_REPLY_TOKENS, self.context_tokens // 4)
 
     @property
     def at_openai(self) -> bool:
@@ -49,8 +66,34 @@ def is_rehearsal(company: Company, settings: Settings) -> bool:
 
 
 def model_for(role: str, company: Company, settings: Settings) -> ModelEndpoint:
-    profile = company.roles[role].model
-    model = company.config.models[profile]
+    """With its own fallbacks; theirs are not followed."""
+    profile, model = _settings_of(company.roles[role].model, company)
+    first = _endpoint(profile, model, company, settings)
+    others = [_endpoint(*_settings_of(name, company), company, settings) for name in model.fallbacks or ()]
+    if any(REHEARSAL in other.name.lower() for other in others):
+        raise BadInput(f"the rehearsal model cannot be a fallback; take it out of [models.{profile}]")
+    return replace(first, fallbacks=tuple(other for other in dict.fromkeys(others) if other != first))
+
+
+def _settings_of(profile: str, company: Company) -> tuple[str, Model]:
+    """With the table that an error should name. A tier with its own address inherits nothing."""
+    models = company.config.models
+    if profile not in _TIERS or models[profile].base_url:
+        return profile, models[profile]
+    given = {
+        key: value for key, value in msgspec.structs.asdict(models[profile]).items() if value is not None
+    }
+    return profile if given else "default", msgspec.structs.replace(models["default"], **given)
+
+
+def _price_of(name: str, company: Company) -> Price | None:
+    """A router's prefix and a snapshot's date are ignored, unless the table lists the name with them."""
+    listed = {key.lower(): price for key, price in company.prices.models.items()}
+    plain = re.sub(r"^.*/|-\d{4}-?\d\d-?\d\d$", "", name.lower())
+    return listed.get(name.lower()) or listed.get(plain)
+
+
+def _endpoint(profile: str, model: Model, company: Company, settings: Settings) -> ModelEndpoint:
     name = model.name or settings.get("KINGCLAW_MODEL")
     if name is None:
         raise BadInput(
@@ -77,6 +120,14 @@ def model_for(role: str, company: Company, settings: Settings) -> ModelEndpoint:
     for known in get_args(Api):
         if api == known:
             return ModelEndpoint(
-                name, base_url, known, key or "", model.reasoning_effort, model.max_output_tokens
+                name,
+                base_url,
+                known,
+                key or "",
+                model.reasoning_effort,
+                model.max_output_tokens,
+                model.context_tokens or CONTEXT_TOKENS,
+                model.concurrent_calls or CONCURRENT_CALLS,
+                _price_of(name, company),
             )
     raise BadInput(unknown("KINGCLAW_MODEL_API", api, get_args(Api)))

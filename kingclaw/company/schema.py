@@ -10,6 +10,7 @@ import msgspec
 
 from kingclaw.errors import NotFound, unknown
 from kingclaw.words import Language, Words
+from proto import budgets
 from proto.base import Strict, Text
 from proto.company_events import Profile
 from proto.cron import Minutes, Need
@@ -29,6 +30,7 @@ ADDRESS_PATTERN = rf"^https?://\S+\Z|{VARIABLE_PATTERN}"  # a URL, or the variab
 Address = Annotated[str, msgspec.Meta(pattern=ADDRESS_PATTERN)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86400)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
+Dollars = Annotated[float, msgspec.Meta(ge=0, le=100_000)]  # per million tokens
 
 MAX_STEPS = 100
 
@@ -47,6 +49,7 @@ class Limits(Strict, frozen=True):
     flows_per_message: Annotated[int, msgspec.Meta(ge=1, le=100)] = 12
     memory_characters: Annotated[int, msgspec.Meta(ge=200, le=100_000)] = 8000
     notes_characters: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 3000
+    result_characters: Annotated[int, msgspec.Meta(ge=1000, le=1_000_000)] = 30_000
     concurrent_tasks: Count = 256
     lease_seconds: Annotated[float, msgspec.Meta(ge=1, le=300)] = 8
     drain_seconds: Seconds = 20
@@ -58,7 +61,47 @@ class Model(Strict, frozen=True):
     api: Api | None = None
     api_key_env: Annotated[str, msgspec.Meta(pattern=VARIABLE_PATTERN)] | None = None
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
-    max_output_tokens: Annotated[int, msgspec.Meta(ge=16)] | None = None
+    max_output_tokens: Annotated[int, msgspec.Meta(ge=16, le=10**7)] | None = None
+    context_tokens: Annotated[int, msgspec.Meta(ge=4000, le=10**8)] | None = None
+    concurrent_calls: Count | None = None
+    fallbacks: Annotated[tuple[str, ...], msgspec.Meta(max_length=5)] | None = None
+
+
+class Budget(Strict, frozen=True):
+    tokens: Annotated[int, msgspec.Meta(ge=0, le=budgets.MAX_TOKENS)] | None = None
+    usd: Annotated[float, msgspec.Meta(ge=0, le=budgets.MAX_USD)] | None = None
+
+
+class Budgets(Strict, frozen=True):
+    task: Budget
+    flow: Budget
+    role: Budget
+    day: Budget
+    month: Budget
+    reserve: Budget
+
+
+class Price(Strict, frozen=True):
+    input: Dollars
+    output: Dollars
+    as_of: date
+    cached: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class Rate(Strict, frozen=True):
+    per_usd: Annotated[float, msgspec.Meta(ge=1e-6, le=1e7)]
+    as_of: date
+
+
+class PriceTable(Strict, frozen=True):
+    currency: str
+    rates: dict[str, Rate]
+    models: dict[Text, Price]
+
+    @property
+    def per_usd(self) -> float:
+        return 1 if self.currency == "USD" else self.rates[self.currency].per_usd
 
 
 class Embedding(Strict, frozen=True):
@@ -79,6 +122,7 @@ class Config(Strict, frozen=True):
     timezone: str
     teams: dict[Name, Team]
     models: dict[Name, Model]
+    budgets: Budgets
     common_tools: tuple[str, ...] = ()
     feeds: dict[Name, dict[Text, str]] = msgspec.field(default_factory=dict)  # by topic, then name
     profile: Profile = Profile()
@@ -92,6 +136,7 @@ class Role(Strict, frozen=True):
     team: str
     deliverable: str = "report"
     model: str = "default"
+    budget: Budget = Budget()
     tools: tuple[str, ...] = ()
     may_ask: tuple[str, ...] = ()
 
@@ -204,6 +249,7 @@ class Company:
     config: Config
     channels: Channels
     memory: Memory
+    prices: PriceTable
     charter: str
     roles: dict[str, Role]
     personas: dict[str, str]
@@ -222,6 +268,23 @@ class Company:
     @property
     def today(self) -> date:
         return datetime.now(self.zone).date()
+
+    def budget(self, name: str) -> budgets.Amount:
+        """As the files seed it."""
+        kind, _, role = name.partition("/")
+        usual = getattr(self.config.budgets, kind)
+        own = self.roles[role].budget if role in self.roles else usual
+        usd = usual.usd if own.usd is None else own.usd
+        return budgets.Amount(usual.tokens if own.tokens is None else own.tokens, round(usd * budgets.MICRO))
+
+    def find_budget(self, typed: str) -> str:
+        """The name of a company-wide budget, or of the budget of the role that was typed."""
+        wanted = _spelling(typed).removeprefix(budgets.ROLE)
+        if wanted in budgets.COMPANY_WIDE and not typed.startswith(budgets.ROLE):
+            return wanted
+        if role := _find(wanted, self.roles):
+            return budgets.of_role(role)
+        raise NotFound(unknown("budget", typed, [*budgets.COMPANY_WIDE, *self.roles]))
 
     def moment(self, at: datetime) -> str:
         """A recent time, briefly."""

@@ -18,6 +18,7 @@ _CLAIM = """
     WHERE task = ANY(ARRAY(
         SELECT task FROM leases AS this
         WHERE role = ANY(%(roles)s) AND NOT waiting AND NOT paused AND until < clock_timestamp()
+          AND held_until < clock_timestamp()
           AND task <> ALL(%(busy)s) AND (%(flow)s::text IS NULL OR flow = %(flow)s)
           AND (conversation IS NULL OR asked_by IS NOT NULL OR NOT EXISTS (
               SELECT FROM leases WHERE conversation = this.conversation AND position < this.position))
@@ -34,6 +35,13 @@ _EXTEND = """
     )
     SELECT task FROM held"""
 
+_RECONSIDER = """
+    UPDATE leases SET held_until = '-infinity' WHERE task IN (
+        SELECT task FROM leases
+        WHERE held_until > '-infinity' AND role = ANY(%(roles)s)
+          AND (%(flow)s::text IS NULL OR flow = %(flow)s)
+        FOR UPDATE SKIP LOCKED)"""
+
 
 class Leases:
     def __init__(self, database: Database, seconds: float) -> None:
@@ -46,6 +54,10 @@ class Leases:
         """Take the oldest free tasks of these roles, but not the `busy` ones that the caller still runs."""
         params = {"roles": [*roles], "limit": limit, "busy": [*busy], "flow": flow, "seconds": self._seconds}
         return [Lease(*row) for row in await self._database.query(_CLAIM, params)]
+
+    async def reconsider(self, roles: Collection[str], flow: str | None = None) -> None:
+        """Let the tasks that a budget holds ask again."""
+        await self._database.query(_RECONSIDER, {"roles": [*roles], "flow": flow})
 
     async def renew(self, leases: Collection[Lease]) -> set[str]:
         """Extend the leases, and return the tasks that are still held."""

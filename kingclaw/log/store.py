@@ -13,6 +13,7 @@ from kingclaw.errors import BadInput, KingClawError, NotFound
 from kingclaw.log.database import Database, Params
 from kingclaw.text import scrub
 from proto import subjects
+from proto.budgets import TaskHeld
 from proto.events import Body, Event
 
 MAX_APPEND_BYTES = 64 * 2**20
@@ -38,7 +39,21 @@ class Forbidden(Exception):
     """This database user does not write that kind of stream or event, or the event belongs elsewhere."""
 
 
-_REFUSALS = {"conflict": VersionConflict, "lost": LeaseLost, "forbidden": Forbidden}
+class Crowded(Exception):
+    """A budget has room for the call only once others in flight have settled. Ask again."""
+
+
+class Held(Exception):
+    """A budget is spent. `task.held` was written in place of the intent, and the lease is given up."""
+
+
+_REFUSALS = {
+    "conflict": VersionConflict,
+    "lost": LeaseLost,
+    "forbidden": Forbidden,
+    "crowded": Crowded,
+    "held": Held,
+}
 
 
 class NewEvent(msgspec.Struct, frozen=True):
@@ -85,10 +100,12 @@ class EventLog:
         rehearsal: bool = False,
         fence: int | None = None,
         texts: Sequence[str] = (),
+        claim: msgspec.Struct | None = None,
     ) -> None:
         """Commit `events` after version `expected`, with the `texts` that they name by `text_hash`.
 
-        Raises VersionConflict, LeaseLost or Forbidden, and then nothing was written.
+        Raises VersionConflict, LeaseLost or Forbidden, and then nothing was written. With a `claim` on
+        the budgets, the one event is the intent of a model call, and Crowded or Held may be raised too.
         """
         item = {
             "stream": stream,
@@ -99,6 +116,7 @@ class EventLog:
             "fence": fence,
             "first_id": events[0].id,
             "texts": texts,
+            "claim": claim,
             "events": [
                 {
                     "id": event.id,
@@ -144,6 +162,8 @@ class EventLog:
         for pending, (outcome, woken) in zip(batch, rows, strict=True):
             if outcome == "ok":
                 topics.update(pending.types, map(subjects.work, woken))
+            elif outcome == "held":
+                topics.add(TaskHeld.TYPE)
             if pending.done.done():
                 continue
             if outcome == "ok":

@@ -33,6 +33,8 @@ async def load_prompt(log: EventLog, started: te.TaskStarted) -> Prompt | None:
 async def read_transcript(log: EventLog, task: Task) -> Transcript:
     transcript = Transcript(**msgspec.structs.asdict(task))
     messages = transcript.messages
+    results: list[tuple[int, te.ToolReturned]] = []  # each with its place in `messages`
+    sent = 0  # how many messages the model has been sent
     for event in await log.stream(task_stream(task.id)):
         match event.body:
             case te.TaskStarted() as started if prompt := await load_prompt(log, started):
@@ -40,7 +42,18 @@ async def read_transcript(log: EventLog, task: Task) -> Transcript:
                 messages += [Message("system", prompt.instructions), Message("user", prompt.brief)]
             case te.ModelReplied(text=text, calls=calls):
                 messages.append(Message("assistant", text, calls))
+            case te.ModelRequested():
+                sent = len(messages)
+            case te.ResultsShortened(kept=kept):
+                for number, characters in kept.items():
+                    place, whole = results[number - 1]
+                    content = whole.shortened(number, characters).content
+                    if place < sent:
+                        messages.append(Message("tool", content, call_id=whole.call.id, replaces=True))
+                    else:
+                        messages[place].content = content
             case te.ToolReturned() as returned:
+                results.append((len(messages), returned))
                 messages.append(Message("tool", returned.content, call_id=returned.call.id))
             case te.TaskCorrected(text=text):
                 messages.append(Message("user", text))

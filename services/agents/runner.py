@@ -1,8 +1,9 @@
 """Runs one task under its lease. An outside call follows a committed intent, and its result is an event."""
 
 import asyncio
+import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,7 +16,8 @@ from kingclaw.company.models import ModelEndpoint
 from kingclaw.company.schema import Company
 from kingclaw.errors import KingClawError, Unavailable
 from kingclaw.log.leases import Lease
-from kingclaw.log.store import EventLog, LeaseLost, NewEvent, VersionConflict, text_hash
+from kingclaw.log.store import Crowded, EventLog, Held, LeaseLost, NewEvent, VersionConflict, text_hash
+from kingclaw.loop import SWEEP_SECONDS
 from kingclaw.settings import Settings
 from kingclaw.text import clip, scrub, to_json
 from kingclaw.views.dossier import Dossier, load_dossier
@@ -23,15 +25,20 @@ from kingclaw.views.transcript import Prompt, load_prompt
 from proto import task_events as te
 from proto.events import Body
 from proto.ids import task_stream
-from services.agents import brief
+from proto.work import Usage
+from services.agents import brief, window
+from services.agents.budget import Claim, claim
 from services.agents.context import ToolContext
 from services.agents.model.client import ModelClient
 from services.agents.model.errors import ModelError
+from services.agents.model.usage import estimate
 from services.agents.state import TaskState
 from services.agents.turns import CallModel, RunTool, Turns
 
 # The model for a role, in a flow with or without the rehearsal flag.
 ChooseModel = Callable[[str, bool], Awaitable[ModelEndpoint]]
+
+CROWDED_SECONDS = 0.05  # the first wait for calls in flight to settle; it doubles
 
 logger = structlog.get_logger()
 
@@ -52,8 +59,8 @@ class _Drained(Exception):
 
 
 async def run_task(place: Workplace, lease: Lease) -> bool:
-    """Work until the task ends, waits on a question, or must be left to another. True if it has ended."""
-    with suppress(LeaseLost, VersionConflict, _Drained):
+    """Work until the task ends, has to wait, or must be left to another. True if it has ended."""
+    with suppress(LeaseLost, VersionConflict, Held, _Drained):
         return await _Run(place, lease, await load_dossier(place.log, lease.flow, lease.task)).run()
     return False
 
@@ -75,7 +82,7 @@ class _Run:
     async def run(self) -> bool:
         try:
             await self._work()
-        except (LeaseLost, VersionConflict, _Drained, Unavailable):
+        except (LeaseLost, VersionConflict, Held, _Drained, Unavailable):
             raise
         except Exception as error:
             # A bug must end the task with a reason, or it would be claimed and crash again for ever.
@@ -90,7 +97,7 @@ class _Run:
         for event in self._past:
             self._state.evolve(event.id, event.body)
         turns = Turns(self._place.company, self._dossier, self._given, self._state)
-        if self._state.started and not self._state.question:
+        if self._state.started and not self._state.held and not self._state.question:
             self._record(te.TaskResumed())
         await self._begin(turns)
         while not self._state.ended:
@@ -122,25 +129,58 @@ class _Run:
             instructions, tools, *hashes = map(text_hash, self._unsaved_texts)
             self._record(te.TaskStarted(given.task, instructions, tools, tuple(hashes)))
 
+    async def _models(self) -> list[ModelEndpoint]:
+        """The one that the task is on, then the fallbacks that are left."""
+        first = await self._place.choose_model(self._given.role, self._dossier.started.rehearsal)
+        return [first, *first.fallbacks][min(self._state.fallbacks, len(first.fallbacks)) :]
+
     async def _call_model(self, turns: Turns, action: CallModel) -> None:
         assert self._prompt is not None
+        client, state = self._place.client, self._state
         try:
-            model = await self._place.choose_model(self._given.role, self._dossier.started.rehearsal)
+            model, *fallbacks = await self._models()
         except KingClawError as error:
             self._record(turns.fail("model", str(error)))
             return
-        if action.wait:
+        await self._rest(action.wait)
+        fixed = window.prompt_tokens(self._prompt)
+        turns.page = min(self._place.company.limits.result_characters, model.context_tokens // 4)
+        if shortened := window.shorten(state, fixed, model.context_tokens - model.reply_tokens, turns.page):
+            self._record(shortened)
+        if client.slots(model).locked():
+            await self._commit()
+        # The slot comes first, so that a task which waits for one has reserved nothing.
+        async with client.slots(model):
+            reserved = await self._reserve(model, window.input_tokens(fixed, state))
+            began = time.monotonic()
+            try:
+                self._record(await client.call(model, self._prompt, state.history, action.seconds, reserved))
+            except ModelError as error:
+                fallback = fallbacks[0].name if fallbacks else None
+                self._record(turns.model_failed(error, time.monotonic() - began, fallback))
+
+    async def _reserve(self, model: ModelEndpoint, input_tokens: int) -> Usage:
+        """Commit the intent of a call together with its claim on the budgets. Raises Held."""
+        flow = self._dossier.started
+        if flow.rehearsal:
+            await self._intend(te.ModelRequested(model.name))
+            return Usage()
+        intent = te.ModelRequested(model.name, estimate(model, input_tokens, model.reply_tokens))
+        wait = CROWDED_SECONDS
+        while True:
+            with suppress(Crowded):
+                await self._intend(
+                    intent, claim(self._place.company, flow, self._given, model.name, intent.reserved)
+                )
+                return intent.reserved
+            await self._rest(wait * random.uniform(0.5, 1))
+            wait = min(wait * 2, SWEEP_SECONDS)
+
+    async def _rest(self, seconds: float) -> None:
+        if seconds:
             await self._commit()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._place.draining.wait(), action.wait)
-        await self._intend(te.ModelRequested(model.name))
-        began = time.monotonic()
-        try:
-            self._record(
-                await self._place.client.call(model, self._prompt, self._state.history, action.seconds)
-            )
-        except ModelError as error:
-            self._record(turns.model_failed(error, time.monotonic() - began))
+                await asyncio.wait_for(self._place.draining.wait(), seconds)
 
     async def _run_tool(self, action: RunTool) -> None:
         await self._intend(te.ToolRequested(action.call))
@@ -174,13 +214,22 @@ class _Run:
             te.ToolReturned(action.call, result, problem, seconds=round(time.monotonic() - began, 3))
         )
 
-    async def _intend(self, intent: Body) -> None:
+    async def _intend(self, intent: Body, claimed: Claim | None = None) -> None:
         """The commit fails if the task was withdrawn or taken over, and then the call is never made."""
         if self._place.draining.is_set():
             await self._commit()
             raise _Drained
-        self._record(intent)
-        await self._commit()
+        if claimed is None:
+            self._record(intent)
+            await self._commit()
+            return
+        # Two appends in one round trip and one commit, so that what came before is kept if the claim fails.
+        event, after = NewEvent(intent, cause=self._cause), self._version + len(self._unsaved)
+        appends = self._commit(), self._append(after, [event], claim=claimed)
+        for error in filter(None, await asyncio.gather(*appends, return_exceptions=True)):
+            raise error
+        self._version, self._cause = after + 1, event.id
+        self._state.evolve(event.id, intent)
 
     def _record(self, body: Body) -> None:
         """Events wait here only until the next outside call, so a reply and what follows share a commit."""
@@ -192,14 +241,20 @@ class _Run:
     async def _commit(self) -> None:
         events, texts, self._unsaved, self._unsaved_texts = self._unsaved, self._unsaved_texts, [], []
         if events:
-            task, flow, fence = self._lease
-            await self._place.log.append(
-                task_stream(task),
-                self._version,
-                events,
-                actor=self._given.role,
-                flow=flow,
-                fence=fence,
-                texts=texts,
-            )
+            await self._append(self._version, events, texts=texts)
             self._version += len(events)
+
+    async def _append(
+        self, version: int, events: list[NewEvent], *, texts: Sequence[str] = (), claim: Claim | None = None
+    ) -> None:
+        task, flow, fence = self._lease
+        await self._place.log.append(
+            task_stream(task),
+            version,
+            events,
+            actor=self._given.role,
+            flow=flow,
+            fence=fence,
+            texts=texts,
+            claim=claim,
+        )

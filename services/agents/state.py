@@ -4,7 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from msgspec.structs import replace
+
 from proto import task_events as te
+from proto.budgets import TaskHeld
 from proto.events import Body
 from proto.work import Usage
 from services.agents.model.reply import History
@@ -13,13 +16,18 @@ from services.agents.model.reply import History
 @dataclass
 class TaskState:
     started: te.TaskStarted | None = None
-    history: History = field(default_factory=list)
+    history: History = field(default_factory=list)  # as the model is shown it
+    shortened: dict[int, int] = field(default_factory=dict)  # by result, the characters that it is shown
+    counted: tuple[int, int] = (0, 0)  # the server's count of tokens, and how much of the history it covers
     open_calls: list[te.ToolCall] = field(default_factory=list)
     results: list[tuple[UUID, te.ToolReturned]] = field(default_factory=list)  # with the id of each event
     calls_made: Counter[str] = field(default_factory=Counter)
     question: te.QuestionAsked | None = None
     failure: te.ModelFailed | None = None
     failures: int = 0  # in a row
+    fallbacks: int = 0  # how many models have been given up
+    reserved: Usage | None = None  # by the model call in flight
+    held: bool = False
     unanswered_intents: int = 0  # in a row: each was in flight when a holder died
     turns: int = 0
     bad_turns: set[int] = field(default_factory=set)
@@ -35,18 +43,28 @@ class TaskState:
             self.unanswered_intents = 0
             self.seconds += event.seconds
 
+        self.held = isinstance(event, TaskHeld)
         match event:
             case te.TaskStarted():
                 self.started = event
+            case te.TaskResumed() if self.reserved:
+                self.usage, self.reserved = self.usage + self.reserved, None
+            case te.ModelRequested():
+                self.reserved = event.reserved
             case te.ModelReplied():
                 self.history.append(event)
+                self.counted, self.reserved = (event.usage.tokens, len(self.history)), None
                 self.open_calls = list(event.calls)
                 self.turns += 1
                 self.failure, self.failures = None, 0
                 self.usage += event.usage
             case te.ModelFailed():
                 self.failure, self.failures = event, self.failures + 1
-                self.usage += event.usage
+                self.usage, self.reserved = self.usage + event.usage, None
+                if event.fallback:
+                    self._fall_back()
+            case te.ResultsShortened():
+                self._shorten(event.kept)
             case te.ToolReturned():
                 self.history.append(event)
                 self.open_calls, self.question = self.open_calls[1:], None
@@ -63,6 +81,19 @@ class TaskState:
                 self.question = event
             case te.TaskCompleted() | te.TaskFailed():
                 self.ended = True
+
+    def _fall_back(self) -> None:
+        """One model's reasoning means nothing to another, whose server would refuse it."""
+        self.fallbacks, self.failures, self.failure = self.fallbacks + 1, 0, None
+        self.history = [replace(e, raw=[]) if isinstance(e, te.ModelReplied) else e for e in self.history]
+
+    def _shorten(self, kept: dict[int, int]) -> None:
+        places = [place for place, entry in enumerate(self.history) if isinstance(entry, te.ToolReturned)]
+        for number, characters in kept.items():
+            self.history[places[number - 1]] = self.results[number - 1][1].shortened(number, characters)
+        self.shortened |= kept
+        if not all(kept.values()):
+            self.counted = (0, 0)
 
     def _mistake(self, reason: str) -> None:
         self.bad_turns.add(self.turns)

@@ -23,6 +23,7 @@ from proto.deliverables import (
     Strategy,
 )
 from proto.plan import CHAIRMAN, Step
+from proto.task_events import READ_RESULT
 from proto.work import Assignment
 from services.agents.evidence import Figure, Measured, measured_in, trace
 from services.agents.state import TaskState
@@ -30,7 +31,8 @@ from services.agents.state import TaskState
 MAX_CHARTS = 4
 
 _QUOTES_FIGURES = (Briefing, MarketStructure, Case, Strategy, Backtest, Analysis)
-_HEARSAY = ("sessions_send", "memory_", "flow_status")  # these return what a model wrote
+# These return what a model wrote. A page may be of one of them, or cut a number in two, so the whole counts.
+_HEARSAY = ("sessions_send", "memory_", "flow_status", READ_RESULT)
 _NO_SOURCE = "no tool result in this flow has the price"
 
 

@@ -16,7 +16,7 @@ from proto.events import Body
 from proto.ids import task_id
 from proto.requests import Message
 from proto.work import Assignment
-from services.agents import tools
+from services.agents import tools, window
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
 from services.agents.state import TaskState
@@ -52,6 +52,7 @@ class Turns:
         self._dossier = dossier
         self._given = given
         self._state = state
+        self.page = company.limits.result_characters
         self._step = dossier.started.plan.step(given.step)
         role = company.roles[given.role]
         self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != given.role}
@@ -72,6 +73,7 @@ class Turns:
                 f"Colleagues: {colleagues}.",
                 Question,
             )
+        self._offered[te.READ_RESULT] = (window.DESCRIPTION, window.ReadResult)
         self._offered["give_up"] = (
             "End the task as failed, which calls the chairman. A last resort.",
             GiveUp,
@@ -111,16 +113,20 @@ class Turns:
     def fail(self, code: te.FailureCode, reason: str) -> te.TaskFailed:
         return te.TaskFailed(self._given.task, code, clip(reason, 2000), self._state.usage)
 
-    def model_failed(self, error: ModelError, seconds: float) -> te.ModelFailed:
+    def model_failed(self, error: ModelError, seconds: float, fallback: str | None) -> te.ModelFailed:
         reason, wait = error.reason, None
         attempt = self._state.failures + 1
-        if error.wait is not None and error.wait > MAX_RETRY_WAIT:
+        if error.code == "context" and window.droppable(self._state):
+            wait = 0.0
+        elif error.wait is not None and error.wait > MAX_RETRY_WAIT:
             reason += f" (it asks for a wait of {error.wait:.0f} s)"
         elif error.retry and attempt >= self._limits.model_attempts:
             reason += f" (tried {attempt} times)"
         elif error.retry:
             backoff = self._limits.retry_seconds * 2 ** (attempt - 1) * random.uniform(1, 1.25)
             wait = round(min(max(backoff, error.wait or 0), MAX_RETRY_WAIT), 3)
+        if wait is None and fallback and not error.answered:
+            return te.ModelFailed(reason, 0.0, error.usage, round(seconds, 3), error.code, fallback)
         return te.ModelFailed(reason, wait, error.usage, round(seconds, 3), error.code)
 
     def _complete(self, kind: str, output: dict[str, Any]) -> te.TaskCompleted:
@@ -168,6 +174,8 @@ class Turns:
                 raise BadInput(f"the arguments of {call.name} are not valid: {explain(error)}") from None
             if isinstance(arguments, GiveUp):
                 return self.fail("gave_up", f"{self._given.role} gave up: {arguments.reason}")
+            if isinstance(arguments, window.ReadResult):
+                return window.read_result(call, arguments, self._state, self.page)
             if isinstance(arguments, Question):
                 return self._ask(call, arguments)
             if call.name in self._tools:

@@ -31,6 +31,7 @@ class Worker:
     @asynccontextmanager
     async def running(self, bus: Bus, drain_seconds: float) -> AsyncIterator[None]:
         """On leaving, calls in flight get `drain_seconds` to finish, and the rest goes to other replicas."""
+        await self._leases.reconsider(self._roles, self._flow)  # the files may have new budgets or models
         async with (
             bus.wakes([StepWithdrawn.TYPE, CompanyPaused.TYPE]) as withdrawn,
             bus.wakes(map(subjects.work, self._roles)) as work,

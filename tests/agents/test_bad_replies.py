@@ -212,7 +212,8 @@ async def test_a_reply_with_no_usable_usage_is_accepted(office, model, api, usag
     model.script("ceo", either(choice(content="Yes.") | {"usage": usage}, output(text) | {"usage": usage}))
     flow = await office.wait(await office.client.ask("ceo", "Well?"))
 
-    assert (flow.result.content, flow.usage.calls, flow.usage.input_tokens) == ({"text": "Yes."}, 1, 0)
+    assert (flow.result.content, flow.usage.calls, flow.usage.estimated) == ({"text": "Yes."}, 1, 1)
+    assert flow.usage.input_tokens > len(model.requests[0].instructions) / 4  # so the budgets still hold
 
 
 async def test_nul_and_lone_surrogates_are_replaced_in_text_and_in_arguments(office, model, api):

@@ -181,6 +181,7 @@ $$;
 
 -- The one way to write events. Each item of `appends` is all or nothing and has an outcome of its own:
 -- ok, forbidden (not this user's to write), lost (the task is withdrawn or taken over) or conflict.
+-- An item with a `claim` is the intent of one model call, and may also be crowded or held: see `reserve`.
 CREATE FUNCTION append(appends json) RETURNS TABLE (outcome text, woken text[])
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
 DECLARE
@@ -190,6 +191,7 @@ DECLARE
     item record;
     this_task text;
     added events;
+    hold json;
 BEGIN
     -- Positions are handed out under this lock, which the commit releases. So they become visible in
     -- order, and a reader that has seen position N can never later find an event below it.
@@ -198,10 +200,11 @@ BEGIN
 
     FOR item IN SELECT * FROM json_to_recordset(appends) AS (
         stream text, expected integer, flow text, actor text, rehearsal boolean, fence integer,
-        first_id uuid, events json, texts text[]
+        first_id uuid, events json, texts text[], claim json
     ) LOOP
         woken := '{}';
         outcome := 'ok';
+        hold := NULL;
         this_task := substring(item.stream FROM '^task-(.*)');
         IF NOT EXISTS (
             SELECT FROM writers
@@ -215,7 +218,8 @@ BEGIN
         ) THEN
             outcome := 'forbidden';
         ELSIF EXISTS (SELECT FROM events WHERE id = item.first_id AND stream = item.stream) THEN
-            NULL;  -- the retry of a commit whose reply was lost
+            -- The retry of a commit whose reply was lost.
+            SELECT CASE type WHEN 'task.held' THEN 'held' ELSE 'ok' END INTO outcome FROM events WHERE id = item.first_id;
         ELSIF split_part(item.stream, '-', 1) = 'task' AND NOT EXISTS (
             SELECT FROM leases
             WHERE task = this_task AND flow = item.flow AND fence = item.fence
@@ -228,15 +232,23 @@ BEGIN
         ) THEN
             outcome := 'conflict';
         ELSE
+            IF item.claim IS NOT NULL THEN
+                SELECT * INTO outcome, hold FROM reserve(this_task, item.claim);
+                IF outcome = 'crowded' THEN
+                    RETURN NEXT;
+                    CONTINUE;
+                END IF;
+            END IF;
             PERFORM store_blob(convert_to(body, 'UTF8')) FROM unnest(item.texts) AS body;
             FOR added IN
                 INSERT INTO events
-                SELECT head + e.n, e.id, item.stream, item.expected + e.n, e.type, e.schema_version,
+                SELECT head + e.n, e.id, item.stream, item.expected + e.n,
+                       CASE WHEN hold IS NULL THEN e.type ELSE 'task.held' END, e.schema_version,
                        item.flow, e.cause, item.actor,
                        -- A flow keeps the rehearsal flag that it started with, whatever a later writer says.
                        coalesce((SELECT rehearsal FROM events WHERE stream = 'flow-' || item.flow AND version = 1),
                                 item.rehearsal),
-                       clock_timestamp(), e.data
+                       clock_timestamp(), coalesce(hold, e.data)
                 FROM ROWS FROM (
                     json_to_recordset(item.events)
                     AS (id uuid, type text, schema_version smallint, cause uuid, data json)
@@ -244,6 +256,7 @@ BEGIN
                 RETURNING *
             LOOP
                 head := added.position;
+                woken := woken || track_spend(added);
                 woken := woken || track_work(added);
             END LOOP;
         END IF;

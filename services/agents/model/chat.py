@@ -31,9 +31,9 @@ def _message(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> dic
         return {"role": "tool", "tool_call_id": entry.call.id, "content": entry.content}
     if isinstance(entry, te.TaskCorrected):
         return {"role": "user", "content": entry.text}
-    if entry.api == "chat":
+    if entry.api == "chat" and entry.raw:
         return entry.raw[0]
-    # The role was moved to this API in mid-task.
+    # The task was moved to this API, or to a fallback, midway.
     calls = [{"id": call.id, "type": "function", "function": echo(call)} for call in entry.calls]
     return {"role": "assistant", "content": entry.text} | ({"tool_calls": calls} if calls else {})
 

@@ -13,12 +13,14 @@ import httpx2
 import openai
 
 from kingclaw.company.models import ModelEndpoint
-from kingclaw.text import clip, scrub
+from kingclaw.text import clip, scrub, to_json
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
+from proto.work import Usage
 from services.agents.model import chat, responses
 from services.agents.model.errors import ModelError, cut_short, server_error
-from services.agents.model.reply import History, Reply, read_usage
+from services.agents.model.reply import History, Reply, tokens_in
+from services.agents.model.usage import estimate, read_usage
 
 MAX_REPLY_BYTES = 8 * 2**20
 MAX_CALLS_PER_REPLY = 20
@@ -31,15 +33,24 @@ _SECRET_IN_ERRORS, _SECRET_IN_REPLIES = 8, 20
 class ModelClient:
     def __init__(self) -> None:
         self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
+        self._slots: dict[tuple[str, str, int], asyncio.Semaphore] = {}
 
     async def close(self) -> None:
         for client in self._clients.values():
             await client.close()
 
+    def slots(self, model: ModelEndpoint) -> asyncio.Semaphore:
+        """The cap on this process's concurrent calls to one model, which all its roles share."""
+        key = (model.base_url, model.name, model.concurrent_calls)
+        return self._slots.setdefault(key, asyncio.Semaphore(model.concurrent_calls))
+
     async def call(
-        self, model: ModelEndpoint, prompt: Prompt, history: History, seconds: float
+        self, model: ModelEndpoint, prompt: Prompt, history: History, seconds: float, reserved: Usage
     ) -> te.ModelReplied:
-        """Makes exactly one request. Raises ModelError, whose reason never holds the key."""
+        """Makes exactly one request. Raises ModelError, whose reason never holds the key.
+
+        Where the server gives no count of the tokens, they are estimated from what was `reserved`.
+        """
         wire = responses if model.api == "responses" else chat
         began = time.monotonic()
         try:
@@ -47,7 +58,7 @@ class ModelClient:
             if len(model.api_key) >= _SECRET_IN_REPLIES:
                 content = content.replace(model.api_key.encode(), b"[key]")
             body = _decode(content)
-            usage = read_usage(body, *wire.USAGE_KEYS)
+            usage = read_usage(model, body, *wire.USAGE_KEYS)
             try:
                 text, calls, raw = _checked(wire.reply, body, history)
                 # Some servers call a reply complete although they cut it off.
@@ -57,10 +68,14 @@ class ModelClient:
                 error.usage = usage  # an unusable reply is billed all the same
                 raise
         except ModelError as error:
+            if error.billed and not error.usage.tokens:
+                error.usage = reserved
             if len(model.api_key) >= _SECRET_IN_ERRORS:
                 error.reason = error.reason.replace(model.api_key, "[key]")
             error.reason = clip(error.reason, MAX_REASON)
             raise
+        if reserved.tokens and not usage.tokens:
+            usage = estimate(model, reserved.input_tokens, tokens_in(to_json(raw)))
         return te.ModelReplied(text, tuple(calls), model.api, raw, usage, round(time.monotonic() - began, 3))
 
     async def _post(self, model: ModelEndpoint, body: dict[str, Any], seconds: float) -> bytes:
@@ -81,10 +96,12 @@ class ModelClient:
                     content += chunk
                     if len(content) > MAX_REPLY_BYTES:
                         raise ModelError(
-                            f"the model's reply is larger than {MAX_REPLY_BYTES >> 20} MiB", retry=False
+                            f"the model's reply is larger than {MAX_REPLY_BYTES >> 20} MiB",
+                            retry=False,
+                            billed=True,
                         )
         except TimeoutError:
-            raise ModelError(f"the model timed out after {seconds:.3g} s", retry=True) from None
+            raise ModelError(f"the model timed out after {seconds:.3g} s", retry=True, billed=True) from None
         except openai.APIStatusError as error:
             said = None if _too_deep(error.body) else scrub(error.body)
             raise server_error(error.status_code, said, _retry_after(error.response)) from None

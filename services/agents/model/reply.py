@@ -8,10 +8,9 @@ import msgspec
 
 from kingclaw.text import DECODE_ERRORS, scrub, to_json
 from proto import task_events as te
-from proto.work import Usage
 
-# The conversation after the brief.
-History = list[te.ModelReplied | te.ToolReturned | te.TaskCorrected]
+Entry = te.ModelReplied | te.ToolReturned | te.TaskCorrected
+History = list[Entry]  # the conversation after the brief
 
 
 class Reply(NamedTuple):
@@ -67,11 +66,6 @@ def _storable(arguments: str) -> str:
         return arguments
 
 
-def read_usage(body: dict[str, Any], given: str, generated: str) -> Usage:
-    def count(*path: str) -> int:
-        value: Any = body.get("usage")
-        for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value if type(value) is int and 0 <= value < 2**31 else 0
-
-    return Usage(1, count(given), count(f"{given}_details", "cached_tokens"), count(generated))
+def tokens_in(text: str) -> int:
+    """An estimate for any tokenizer: a Chinese character, or three of English or JSON, to a token."""
+    return len(text.encode(errors="replace")) // 3 + 1

@@ -36,9 +36,9 @@ def _items(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> list[
         return [{"type": "function_call_output", "call_id": entry.call.id, "output": entry.content}]
     if isinstance(entry, te.TaskCorrected):
         return [{"role": "user", "content": entry.text}]
-    if entry.api == "responses":
+    if entry.api == "responses" and entry.raw:
         return entry.raw
-    # The role was moved to this API in mid-task.
+    # The task was moved to this API, or to a fallback, midway.
     said = [{"role": "assistant", "content": entry.text}] if entry.text else []
     return said + [{"type": "function_call", "call_id": call.id, **echo(call)} for call in entry.calls]
 
