@@ -62,7 +62,7 @@ async def test_a_role_cannot_use_the_tool_of_another(office, model):
     await office.spawn(ROLE, files=await office.prices())
 
     own = [name for name in model.requests[0].tools if name not in office.company.config.common_tools]
-    assert own == [*office.company.roles[ROLE].tools, "give_up", "submit"]
+    assert own == [*office.company.roles[ROLE].tools, "read_result", "give_up", "submit"]
     assert "unknown tool 'backtest'" in model.requests[1].results[0]["error"]
     assert await office.events("task.tool_requested") == []
 
@@ -82,7 +82,7 @@ async def test_a_task_has_a_limit_of_turns(idle_office, model):
     model.always(ROLE, call("price_stats"))
 
     assert ((await failure(idle_office, ROLE)).code, len(model.requests)) == ("turns", 5)
-    assert "no price file" in model.requests[-1].results[0]["error"]
+    assert "has no prices" in model.requests[-1].results[0]["error"]
 
 
 async def test_the_time_limit_of_a_task_cuts_its_model_call_short(idle_office, model):
