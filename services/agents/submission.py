@@ -25,7 +25,8 @@ from proto.deliverables import (
 from proto.plan import CHAIRMAN, Step
 from proto.task_events import READ_RESULT
 from proto.work import Assignment
-from services.agents.evidence import Figure, Measured, measured_in, trace
+from services.agents.evidence import Measured, measured_in, proposed_in, trace
+from services.agents.prose import Figure
 from services.agents.state import TaskState
 
 MAX_CHARTS = 4
@@ -51,7 +52,9 @@ def accept(
     if isinstance(deliverable, _QUOTES_FIGURES) or (
         step.deliverable == "report" and (state.calls_made["ad_metrics"] or dossier.work_of("ad_metrics"))
     ):
-        sources, unsupported = trace(written, _known(dossier, given, state))
+        sources, unsupported = trace(
+            written, [*_known(dossier, given, state), *proposed_in(written, given.task)]
+        )
         _refuse_invented_prices(unsupported, state)
         output |= _evidence(sources, unsupported)
     drawn = [r.result["chart"] for _, r in state.results if r.call.name == "draw_chart" and r.result]
@@ -81,6 +84,7 @@ def _known(dossier: Dossier, given: Assignment, state: TaskState) -> Iterator[Me
             continue
         if output.type in (*DELIVERABLES, ANSWER):
             yield from measured_in(output.content.get("figures"), "backtest", output.task)
+            yield from proposed_in(output.content, output.task)
             yield from (Measured(**source) for source in output.content.get("sources", {}).values())
         else:
             yield from measured_in(output.content, output.type, output.task)
