@@ -1,8 +1,9 @@
 """The CEO's side of a conversation, by keywords."""
 
 import re
+from datetime import datetime
 
-from kingclaw.local.rehearsal.conversation import Call, Conversation
+from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
 
 _PROFILE = {
     "business": "業務|business",
@@ -11,6 +12,24 @@ _PROFILE = {
     "watchlist": "自選清單|自選股|watchlist",
     "risk_limits": "風險上限|risk limits",
     "ad_targets": "廣告目標|ad targets",
+}
+_DAYS = ("日天", "一", "二", "三", "四", "五", "六")
+_ENGLISH_DAYS = ("sun", "mon", "tues", "wednes", "thurs", "fri", "satur")
+_EVERY = re.compile(
+    r"(?i)每個?(?:(?:週|周|星期|禮拜)(?P<day>[一二三四五六日天])|(?P<work>工作日|交易日|平日)|天|日)"
+    rf"|every (?:(?P<english>{'|'.join(_ENGLISH_DAYS)})|(?P<week>week))?day"
+)
+_CLOCK = re.compile(
+    r"(?i)(?P<part>凌晨|早上|上午|中午|下午|傍晚|晚上|at )? ?(?P<hour>\d\d?|[一二兩三四五六七八九十]{1,3})"
+    r"(?: ?[點点] ?(?P<minutes>半|\d\d?|[一二三四五六七八九十]{1,3}(?=分))?分?"
+    r"|[:：](?P<digits>\d\d)|(?= ?[ap]m))"
+    r" ?(?P<half>[ap]m)?"
+)
+_SUBJECTS = {
+    "ads_analyst": r"廣告|投放|\bads?\b",
+    "finance_researcher": "盤前|盤後|財經|台股|briefing",
+    "market_researcher": "市場|競爭|market|competitor",
+    "data_analyst": "數據|資料|data",
 }
 _STARTERS = ("sessions_spawn", "run_order")
 
@@ -21,6 +40,8 @@ def chat(talk: Conversation) -> Call | str:
         return talk.say("Please check this.", "請看看下面的內容對不對。")
     if started := next((talk.results[tool] for tool in _STARTERS if tool in talk.results), None):
         return talk.say(f"Started, as flow {started['flow']}.", f"已經交辦，流程編號 {started['flow']}。")
+    if job := talk.results.get("cron_add"):
+        return _scheduled(talk, job)
     if not said:
         gist = next((w.content.get("summary", "") for w in talk.works), "").removeprefix(talk.label(""))
         return talk.say("The work is done. ", "工作完成了。") + str(gist)
@@ -33,15 +54,15 @@ def chat(talk: Conversation) -> Call | str:
     if told:
         symbols = {"watchlist": re.findall(r"[^\s,，、]+", told["watchlist"])} if "watchlist" in told else {}
         return Call("propose_profile", told | symbols)
+    if "cron_add" in talk.tools and (job := _job(talk)):
+        return Call("cron_add", job)
     if (
         symbol := re.search(r"\d{4,6}\.TWO?|[A-Z]{2,5}-USDT?|\b[A-Z]{2,5}\b(?<!CEO)", said, re.A)
     ) and talk.files:
         params = [{"name": "symbol", "value": symbol[0]}]
         return Call("run_order", {"order": "quant", "params": params, "price_file": talk.files[0]})
-    colleagues = re.findall(r"^- (\w+) \((.+?)\), team", talk.instructions, re.M)
-    for role, title in sorted(colleagues, key=lambda pair: -len(pair[1])):
-        if role in said or title.lower() in said.lower():
-            return Call("sessions_spawn", {"role": role, "task": said, "attachments": talk.files})
+    if role := _named_role(talk):
+        return Call("sessions_spawn", {"role": role, "task": said, "attachments": talk.files})
     if "\n# First contact" in talk.brief:
         return talk.say(
             "I am your CEO. Tell me about your company, like this:\n"
@@ -50,6 +71,68 @@ def chat(talk: Conversation) -> Call | str:
             "業務：…；競爭對手：…；品牌語氣：…；自選清單：2330.TW；風險上限：…；廣告目標：…",
         )
     return talk.say(
-        "With no model I know only keywords. Name a role to give it a task, or send a ticker and its prices.",
-        "沒有模型時我只認得關鍵字：提到某個角色就會交辦給它；給我股票代號並附上價格檔，就會跑量化研究。",
+        "With no model I know only keywords. Name a role to give it a task, or send a ticker and its prices. "
+        "A day and a time, as in 'every Friday at 3pm', make a job.",
+        "沒有模型時我只認得關鍵字：提到某個角色就會交辦給它；給我股票代號並附上價格檔，就會跑量化研究；"
+        "說「每週五下午三點…」就會排程。",
     )
+
+
+def _named_role(talk: Conversation) -> str | None:
+    colleagues: list[tuple[str, str]] = re.findall(r"^- (\w+) \((.+?)\), team", talk.instructions, re.M)
+    colleagues.sort(key=lambda pair: -len(pair[1]))
+    return next(
+        (role for role, title in colleagues if role in talk.said or title.lower() in talk.said.lower()), None
+    )
+
+
+def _job(talk: Conversation) -> Data | None:
+    """From a day and a time of day, as in 每週五下午三點給我廣告週報."""
+    if not (every := _EVERY.search(talk.said)):
+        return None
+    rest = talk.said.replace(every[0], "", 1)
+    if not (clock := _CLOCK.search(rest)):
+        return None
+    task = re.sub(
+        r"(?i)^[\s,，]*(?:請|幫我|給我|(?:send|give) me)*", "", rest.replace(clock[0], "", 1)
+    ).strip(" ,，。.")
+    if not task:
+        return None
+    hour, minutes = _number(clock["hour"]), _number(clock["minutes"] or clock["digits"] or "0")
+    part = (clock["half"] or clock["part"] or "").lower()
+    if hour == 12 and part in ("am", "凌晨", "晚上"):
+        hour = 0
+    elif hour < 12 and (part in ("pm", "下午", "傍晚", "晚上") or (part == "中午" and hour < 3)):
+        hour += 12
+    days = "1-5" if every["work"] or every["week"] else "*"
+    if every["day"]:
+        days = str(next(number for number, names in enumerate(_DAYS) if every["day"] in names))
+    elif every["english"]:
+        days = str(_ENGLISH_DAYS.index(every["english"].lower()))
+    subject = next(
+        (role for role, words in _SUBJECTS.items() if re.search(words, task, re.I | re.A)), "secretary"
+    )
+    role = _named_role(talk) or subject
+    return {"role": role, "name": task[:30], "task": task, "cron_expression": f"{minutes} {hour} * * {days}"}
+
+
+def _number(written: str) -> int:
+    if written.isdigit() or written == "半":
+        return 30 if written == "半" else int(written)
+    tens, ten, ones = written.replace("兩", "二").rpartition("十")
+    digits = "零一二三四五六七八九"
+    return (10 * digits.find(tens[-1:] or "一") if ten else 0) + digits.find(ones[-1:] or "零")
+
+
+def _scheduled(talk: Conversation, job: Data) -> str:
+    if not job["next_run"]:
+        return talk.say(
+            f"That is job {job['id']}, which is paused.", f"已經有這個排程（{job['id']}），目前停用。"
+        )
+    at = datetime.fromisoformat(job["next_run"])
+    told = talk.say(
+        f"Scheduled: {job['name']}. It next runs on {at:%A %Y-%m-%d at %H:%M}.",
+        f"已排定「{job['name']}」，下次執行是 {at:%Y-%m-%d} 週{_DAYS[at.isoweekday() % 7][0]} {at:%H:%M}。",
+    )
+    waits = talk.say(" It is skipped until it has its inputs.", "目前缺少所需的資料，補上之前會略過。")
+    return told + (waits if job.get("lacks") else "")
