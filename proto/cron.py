@@ -161,6 +161,7 @@ class Change(Request, frozen=True, kw_only=True):
 class AddJob(Change, frozen=True, kw_only=True):
     agent: Name
     task: JobTask
+    seed: bool = False  # not added if it was ever there, so that what he changed or removed stays so
 
 
 class EditJob(Change, frozen=True, kw_only=True):

@@ -201,6 +201,8 @@ async def _show(visit: Visit, job: cron.Job, done: str) -> None:
         if job.lacks:
             terminal.line(say.lacking(job.name or job.task, job.lacks, words), "yellow")
         await _warn_if_down(visit)
+    elif done in ("added", "exists") and not job.enabled:
+        terminal.notice("cron.is_off", id=job.id)
     terminal.value(job)
 
 

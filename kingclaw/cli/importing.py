@@ -70,7 +70,7 @@ async def openclaw(
         terminal.line(words(f"import.{name}", count=count.found) + new)
     if source.left:
         terminal.heading(words("import.left"))
-        terminal.line("\n".join(f"  {each.what}: {each.why}" for each in source.left))
+        terminal.line("\n".join(f"  {each.what}{words('mark.colon')}{each.why}" for each in source.left))
     if files and is_up:
         terminal.notice("import.restart")
     roster = {agent.id: agent.role for agent in source.agents.values()}
@@ -85,7 +85,7 @@ async def _remember(visit: Visit, source: "Home") -> Counter[str]:
         try:
             results = await remember(visit.link.bus, agent.role, agent.changes, author="openclaw", bulk=True)
         except NotFound:
-            source.leave(f"agent {agent.id}: its memory", _NEW_ROLE)
+            source.leave(f"agent {agent.id}", "new_role")
             continue
         for change, result in zip(agent.changes, results, strict=True):
             added["notes" if change.kind == "note" else "memory"] += result.outcome == "added"
@@ -100,11 +100,11 @@ async def _schedule(visit: Visit, source: "Home", wanted: list[cron.AddJob]) -> 
         try:
             job = await bus.request(subjects.CRON_ADD, request, cron.Job)
         except (BadInput, Conflict, NotFound) as error:
-            source.leave(label, _NEW_ROLE if isinstance(error, NotFound) else str(error))
+            source.leave(label, "new_role" if isinstance(error, NotFound) else "refused", cause=error)
             continue
         if not job.created:
             if job.enabled and not request.enabled:
-                source.leave(f"{label}: that it was disabled", f"it is job {job.id} here, which is enabled")
+                source.leave(label, "enabled", job=job.id)
             continue
         added += 1
         for other in before:
@@ -116,7 +116,5 @@ async def _schedule(visit: Visit, source: "Home", wanted: list[cron.AddJob]) -> 
                 visit.terminal.notice("import.beside", job=job.id, other=other.id)
     return added
 
-
-_NEW_ROLE = "the running company does not know its new role; restart it, and import again"
 
 app = group("Move in from another product.", openclaw)

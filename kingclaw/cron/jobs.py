@@ -21,6 +21,7 @@ class JobState(msgspec.Struct):
     spec: cron.Spec
     since: datetime
     version: int = 0
+    first: cron.Spec | None = None  # as it was added, once it has been edited
     removed: bool = False
     through: datetime | None = None  # the last slot that was run, skipped or missed
     owed: datetime | None = None
@@ -38,6 +39,7 @@ def evolve(job: JobState | None, event: Event) -> JobState:
     job.version = event.version
     match body:
         case cron.JobEdited():
+            job.first = job.first or job.spec
             job.spec, job.since, job.owed = body.spec, body.since, body.owed
         case cron.JobRemoved():
             job.removed = True

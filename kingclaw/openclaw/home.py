@@ -1,5 +1,6 @@
 """An OpenClaw home as roles, personas and memory, with a list of all that has no place here."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from kingclaw.errors import BadInput, NotFound
 from kingclaw.files import read_text
 from kingclaw.memory import markdown
 from kingclaw.openclaw.secrets import Redactor
-from kingclaw.text import clip, explain
+from kingclaw.text import clip, explain, scrub
 from proto.memory import MAX_ENTRY, Change
 from proto.plan import CHAIRMAN
 
@@ -21,17 +22,15 @@ MAX_CONFIG_BYTES = 2**20
 MAX_FILE_BYTES = 16 * 2**20
 MAX_PERSONA_BYTES = 128 * 2**10
 
-_SECRETS = "secrets are never imported"
 _WHY_NOT = {
-    "agents.md": "prose for OpenClaw's tools; standing orders are files here (see docs/company-files.md)",
-    "user.md": "tell the CEO about yourself, and he saves it as your profile",
-    "heartbeat.md": "there is no heartbeat; add a job with `cron add`",
-    "credentials": _SECRETS,
-    "auth-profiles.json": _SECRETS,
-    ".env": _SECRETS,
-    "agents": f"session transcripts have no equivalent, and {_SECRETS}",
+    "agents.md": "rules",
+    "user.md": "user",
+    "heartbeat.md": "heartbeat",
+    "credentials": "secrets",
+    "auth-profiles.json": "secrets",
+    ".env": "secrets",
+    "agents": "sessions",
 }
-_NO_EQUIVALENT = "it has no equivalent here"
 
 
 class LeftBehind(msgspec.Struct):
@@ -67,13 +66,14 @@ class Home:
             self._add(entry, [each["id"] for each in roster], str(entry.get("workspace") or usual))
         self._list_the_rest(config)
 
-    def leave(self, what: str | Path, why: str) -> None:
+    def leave(self, what: str | Path, reason: str, **details: object) -> None:
+        why = self._company.words(f"not_imported.{reason}", **details)
         inside = isinstance(what, Path) and what.is_relative_to(self.folder)
         self.left.append(LeftBehind(str(Path(what).relative_to(self.folder) if inside else what), why))
 
     def clean(self, text: str, where: str | Path) -> str:
         if (cleaned := self._redact(text)) != text:
-            self.leave(where, "what looks like a key or password was taken out of its text")
+            self.leave(where, "redacted")
         return cleaned
 
     def _config(self) -> dict[str, Any]:
@@ -81,7 +81,8 @@ class Home:
         if not path.is_file():
             raise BadInput(f"{self.folder} has no openclaw.json; give OpenClaw's home, usually ~/.openclaw")
         try:
-            config = json5.loads(read_text(path, MAX_CONFIG_BYTES))
+            # json5 leaves an escaped emoji as two halves, which json joins.
+            config = scrub(json.loads(json.dumps(json5.loads(read_text(path, MAX_CONFIG_BYTES)))))
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{path} is not valid JSON5: {explain(error)}") from None
         if not isinstance(config, dict):
@@ -91,16 +92,16 @@ class Home:
     def _add(self, entry: dict[str, Any], ids: list[str], workspace: str) -> None:
         name = entry["id"]
         if (role := self._role_for(entry, ids)) is None:
-            self.leave(f"agent {name}", "its id cannot be the name of a role, or another agent has that role")
+            self.leave(f"agent {name}", "bad_id")
             return
         title = clip(
             self._redact(str(entry.get("name") or _table(entry, "identity").get("name") or name)), 40
         )
         agent = self.agents[name] = Agent(name, role, title, role not in self._company.roles)
         if rest := entry.keys() - {"id", "name", "default", "workspace"}:
-            self.leave(f"agent {name}: {', '.join(sorted(rest))}", "set these in the company files")
+            self.leave(f"agent {name}: {', '.join(sorted(rest))}", "settings")
         if (folder := self._locate(workspace)) is None:
-            self.leave(f"agent {name}: {workspace}", "its workspace is not there")
+            self.leave(f"agent {name}: {workspace}", "no_workspace")
             return
         if folder.is_relative_to(self.folder):
             self._used.update(folder.relative_to(self.folder).parts[:1])
@@ -109,7 +110,7 @@ class Home:
                 try:
                     self._read(agent, file, file.relative_to(folder).as_posix())
                 except BadInput as error:
-                    self.leave(file, str(error))
+                    self.leave(file, "unreadable", cause=error)
 
     def _role_for(self, entry: dict[str, Any], ids: list[str]) -> str | None:
         role = re.sub(r"[\s-]+", "_", entry["id"].strip().lower())
@@ -138,9 +139,9 @@ class Home:
             file = "note", None  # with no date of its own, it is kept as a note of today
         is_persona = name.lower() in ("identity.md", "soul.md")
         if not (file or is_persona):
-            self.leave(path, _WHY_NOT.get(name.lower(), _NO_EQUIVALENT))
+            self.leave(path, _WHY_NOT.get(name.lower(), "no_equivalent"))
         elif path.resolve().suffix.lower() != ".md":
-            self.leave(path, "it is a link to something other than Markdown")
+            self.leave(path, "link")
         elif file is None:
             text = self.clean(read_text(path, MAX_PERSONA_BYTES // 2), path)
             agent.persona = f"{agent.persona}\n\n{text}".strip()
@@ -150,14 +151,13 @@ class Home:
 
     def _list_the_rest(self, config: dict[str, Any]) -> None:
         if rest := config.keys() - {"agents", "meta", "wizard", "$schema"}:
-            why = f"models, channels and keys are set by environment variables here, and {_SECRETS}"
-            self.leave(f"openclaw.json: {', '.join(sorted(rest))}", why)
+            self.leave(f"openclaw.json: {', '.join(sorted(rest))}", "environment")
         if rest := _table(_table(config, "agents"), "defaults").keys() - {"workspace"}:
-            self.leave(f"agents.defaults: {', '.join(sorted(rest))}", "set these in the company files")
+            self.leave(f"agents.defaults: {', '.join(sorted(rest))}", "settings")
         for path in _listing(self.folder):
             if path.name not in self._used:
-                orphan = "no agent in openclaw.json uses it" if path.name.startswith("workspace") else None
-                self.leave(path, orphan or _WHY_NOT.get(path.name.lower(), _NO_EQUIVALENT))
+                orphan = "orphan" if path.name.startswith("workspace") else None
+                self.leave(path, orphan or _WHY_NOT.get(path.name.lower(), "no_equivalent"))
 
 
 def _roster(config: dict[str, Any]) -> list[dict[str, Any]]:

@@ -66,9 +66,9 @@ def read_jobs(home: Home, company: Company, now: datetime) -> list[AddJob]:
             read_schedule(request.cron, request.every, request.at, request.tz, company.config.timezone, now)
             requests[job_id] = msgspec.convert(msgspec.to_builtins(request), AddJob)
         except DECODE_ERRORS as error:
-            home.leave(label, f"it cannot be read: {explain(error)}")
+            home.leave(label, "unreadable", cause=explain(error))
         except KingClawError as error:
-            home.leave(label, str(error))
+            home.leave(label, "refused", cause=error)
     return [*requests.values()]
 
 
@@ -79,7 +79,7 @@ def _stored(home: Home) -> Iterator[bytes]:
         if file.exists():
             yield from map(bytes, msgspec.json.decode(read_text(file, MAX_FILE_BYTES), type=_Store).jobs)
     except (BadInput, *DECODE_ERRORS) as error:
-        home.leave(file, f"its jobs cannot be read: {explain(error)}")
+        home.leave(file, "unreadable", cause=explain(error))
     try:
         if database.exists():
             with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
@@ -88,7 +88,7 @@ def _stored(home: Home) -> Iterator[bytes]:
                     for row in connection.execute("SELECT CAST(job_json AS BLOB) FROM cron_jobs")
                 )
     except sqlite3.Error as error:
-        home.leave(database, f"its jobs cannot be read: {error}")
+        home.leave(database, "unreadable", cause=error)
 
 
 def _request(job: _Job, key: str, label: str, home: Home, company: Company) -> AddJob:
@@ -101,9 +101,7 @@ def _request(job: _Job, key: str, label: str, home: Home, company: Company) -> A
     if delivery.channel in (None, "discord") and re.fullmatch(r"channel:\d{1,20}", delivery.to or ""):
         to = delivery.to
     elif delivery.to:
-        home.leave(
-            f"{label}: its delivery", "it is not a Discord channel; results go to the role's own channel"
-        )
+        home.leave(label, "delivery")
     return AddJob(
         key=key,
         agent=home.agents[owner].role if owner in home.agents else company.find_role(owner),
@@ -116,5 +114,6 @@ def _request(job: _Job, key: str, label: str, home: Home, company: Company) -> A
         tz=when.tz or None,
         enabled=job.enabled,
         to=to,
+        seed=True,
         by="openclaw",
     )

@@ -21,9 +21,7 @@ def new_files(source: Home, company_home: Path) -> dict[Path, str]:
             if agent.persona or agent.is_new:
                 files[persona] = _persona(agent)
         elif agent.persona not in persona.read_text(encoding="utf-8-sig"):
-            source.leave(
-                f"agent {agent.id}: its persona", f"{persona} is already there; remove it to import this"
-            )
+            source.leave(f"agent {agent.id}", "persona", path=persona)
     return files
 
 

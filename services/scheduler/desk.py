@@ -50,7 +50,7 @@ class Desk:
         now, known = self._clock(), await self._book.jobs(gone=True)
         for name, job in self._company.jobs.items():
             spec = specs.seeded(job, self._company, now)
-            if not any(other.id == name for other in known) and not self._twin(spec, known):
+            if not any(other.id == name for other in known) and not self._twin(spec, known, ever=True):
                 await self._book.append(name, 0, [cron.JobAdded(name, spec, now)], "schedule.toml")
 
     async def _add(self, request: cron.AddJob) -> cron.Job:
@@ -58,7 +58,7 @@ class Desk:
         while not (done := await self._book.made_by(first_id)):
             now, known = self._clock(), await self._book.jobs(gone=True)
             spec = specs.added(request, self._company, now)
-            if twin := self._twin(spec, known):
+            if twin := self._twin(spec, known, ever=request.seed):
                 return await self._view(twin)
             if sum(not job.removed for job in known) >= MAX_JOBS:
                 raise Conflict(f"there are already {MAX_JOBS} jobs; remove one first")
@@ -108,11 +108,11 @@ class Desk:
         events = await self._log.tail(cron.job_stream(job.id), 2 * request.limit + 50)
         return cron.Runs([await self._current(run, job) for run in history(events)[: request.limit]])
 
-    def _twin(self, spec: cron.Spec, jobs: list[JobState]) -> JobState | None:
+    def _twin(self, spec: cron.Spec, jobs: list[JobState], *, ever: bool = False) -> JobState | None:
+        forms = [(job, job.spec) for job in jobs if ever or not job.removed]
+        forms += [(job, job.first) for job in jobs if ever and job.first]
         wanted = specs.identity(spec, self._company)
-        return next(
-            (j for j in jobs if not j.removed and specs.identity(j.spec, self._company) == wanted), None
-        )
+        return next((job for job, form in forms if specs.identity(form, self._company) == wanted), None)
 
     async def _view(self, job: JobState, lacks: Collection[cron.Need] | None = None) -> cron.Job:
         spec, when, now = job.spec, job.spec.schedule, self._clock()

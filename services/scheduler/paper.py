@@ -4,7 +4,7 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from kingclaw.company.schema import Company
-from kingclaw.cron.jobs import PAPER, on_paper
+from kingclaw.cron.jobs import PAPER
 from kingclaw.log.store import EventLog
 from kingclaw.market.instruments import resolve
 from kingclaw.views.flows import read_flow
@@ -29,7 +29,9 @@ async def go_live(event: Event, log: EventLog, company: Company, book: Book, clo
     instrument, name = resolve(flow.params["symbol"]), f"{PAPER}_{flow.id}"
     if any(job.id == name for job in await book.jobs(gone=True)):
         return
-    for job in await on_paper(log):
+    for job in await book.jobs():
+        if job.spec.order != PAPER or job.removed:  # one that is only paused is replaced too
+            continue
         old = await read_flow(log, job.spec.params["strategy"])
         # A rehearsal never takes the place of real work.
         if old and old.params["symbol"] == instrument.symbol and (old.rehearsal or not flow.rehearsal):

@@ -71,7 +71,10 @@ def edit(job: JobState, spec: cron.Spec, zone: str, now: datetime) -> list[Body]
         return []
     if spec.enabled != job.spec.enabled:
         return [cron.JobEdited(job.id, spec, now)]
-    if spec.schedule == job.spec.schedule:
+    # An interval is the same in every zone.
+    if spec.schedule == job.spec.schedule or (
+        spec.schedule.every and spec.schedule.every == job.spec.schedule.every
+    ):
         return [cron.JobEdited(job.id, spec, job.since, job.owed)]
     return [cron.JobEdited(job.id, spec, now, max(due(job, zone, now), default=None))]
 

@@ -125,3 +125,10 @@ async def test_a_folder_that_is_no_home_is_refused(idle_office, tmp_path, config
 )
 def test_keys_pasted_into_notes_are_taken_out(text, kept):
     assert Redactor({})(text) == (kept or text)
+
+
+async def test_an_escaped_emoji_is_read_and_reasons_are_in_his_language(idle_office, old):
+    (old / "openclaw.json").write_text(json.dumps({"agents": {"list": [{"id": "scout", "name": "斥候🦞"}]}}))
+    home = Home(old, idle_office.company)
+    assert home.agents["scout"].title == "斥候🦞"
+    assert {each.what: each.why for each in home.left}["credentials"] == "機密一律不匯入"

@@ -158,3 +158,18 @@ async def test_an_approved_strategy_trades_on_paper_until_he_stops_it(market, mo
 
     await office.bus.request(subjects.CRON_REMOVE, cron.RemoveJob(id=job.job), cron.Job)
     assert (await asyncio.wait_for(market.briefing(), 60)).status == "awaiting_approval"
+
+
+async def test_a_new_strategy_replaces_one_that_is_paused_on_paper(market):
+    office = market.office
+    await office.start("scheduler")
+
+    async def live():
+        flow = await office.wait(await office.client.run("quant", params={"symbol": COIN}))
+        await office.client.approve(flow.approvals[0].id)
+        return (await office.until("job.added", lambda event: flow.id in event.body.job)).body.job
+
+    old = await live()
+    await office.bus.request(subjects.CRON_EDIT, cron.EditJob(id=old, enabled=False), cron.Job)
+    await live()
+    assert [removed.job for removed in await office.bodies("job.removed")] == [old]

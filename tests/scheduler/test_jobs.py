@@ -250,3 +250,18 @@ async def test_a_job_killed_in_the_middle_resumes_and_its_history_says_so(kingcl
     [run] = await kingclaw.json("cron", "runs", "--id", job["id"])
     assert (run["status"], run["resumed"], run["scheduled_for"]) == ("completed", True, job["next_run"])
     assert "中斷後續跑" in await kingclaw.text("cron", "list")
+
+
+async def test_a_new_zone_does_not_move_an_interval(cron_only):
+    job = await cron_only.add(every="6h")
+    cron_only.set("2026-03-02T05:00")
+    assert (await cron_only.edit(job.id, tz="Asia/Tokyo")).next_run == job.next_run
+
+
+async def test_an_import_brings_back_no_default_job_that_he_has_moved_or_removed(cron_only, idle_office):
+    briefing = {"agent": "finance_researcher", "task": "盤前資訊蒐集", "cron": "30 7 * * 1-5"}
+    await cron_only.edit("pre_market", cron="0 7 * * 1-5")
+    assert not (await cron_only.add(**briefing, seed=True)).created
+    await idle_office.bus.request(subjects.CRON_REMOVE, cron.RemoveJob(id="pre_market"), cron.Job)
+    assert not (await cron_only.add(**briefing, seed=True)).created
+    assert (await cron_only.add(**briefing)).created
