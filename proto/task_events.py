@@ -122,6 +122,7 @@ class StrategyTried(Body, frozen=True):
     symbol: str
     fingerprint: str
     sharpe: float
+    bars: int
 
 
 class QuestionAsked(Body, frozen=True):

@@ -1,5 +1,6 @@
 """Figures that code computed: price statistics and backtests."""
 
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from kingclaw.present.parts import Fact, Paragraph, Part, Table
@@ -22,6 +23,13 @@ def price(value: float) -> str:
     return f"{value:,.{2 if abs(value) >= 10 else 4 if abs(value) >= 0.1 else 10}f}".rstrip("0").rstrip(".")
 
 
+def bar_time(time: str) -> str:
+    """2021-01-31T23:00:00+00:00 is shown as 2021-01-31 23:00 UTC."""
+    if len(time) <= len("YYYY-MM-DD"):
+        return time
+    return f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M %Z}".strip()
+
+
 def usage(used: Usage, words: Words) -> str:
     return words(
         "packet.usage", calls=used.calls, input=f"{used.input_tokens:,}", output=f"{used.output_tokens:,}"
@@ -33,21 +41,31 @@ def price_stats(stats: dict[str, Any], words: Words) -> list[Part]:
         name: change(stats["returns"][key])
         for name, key in [("month", "1_month"), ("quarter", "3_months"), ("year", "1_year")]
     }
-    data = words("figure.data_is", **stats)
+    data = _span(stats, words)
     if stats["dropped_rows"]:
         data = words("mark.aside", text=data, aside=words("figure.dropped", rows=stats["dropped_rows"]))
-    close = words("figure.close_on", price=price(stats["last_close"]), day=stats["last"])
+    close = words("figure.close_on", price=price(stats["last_close"]), day=bar_time(stats["last"]))
+    first, last = (date.fromisoformat(stats[end][:10]) for end in ("first", "last"))
+    extent = "figure.range" if last - first >= timedelta(weeks=51) else "figure.whole_range"
     return [
         Fact(words("figure.last_close"), close),
         Fact(words("figure.returns"), words("figure.returns_are", **returns)),
-        Fact(words("figure.range"), f"{price(stats['low_52_weeks'])} – {price(stats['high_52_weeks'])}"),
+        Fact(words(extent), f"{price(stats['low_52_weeks'])} – {price(stats['high_52_weeks'])}"),
         Fact(words("figure.data"), data),
         Fact(words("figure.source"), _source(stats, words)),
     ]
 
 
+def _span(prices: dict[str, Any], words: Words) -> str:
+    return words(
+        "figure.data_is", first=bar_time(prices["first"]), last=bar_time(prices["last"]), bars=prices["bars"]
+    )
+
+
 def _source(stats: dict[str, Any], words: Words) -> str:
     origin = " · ".join(filter(None, [stats["source"], stats["name"]]))
+    if stats["adjusted"] is None:
+        return origin
     return words("mark.aside", text=origin, aside=words(f"adjusted.{stats['adjusted']}"))
 
 
@@ -107,7 +125,7 @@ def _performance(figures: dict[str, Any], words: Words) -> list[Part]:
     ]
     return [
         Table(["", words("figure.strategy"), words("figure.buy_and_hold")], rows),
-        Fact(words("figure.data"), words("figure.data_is", **figures)),
+        Fact(words("figure.data"), _span(figures, words)),
         Fact(words("figure.win_rate"), percent(figures["win_rate"])),
     ]
 

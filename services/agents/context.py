@@ -3,7 +3,7 @@
 import asyncio
 import functools
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 
 from kingclaw.bus import Bus
 from kingclaw.company.schema import Company
@@ -74,6 +74,20 @@ class ToolContext:
 
     async def prices(self) -> Prices:
         return (await self.prices_and_adjustment())[0]
+
+    async def in_sample(self) -> Prices:
+        """Without the part that is held out."""
+        from kingclaw.market.holdout import holdout_start
+
+        prices = await self.prices()
+        start = holdout_start(prices)
+        return prices.until(start - timedelta(1)) if start else prices
+
+    async def prices_to_study(self) -> Prices:
+        """Where a held-out test is to come, whoever can backtest could score himself on those bars."""
+        is_tested = any(step.tool == "holdout_score" for step in self.flow.plan.steps)
+        can_backtest = "backtest" in self.company.roles[self.given.role].tools
+        return await (self.in_sample() if is_tested and can_backtest else self.prices())
 
     async def prices_and_adjustment(self) -> tuple[Prices, str]:
         """Adjusted for dividends and splits wherever the source says how."""

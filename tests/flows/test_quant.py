@@ -134,6 +134,7 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
         call("price_bars", count=5, until=None),
         call("price_bars", count=5, until="2099-01-01"),
     )
+    flow = await office.quant(as_of=as_of)
     latest = "SELECT time, close FROM prices ORDER BY time DESC LIMIT 5"
     model.script(
         "data_analyst",
@@ -145,7 +146,7 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
             title="Close",
         ),
     )
-    flow = await office.quant(as_of=as_of)
+    await office.spawn("data_analyst", params={"as_of": as_of}, files=await office.prices())
 
     returned = await office.bodies("task.tool_returned")
     assert {r.call.name for r in returned} - {"holdout_score"} == {

@@ -3,9 +3,12 @@
 import json
 from datetime import UTC, datetime
 
+import msgspec
 import pytest
 
 from kingclaw.errors import BadInput
+from kingclaw.market.backtest import Result
+from kingclaw.market.deflation import deflated_sharpe
 from kingclaw.market.instruments import resolve
 from kingclaw.present.documents import packet_document
 from kingclaw.present.plain import plain_text
@@ -149,3 +152,43 @@ async def test_a_coin_cannot_be_sold_short(office, model):
     )
     await office.spawn("quant_engineer", params={"symbol": "BTC-USD"}, files=await office.prices())
     assert "short" in model.by("quant_engineer")[-1].results[0]["error"]
+
+
+async def test_whoever_can_backtest_is_given_no_held_out_bar(office, model):
+    model.script("quant_engineer", call("price_bars", count=1), call("backtest", code=HOLD), submit(run=1))
+    model.script("data_analyst", call("sql_query", query="SELECT count(*) FROM prices"), usual)
+    model.script("bullish_researcher", call("price_bars", count=1), usual)
+    sections = (await office.quant()).packet.sections
+    tested = sections["backtest"]["figures"]
+
+    def first_cell(role):
+        return model.by(role)[1].results[0]["rows"][0][0]
+
+    assert (first_cell("quant_engineer"), first_cell("data_analyst")) == (tested["last"], tested["bars"])
+    assert first_cell("bullish_researcher") == sections["prices"]["last"] > tested["last"]
+
+
+async def test_a_trial_on_a_few_bars_is_counted_without_its_noise(office, model):
+    alone = (await office.quant()).packet.sections["holdout"]
+    crash = "".join(
+        f"2020-03-{n:02},{200 - n * 5},{200 - n * 5},{190 - n * 5},{195 - n * 5},1\n" for n in range(2, 12)
+    )
+    short = await office.client.upload("short.csv", f"Date,Open,High,Low,Close,Volume\n{crash}".encode())
+    model.script("quant_engineer", call("backtest", code="def on_bar(bar):\n    return 0.3\n"), usual)
+    await office.spawn("quant_engineer", params={"symbol": "2330.TW"}, files={"data": short})
+    sections = (await office.quant()).packet.sections
+
+    tested = msgspec.convert(sections["backtest"]["figures"], Result)
+    [wild] = [trial.sharpe for trial in await office.bodies("task.strategy_tried") if trial.bars == 10]
+    tamed = deflated_sharpe(tested, [tested.sharpe, wild * (10 / tested.bars) ** 0.5])
+    assert sections["holdout"]["trials"] == 2
+    assert sections["holdout"]["deflated_sharpe"] == pytest.approx(tamed, abs=1e-6)
+    assert deflated_sharpe(tested, [tested.sharpe, wild]) <= tamed < alone["deflated_sharpe"]
+
+
+async def test_a_few_hours_of_a_coin_are_not_called_a_year_or_adjusted(office):
+    rows = "".join(f"2021-01-01T{hour:02}:00:00Z,10,12,9,11,1\n" for hour in range(24))
+    file = await office.client.upload("coin.csv", f"Date,Open,High,Low,Close,Volume\n{rows}".encode())
+    flow = await office.client.run("quant", params={"symbol": "BTC-USDT"}, files={"data": file})
+    text = shown(await office.wait(flow), office)
+    assert "期間高低：9 – 12" in text and "11（2021-01-01 23:00 UTC）" in text and "股利" not in text

@@ -1,11 +1,9 @@
-from datetime import timedelta
 from typing import Annotated
 
 import msgspec
 
 from kingclaw.market import backtest as engine
 from kingclaw.market.deflation import fingerprint
-from kingclaw.market.holdout import holdout_start
 from kingclaw.market.sandbox import RULES
 from proto.base import Text, doc
 from proto.task_events import StrategyTried
@@ -24,9 +22,7 @@ async def backtest(context: ToolContext, code: Annotated[Text, doc(RULES)]) -> R
     part of the prices is held out: you never see how it does there. Every distinct strategy that is run is
     counted, and the chairman sees the Sharpe ratio discounted for that count, so do not search.
     Returns, drawdown, win rate and exposure are fractions: 0.05 is 5%."""
-    prices, instrument = await context.prices(), context.instrument
-    if start := holdout_start(prices):
-        prices = prices.until(start - timedelta(1))
+    prices, instrument = await context.in_sample(), context.instrument
     figures, curve = await in_sandbox(instrument, engine.backtest_with_curve, code, prices)
-    context.record(StrategyTried(instrument.symbol, fingerprint(code), figures.sharpe))
+    context.record(StrategyTried(instrument.symbol, fingerprint(code), figures.sharpe, figures.bars))
     return Run(context.call_number, figures, await context.log.store_blob(msgspec.json.encode(curve)))

@@ -1,3 +1,5 @@
+import math
+
 import msgspec
 
 from kingclaw.errors import BadInput
@@ -12,7 +14,8 @@ BY_ORDER_ONLY = True
 
 # A rehearsal's trials count only for rehearsals.
 _TRIALS = """
-    SELECT DISTINCT ON (data ->> 'fingerprint') (data ->> 'sharpe')::float FROM events
+    SELECT DISTINCT ON (data ->> 'fingerprint') (data ->> 'sharpe')::float, (data ->> 'bars')::int
+    FROM events
     WHERE type = 'task.strategy_tried' AND data ->> 'symbol' = %s AND rehearsal = %s
     ORDER BY data ->> 'fingerprint', position DESC"""
 
@@ -40,11 +43,13 @@ async def holdout_score(context: ToolContext) -> Score:
     except StrategyError as error:
         raise BadInput(f"the strategy breaks on the held-out prices: {error}") from None
     rows = await context.log.database.query(_TRIALS, [instrument.symbol, context.flow.rehearsal])
-    sharpes = [sharpe for (sharpe,) in rows]
+    tested = msgspec.convert(work.content["figures"], Result)
+    # A trial on a few weeks has a wild ratio, whose noise would otherwise count against every later strategy.
+    sharpes = [sharpe * math.sqrt(min(bars / tested.bars, 1)) for sharpe, bars in rows]
     return Score(
         held_out,
         len(sharpes),
-        deflated_sharpe(msgspec.convert(work.content["figures"], Result), sharpes),
+        deflated_sharpe(tested, sharpes),
         whole.final_position,
         await context.log.store_blob(
             msgspec.json.encode(msgspec.structs.replace(curve, held_out_from=start))

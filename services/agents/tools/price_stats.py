@@ -17,7 +17,7 @@ async def price_stats(context: ToolContext) -> dict[str, Any]:
     return {
         "name": file.name,
         "source": file.source,
-        "adjusted": adjusted,
+        "adjusted": None if instrument.market == "crypto" else adjusted,  # a coin pays no dividend
         "currency": instrument.currency,
         "shorting": instrument.short_note,
         "can_follow": daily and bool(instrument.currency) and not file.generated,  # on paper, by symbol

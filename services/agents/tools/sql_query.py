@@ -90,7 +90,7 @@ async def _tables(context: ToolContext, sql: str) -> tuple[list[Frame], list[str
                 [content] = await context.log.blobs([files[name].hash])
                 frames += await asyncio.to_thread(file_frames, content, files[name].name, name, as_of)
             elif name == "prices":
-                frames.append(price_frame(name, await context.prices()))
+                frames.append(price_frame(name, await context.prices_to_study()))
         except (BadInput, SourceError) as error:
             notes.append(f"{name} cannot be read: {error}")
     return frames, notes + [f"{frame.name}: {note}" for frame in frames for note in frame.notes[:10]]
