@@ -83,11 +83,14 @@ class ToolContext:
         start = holdout_start(prices)
         return prices.until(start - timedelta(1)) if start else prices
 
-    async def prices_to_study(self) -> Prices:
+    @property
+    def is_kept_in_sample(self) -> bool:
         """Where a held-out test is to come, whoever can backtest could score himself on those bars."""
         is_tested = any(step.tool == "holdout_score" for step in self.flow.plan.steps)
-        can_backtest = "backtest" in self.company.roles[self.given.role].tools
-        return await (self.in_sample() if is_tested and can_backtest else self.prices())
+        return is_tested and "backtest" in self.company.roles[self.given.role].tools
+
+    async def prices_to_study(self) -> Prices:
+        return await (self.in_sample() if self.is_kept_in_sample else self.prices())
 
     async def prices_and_adjustment(self) -> tuple[Prices, str]:
         """Adjusted for dividends and splits wherever the source says how."""

@@ -12,6 +12,7 @@ from kingclaw.market.deflation import deflated_sharpe
 from kingclaw.market.instruments import resolve
 from kingclaw.present.documents import packet_document
 from kingclaw.present.plain import plain_text
+from proto.plan import ATTACHED
 from services.agents.evidence import measured_in, trace
 from tests.support.markets import daily_csv
 from tests.support.model import HOLD, call, say, submit, usual
@@ -192,3 +193,10 @@ async def test_a_few_hours_of_a_coin_are_not_called_a_year_or_adjusted(office):
     flow = await office.client.run("quant", params={"symbol": "BTC-USDT"}, files={"data": file})
     text = shown(await office.wait(flow), office)
     assert "期間高低：9 – 12" in text and "11（2021-01-01 23:00 UTC）" in text and "股利" not in text
+
+
+async def test_the_engineer_cannot_read_the_price_file_whole(office, model):
+    model.script("quant_engineer", call("read_file", name="prices.csv"), call("give_up", reason="x"))
+    files = await office.prices() | {f"{ATTACHED}1": await office.client.upload("notes.txt", b"Notes.")}
+    await office.wait(await office.client.run("quant", params={"symbol": "2330.TW"}, files=files))
+    assert "held-out" in model.by("quant_engineer")[1].results[0]["error"]

@@ -32,6 +32,8 @@ async def read_file(
     file = context.file(name)
     if "as_of" in context.flow.params and file in (context.flow.files.get("data"), *own_tables(context.flow)):
         raise BadInput("this table may hold rows past the as-of date; use the price, ad or SQL tools")
+    if context.is_kept_in_sample and (data := context.flow.files.get("data")) and file.hash == data.hash:
+        raise BadInput("this file has the held-out bars; use the price tools")
     [content] = await context.log.blobs([file.hash])
     if (text := await asyncio.to_thread(decode, content)) is None or "\x00" in text:
         raise BadInput(f"{name} is not text. Images and PDFs cannot be read; ask for the text, or a CSV")

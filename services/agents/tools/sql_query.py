@@ -42,7 +42,8 @@ async def sql_query(
 ) -> Answer:
     """Read-only SQL over this flow's attached files, its `prices`, and the company's `flows`, `tasks`,
     `approvals` and `model_calls`. List the tables first. Percentages are fractions. At most 200 rows come
-    back, so aggregate; `more_rows` says that some were cut."""
+    back, so aggregate; `more_rows` says that some were cut. In quant research, `prices` ends
+    before the held-out part."""
     if query is None:
         frames, notes = await _tables(context, "")
         listed = [
