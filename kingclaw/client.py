@@ -1,6 +1,5 @@
 """`kingclaw.Client`: run a company from a program."""
 
-import asyncio
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -19,17 +18,14 @@ from kingclaw.settings import Settings
 from kingclaw.text import scrub
 from kingclaw.views.flows import list_flows, read_flow
 from kingclaw.views.transcript import read_transcript
-from proto import flow_events as fe
 from proto import requests, subjects
-from proto.events import Event, types
+from proto.events import Event
 from proto.ids import flow_of
 from proto.plan import CHAIRMAN, FileRef
 from proto.views import Approval, Flow, FlowStatus, Task, Transcript
 
 Params = Mapping[str, str] | None
 Files = Mapping[str, str | os.PathLike[str] | FileRef] | None
-
-_HALTS = types(fe.FlowEnded, fe.FlowEscalated, fe.ApprovalRequested, fe.StepCompleted)
 
 
 class Client:
@@ -112,10 +108,12 @@ class Client:
 
     async def wait(self, flow: str) -> Flow:
         """Return when the flow has ended or needs the chairman."""
-        async with self._bus.wakes(_HALTS) as woken:
+        # An id that is no flow's could be no subject either, and then `flow` says so.
+        async with self._bus.wakes(
+            [subjects.halted(flow)] if flow.isalnum() and len(flow) < 50 else []
+        ) as woken:
             while (view := await self.flow(flow)).status == "running":
                 await until_woken(woken)
-                await asyncio.sleep(0.01)
         return view
 
     async def answer(self, flow: str) -> str:
@@ -228,7 +226,7 @@ class Client:
         """Events past position `after`, oldest first. With `follow`, it goes on as new ones are written."""
         if flow is not None:
             await self.flow(flow)
-        async with self._bus.wakes([">"] if follow else []) as woken:
+        async with self._bus.wakes([subjects.ANY] if follow else []) as woken:
             while True:
                 events, reached = await self._log.page(after, flow=flow)
                 for event in events:

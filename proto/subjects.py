@@ -37,6 +37,7 @@ MEMORY_CONSOLIDATE = "kingclaw.memory.consolidate"
 MEMORY_BACKLOG = "kingclaw.memory.backlog"
 MEMORY_EMBED = "kingclaw.memory.embed"
 
+ANY = "any"  # the wake-up of every commit
 EVENTS = "kingclaw.events.>"
 EVENTS_STREAM = "KINGCLAW_EVENTS"
 
@@ -62,9 +63,14 @@ def event(event_type: str) -> str:
 
 
 def wake(topic: str) -> str:
-    """An empty hint that the log has news. The topic is an event type, or `work(role)`."""
+    """An empty hint that the log has news. The topic is an event type, `ANY`, `work` or `halted`."""
     return f"kingclaw.wake.{topic}"
 
 
 def work(role: str) -> str:
     return f"work.{role}"
+
+
+def halted(flow: str) -> str:
+    """The flow has ended, or needs the chairman."""
+    return f"halted.{flow}"

@@ -30,7 +30,13 @@ async def compare(names: list[str], rounds: int, flows: int) -> Figures:
 
 async def _side(name: str, flows: int, environ: dict[str, str]) -> dict[str, float]:
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "bench.flows.side", name, str(flows), env=environ, stdout=asyncio.subprocess.PIPE
+        sys.executable,
+        "-m",
+        "bench.flows.side",
+        name,
+        str(flows),
+        env=environ,
+        stdout=asyncio.subprocess.PIPE,
     )
     printed, _ = await process.communicate()
     if process.returncode:
@@ -53,7 +59,8 @@ def show(figures: Figures) -> None:
         ("db_kib", "langgraph", "under 1"),
     ]:
         if {"kingclaw", peer} <= figures.keys():
-            print(f"{key}: {figures['kingclaw'][key] / figures[peer][key]:.2f} of {peer}'s; the target is {target}")
+            ratio = figures["kingclaw"][key] / figures[peer][key]
+            print(f"{key}: {ratio:.2f} of {peer}'s; the target is {target}")
 
 
 def main() -> None:

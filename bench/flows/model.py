@@ -1,4 +1,4 @@
-"""A model that answers 2 KB of new prose, at once or after a delay. It costs the two cores next to nothing."""
+"""A model that answers 2 KB of new prose, at once or after a delay. It takes next to no CPU."""
 
 import asyncio
 import itertools

@@ -24,7 +24,9 @@ def furnish(home: Path) -> None:
 
 
 @asynccontextmanager
-async def command(*arguments: str, environ: Mapping[str, str] = os.environ) -> AsyncIterator[asyncio.subprocess.Process]:
+async def command(
+    *arguments: str, environ: Mapping[str, str] = os.environ
+) -> AsyncIterator[asyncio.subprocess.Process]:
     """A command that serves, once it is ready."""
     process = await asyncio.create_subprocess_exec(
         sys.executable, "-m", "kingclaw", *arguments, stdout=asyncio.subprocess.PIPE, env=dict(environ)
@@ -43,7 +45,9 @@ async def command(*arguments: str, environ: Mapping[str, str] = os.environ) -> A
 async def run_flow(client: Client) -> None:
     flow = await client.wait((await client.run("bench")).id)
     if (flow.status, flow.usage.calls) != ("completed", CALLS):
-        raise RuntimeError(f"flow {flow.id} is {flow.status} after {flow.usage.calls} calls: {flow.escalation}")
+        raise RuntimeError(
+            f"flow {flow.id} is {flow.status} after {flow.usage.calls} calls: {flow.escalation}"
+        )
 
 
 @asynccontextmanager

@@ -25,8 +25,12 @@ def _client(_: asyncio.AbstractEventLoop) -> openai.AsyncOpenAI:
     return connect(os.environ["OPENAI_BASE_URL"], "")
 
 
+async def hang_up() -> None:
+    await _client(asyncio.get_running_loop()).close()
+
+
 async def ask(step: str, work: Mapping[str, str]) -> str:
-    """By the same quick way through the SDK that this product takes, and given all earlier work, as ours is."""
+    """By the quickest way through the SDK, and given all earlier work, as our tasks are."""
     messages = [{"role": "user", "content": "\n\n".join([*work.values(), task(step)])}]
     body = msgspec.json.encode({"model": "bench", "messages": messages})
     reply = await _client(asyncio.get_running_loop()).post("/chat/completions", content=body, cast_to=bytes)
@@ -36,7 +40,9 @@ async def ask(step: str, work: Mapping[str, str]) -> str:
 async def _in_stages(call: Callable[[str, dict[str, str]], Awaitable[str]]) -> str:
     work: dict[str, str] = {}
     for stage in STAGES:
-        work = work | dict(zip(stage, await asyncio.gather(*(call(step, work) for step in stage)), strict=True))
+        work = work | dict(
+            zip(stage, await asyncio.gather(*(call(step, work) for step in stage)), strict=True)
+        )
     return work["review"]
 
 
@@ -67,7 +73,9 @@ async def langgraph() -> AsyncIterator[RunFlow]:
         before = [f"write_{step}" for step in stage]
 
     options = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
-    async with AsyncConnectionPool(os.environ["KINGCLAW_DATABASE_URL"], min_size=10, kwargs=options, open=False) as pool:
+    async with AsyncConnectionPool(
+        os.environ["KINGCLAW_DATABASE_URL"], min_size=10, kwargs=options, open=False
+    ) as pool:
         # A saver runs one statement at a time, so concurrent flows take turns among several.
         savers = [AsyncPostgresSaver(pool) for _ in range(10)]
         await savers[0].setup()
@@ -86,7 +94,15 @@ async def _dbos(queued: bool, listens: bool) -> AsyncIterator[RunFlow]:
     from dbos import DBOS
 
     url = os.environ["KINGCLAW_DATABASE_URL"]
-    DBOS(config={"name": "bench", "system_database_url": url, "log_level": "ERROR", "application_version": "1", "executor_id": uuid4().hex})
+    DBOS(
+        config={
+            "name": "bench",
+            "system_database_url": url,
+            "log_level": "ERROR",
+            "application_version": "1",
+            "executor_id": uuid4().hex,
+        }
+    )
     step = DBOS.step(name="ask")(ask)
 
     @DBOS.workflow(name="task")
@@ -117,7 +133,9 @@ dbos = partial(_dbos, queued=False, listens=False)
 @asynccontextmanager
 async def dbos_queued() -> AsyncIterator[RunFlow]:
     """The flow runs here, and each of its tasks in another process, as ours do."""
-    worker = await asyncio.create_subprocess_exec(sys.executable, "-m", __name__, stdout=asyncio.subprocess.PIPE)
+    worker = await asyncio.create_subprocess_exec(
+        sys.executable, "-m", __name__, stdout=asyncio.subprocess.PIPE
+    )
     try:
         assert worker.stdout is not None
         await worker.stdout.readline()

@@ -26,6 +26,12 @@ def order_file() -> str:
     lines, after = ['title = "Benchmark"'], []
     for stage in STAGES:
         for step, role in stage.items():
-            lines += ["[[steps]]", f'id = "{step}"', f'send = "{role}"', f'task = "{task(step)}"', f"after = {after}"]
+            lines += [
+                "[[steps]]",
+                f'id = "{step}"',
+                f'send = "{role}"',
+                f'task = "{task(step)}"',
+                f"after = {after}",
+            ]
         after = [*stage]
     return "\n".join(lines)

@@ -57,7 +57,7 @@ async def together(run: peers.RunFlow, count: int, at_once: int = AT_ONCE) -> fl
 
 
 async def until_quiet() -> None:
-    """Until the work that runs behind the flows is done, or whatever else keeps the machine busy has had 10 s."""
+    """Until the work that runs behind the flows is done, or for 10 s."""
     for _ in range(50):
         psutil.cpu_percent()
         await asyncio.sleep(0.2)
@@ -69,10 +69,11 @@ async def measure(name: str, flows: int) -> dict[str, float]:
     async with SIDES[name]() as run:
         await together(run, 20, 10)
         await until_quiet()
-        p50, before = await one_at_a_time(run, max(flows // 10, 5)), stored()
+        p50 = await one_at_a_time(run, max(flows // 10, 5))
         await until_quiet()
         before, seconds = stored(), await together(run, flows)
         await until_quiet()
+        await peers.hang_up()
     return {"flows_per_s": flows / seconds, "p50_ms": p50, "db_kib": (stored() - before) / flows / 1024}
 
 

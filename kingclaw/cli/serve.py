@@ -1,6 +1,7 @@
 """Commands that stay in the foreground and serve."""
 
 import asyncio
+import gc
 from contextlib import AsyncExitStack, suppress
 from typing import Annotated
 
@@ -54,6 +55,7 @@ async def serve(
             links.append(link)
             vital.append(bridge)
         mode = " (rehearsal: no model is configured)" if rehearsal else ""
+        gc.freeze()  # what start-up loaded is never garbage, so no collection need walk it
         print(f"ready: {', '.join(names)}{mode}", flush=True)
         with suppress(asyncio.CancelledError):
             await _keep_watch(servers, links, vital)

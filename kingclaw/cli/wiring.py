@@ -41,7 +41,7 @@ async def ceo(servers: Servers, company: Company, *, private: bool = False) -> A
     async with servers.connect("ceo") as link:
         relaying = relay(link.log, link.bus)
         async with (
-            relaying.running(link.bus, rest=0.05),
+            relaying.running(link.bus, rest=0.25),
             repeating(FLOW_VIEWS.name, lambda: project(link.log, FLOW_VIEWS)),
             ceo_service(link, company, rehearsal=rehearsal, private=private),
         ):

@@ -14,9 +14,10 @@ import structlog
 
 from kingclaw.bus import Bus
 from kingclaw.errors import Unavailable
-from kingclaw.log.store import EventLog
+from kingclaw.log.store import PAGE, EventLog
 from kingclaw.loop import repeating
 from kingclaw.text import clip
+from proto import subjects
 from proto.events import Event
 
 RETRY_PARKED_SECONDS = 60.0
@@ -43,7 +44,8 @@ class Consumer:
     """For handlers with side effects, which must tolerate seeing an event twice.
 
     A handler that raises Unavailable parks nothing: the event is simply tried again. Events with
-    different `lane`s are handled at the same time, and those of one lane in order.
+    different `lane`s are handled at the same time, and those of one lane in order. `settle` waits for what
+    the handler only began, before the position moves.
     """
 
     def __init__(
@@ -54,7 +56,9 @@ class Consumer:
         *,
         types: Sequence[str] | None = None,
         lane: Callable[[Event], object] = lambda _: None,
+        settle: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
+        self._settle = settle
         self._name = name
         self._log = log
         self._handle = handle
@@ -70,7 +74,7 @@ class Consumer:
     async def running(self, bus: Bus, rest: float = 0.0) -> AsyncIterator[None]:
         try:
             async with (
-                bus.wakes(self._types or [">"]) as woken,
+                bus.wakes(self._types or [subjects.ANY]) as woken,
                 repeating(f"{self._name} position", self.save),
                 repeating(self._name, self.catch_up, woken, rest=rest),
             ):
@@ -103,7 +107,11 @@ class Consumer:
             for outcome in await asyncio.gather(*map(self._deliver, lanes.values()), return_exceptions=True):
                 if outcome is not None:
                     raise outcome
+            if self._settle:
+                await self._settle()
             self._position = reached
+            if len(events) < PAGE:
+                return  # it has reached what was the head when this began
 
     async def save(self) -> None:
         """Saved apart from the handling: a position that lags only means that events are seen again."""

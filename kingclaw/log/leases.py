@@ -12,6 +12,7 @@ class Lease(NamedTuple):
     fence: int
 
 
+# A claim does not wait for the disk: its holder does nothing before an append, which flushes it too.
 # Every statement skips rows that an append has locked, so the two can never deadlock.
 _CLAIM = """
     UPDATE leases SET fence = fence + 1, until = clock_timestamp() + make_interval(secs => %(seconds)s)
@@ -23,7 +24,7 @@ _CLAIM = """
           AND (conversation IS NULL OR asked_by IS NOT NULL OR NOT EXISTS (
               SELECT FROM leases WHERE conversation = this.conversation AND position < this.position))
         ORDER BY position LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
-    RETURNING task, flow, fence"""
+    RETURNING task, flow, fence, set_config('synchronous_commit', 'off', true)"""
 
 _EXTEND = """
     WITH held AS (
@@ -53,7 +54,7 @@ class Leases:
     ) -> list[Lease]:
         """Take the oldest free tasks of these roles, but not the `busy` ones that the caller still runs."""
         params = {"roles": [*roles], "limit": limit, "busy": [*busy], "flow": flow, "seconds": self._seconds}
-        return [Lease(*row) for row in await self._database.query(_CLAIM, params)]
+        return [Lease(*row[:3]) for row in await self._database.query(_CLAIM, params)]
 
     async def reconsider(self, roles: Collection[str], flow: str | None = None) -> None:
         """Let the tasks that a budget holds ask again."""

@@ -1,8 +1,10 @@
 """Copies every event to JetStream for outside listeners. Nothing of ours depends on that copy."""
 
+import asyncio
+
 import msgspec
 import nats.errors
-from nats.js.api import StreamConfig
+from nats.js.api import PubAck, StreamConfig
 from nats.js.errors import NotFoundError
 
 from kingclaw.bus import Bus
@@ -16,11 +18,13 @@ STREAM = StreamConfig(
     name=subjects.EVENTS_STREAM, subjects=[subjects.EVENTS], max_age=7 * 86400, max_bytes=2**28
 )
 _HEADER_BYTES = 100
+_ACK_SECONDS = 5
 
 
 def relay(log: EventLog, bus: Bus) -> Consumer:
     jetstream = bus.connection.jetstream()
     room: int | None = None  # for one event; None until the stream is known to exist
+    receipts: list[asyncio.Future[PubAck]] = []
 
     async def publish(event: Event) -> None:
         nonlocal room
@@ -31,14 +35,32 @@ def relay(log: EventLog, bus: Bus) -> Consumer:
             payload = msgspec.json.encode(event)
             if len(payload) > room:
                 payload = msgspec.json.encode(msgspec.structs.replace(event, data=msgspec.Raw(b"null")))
-            await jetstream.publish(
-                subjects.event(event.type), payload, headers={"Nats-Msg-Id": str(event.id)}
+            headers = {"Nats-Msg-Id": str(event.id)}
+            receipts.append(
+                await jetstream.publish_async(subjects.event(event.type), payload, headers=headers)
             )
         except nats.errors.Error as error:
-            room = None  # NATS may have been wiped
-            raise Unavailable(f"JetStream did not take an event: {error}") from None
+            raise refused(error) from None
 
-    return Consumer("relay", log, publish)
+    async def settle() -> None:
+        try:
+            async with asyncio.timeout(_ACK_SECONDS):
+                for receipt in receipts:
+                    await receipt
+        except (nats.errors.Error, TimeoutError) as error:
+            raise refused(error) from None
+        receipts.clear()
+
+    def refused(error: Exception) -> Unavailable:
+        nonlocal room
+        room = None  # NATS may have been wiped
+        for receipt in receipts:
+            if not receipt.cancel() and not receipt.cancelled():
+                receipt.exception()  # seen, so that asyncio does not report it
+        receipts.clear()
+        return Unavailable(f"JetStream did not take an event: {error!r}")
+
+    return Consumer("relay", log, publish, settle=settle)
 
 
 async def ensure_stream(bus: Bus) -> StreamConfig:

@@ -8,13 +8,17 @@ from uuid import UUID, uuid4
 
 import msgspec
 import psycopg
+from cachetools import TTLCache
 
+from kingclaw.batching import Batched
 from kingclaw.errors import BadInput, KingClawError, NotFound
 from kingclaw.log.database import Database, Params
+from kingclaw.log.reading import COLUMNS, FlowReader, Wanted, event_from
 from kingclaw.text import scrub
 from proto import subjects
 from proto.budgets import TaskHeld
 from proto.events import Body, Event
+from proto.flow_events import ApprovalRequested, FlowEnded, FlowEscalated
 
 MAX_APPEND_BYTES = 64 * 2**20
 MAX_BLOB_BYTES = 32 * 2**20
@@ -22,9 +26,14 @@ PAGE = 500
 
 Wake = Callable[[Iterable[str]], Awaitable[None]]
 
-_SELECT = """
-    SELECT position, id, stream, version, type, schema_version, flow, cause, actor, rehearsal, at, data::text
-    FROM events WHERE """
+_SELECT = f"SELECT {COLUMNS} FROM events WHERE "
+# One row of nulls carries the head when no event fits.
+_PAGE = """
+    SELECT head, page.* FROM (SELECT coalesce(max(position), 0) AS head FROM events) AS log
+    LEFT JOIN LATERAL (
+        {} position > %(after)s AND position <= head {} ORDER BY position LIMIT {}
+    ) AS page ON true"""
+_HALTS = {FlowEnded.TYPE, FlowEscalated.TYPE, ApprovalRequested.TYPE}
 
 
 class VersionConflict(Exception):
@@ -71,6 +80,9 @@ class _Pending(msgspec.Struct):
 
 def text_hash(text: str) -> str:
     """The hash under which `append` stores the text."""
+    with suppress(UnicodeEncodeError):
+        if "\x00" not in text:
+            return hashlib.sha256(text.encode()).hexdigest()
     return hashlib.sha256(scrub(text).encode()).hexdigest()
 
 
@@ -86,6 +98,11 @@ class EventLog:
     def __init__(self, database: Database, wake: Wake) -> None:
         self.database = database
         self._wake = wake
+        self._streams = Batched(self._read_streams)
+        self._flows = FlowReader(database)
+        self._stored: TTLCache[str, bool] = TTLCache(
+            4096, 5
+        )  # the hashes of texts that need not be sent again
         self._queue: list[_Pending] = []
         self._committer: asyncio.Task[None] | None = None
 
@@ -107,6 +124,7 @@ class EventLog:
         Raises VersionConflict, LeaseLost or Forbidden, and then nothing was written. With a `claim` on
         the budgets, the one event is the intent of a model call, and Crowded or Held may be raised too.
         """
+        unsent = {digest: text for text in texts if (digest := text_hash(text)) not in self._stored}
         item = {
             "stream": stream,
             "expected": expected,
@@ -115,8 +133,8 @@ class EventLog:
             "rehearsal": rehearsal,
             "fence": fence,
             "first_id": events[0].id,
-            "texts": texts,
             "claim": claim,
+            "texts": [*unsent.values()],
             "events": [
                 {
                     "id": event.id,
@@ -136,6 +154,7 @@ class EventLog:
         if self._committer is None or self._committer.done():
             self._committer = asyncio.create_task(self._commit_queue())
         await done
+        self._stored.update(dict.fromkeys(unsent, True))
 
     async def _commit_queue(self) -> None:
         """Whatever queued up during one commit shares the next."""
@@ -161,9 +180,11 @@ class EventLog:
         topics: set[str] = set()
         for pending, (outcome, woken) in zip(batch, rows, strict=True):
             if outcome == "ok":
-                topics.update(pending.types, map(subjects.work, woken))
+                topics.update(pending.types, map(subjects.work, woken), [subjects.ANY])
+                if _HALTS.intersection(pending.types):
+                    topics.add(subjects.halted(pending.stream.removeprefix("flow-")))
             elif outcome == "held":
-                topics.add(TaskHeld.TYPE)
+                topics.update([TaskHeld.TYPE, subjects.ANY])
             if pending.done.done():
                 continue
             if outcome == "ok":
@@ -186,20 +207,22 @@ class EventLog:
         self, after: int, *, flow: str | None = None, types: Sequence[str] | None = None
     ) -> tuple[list[Event], int]:
         """The next events, and the position to go on from. It is `after` again once all is read."""
-        head = await self.head()
-        if head <= after:
-            return [], after
-        condition = "position > %(after)s AND position <= %(head)s"
-        if flow is not None:
-            condition += " AND flow = %(flow)s"
-        if types is not None:
-            condition += " AND type = ANY(%(types)s)"
-        params = {"after": after, "head": head, "flow": flow, "types": list(types or ())}
-        events = await self._select(condition, params, limit=PAGE)
-        return events, events[-1].position if len(events) == PAGE else head
+        condition = "" if flow is None else " AND flow = %(flow)s"
+        condition += "" if types is None else " AND type = ANY(string_to_array(%(types)s, ' '))"
+        params = {"after": after, "flow": flow, "types": " ".join(types or ())}
+        rows = await self.database.query(_PAGE.format(_SELECT, condition, PAGE), params)
+        events = [event_from(row[1:]) for row in rows if row[1] is not None]
+        return events, events[-1].position if len(events) == PAGE else max(rows[0][0], after)
 
     async def stream(self, stream: str, after: int = 0) -> list[Event]:
-        return await self._select("stream = %s AND position > %s", [stream, after])
+        return await self._streams((stream, after))
+
+    async def _read_streams(self, asked: list[tuple[str, int]]) -> list[list[Event]]:
+        """Every task reads the profile, so the same read is often asked for many times at once."""
+        found = {
+            each: await self._select("stream = %s AND position > %s", each) for each in dict.fromkeys(asked)
+        }
+        return [[*found[each]] for each in asked]
 
     async def tail(self, stream: str, count: int) -> list[Event]:
         return await self._select(
@@ -210,14 +233,13 @@ class EventLog:
         self, flow: str, types: Sequence[str] = (), *, stream: str | None = None, after: int = 0
     ) -> list[Event]:
         """A flow's events that have one of `types` or lie in `stream`."""
-        condition = "flow = %s AND position > %s AND (type = ANY(%s) OR stream = %s)"
-        return await self._select(condition, [flow, after, list(types), stream])
+        wanted = Wanted(flow, " ".join(types), stream)
+        return await (self._flows.after((wanted, after)) if after else self._flows.whole(wanted))
 
-    async def _select(self, condition: str, params: Params, limit: int | None = None) -> list[Event]:
-        rows = await self.database.query(
-            f"{_SELECT}{condition} ORDER BY position LIMIT {limit or 'ALL'}", params
-        )
-        return [Event(*row[:-1], data=msgspec.Raw(row[-1].encode())) for row in rows]  # type: ignore[misc]
+    async def _select(self, condition: str, params: Params) -> list[Event]:
+        return [
+            *map(event_from, await self.database.query(f"{_SELECT}{condition} ORDER BY position", params))
+        ]
 
     async def store_blob(self, content: bytes) -> str:
         if len(content) > MAX_BLOB_BYTES:

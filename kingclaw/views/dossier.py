@@ -66,8 +66,9 @@ class Dossier:
 
 
 async def load_dossier(log: EventLog, flow: str, task: str | None = None) -> Dossier:
-    stream = task_stream(task) if task else None
-    events = await log.flow(flow, TYPES, stream=stream)
+    events = await log.flow(flow, TYPES)
+    if task and any(event.stream == task_stream(task) for event in events):
+        events = await log.flow(flow, TYPES, stream=task_stream(task))
     if not events:
         raise no_such("flow", flow)
     started, view = events[0].body, fold(events)

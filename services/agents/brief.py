@@ -1,5 +1,6 @@
 """Writes what a model is told. What changes least comes first, so that provider caches hit."""
 
+import asyncio
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -43,10 +44,10 @@ def instructions(company: Company, role: str) -> str:
 async def brief(
     log: EventLog, bus: Bus, company: Company, dossier: Dossier, given: Assignment, now: datetime
 ) -> list[str]:
-    profile = await read_profile(log, company)
+    profile, recalled = await asyncio.gather(read_profile(log, company), recall(bus, dossier.started, given))
     told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile.saved).items() if v]
     parts = section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])
-    parts += await recall(bus, dossier.started, given)
+    parts += recalled
     parts.append(_situation(company, dossier, now))
     if dossier.view.is_turn and not given.asked_by:
         parts += await conversation(log, company, dossier, profile)

@@ -1,5 +1,6 @@
 """Types as the strict JSON Schemas that model servers accept."""
 
+import functools
 from typing import Any
 
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 _DROPPED = {"title", "default", "pattern", "minLength", "maxLength", "maxItems"}
 
 
+@functools.lru_cache(maxsize=256)
 def function(name: str, description: str, arguments: type[msgspec.Struct]) -> dict[str, Any]:
     schema = msgspec.json.schema(arguments)
     parameters = _strict(schema, schema.pop("$defs"))

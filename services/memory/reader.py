@@ -1,12 +1,13 @@
 """What a role may read: search results, files, and the memory that a task starts with."""
 
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import date
 
+from kingclaw.batching import Batched
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.log.store import EventLog
-from kingclaw.memory.entries import select
+from kingclaw.memory.entries import COLUMNS, select
 from kingclaw.memory.markdown import file_of
 from proto import memory as m
 from proto.events import Body
@@ -17,7 +18,27 @@ from services.memory.writer import Writer
 
 PAGE = 20_000
 RESULT_CHARACTERS = 200_000  # of all hits together, so that they fit a NATS message
-_NOTES_READ = 200
+_OWN_FLOW_CHARACTERS = 2000  # room for the notes that are read and then left out
+# What the chairman wrote in any MEMORY.md that the role may read is too important to leave to a search.
+# Notes of conversations are left out, since a turn's brief has those already.
+_RECALLABLE = f"""
+    SELECT {COLUMNS} FROM memory_entries
+    WHERE role = ANY(string_to_array(%(readable)s, ' ')) AND kind = 'memory' AND status = 'active'
+      AND known_on <= %(until)s AND source <> 'profile'
+      AND (role = %(role)s OR author = '{CHAIRMAN}' AND NOT (private OR held))
+    UNION ALL
+    SELECT {COLUMNS} FROM (
+        SELECT *, sum(least(length(text), 700) + 40)
+            OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
+        FROM (
+            SELECT * FROM memory_entries
+            WHERE role = %(role)s AND kind = 'note' AND day BETWEEN %(today)s::date - 1 AND %(today)s
+              AND known_on <= %(until)s AND status = 'active' AND source <> 'turn'
+            ORDER BY day DESC, created DESC LIMIT 100
+        ) AS newest
+    ) AS sized WHERE coalesce(before, 0) <= %(room)s"""
+
+Recallable = tuple[list[m.Entry], list[m.Entry]]  # MEMORY.md and recent notes, each the most wanted first
 
 
 def line(entry: m.Entry, limit: int = m.MAX_ENTRY) -> str:
@@ -42,6 +63,7 @@ class Reader:
         self._company = company
         self._searcher = searcher
         self._writer = writer
+        self._recallable = Batched(self._read_recallable)
 
     async def search(self, request: m.Find) -> m.Found:
         company = self._company
@@ -77,17 +99,8 @@ class Reader:
 
     async def recall(self, request: m.Recall) -> m.Page:
         company, limits = self._company, self._company.limits
-        role, today = company.find_role(request.agent), request.until or company.today
-        shelves = shelves_of(company, role)
-        readable = [owner for owner in company.roles if f"{owner}/memory" in shelves]
-        # What the chairman wrote in any MEMORY.md that it may read is too important to leave to a search.
-        lasting = await select(
-            self._log,
-            """kind = 'memory' AND status = 'active' AND known_on <= %s AND source <> 'profile' AND (role = %s
-               OR role = ANY(%s) AND author = %s AND NOT (private OR held))""",
-            [request.until or date.max, role, readable, CHAIRMAN],
-            order=f"author = '{CHAIRMAN}' DESC, changed DESC",
-        )
+        role = company.find_role(request.agent)
+        lasting, recent = await self._recallable((role, request.until))
         kept = within(lasting, limits.memory_characters)
         parts = ["## MEMORY.md", *map(line, kept)] if lasting else []
         if omitted := len(lasting) - len(kept):
@@ -96,17 +109,33 @@ class Reader:
             )
             await self._report_overflow(role, omitted)
 
-        recent = await self._active(role, "note", request.until, today - timedelta(1), today, _NOTES_READ)
-        # The brief has this flow's own work and the conversation already.
-        recent = [
-            e for e in recent if e.source != "turn" and not (e.task or "").startswith(f"{request.flow}-")
-        ]
+        # The brief has this flow's own work already.
+        recent = [e for e in recent if not (e.task or "").startswith(f"{request.flow}-")]
         notes = within(recent, limits.notes_characters, 700)
         if notes:
             parts += ["## Notes from yesterday and today", *(line(note, 700) for note in notes)]
         if len(notes) < len(recent):
             parts.append("Some notes are left out. Search for them.")
         return m.Page("\n".join(parts))
+
+    async def _read_recallable(self, asked: list[tuple[str, date | None]]) -> list[Recallable]:
+        found = {each: await self._recallable_for(*each) for each in dict.fromkeys(asked)}
+        return [found[each] for each in asked]
+
+    async def _recallable_for(self, role: str, until: date | None) -> Recallable:
+        company, shelves = self._company, shelves_of(self._company, role)
+        params = {
+            "role": role,
+            "readable": " ".join(owner for owner in company.roles if f"{owner}/memory" in shelves),
+            "until": until or date.max,
+            "today": until or company.today,
+            "room": company.limits.notes_characters + _OWN_FLOW_CHARACTERS,
+        }
+        entries = [m.Entry(*row) for row in await self._log.database.query(_RECALLABLE, params)]
+        lasting = [entry for entry in entries if entry.kind == "memory"]
+        lasting.sort(key=lambda entry: (entry.author == CHAIRMAN, entry.changed), reverse=True)
+        notes = [entry for entry in entries if entry.kind == "note"]
+        return lasting, sorted(notes, key=lambda entry: (entry.day, entry.created), reverse=True)
 
     async def _active(
         self,
@@ -115,14 +144,13 @@ class Reader:
         until: date | None,
         first: date | None,
         last: date | None,
-        most: int | None = None,
     ) -> list[m.Entry]:
         """Newest first."""
         return await select(
             self._log,
             "role = %s AND kind = %s AND day BETWEEN %s AND %s AND known_on <= %s AND status = 'active'",
             [role, kind, first or date.min, last or date.max, until or date.max],
-            order=f"day DESC, created DESC LIMIT {most or 'ALL'}",
+            order="day DESC, created DESC",
         )
 
     async def _report_overflow(self, role: str, omitted: int) -> None:

@@ -22,7 +22,7 @@ from proto.events import Body, Event, types
 from proto.plan import CHAIRMAN
 from services.memory.consolidation import Consolidation
 from services.memory.rules import Hand
-from services.memory.writer import Writer
+from services.memory.writer import Addition, Writer
 
 _TYPES = types(
     fe.StepCompleted,
@@ -43,7 +43,14 @@ class Recorder:
         self._consolidation = consolidation
 
     def consumer(self) -> Consumer:
-        return Consumer("memory_recorder", self._log, self._record, types=_TYPES)
+        """No note depends on another, so they are all written at once."""
+        return Consumer(
+            "memory_recorder",
+            self._log,
+            self._record,
+            types=_TYPES,
+            lane=lambda event: event.position if event.type == fe.StepCompleted.TYPE else None,
+        )
 
     async def seed_brand(self, *, overwrite: bool = False) -> None:
         """One entry for each part of his profile."""
@@ -156,7 +163,7 @@ class Recorder:
             names_entries=True,
             overwrites=False,
         )
-        await self._writer.change(role, [m.Change(text, f"e{event.position}", kind)], hand)
+        await self._writer.add(Addition(role, m.Change(text, f"e{event.position}", kind), hand))
 
     def _day(self, event: Event) -> date:
         return event.at.astimezone(self._company.zone).date()

@@ -58,7 +58,7 @@ async def memory_service(
         stack.push_async_callback(desk.close)
         await project(log, MEMORY)
         await recorder.seed_brand()
-        await stack.enter_async_context(recording.running(link.bus, rest=0.05))
+        await stack.enter_async_context(recording.running(link.bus, rest=0.25))
         if private:
             await stack.enter_async_context(link.bus.serve_privately(endpoints))
         else:

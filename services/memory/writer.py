@@ -4,11 +4,13 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 from uuid import uuid4
 
+from kingclaw.batching import Batched
 from kingclaw.log.commands import chained
 from kingclaw.log.projection import project
-from kingclaw.log.store import EventLog, VersionConflict
+from kingclaw.log.store import EventLog, NewEvent, VersionConflict
 from kingclaw.memory.entries import select
 from kingclaw.memory.markdown import tidy
 from proto import memory as m
@@ -17,11 +19,24 @@ from proto.ids import flow_id, flow_of
 from services.memory.projection import MEMORY
 from services.memory.rules import Hand, apply, entry_id
 
+_VERSIONS = """
+    SELECT (SELECT coalesce(max(version), 0) FROM events WHERE stream = name)
+    FROM unnest(%s::text[]) AS name"""
+
+
+class Addition(NamedTuple):
+    """An entry that is written once. If its id is there already, nothing happens."""
+
+    role: str
+    change: m.Change
+    hand: Hand
+
 
 class Writer:
     def __init__(self, log: EventLog) -> None:
         self._log = log
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.add = Batched(self._add_all)
 
     async def change(
         self, role: str, changes: Sequence[m.Change], hand: Hand, actor: str | None = None
@@ -34,6 +49,39 @@ class Writer:
 
         await self.append(role, decide, actor or hand.author, hand.task)
         return results
+
+    async def _add_all(self, additions: list[Addition]) -> list[None]:
+        """Every task leaves a note, so those of many tasks share one append for each role, and a commit."""
+        by_role = defaultdict(list)
+        for addition in additions:
+            by_role[addition.role].append(addition)
+        while by_role:
+            streams = [*map(m.memory_stream, by_role)]
+            versions = await self._log.database.query(_VERSIONS, [streams])
+            await project(self._log, MEMORY)
+            names = [change.id for _, change, _ in additions]
+            known = await select(self._log, "role = ANY(%s) AND id = ANY(%s)", [[*by_role], names])
+            tries = (
+                self._add(by_role[role], known, version)
+                for role, (version,) in zip(by_role, versions, strict=True)
+            )
+            for role in filter(None, await asyncio.gather(*tries)):
+                del by_role[role]
+        await project(self._log, MEMORY)
+        return [None] * len(additions)
+
+    async def _add(self, additions: list[Addition], known: list[m.Entry], version: int) -> str | None:
+        """The role, unless another writer came first."""
+        role = additions[0].role
+        there = {entry.id for entry in known if entry.role == role}
+        bodies = {
+            c.id: apply(role, c.id or "", c, None, hand)[1] for _, c, hand in additions if c.id not in there
+        }
+        with suppress(VersionConflict):
+            if events := [NewEvent(body) for body in bodies.values() if body]:
+                await self._log.append(m.memory_stream(role), version, events, actor="memory")
+            return role
+        return None
 
     async def plan(
         self, role: str, changes: Sequence[m.Change], hand: Hand

@@ -34,7 +34,7 @@ async def test_a_rebuild_equals_the_live_projection_and_touches_nothing_else(ceo
     live = [rows(owner, table) for table in tables]
 
     owner.execute("UPDATE flow_views SET status = 'wrong'")
-    owner.execute("INSERT INTO flow_views VALUES ('stray', 'running', now(), NULL, '{}')")
+    owner.execute("INSERT INTO flow_views VALUES ('stray', 'running', now(), NULL, 'spawn', NULL, '{}')")
     await rebuild(ceo, FLOW_VIEWS)
     assert [rows(owner, table) for table in tables] == live
     assert await list_flows(ceo, None, None) == [await read_flow(ceo, flow) for flow in "cba"]

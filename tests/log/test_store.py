@@ -167,7 +167,7 @@ async def test_a_file_is_stored_once_by_its_hash_and_a_missing_one_is_named(ceo)
 async def test_a_commit_wakes_the_readers_of_its_types_and_the_role_with_new_work(open_log):
     woken = asyncio.Queue()
     await write(await open_log("ceo", wake=woken.put), "f", started("f"), assigned("f-1"))
-    assert await woken.get() == {"flow.started", "step.started", "work.engineer"}
+    assert await woken.get() == {"flow.started", "step.started", "work.engineer", "any"}
 
 
 async def test_an_append_rides_out_dropped_connections(ceo, owner):

@@ -1,0 +1,39 @@
+"""Calls that arrive while one round trip is under way share the next, so load makes each of them cheaper."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Batched(Generic[Item, Result]):
+    """`work` gives one result for each item, and begins after the call, so no result is stale."""
+
+    def __init__(self, work: Callable[[list[Item]], Awaitable[Sequence[Result]]], most: int = 500) -> None:
+        self._work = work
+        self._most = most
+        self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
+        self._task: asyncio.Task[None] | None = None
+
+    async def __call__(self, item: Item) -> Result:
+        done: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting.append((item, done))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._serve())
+        return await done
+
+    async def _serve(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[: self._most], self._waiting[self._most :]
+            try:
+                for (_, done), result in zip(
+                    batch, await self._work([item for item, _ in batch]), strict=True
+                ):
+                    if not done.done():
+                        done.set_result(result)
+            except Exception as error:
+                for _, done in batch:
+                    if not done.done():
+                        done.set_exception(error)
