@@ -14,7 +14,18 @@ from kingclaw.client import Client
 
 PROCESSES = [["ceo", "scheduler"], ["agents"], ["memory"]]
 # The defaults would stop a load like this, as they should. Every check still runs.
-COMPANY = ""
+COMPANY = """
+[budgets]
+role = { tokens = 100_000_000_000 }
+day = { tokens = 100_000_000_000 }
+month = { tokens = 100_000_000_000 }
+
+[models.default]
+concurrent_calls = 500
+
+[limits]
+concurrent_tasks = 500
+"""
 
 
 def furnish(home: Path) -> None:

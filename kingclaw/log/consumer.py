@@ -14,7 +14,7 @@ import structlog
 
 from kingclaw.bus import Bus
 from kingclaw.errors import Unavailable
-from kingclaw.log.store import PAGE, EventLog
+from kingclaw.log.store import EventLog, is_full
 from kingclaw.loop import repeating
 from kingclaw.text import clip
 from proto import subjects
@@ -110,7 +110,7 @@ class Consumer:
             if self._settle:
                 await self._settle()
             self._position = reached
-            if len(events) < PAGE:
+            if not is_full(events):
                 return  # it has reached what was the head when this began
 
     async def save(self) -> None:

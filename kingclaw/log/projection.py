@@ -7,7 +7,7 @@ from psycopg import sql
 
 from kingclaw.log.consumer import PARK, SAVE_POSITION, report_parked
 from kingclaw.log.database import Connection, is_outage
-from kingclaw.log.store import PAGE, EventLog
+from kingclaw.log.store import EventLog, is_full
 from proto.events import Event
 
 
@@ -34,7 +34,7 @@ async def project(log: EventLog, projection: Projection) -> None:
             if await _lock(connection, projection) == start:
                 await _apply(connection, projection, events)
                 await connection.execute(SAVE_POSITION, [projection.name, reached])
-                if len(events) < PAGE:
+                if not is_full(events):
                     return
 
 

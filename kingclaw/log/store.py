@@ -86,6 +86,10 @@ def text_hash(text: str) -> str:
     return hashlib.sha256(scrub(text).encode()).hexdigest()
 
 
+def is_full(page: Sequence[Event]) -> bool:
+    return len(page) == PAGE
+
+
 def _storable(item: object) -> bytes:
     """JSON that Postgres accepts. Scrubbing walks every value, so it is left until it is needed."""
     with suppress(UnicodeEncodeError):
@@ -212,7 +216,7 @@ class EventLog:
         params = {"after": after, "flow": flow, "types": " ".join(types or ())}
         rows = await self.database.query(_PAGE.format(_SELECT, condition, PAGE), params)
         events = [event_from(row[1:]) for row in rows if row[1] is not None]
-        return events, events[-1].position if len(events) == PAGE else max(rows[0][0], after)
+        return events, events[-1].position if is_full(events) else max(rows[0][0], after)
 
     async def stream(self, stream: str, after: int = 0) -> list[Event]:
         return await self._streams((stream, after))

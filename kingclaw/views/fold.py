@@ -33,13 +33,16 @@ TYPES = types(
 
 def fold(events: Iterable[Event], flow: Flow | None = None) -> Flow | None:
     """`flow` is changed in place. Without it, the view begins at `flow.started`."""
+    steps = {step.id: step for step in flow.steps} if flow else {}
+    tasks = {task.id: task for task in flow.tasks} if flow else {}
     for event in events:
         if event.type not in TYPES:
             continue
         if isinstance(event.body, fe.FlowStarted):
             flow = _start(event, event.body)
+            steps = {step.id: step for step in flow.steps}
         elif flow is not None:
-            _apply(flow, event)
+            _apply(flow, event, steps, tasks)
     return flow
 
 
@@ -63,9 +66,7 @@ def _start(event: Event, started: fe.FlowStarted) -> Flow:
     )
 
 
-def _apply(flow: Flow, event: Event) -> None:
-    steps = {step.id: step for step in flow.steps}
-    tasks = {task.id: task for task in flow.tasks}
+def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Task]) -> None:
     approvals = {approval.id: approval for approval in flow.approvals}
     flow.updated_at = event.at
 
@@ -73,6 +74,7 @@ def _apply(flow: Flow, event: Event) -> None:
         flow.tasks.append(
             Task(given.task, flow.id, given.step, given.role, given.kind, event.at, asked_by=given.asked_by)
         )
+        tasks[given.task] = flow.tasks[-1]
 
     def end(task: Task, status: TaskStatus) -> None:
         task.status, task.ended_at = status, event.at

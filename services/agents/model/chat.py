@@ -8,6 +8,7 @@ from proto import task_events as te
 from services.agents.model.errors import ModelError, cut_short, refused, server_error
 from services.agents.model.reply import CallReader, History, Reply, echo
 
+_PLAIN = {"role", "content", "tool_calls", "id", "type", "function"}
 USAGE_KEYS = ("prompt_tokens", "completion_tokens")
 
 
@@ -33,9 +34,9 @@ def _message(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> dic
         return {"role": "user", "content": entry.text}
     if entry.api == "chat" and entry.raw:
         return entry.raw[0]
-    # The task was moved to this API, or to a fallback, midway.
+    # The reply was plain, or the task was moved to this API or to a fallback midway.
     calls = [{"id": call.id, "type": "function", "function": echo(call)} for call in entry.calls]
-    return {"role": "assistant", "content": entry.text} | ({"tool_calls": calls} if calls else {})
+    return {"role": "assistant", "content": entry.text or None} | ({"tool_calls": calls} if calls else {})
 
 
 def reply(body: dict[str, Any], history: History) -> Reply:
@@ -59,4 +60,6 @@ def reply(body: dict[str, Any], history: History) -> Reply:
         text = "".join(part.get("text") or "" for part in text)
     # Providers keep their reasoning in keys of their own, and want them back.
     extras = {key: value for key, value in message.items() if value not in (None, [])}
+    if extras.keys() <= _PLAIN and all(call.keys() <= _PLAIN for call in extras.get("tool_calls", ())):
+        return Reply(text, reader.calls, [])  # it can be made again from the text and the calls
     return Reply(text, reader.calls, [extras | {"role": "assistant", "content": message.get("content")}])

@@ -5,11 +5,13 @@ import json
 import math
 import time
 from collections.abc import Callable
+from contextlib import aclosing
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
+import msgspec
 import openai
 
 from kingclaw.company.models import ModelEndpoint
@@ -75,31 +77,26 @@ class ModelClient:
             error.reason = clip(error.reason, MAX_REASON)
             raise
         if reserved.tokens and not usage.tokens:
-            usage = estimate(model, reserved.input_tokens, tokens_in(to_json(raw)))
+            usage = estimate(model, reserved.input_tokens, tokens_in(to_json(raw or (text, calls))))
         return te.ModelReplied(text, tuple(calls), model.api, raw, usage, round(time.monotonic() - began, 3))
 
     async def _post(self, model: ModelEndpoint, body: dict[str, Any], seconds: float) -> bytes:
-        client = self._client(model)
-        # The body goes in `extra_body`, which spares the SDK from walking every message and schema.
-        request = (
-            client.responses.with_streaming_response.create(model=model.name, extra_body=body)
-            if model.api == "responses"
-            else client.chat.completions.with_streaming_response.create(
-                model=model.name, messages=[], extra_body=body
-            )
-        )
+        path = "/responses" if model.api == "responses" else "/chat/completions"
+        # Sent as bytes, which spares the SDK from walking every message and schema.
+        request = msgspec.json.encode({"model": model.name, **body})
         content = bytearray()
         try:
             # One deadline for the whole call: the SDK's is per read, so a trickle would outlast it.
-            async with asyncio.timeout(seconds), request as response:
-                async for chunk in response.iter_bytes():
-                    content += chunk
-                    if len(content) > MAX_REPLY_BYTES:
-                        raise ModelError(
-                            f"the model's reply is larger than {MAX_REPLY_BYTES >> 20} MiB",
-                            retry=False,
-                            billed=True,
-                        )
+            async with asyncio.timeout(seconds):
+                response = await self._client(model).post(
+                    path, content=request, cast_to=httpx2.Response, stream=True
+                )
+                async with aclosing(response):
+                    async for chunk in response.aiter_bytes():
+                        content += chunk
+                        if len(content) > MAX_REPLY_BYTES:
+                            too_large = f"the model's reply is larger than {MAX_REPLY_BYTES >> 20} MiB"
+                            raise ModelError(too_large, retry=False, billed=True)
         except TimeoutError:
             raise ModelError(f"the model timed out after {seconds:.3g} s", retry=True, billed=True) from None
         except openai.APIStatusError as error:
@@ -119,14 +116,17 @@ class ModelClient:
 
 
 def connect(base_url: str, api_key: str) -> openai.AsyncOpenAI:
-    loopback = urlsplit(base_url).hostname in ("127.0.0.1", "localhost", "::1")
+    url = httpx2.URL(base_url)
+    loopback = url.host in ("127.0.0.1", "localhost", "::1")
+    # A login in the address, as a proxy in front of a model may want, takes the key's place.
+    login = httpx2.BasicAuth(url.username, url.password) if url.userinfo else None
     return openai.AsyncOpenAI(
-        base_url=base_url,
+        base_url=url.copy_with(username=None, password=None),
         api_key=api_key or "none",
         max_retries=0,  # each attempt is an event, so the loop does the retrying
         timeout=httpx2.Timeout(None, connect=15),
         # aiohttp takes half the CPU of the default transport. No proxy is used for loopback.
-        http_client=openai.DefaultAioHttpClient(trust_env=not loopback),
+        http_client=openai.DefaultAioHttpClient(trust_env=not loopback, auth=login),
     )
 
 
