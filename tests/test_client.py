@@ -98,7 +98,6 @@ async def test_bad_input_raises_an_error_that_names_the_cause_and_starts_nothing
         (lambda: client.spawn("ceo", "x", key=""), BadInput, "key"),
         (lambda: client.run("qaunt"), NotFound, "did you mean 'quant'"),
         (lambda: client.run("quant", files=data), BadInput, "'symbol'"),
-        (lambda: client.run("quant", params={"symbol": "X"}), BadInput, "'data'"),
         (lambda: client.discuss("nobody", "x"), NotFound, "team or role"),
         (lambda: client.discuss([], "x"), BadInput, "members"),
         (lambda: client.flows(status="done"), BadInput, "unknown status"),

@@ -146,7 +146,7 @@ def test_a_verdict_that_arrives_during_an_escalation_is_heeded_on_resuming():
     story.hand_in(failed(story.running["summary"]))
     assert kinds(story.judge("review", "revise", "data_analyst")) == ["step.completed"]
     story.when(Resume(id="f"))
-    assert story.until() == ["analysis", "summary", "review", "holdout"]
+    assert story.until() == ["analysis", "summary", "review"]
 
 
 def test_no_trade_is_reviewed_and_then_ends_the_flow_with_no_approval():

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import aclosing
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import msgspec
