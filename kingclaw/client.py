@@ -18,7 +18,7 @@ from kingclaw.settings import Settings
 from kingclaw.text import scrub
 from kingclaw.views.flows import list_flows, read_flow
 from kingclaw.views.transcript import read_transcript
-from proto import requests, subjects
+from proto import budgets, requests, subjects
 from proto.events import Event
 from proto.ids import flow_of
 from proto.plan import CHAIRMAN, FileRef
@@ -192,6 +192,27 @@ class Client:
 
     async def unpause(self, *, by: str = CHAIRMAN, key: str | None = None) -> None:
         await self._bus.request(subjects.UNPAUSE, requests.Unpause(by=by, key=key), requests.Done)
+
+    async def raise_budget(
+        self, budget: str | None = None, *, by: str = CHAIRMAN, key: str | None = None
+    ) -> list[budgets.BudgetChanged]:
+        """Add half to this budget, or to each that holds work up, for the present period alone."""
+        request = budgets.RaiseBudget(budget=budget, by=by, key=key)
+        return (await self._bus.request(subjects.RAISE_BUDGET, request, budgets.Changes)).changes
+
+    async def set_budget(
+        self,
+        budget: str,
+        *,
+        tokens: int | None = None,
+        usd: float | None = None,
+        flow: str | None = None,
+        by: str = CHAIRMAN,
+        key: str | None = None,
+    ) -> list[budgets.BudgetChanged]:
+        """`budget` is task, flow, day, month, reserve or a role. With `flow`, it is for that flow alone."""
+        request = budgets.SetBudget(budget=budget, tokens=tokens, usd=usd, flow=flow, by=by, key=key)
+        return (await self._bus.request(subjects.SET_BUDGET, request, budgets.Changes)).changes
 
     # Reading. Lists are newest first, and `limit` counts flows.
 

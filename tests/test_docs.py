@@ -38,6 +38,12 @@ async def test_the_company_file_examples_run(idle_office):
     assert (flow.title, flow.packet.kind) == ("Launch Tea", "outward_message")
 
 
+def test_the_budget_examples_load(idle_office):
+    for name, text in zip(["company.toml", "prices.toml"], examples("budgets.md", "toml"), strict=True):
+        idle_office.write(name, text)
+    assert (idle_office.company.budget("day").micro_usd, idle_office.company.prices.per_usd) == (10**7, 31.5)
+
+
 async def test_the_client_example_runs(office, kingclaw):
     kingclaw.program = [sys.executable, "-c"]
     printed = await kingclaw.text(*examples("api.md", "python"))

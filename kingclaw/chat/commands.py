@@ -15,6 +15,7 @@ _WHOLE: dict[Verb, str] = {
     "status": r"(狀態|状态|進度|进度|status)[?？]?",
     "approvals": r"待批准|待審批|approvals",
     "profile": r"(公司資料|我的資料|profile)",
+    "costs": r"((模型)?(花費|花费|費用|费用|預算|预算)|costs?|budgets?)[?？]?",
     "help": r"說明|指令|help",
     "confirm": r"確認|确认|儲存|沒錯|正確|好的?|對|是的?|可以|confirm|save|yes|ok(ay)?",
     "discard": r"不要儲存|discard",
@@ -38,6 +39,22 @@ _BELIEFS = re.compile(
     r"|what (?:does|do) (?:the )?(?P<en>.{1,40}?) (?:believe|remember)\??|memory",
     re.I,
 )
+_RAISE = re.compile(
+    r"(?:請|请)?(?:追加|提高|增加|加)(?:模型)?[預预]算|raise(?: the |[ _])budget(?: (\S+))?", re.I
+)
+# It must say "model", since 「每日預算 2000」 is also how he states a target for ads.
+_SET = re.compile(
+    r"(?:把|set (?:the )?)?(?P<name>.{1,40}?)的? ?(?:每日|daily )?(?:模型[預预]算|model budget)"
+    r" ?(?:[改設调調][為为成到]|to |[:：=])? ?(?P<limit>[^\d?？]{0,5}\d[^?？嗎吗]{0,30})",
+    re.I,
+)
+_BUDGETS = {
+    "day": "每[日天]|daily",
+    "month": "每個?月|monthly",
+    "flow": "(單一|每個)?流程",
+    "task": "(單一|每個)?任務",
+    "reserve": "備用",
+}
 _EVERYONE = r"全體|全公司|所有|全部|大家|everyone|all"
 _FILLER = r"團隊|团队|部門|teams?|and|the|以及|[和與跟及、,，/&+\s]"
 
@@ -68,6 +85,11 @@ def read_command(text: str) -> Command | None:
             return Command(verb)
     if re.fullmatch("取消|cancel", text, re.I):  # alone, it may as well be his answer to the CEO
         return Command("cancel", distinct=False)
+    if match := _RAISE.fullmatch(text):
+        return Command("raise_budget", members=match[1] or "")
+    if match := _SET.fullmatch(text):
+        named = (name for name, pattern in _BUDGETS.items() if re.fullmatch(pattern, match["name"], re.I))
+        return Command("set_budget", match["limit"], members=next(named, match["name"]))
     if match := _DISCUSS.fullmatch(text):
         topic = (match["zh_topic"] or match["en_topic"] or "").strip(_EDGE)
         return Command("discuss", _unquoted(topic), members=match["zh"] or match["en"] or "")

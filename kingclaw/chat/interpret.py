@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from kingclaw.chat.actions import Action, Choice, Heard, Reply
 from kingclaw.chat.commands import Command, addressee, read_command, read_members
 from kingclaw.chat.recollect import find_to_forget
 from kingclaw.company.schema import CEO, Company
 from kingclaw.cron.jobs import on_paper
+from kingclaw.errors import NotFound
 from kingclaw.present.documents import titled
 from kingclaw.servers import Link
+from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows, read_flow
 from proto.plan import CHAT
@@ -68,6 +71,12 @@ class Interpreter:
                 return await self._stop(command)
             case "resume":
                 return await self._resume(command)
+            case "raise_budget":  # with nothing held, he is probably speaking of ads
+                return Action("raise_budget", command.members) if await holds(self._log) else None
+            case "set_budget":
+                with suppress(NotFound):
+                    return Action("set_budget", self._company.find_budget(command.members), command.rest)
+                return None
             case "discuss":
                 return self._discussion(command)
             case "confirm" | "discard":

@@ -3,13 +3,16 @@
 import msgspec
 
 from kingclaw.chat.actions import Action, Heard, Reply
+from kingclaw.chat.budgets import change_budget, why_silent, with_hold
 from kingclaw.chat.recollect import beliefs, change_memory
 from kingclaw.client import Client
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Conflict, NotFound
 from kingclaw.present import overview
+from kingclaw.present.costs import costs_text
 from kingclaw.present.documents import titled
 from kingclaw.servers import Link
+from kingclaw.views.budgets import read_costs
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows
 from proto import cron, requests, subjects
@@ -54,7 +57,7 @@ class _Performer:
                     key=key,
                 )
                 await self._bus.request(subjects.CEO_CHAT, chat, requests.Accepted)
-                return None
+                return await why_silent(self._log, heard.origin.conversation, self._company)
             case "discuss":
                 discuss = requests.Discuss(
                     members=target.split(","), topic=text, files=heard.files, origin=heard.origin, key=key
@@ -96,13 +99,18 @@ class _Performer:
                 return Reply("\n".join([*overview.profile_lines(saved, words), words("chat.profile_how")]))
             case "status":
                 flows = [flow for flow in await list_flows(self._log, OPEN, None) if not flow.is_turn]
-                return Reply(overview.status(flows, await is_paused(self._log), self._company))
+                text = overview.status(flows, await is_paused(self._log), self._company)
+                return await with_hold(text, self._log, self._company)
             case "approvals":
                 return Reply(overview.pending(await client.approvals(), self._company))
             case "remember" | "forget":
                 return await change_memory(self._action, heard, Link(self._log, self._bus), self._company)
             case "beliefs":
                 return await beliefs(target, self._log, self._company)
+            case "costs":
+                return Reply(costs_text(await read_costs(self._log, self._company), self._company))
+            case "raise_budget" | "set_budget":
+                return await change_budget(self._action, heard, client, self._company)
             case "help":
                 return Reply(words("chat.help"))
 
@@ -115,4 +123,4 @@ class _Performer:
         if verb in ("cancel", "resume"):
             flow = await self._client.flow(target)
             return words("chat.too_late", title=flow.title, status=words(f"status.{flow.status}"))
-        return words("chat.outdated")
+        return words("budget.nothing_held" if verb == "raise_budget" else "chat.outdated")

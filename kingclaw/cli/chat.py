@@ -11,6 +11,7 @@ from uuid import uuid4
 import typer
 
 from kingclaw.chat.actions import Choice, Heard, Reply
+from kingclaw.chat.budgets import held_reply
 from kingclaw.chat.interpret import interpret
 from kingclaw.chat.perform import perform
 from kingclaw.chat.replies import replies_to_end
@@ -24,16 +25,18 @@ from kingclaw.log.store import MAX_BLOB_BYTES
 from kingclaw.loop import repeating, until_woken
 from kingclaw.present.documents import titled
 from kingclaw.present.parts import Paragraph
+from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import list_flows
 from proto import flow_events as fe
+from proto.budgets import TaskHeld
 from proto.events import types
 from proto.ids import flow_id, report_key
 from proto.plan import ATTACHED, FileRef, Origin
 
 ORIGIN = Origin("terminal")
-_NEWS = types(fe.FlowStarted, fe.FlowEnded, fe.FlowEscalated, fe.ApprovalRequested)
+_NEWS = types(fe.FlowStarted, fe.FlowEnded, fe.FlowEscalated, fe.ApprovalRequested, TaskHeld)
 
 
 async def chat(
@@ -118,8 +121,13 @@ class _Talk:
     async def _busy(self) -> bool:
         flows = await list_flows(self._log, None, 200, conversation=ORIGIN.conversation)
         known, paused = {flow.id for flow in flows}, await is_paused(self._log)
+        held = {name for hold in await holds(self._log) for name in (hold.flow, hold.conversation)}
         return any(
-            (flow.status == "running" and (flow.is_turn or not paused))
+            (
+                flow.status == "running"
+                and flow.id not in held
+                and not (ORIGIN.conversation in held if flow.is_turn else paused)
+            )
             or (flow.reports_back and flow_id(report_key(flow.id)) not in known)
             for flow in flows
         )
@@ -135,6 +143,9 @@ class _Talk:
                 if isinstance(event.body, fe.FlowEnded):
                     for reply in await replies_to_end(event, dossier, self._log, company):
                         self._say(reply)
+                elif isinstance(event.body, TaskHeld):
+                    if event.body.alert:
+                        self._say(held_reply(event.body, company))
                 elif not isinstance(event.body, fe.FlowStarted):
                     show_outcome(self._terminal, flow)
                 elif not flow.is_turn:

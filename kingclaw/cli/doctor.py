@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from typing import Annotated, Literal
 
@@ -9,16 +10,19 @@ import msgspec
 import nats.errors
 import typer
 
+from kingclaw.chat.budgets import read_limit
+from kingclaw.cli import trial
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.terminal import print_json
-from kingclaw.cli.visit import read_company
+from kingclaw.cli.visit import read_company, visiting
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
 from kingclaw.company.schema import Company
-from kingclaw.errors import KingClawError, Unavailable, unknown
+from kingclaw.errors import BadInput, KingClawError, Unavailable, unknown
 from kingclaw.market.backtest import backtest
 from kingclaw.market.costs import Costs
 from kingclaw.market.prices import read_prices
 from kingclaw.market.sample import sample_csv
+from kingclaw.present.costs import money
 from kingclaw.servers import Link, open_servers
 from kingclaw.settings import VARIABLES, Settings
 from kingclaw.text import printable
@@ -60,10 +64,16 @@ class Report:
 
 async def doctor(
     offline: Annotated[bool, typer.Option("--offline", help="Make no model call.")] = False,
+    live: Annotated[bool, typer.Option("--live", help="Also run one capped flow on your models.")] = False,
+    cap: Annotated[
+        str, typer.Option(help="The most that --live may spend, in money or tokens.")
+    ] = f"{trial.USD:g} USD",
     json: Json = False,
 ) -> None:
     """Check the settings, the servers and the sandbox, and make one small call to each model."""
     settings, report = Settings(), Report(quiet=json)
+    if live and offline:
+        raise BadInput("--live calls the models, so it cannot go with --offline")
     for name in sorted(settings.environ):
         if name.startswith("KINGCLAW_") and name not in VARIABLES:
             report.add("settings", unknown("variable", name, VARIABLES), "warning")
@@ -82,10 +92,14 @@ async def doctor(
     with report.checking("sandbox"):
         prices = read_prices(sample_csv(date(2024, 1, 1)), "sample")
         report.add("sandbox", f"ran {backtest('def on_bar(bar): return 1', prices, Costs()).bars} bars")
+    tried = None
+    if live and all(check.status != "failed" for check in report.checks):
+        with report.checking("live"):
+            tried = await _check_live(report, company, settings, cap)
 
     failed = [check for check in report.checks if check.status == "failed"]
     if json:
-        print_json({"ok": not failed, "checks": report.checks})
+        print_json({"ok": not failed, "checks": report.checks, "live": tried})
     if failed:
         raise KingClawError("; ".join(f"{check.name}: {check.detail}" for check in failed))
 
@@ -94,13 +108,44 @@ async def _check_models(report: Report, company: Company, settings: Settings, of
     if is_rehearsal(company, settings):
         report.add("model", "none, so flows are rehearsals; set OPENAI_API_KEY and KINGCLAW_MODEL", "warning")
         return
-    for model in dict.fromkeys(model_for(role, company, settings) for role in company.roles):
+    chosen = [model_for(role, company, settings) for role in company.roles]
+    for model in dict.fromkeys(
+        replace(each, fallbacks=()) for first in chosen for each in (first, *first.fallbacks)
+    ):
         where = f"{model.name} at {model.host} ({model.api})"
         if offline:
             report.add("model", f"{where} was not called")
         else:
             detail, status = await _call(model, min(company.limits.model_seconds, 60))
             report.add("model", f"{where}: {detail}", status)
+        if model.price is None:
+            report.add(
+                "price", f"prices.toml does not list {model.name}, so only token limits bound it", "warning"
+            )
+
+
+async def _check_live(report: Report, company: Company, settings: Settings, cap: str) -> trial.Trial:
+    if is_rehearsal(company, settings):
+        raise BadInput("there is no model to try; set OPENAI_API_KEY and KINGCLAW_MODEL")
+    limit = read_limit(cap, company)
+    report.add("live", f"running the quant order on sample prices, for at most {cap}; this takes minutes")
+    async with visiting(json=True, company=company) as visit:
+        tried = await trial.run_trial(visit, limit)
+    used = tried.usage
+    price = "an unknown cost" if used.unpriced else money(used.micro_usd, company)
+    report.add(
+        "live",
+        f"{tried.valid} of {tried.tasks} deliverables valid; "
+        f"corrections: {tried.corrections}; revisions: {tried.revisions}",
+    )
+    report.add(
+        "live",
+        f"{tried.seconds:g} s, {used.calls} calls, "
+        f"{used.tokens:,} tokens ({used.cached_tokens:,} cached), {price}",
+    )
+    if tried.stopped:
+        report.add("live", f"flow {tried.flow} stopped early: {tried.stopped}", "failed")
+    return tried
 
 
 async def _call(model: ModelEndpoint, seconds: float) -> tuple[str, Status]:

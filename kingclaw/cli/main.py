@@ -10,6 +10,7 @@ import typer
 from kingclaw.cli import (
     approvals,
     backtest,
+    budgets,
     chat,
     cron,
     data,
@@ -45,6 +46,7 @@ app = group(
     init.init,
     doctor.doctor,
     status.status,
+    budgets.costs,
     log.events,
     log.rebuild,
     backtest.backtest,
@@ -53,6 +55,7 @@ app = group(
 tasks.app.add_typer(flows.app, name="flow")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(approvals.app, name="approvals")
+app.add_typer(budgets.app, name="budget")
 app.add_typer(cron.app, name="cron")
 app.add_typer(importing.app, name="import")
 app.add_typer(memory.app, name="memory")

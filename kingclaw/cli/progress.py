@@ -9,8 +9,10 @@ from rich.spinner import Spinner
 from kingclaw.cli.terminal import Terminal, plain
 from kingclaw.cli.visit import Visit
 from kingclaw.loop import SWEEP_SECONDS, until_woken
+from kingclaw.present.costs import held
 from kingclaw.present.documents import revision
 from kingclaw.text import clip
+from kingclaw.views.budgets import hold_of
 from kingclaw.views.company import is_paused
 from kingclaw.views.fold import TYPES, fold
 from proto import flow_events as fe
@@ -53,6 +55,11 @@ async def _report_absence(visit: Visit, flow: Flow, reported: object, watch_comp
         if reported != "paused":
             visit.terminal.notice("terminal.paused")
         return "paused"
+    if hold := await hold_of(visit.link.log, flow.id):
+        if reported != hold.limit:
+            visit.terminal.warn(held(hold, visit.company))
+            visit.terminal.notice("terminal.raise_budget")
+        return hold.limit
     if not watch_company:
         await visit.servers.revive()
         return None

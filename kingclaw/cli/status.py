@@ -4,6 +4,8 @@ from kingclaw.cli.approvals import approval_table
 from kingclaw.cli.flows import flow_table
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.visit import visiting
+from kingclaw.present.costs import held
+from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
 from kingclaw.views.flows import list_flows
 from proto.views import OPEN
@@ -24,6 +26,10 @@ async def status(json: Json = False) -> None:
         terminal.heading(words("terminal.up" if up else "terminal.down", **state))
         if paused := await is_paused(log):
             terminal.line(words("terminal.paused", command=terminal.command), "yellow")
+        waiting = [hold.held for hold in await holds(log)]
+        for hold in {hold.budget: hold for hold in waiting}.values():
+            terminal.line(held(hold, visit.company), "yellow")
+            terminal.line(words("terminal.raise_budget", command=terminal.command), "yellow")
         if up and unserved:
             terminal.line(words("terminal.not_served", roles=", ".join(unserved)), "yellow")
         terminal.heading(f"\n{words('terminal.open_flows')}")
@@ -37,6 +43,7 @@ async def status(json: Json = False) -> None:
             {
                 "up": up,
                 "paused": paused,
+                "held": waiting,
                 "home": str(visit.settings.home),
                 "roles": [role for role in roles if role not in unserved],
                 "events": await log.head(),

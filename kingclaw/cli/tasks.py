@@ -9,7 +9,7 @@ from kingclaw.cli.outcome import show_outcome
 from kingclaw.cli.runtime import Json, Limit, group
 from kingclaw.cli.terminal import Terminal
 from kingclaw.cli.visit import visiting
-from kingclaw.present.figures import usage
+from kingclaw.present.costs import usage
 from kingclaw.present.parts import Code, Paragraph
 from kingclaw.text import to_json
 from proto.views import Task
@@ -51,7 +51,7 @@ async def show(task_id: Id, json: Json = False) -> None:
             terminal.parts(Code(call.name, call.arguments) for call in message.calls)
         if task.error:
             terminal.line(f"\n{task.error}", "red")
-        terminal.line(f"\n{usage(task.usage, terminal.words)}", "dim")
+        terminal.line(f"\n{usage(task.usage, terminal.company)}", "dim")
         terminal.value(task)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from kingclaw.company.schema import Company
-from kingclaw.present.figures import usage
+from kingclaw.present.costs import budget_name, usage
 from kingclaw.present.parts import Bullets, Fact, Part
 from kingclaw.text import clip
 from proto.diff import Item, StateDiff
@@ -16,7 +16,8 @@ def diff_parts(diff: StateDiff, company: Company) -> list[Part]:
     words = company.words
 
     def line(item: Item) -> str:
-        subject = " · ".join(filter(None, [item.role and company.title_of(item.role), clip(item.title, 200)]))
+        title = budget_name(item.title, company) if item.what.startswith("budget_") else item.title
+        subject = " · ".join(filter(None, [item.role and company.title_of(item.role), clip(title, 200)]))
         if item.rehearsal:
             subject = words("mark.aside", text=subject, aside=words("terminal.rehearsal"))
         text = words("mark.colon").join(filter(None, [word(item.what), subject]))
@@ -41,6 +42,6 @@ def diff_parts(diff: StateDiff, company: Company) -> list[Part]:
         Fact(words("diff.span"), span),
         Fact(words("diff.flows"), tally(diff.flows)),
         Fact(words("diff.memory"), words("diff.memory_count", entries=tally(diff.memory), notes=diff.notes)),
-        Fact(words("diff.cost"), usage(diff.cost, words)),
+        Fact(words("diff.cost"), usage(diff.cost, company)),
         *(part for name in (*_SECTIONS, "memory", "flows") for part in listed(name)),
     ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 
 from kingclaw.company.schema import Company
-from kingclaw.present.figures import usage
+from kingclaw.present.costs import usage
 from kingclaw.present.outputs import describe
 from kingclaw.present.parts import Bullets, Document, Fact, Part, Section
 from kingclaw.words import Words
@@ -43,12 +43,12 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
     if reviews := [part for part in reviews if not isinstance(part, Bullets) or part.items]:
         sections.append(Section(words("packet.reviews"), reviews))
     title = words("packet.title", title=packet.title)
-    return Document(title, [*dict.fromkeys(warnings)], sections, usage(packet.usage, words))
+    return Document(title, [*dict.fromkeys(warnings)], sections, usage(packet.usage, company))
 
 
 def result_document(flow: Flow, company: Company, today: date) -> Document:
     assert flow.result is not None
-    return work_document(flow, flow.result, company, today)._replace(footer=usage(flow.usage, company.words))
+    return work_document(flow, flow.result, company, today)._replace(footer=usage(flow.usage, company))
 
 
 def work_document(flow: Flow, output: Output, company: Company, today: date) -> Document:

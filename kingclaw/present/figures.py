@@ -5,7 +5,6 @@ from typing import Any
 
 from kingclaw.present.parts import Fact, Paragraph, Part, Table
 from kingclaw.words import Words
-from proto.work import Usage
 
 MISSING = "–"
 
@@ -28,12 +27,6 @@ def bar_time(time: str) -> str:
     if len(time) <= len("YYYY-MM-DD"):
         return time
     return f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M %Z}".strip()
-
-
-def usage(used: Usage, words: Words) -> str:
-    return words(
-        "packet.usage", calls=used.calls, input=f"{used.input_tokens:,}", output=f"{used.output_tokens:,}"
-    )
 
 
 def price_stats(stats: dict[str, Any], words: Words) -> list[Part]:

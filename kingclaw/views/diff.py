@@ -11,6 +11,7 @@ from proto import cron
 from proto import flow_events as fe
 from proto import memory as m
 from proto import task_events as te
+from proto.budgets import BudgetChanged, TaskHeld
 from proto.diff import Item, StateDiff
 from proto.events import Event, types
 from proto.plan import CHAT
@@ -26,6 +27,8 @@ _TYPES = types(
     ce.CompanyPaused,
     ce.CompanyResumed,
     ce.ProfileSaved,
+    TaskHeld,
+    BudgetChanged,
     m.EntryWritten,
     m.EntryCorrected,
     m.EntryRetired,
@@ -36,11 +39,14 @@ _TYPES = types(
     cron.JobSkipped,
 )
 _WINDOW = "SELECT min(position) - 1, max(position) FROM events WHERE at > %s AND at <= %s"
-_COST = """
-    SELECT sum((used ->> 'calls')::int), sum((used ->> 'input_tokens')::int),
-           sum((used ->> 'cached_tokens')::int), sum((used ->> 'output_tokens')::int)
-    FROM events, LATERAL (SELECT data -> 'usage' AS used) AS usage
-    WHERE position > %s AND position <= %s AND type = ANY(%s) AND NOT rehearsal"""
+# A call counts by its reply, or by its reservation if the reply was lost.
+_COST = f"""
+    SELECT {", ".join(f"sum({name})" for name in Usage.__struct_fields__)}
+    FROM events AS e, json_populate_record(NULL::usage, coalesce(data -> 'usage', data -> 'reserved'))
+    WHERE position > %(after)s AND position <= %(last)s AND NOT rehearsal
+      AND (type = ANY(%(replies)s) OR type = 'task.model_requested' AND coalesce(
+          (SELECT type <> ALL(%(replies)s) FROM events WHERE stream = e.stream AND version = e.version + 1),
+          NOT EXISTS (SELECT FROM reservations WHERE task = substr(e.stream, length('task-') + 1))))"""
 _PENDING = """
     SELECT at, data #>> '{packet,title}', flow, rehearsal FROM events AS asked
     WHERE type = 'approval.requested' AND at <= %(until)s AND NOT EXISTS (
@@ -65,7 +71,9 @@ async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDi
     [(position, last)] = await query(_WINDOW, [since, until])
     if last is None:
         return diff
-    [sums] = await query(_COST, [position, last, types(te.ModelReplied, te.ModelFailed)])
+    [sums] = await query(
+        _COST, {"after": position, "last": last, "replies": types(te.ModelReplied, te.ModelFailed)}
+    )
     diff.cost = Usage(*(int(total or 0) for total in sums))
     reading = _Reading(log, diff)
     while position < last:
@@ -96,6 +104,10 @@ class _Reading:
             case cron.JobAdded(spec=spec) | cron.JobEdited(spec=spec):
                 what = event.type.replace(".", "_") if spec.enabled else "job_disabled"
                 diff.schedule.append(Item(event.at, what, spec.title, spec.schedule.cron or "", spec.agent))
+            case TaskHeld(budget=budget, period=period, alert=alert):
+                diff.errors += [Item(event.at, "budget_spent", budget, period)] * alert
+            case BudgetChanged(budget=budget, period=period):
+                diff.decisions.append(Item(event.at, "budget_changed", budget, period))
             case cron.JobRemoved(title=title):
                 diff.schedule.append(Item(event.at, "job_removed", title))
             case cron.JobSkipped(title=title, cause=cause, count=count):

@@ -3,6 +3,7 @@
 from kingclaw.company.schema import Company
 from kingclaw.log.store import EventLog
 from kingclaw.text import clip, to_json
+from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
 from kingclaw.views.flows import list_flows
 from proto.views import OPEN, Flow
@@ -21,6 +22,12 @@ async def standing(log: EventLog, company: Company, own_flow: str, *, ended: int
         if await is_paused(log)
         else []
     )
+    if waiting := await holds(log):
+        spent = ", ".join({hold.held.budget: 0 for hold in waiting})
+        flows = ", ".join([*{hold.flow: 0 for hold in waiting}][:_MOST_OPEN])
+        lines.append(
+            f"Spent budgets ({spent}) hold up these flows until he raises them or they renew: {flows}."
+        )
     lines.append(f"Open flows: {len(open_flows)}.")
     lines += [f"- {flow_line(flow, company)}" for flow in open_flows[:_MOST_OPEN]]
     if closed:

@@ -16,6 +16,7 @@ from proto import requests, subjects
 from proto.events import Event
 from proto.flow_events import ApprovalRequested, FlowEnded
 from proto.ids import flow_of
+from services.ceo.budgets import budget_endpoints
 from services.ceo.company import company_endpoints
 from services.ceo.intake import Intake
 from services.ceo.shell import OUTCOMES, Flows
@@ -72,6 +73,7 @@ async def ceo_service(
         *intake.endpoints(),
         *(Endpoint(subject, kind, on_command) for subject, kind in _COMMANDS.items()),
         *company_endpoints(link.log, company),
+        *budget_endpoints(link.log, company),
     ]
     types = [*OUTCOMES, FlowEnded.TYPE, ApprovalRequested.TYPE]
     consumer = Consumer("ceo", link.log, on_event, types=types, lane=lambda event: event.flow)

@@ -14,6 +14,7 @@ from proto.memory import MemoryOverflowed
 from proto.views import OPEN
 from services.discord_bridge import cards
 from services.discord_bridge.board import Board
+from services.discord_bridge.budget_news import OF_BUDGETS, announce_budget
 from services.discord_bridge.job_news import OF_JOBS, announce_job
 from services.discord_bridge.news import News
 from services.discord_bridge.outbox import Outbox
@@ -47,7 +48,7 @@ class Announcer:
         self._news = News(log, company, outbox)
 
     def consumer(self) -> Consumer:
-        return Consumer(NAME, self._log, self._announce, types=_OF_FLOWS + _OF_COMPANY + OF_JOBS)
+        return Consumer(NAME, self._log, self._announce, types=_OF_FLOWS + _OF_COMPANY + OF_JOBS + OF_BUDGETS)
 
     async def begin(self) -> None:
         """The first time, post what is pending and skip the history."""
@@ -66,6 +67,9 @@ class Announcer:
 
     async def _announce(self, event: Event) -> None:
         recent = datetime.now(UTC) - event.at < NEWS_LASTS
+        if event.type in OF_BUDGETS:
+            await announce_budget(event, self._log, self._company, self._outbox, self._board)
+            return
         if event.type in OF_JOBS:
             if recent:
                 await announce_job(event, self._company, self._outbox)

@@ -3,11 +3,15 @@
 A card is posted while its matter is open, or `even_if_over`. One that is already there is always updated.
 """
 
+from msgspec.structs import replace
+
 from kingclaw.company.schema import Company
 from kingclaw.log.store import EventLog
+from kingclaw.views.budgets import hold_of, spent_on
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import Dossier
 from proto import flow_events as fe
+from proto.budgets import FLOW
 from proto.events import Event
 from proto.views import Flow
 from services.discord_bridge import cards, requests
@@ -32,7 +36,10 @@ class Board:
             return
         if flow.unattended and not (flow.unattended.trigger and flow.usage.calls):
             return  # a job's result says enough, and a check that finds nothing is no news
-        card = cards.progress(flow, await is_paused(self._log), self._company)
+        if not flow.rehearsal:  # the account also has the tasks that are under way, or were withdrawn
+            flow = replace(flow, usage=await spent_on(self._log, FLOW, flow.id))
+        held = await hold_of(self._log, flow.id) is not None
+        card = cards.progress(flow, await is_paused(self._log), self._company, held=held)
         place = place_of(flow.origin) or self._routes.dashboard
         await self._show(f"progress:{flow.id}", place, card, new=flow.is_open or even_if_over)
 

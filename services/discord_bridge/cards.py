@@ -6,7 +6,7 @@ from typing import Any
 
 from kingclaw.company.schema import CEO, Company
 from kingclaw.present import documents
-from kingclaw.present.figures import usage
+from kingclaw.present.costs import usage
 from kingclaw.present.overview import MARKS
 from kingclaw.present.parts import Bullets, Code, Document, Paragraph, Part, Table
 from kingclaw.present.plain import plain_text
@@ -130,7 +130,7 @@ def _suits_a_phone(part: Part) -> bool:
     return not (isinstance(part, Code) or (isinstance(part, Table) and len(part.rows) > FEW_LINES))
 
 
-def progress(flow: Flow, paused: bool, company: Company) -> Post:
+def progress(flow: Flow, paused: bool, company: Company, *, held: bool = False) -> Post:
     words, lines = company.words, []
     titles = Counter(step.title for step in flow.steps)
     steps = [step for step in flow.steps if step.status != "skipped"]
@@ -143,11 +143,14 @@ def progress(flow: Flow, paused: bool, company: Company) -> Post:
             line += f" · {literal(company.title_of(step.role))}"
         lines.append(line + (f" ×{step.attempt}" if step.attempt > 1 else ""))
     done = sum(step.status == "completed" for step in flow.steps)
-    status = words("status.paused" if paused and flow.status == "running" else f"status.{flow.status}")
+    waits = flow.status == "running" and ((paused and "paused") or (held and "held"))
+    status = words(f"status.{waits or flow.status}")
     total = len(steps if flow.status == "completed" else flow.steps)
     text = "\n".join([f"**{status}** · {done}/{total}", *lines, literal(clip(flow.reason, 200))])
     colour = COLOURS.get(flow.status, AMBER if flow.is_open else GREY)
-    footer = " · ".join([*([] if flow.is_open else [usage(flow.usage, words)]), flow.id])
+    footer = " · ".join(
+        [*([] if flow.is_open and not flow.usage.tokens else [usage(flow.usage, company)]), flow.id]
+    )
     title = documents.titled(flow, words)
     if flow.order == "discuss":
         title = words("discord.discussion", topic=title)

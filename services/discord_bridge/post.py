@@ -42,6 +42,7 @@ class Post(Record, frozen=True):
 _STYLES = {
     "approve": discord.ButtonStyle.success,
     "confirm": discord.ButtonStyle.success,
+    "raise_budget": discord.ButtonStyle.primary,
     "guide": discord.ButtonStyle.primary,
     "reject": discord.ButtonStyle.danger,
     "cancel": discord.ButtonStyle.danger,

@@ -73,3 +73,32 @@ def test_a_role_runs_on_the_model_that_its_file_names(load):
     files = {"company.toml": '[models.big]\nname = "big-1"', "roles/reviewer.toml": 'model = "big"'}
     company = load(files)
     assert [model_for(role, company, Settings(KEYED)).name for role in ("reviewer", "ceo")] == ["big-1", "m"]
+
+
+def test_both_tiers_are_the_default_model_but_for_what_they_say(load):
+    assert len({model_for(role, load({}), Settings(KEYED)) for role in ("reviewer", "secretary")}) == 1
+    tables = '[models.default]\napi_key_env = "MY_KEY"\n[models.cheap]\nname = "small"\n'
+    company = load({"company.toml": f'{tables}[models.strong]\nbase_url = "{OTHER}"'})
+    models = [model_for(r, company, Settings(KEYED | {"MY_KEY": "mine"})) for r in ("secretary", "reviewer")]
+    assert [(model.name, model.api_key) for model in models] == [("small", "mine"), ("m", "")]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ('fallbacks = ["spar"]\n[models.spare]', "did you mean 'spare'"),
+        ('fallbacks = ["spare"]\n[models.spare]\nname = "rehearsal"', "cannot be a fallback"),
+    ],
+)
+def test_a_fallback_is_a_configured_model_and_never_the_rehearsal(configure, table, cause):
+    with pytest.raises(BadInput, match=cause):
+        model_for("ceo", *configure(table, KEYED))
+
+
+@pytest.mark.parametrize(
+    ("name", "output"),
+    [("gpt-5-mini", 2), ("openai/GPT-5-mini", 2), ("gpt-5-2025-08-07", 10), ("gpt-5-pro", None)],
+)
+def test_a_price_is_found_by_the_whole_name(configure, name, output):
+    price = model_for("ceo", *configure(f'name = "{name}"', KEYED)).price
+    assert (price and price.output) == output

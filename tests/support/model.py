@@ -78,7 +78,8 @@ class Request:
 
     @property
     def role(self):
-        return re.search(r"^# Your role: (\w+)", self.instructions, re.M)[1]
+        named = re.search(r"^# Your role: (\w+)", self.instructions, re.M)
+        return named and named[1]  # `doctor` calls as no role
 
     @property
     def brief(self):
