@@ -1,11 +1,12 @@
 """NATS: requests, the services that answer them, and the wake-ups that say the log has news."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 import msgspec
 import nats.errors
@@ -15,6 +16,7 @@ from nats.aio.client import Client as Connection
 from nats.aio.msg import Msg
 from nats.micro.request import Request
 
+from kingclaw.access import inbox
 from kingclaw.errors import BadInput, KingClawError, Unavailable, from_code
 from kingclaw.loop import stop
 from kingclaw.text import DECODE_ERRORS, clip, explain, scrub
@@ -74,8 +76,10 @@ class Bus:
         servers = [_address(server.strip()) for server in url.split(",")]
         try:
             await self.connection.connect(
-                [server.geturl() for server in servers],
+                [server._replace(query="").geturl() for server in servers],
                 **_login(servers[0]),
+                tls=_tls(servers[0]),
+                inbox_prefix=inbox(servers[0].username),
                 error_cb=on_error,
                 closed_cb=on_close,
                 max_reconnect_attempts=1,
@@ -133,7 +137,7 @@ class Bus:
         if endpoint := self._private.get(subject):
             return msgspec.convert(await endpoint.answer(payload), reply)
         try:
-            message = await self.connection.request(subject, payload, timeout=REQUEST_SECONDS)
+            message = await self._ask(subject, payload, REQUEST_SECONDS)
         except nats.errors.NoRespondersError:
             raise Unavailable(f"no service answers {subject}; start the company with `kingclaw up`") from None
         except nats.errors.Error as error:
@@ -148,10 +152,15 @@ class Bus:
 
     async def is_up(self, service: str) -> bool:
         try:
-            await self.connection.request(f"$SRV.PING.{service}", b"", timeout=5)
+            await self._ask(f"$SRV.PING.{service}", b"", 5)
         except nats.errors.Error:
             return False
         return True
+
+    async def _ask(self, subject: str, payload: bytes, seconds: float) -> Msg:
+        """Agents may not write to the inbox where the other services answer, so they get one per request."""
+        of_agents = subject.startswith(("kingclaw.agent.", f"$SRV.PING.{subjects.agent_service('')}"))
+        return await self.connection.request(subject, payload, timeout=seconds, old_style=of_agents)
 
     @asynccontextmanager
     async def serve_privately(self, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:
@@ -216,12 +225,28 @@ def _address(url: str) -> SplitResult:
 
 
 def _login(server: SplitResult) -> dict[str, Any]:
-    """The client would send a URL's percent-escapes as they are."""
-    if "%" not in server.netloc.rpartition("@")[0]:
+    """The client would send a URL's percent-escapes as they are, and no login to a server it discovers."""
+    if not server.username:
         return {}
     if server.password is None:
-        return {"token": unquote(server.username or "")}
-    return {"user": unquote(server.username or ""), "password": unquote(server.password)}
+        return {"token": unquote(server.username)}
+    return {"user": unquote(server.username), "password": unquote(server.password)}
+
+
+def _tls(server: SplitResult) -> ssl.SSLContext | None:
+    """From `?ca=FILE&cert=FILE&key=FILE`. Any of them makes TLS a must."""
+    files = dict(parse_qsl(server.query, keep_blank_values=True))
+    if not files:
+        return None
+    if files.keys() - {"ca", "cert", "key"} or not all(files.values()) or ("key" in files) > ("cert" in files):
+        raise BadInput("KINGCLAW_NATS_URL may end in ?ca=FILE&cert=FILE&key=FILE, and in nothing else")
+    try:
+        context = ssl.create_default_context(cafile=files.get("ca"))
+        if "cert" in files:
+            context.load_cert_chain(files["cert"], files.get("key"))
+    except OSError as error:
+        raise BadInput(f"cannot use {', '.join(files.values())} for TLS to NATS: {error}") from None
+    return context
 
 
 def _encode(message: msgspec.Struct) -> bytes:

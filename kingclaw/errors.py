@@ -14,6 +14,10 @@ class BadInput(KingClawError):
     code = 400
 
 
+class NotSetUp(BadInput):
+    """A step of the set-up, which the message names, has yet to be run."""
+
+
 class NotFound(KingClawError):
     """No flow, task, approval, role or order has that name."""
 

@@ -1,16 +1,17 @@
 """Finds a company's Postgres and NATS, outside or embedded, and connects to them."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from kingclaw.bus import Bus, Endpoint
 from kingclaw.local.stack import Stack, embedded
 from kingclaw.log.database import Database, User
 from kingclaw.log.migrate import migrate
-from kingclaw.log.store import EventLog
+from kingclaw.log.store import EventLog, Observe
 from kingclaw.settings import Settings
 
 
@@ -25,13 +26,15 @@ class Link(NamedTuple):
 class Servers:
     settings: Settings
     stack: Stack | None
+    observe: Observe | None = None
     private: dict[str, Endpoint] = field(default_factory=dict)
 
     def database_url(self, user: str) -> str:
         return self.settings.database_url or self._embedded().database_url(user)
 
     def nats_url(self, user: str) -> str:
-        return self.settings.nats_url or self._embedded().nats_url("agents" if user == "agents" else "owner")
+        """Whoever only reads the database is the chairman at his command line."""
+        return self.settings.nats_url or self._embedded().nats_url("chairman" if user == "reader" else user)
 
     def _embedded(self) -> Stack:
         assert self.stack is not None
@@ -46,21 +49,27 @@ class Servers:
     async def connect(self, user: User) -> AsyncIterator[Link]:
         async with (
             Bus.open(self.nats_url(user), self.private) as bus,
-            Database.open(self.database_url(user), user) as database,
+            Database.open(self.database_url(user), user, self.settings.database_connections) as database,
         ):
-            yield Link(EventLog(database, bus.wake), bus)
+            yield Link(EventLog(database, bus.wake, self.observe), bus)
 
 
 @asynccontextmanager
-async def open_servers(settings: Settings) -> AsyncIterator[Servers]:
+async def open_servers(settings: Settings, observe: Observe | None = None) -> AsyncIterator[Servers]:
     """Join or start the embedded servers that the settings leave to us, and migrate the database."""
-    async with AsyncExitStack() as exits:
-        stack = None
-        if not (settings.database_url and settings.nats_url):
-            # Blocking on purpose: a cancellation must not come between starting a server and owning it.
-            stack = exits.enter_context(
-                embedded(settings.home, postgres=not settings.database_url, nats=not settings.nats_url)
-            )
-        servers = Servers(settings, stack)
+    # Blocking on purpose: a cancellation must not come between starting a server and owning it.
+    with _stack(settings.home, postgres=not settings.database_url, nats=not settings.nats_url) as stack:
+        servers = Servers(settings, stack, observe)
         await migrate(servers.database_url("owner"))
         yield servers
+
+
+@contextmanager
+def bare_database(settings: Settings, user: str) -> Iterator[str]:
+    """The database's URL, for work that needs no NATS and must not migrate it first."""
+    with _stack(settings.home, postgres=not settings.database_url, nats=False) as stack:
+        yield Servers(settings, stack).database_url(user)
+
+
+def _stack(home: Path, *, postgres: bool, nats: bool) -> AbstractContextManager[Stack | None]:
+    return embedded(home, postgres=postgres, nats=nats) if postgres or nats else nullcontext()

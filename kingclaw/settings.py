@@ -5,13 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kingclaw.errors import BadInput
+
 VARIABLES = (
     "KINGCLAW_CACHE",
     "KINGCLAW_COMMAND",
+    "KINGCLAW_DATABASE_CONNECTIONS",
     "KINGCLAW_DATABASE_URL",
     "KINGCLAW_EMBEDDING_MODEL",
     "KINGCLAW_HOME",
     "KINGCLAW_LANGUAGE",
+    "KINGCLAW_LISTEN",
     "KINGCLAW_LOG_LEVEL",
     "KINGCLAW_MODEL",
     "KINGCLAW_MODEL_API",
@@ -43,6 +47,14 @@ class Settings:
     @property
     def database_url(self) -> str | None:
         return self.get("KINGCLAW_DATABASE_URL")
+
+    @property
+    def database_connections(self) -> int:
+        """The most that one service holds."""
+        typed = self.get("KINGCLAW_DATABASE_CONNECTIONS") or "3"
+        if typed not in map(str, range(2, 101)):
+            raise BadInput("KINGCLAW_DATABASE_CONNECTIONS must be a number from 2 to 100")
+        return int(typed)
 
     @property
     def nats_url(self) -> str | None:

@@ -4,17 +4,15 @@ import json
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from kingclaw.access import PERMISSIONS
 from kingclaw.local.binaries import nats_server
 from kingclaw.local.files import write_private
 from kingclaw.local.server import HOST, Server
 
-_NOT_CHAIRMAN = {"deny": ["kingclaw.chairman.>"]}
-_PERMISSIONS = {"agents": {"publish": _NOT_CHAIRMAN, "subscribe": _NOT_CHAIRMAN}}
-
 
 class Nats(Server):
     title = "NATS"
-    users = ("owner", "agents")
+    users = ("owner", *PERMISSIONS)
     ready_line = b"Listening for client connections"
 
     def url(self, user: str) -> str:
@@ -23,7 +21,7 @@ class Nats(Server):
     def prepare(self, passwords: dict[str, str], lock: BinaryIO) -> None:
         nats_server()
         logins = [
-            {"user": user, "password": password, "permissions": _PERMISSIONS.get(user, {})}
+            {"user": user, "password": password, "permissions": PERMISSIONS.get(user, {})}
             for user, password in passwords.items()
         ]
         # The path is relative, so that no character of the home's name needs quoting.

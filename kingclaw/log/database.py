@@ -13,7 +13,7 @@ from psycopg_pool import AsyncConnectionPool
 
 from kingclaw.errors import BadInput, Unavailable
 
-User = Literal["ceo", "agents", "bridge", "memory", "scheduler", "reader"]
+User = Literal["ceo", "agents", "bridge", "memory", "scheduler", "reader", "backup"]
 Connection = psycopg.AsyncConnection[TupleRow]
 Params = Sequence[Any] | Mapping[str, Any]
 
@@ -67,7 +67,7 @@ class Database:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, url: str, user: User) -> AsyncIterator["Database"]:
+    async def open(cls, url: str, user: User, connections: int = 3) -> AsyncIterator["Database"]:
         async def configure(connection: Connection) -> None:
             await connection.execute(sql.SQL(_SESSION).format(sql.Identifier(f"kingclaw_{user}")))
             if user in _PLANNING:
@@ -82,7 +82,7 @@ class Database:
                     f"the database user cannot act as kingclaw_{user}: {first_line(error)}"
                 ) from None
         pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
-            url, kwargs=_OPTIONS, configure=configure, min_size=1, max_size=3, reconnect_timeout=2, open=False
+            url, kwargs=_OPTIONS, configure=configure, min_size=1, max_size=connections, reconnect_timeout=2, open=False
         )
         async with pool:
             yield cls(pool)

@@ -25,6 +25,8 @@ MAX_BLOB_BYTES = 32 * 2**20
 PAGE = 500
 
 Wake = Callable[[Iterable[str]], Awaitable[None]]
+# Is told of each committed append: its events, stream, flow and actor.
+Observe = Callable[[Sequence["NewEvent"], str, str | None, str], None]
 
 _SELECT = f"SELECT {COLUMNS} FROM events WHERE "
 # One row of nulls carries the head when no event fits.
@@ -99,7 +101,8 @@ def _storable(item: object) -> bytes:
 
 
 class EventLog:
-    def __init__(self, database: Database, wake: Wake) -> None:
+    def __init__(self, database: Database, wake: Wake, observe: Observe | None = None) -> None:
+        self._observe = observe
         self.database = database
         self._wake = wake
         self._streams = Batched(self._read_streams)
@@ -159,6 +162,8 @@ class EventLog:
             self._committer = asyncio.create_task(self._commit_queue())
         await done
         self._stored.update(dict.fromkeys(unsent, True))
+        if self._observe:
+            self._observe(events, stream, flow, actor)
 
     async def _commit_queue(self) -> None:
         """Whatever queued up during one commit shares the next."""

@@ -35,7 +35,7 @@ async def test_a_schema_named_after_the_login_does_not_capture_the_tables(empty,
 
 async def test_only_setting_up_needs_privileges(stack, empty, database_url):
     unprivileged = make_conninfo(stack.database_url("agents"), dbname=empty.info.dbname)
-    with pytest.raises(BadInput, match="kingclaw init"):
+    with pytest.raises(BadInput, match="kingclaw migrate"):
         await migrate(unprivileged)
     await migrate(database_url)
     await migrate(unprivileged)

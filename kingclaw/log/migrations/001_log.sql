@@ -5,7 +5,7 @@ DECLARE
 BEGIN
     FOREACH name IN ARRAY ARRAY[
         'kingclaw_ceo', 'kingclaw_agents', 'kingclaw_bridge', 'kingclaw_memory', 'kingclaw_scheduler',
-        'kingclaw_reader'
+        'kingclaw_reader', 'kingclaw_backup'
     ] LOOP
         BEGIN
             IF to_regrole(name) IS NULL THEN
@@ -18,7 +18,19 @@ BEGIN
             EXECUTE format('GRANT %I TO CURRENT_USER', name);
         END IF;
     END LOOP;
+    -- Lets a command such as `status` run with a service's login.
+    FOREACH name IN ARRAY ARRAY['kingclaw_ceo', 'kingclaw_bridge', 'kingclaw_memory', 'kingclaw_scheduler'] LOOP
+        BEGIN
+            IF NOT pg_has_role(name, 'kingclaw_reader', 'MEMBER') THEN
+                EXECUTE format('GRANT kingclaw_reader TO %I', name);
+            END IF;
+        EXCEPTION WHEN unique_violation THEN
+        END;
+    END LOOP;
 END $$;
+
+GRANT SELECT ON migrations TO kingclaw_backup;
+ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO kingclaw_backup;
 
 -- Truth -----------------------------------------------------------------------------------------
 

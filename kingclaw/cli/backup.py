@@ -1,0 +1,137 @@
+"""`kingclaw backup` and `kingclaw restore`."""
+
+import asyncio
+import os
+import tempfile
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import structlog
+import typer
+
+from kingclaw.cli.runtime import Json, monitoring
+from kingclaw.cli.terminal import Terminal
+from kingclaw.cli.visit import read_company
+from kingclaw.company.loader import DEFAULTS, MAX_FILE_BYTES
+from kingclaw.errors import KingClawError
+from kingclaw.files import read_file, write_file
+from kingclaw.local.files import explained
+from kingclaw.log.backup import Backup, write_backup
+from kingclaw.servers import bare_database
+from kingclaw.settings import Settings
+
+if TYPE_CHECKING:
+    from prometheus_client.core import Metric
+
+NIGHTLY_HOUR = 4  # in the company's time zone, after the night's memory work
+LOOK_SECONDS = 60.0
+_NAME = "kingclaw-%Y%m%dT%H%M%SZ.zip"
+
+logger = structlog.get_logger()
+
+
+async def backup(
+    folder: Annotated[Path, typer.Argument(help="Gets a file named after the time.")],
+    keep: Annotated[int | None, typer.Option(min=1, help="Delete all but this many backups there.")] = None,
+    nightly: Annotated[bool, typer.Option("--nightly", help="Stay, and make one each night.")] = False,
+    json: Json = False,
+) -> None:
+    """Save the database and the company files. The company may be running."""
+    settings = Settings()
+    if nightly:
+        await _every_night(settings, folder, keep)
+        return
+    terminal = Terminal(read_company(settings), settings.command, json)
+    path, events = await _back_up(settings, folder, keep)
+    terminal.line(terminal.words("backup.saved", path=path, events=f"{events:,}"))
+    terminal.value({"file": str(path), "events": events})
+
+
+async def restore(file: Path, json: Json = False) -> None:
+    """Fill a new home or database from a backup. A company file that exists is never changed."""
+    settings = Settings()
+    with Backup.open(file) as saved, bare_database(settings, "owner") as url:
+        files = saved.files()
+        flows = await saved.restore(url)
+    left = []
+    for name, content in files.items():
+        path = settings.home / name
+        with suppress(KingClawError):  # in a container, the home is read-only
+            if not path.exists():
+                write_file(path, content)
+        if not path.is_file() or path.read_bytes() != content:
+            left.append(name)
+
+    terminal = Terminal(read_company(settings), settings.command, json)
+    words, at, events = terminal.words, saved.manifest.at, saved.manifest.events
+    terminal.line(words("backup.restored", time=terminal.time(at), events=f"{events:,}", flows=len(flows)))
+    terminal.line(words("backup.since"), "yellow")
+    if left:
+        terminal.line(words("backup.files_left", names=", ".join(left)), "yellow")
+    terminal.value({"at": at, "events": events, "open_flows": flows, "files_not_restored": left})
+
+
+async def _back_up(settings: Settings, folder: Path, keep: int | None) -> tuple[Path, int]:
+    with explained(f"write a backup in {folder}"), bare_database(settings, "backup") as url:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # It gets its name only once it is whole and on the disk, and only then are older ones deleted.
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as work:
+            draft = Path(work, "backup.zip")
+            draft.touch(0o600)
+            manifest = await write_backup(url, draft, _company_files(settings.home))
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())
+            path = draft.replace(folder / manifest.at.astimezone(UTC).strftime(_NAME))
+        for old in [*_saved_in(folder).values()][:-keep] if keep else []:
+            old.unlink()
+    return path, manifest.events
+
+
+def _company_files(home: Path) -> dict[str, bytes]:
+    folders = [home, *(home / path.name for path in DEFAULTS.iterdir() if path.is_dir())]
+    paths = [p for folder in folders for p in folder.glob("[!.]*") if p.suffix.lower() in (".toml", ".md")]
+    return {path.relative_to(home).as_posix(): read_file(path, MAX_FILE_BYTES) for path in sorted(paths)}
+
+
+def _saved_in(folder: Path) -> dict[datetime, Path]:
+    """Oldest first."""
+    found = {}
+    for path in sorted(folder.glob("kingclaw-*.zip")):
+        with suppress(ValueError):
+            found[datetime.strptime(path.name, _NAME).replace(tzinfo=UTC)] = path
+    return found
+
+
+def is_due(last: datetime | None, now: datetime) -> bool:
+    """`now` is in the company's zone. A night that was missed is made up at once."""
+    tonight = now.replace(hour=NIGHTLY_HOUR, minute=0, second=0, microsecond=0)
+    return last is None or last < (tonight if tonight <= now else tonight - timedelta(days=1))
+
+
+async def _every_night(settings: Settings, folder: Path, keep: int | None) -> None:
+    zone = read_company(settings).zone
+
+    def newest() -> datetime | None:
+        return max(_saved_in(folder), default=None)
+
+    async def reading() -> list["Metric"]:
+        from kingclaw.monitor.gauges import gauge
+
+        last = newest()
+        return [gauge("backup_timestamp_seconds", "When the newest backup was made.", last and last.timestamp())]
+
+    async with monitoring(settings, ["backup"]) as monitor:
+        if monitor:
+            monitor.not_serving, monitor.readings = None, [reading]
+        print(f"ready: backing up to {folder} at {NIGHTLY_HOUR:02}:00 {zone}", flush=True)
+        with suppress(asyncio.CancelledError):
+            while True:
+                try:
+                    if is_due(newest(), datetime.now(zone)):
+                        path, events = await _back_up(settings, folder, keep)
+                        logger.info("backup_saved", file=str(path), events=events)
+                except KingClawError as error:
+                    logger.error("backup_failed", error=str(error))
+                await asyncio.sleep(LOOK_SECONDS)
