@@ -22,7 +22,9 @@ def inbox(user: str | None) -> str:
 
 
 def _discovery(*services: str) -> list[str]:
-    return [f"$SRV.*.{service}{instance}" for service in services for instance in ("", ".*")]
+    # Spelt out, since the server applies a denial to a wildcard subscription only if it lies wholly inside.
+    verbs = ("PING", "INFO", "STATS")
+    return [f"$SRV.{verb}.{name}{one}" for name in services for verb in verbs for one in ("", ".*")]
 
 
 def _service(user: str, name: str, serves: Sequence[str], asks: Sequence[str]) -> Permissions:
@@ -39,7 +41,11 @@ PERMISSIONS: dict[str, Permissions] = {
         "ceo",
         subjects.CEO_SERVICE,
         [_CEO, _CHAIRMAN],
-        [_MEMORY, subjects.EVENTS, *(f"$JS.API.STREAM.{v}.{subjects.EVENTS_STREAM}" for v in ("INFO", "CREATE"))],
+        [
+            _MEMORY,
+            subjects.EVENTS,
+            *(f"$JS.API.STREAM.{v}.{subjects.EVENTS_STREAM}" for v in ("INFO", "CREATE")),
+        ],
     ),
     "memory": _service("memory", subjects.MEMORY_SERVICE, [_MEMORY, subjects.REMEMBER, subjects.FIND], []),
     "scheduler": _service("scheduler", subjects.SCHEDULER_SERVICE, [_CRON], [_CEO]),

@@ -1,5 +1,6 @@
 """The events of a flow's stream. Only the CEO service writes them."""
 
+from datetime import datetime
 from typing import Literal
 
 from proto.events import Body
@@ -109,6 +110,13 @@ class FlowResumed(Body, frozen=True):
     TYPE = "flow.resumed"
     by: str
     note: str = ""
+
+
+class FlowRestored(Body, frozen=True):
+    """The flow was open in a backup that has been restored. What it did after `backup_at` is unknown."""
+
+    TYPE = "flow.restored"
+    backup_at: datetime
 
 
 class FlowEnded(Body, frozen=True):

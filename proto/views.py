@@ -55,6 +55,7 @@ class Approval(msgspec.Struct):
     decided_at: datetime | None = None
     by: str | None = None
     note: str = ""
+    restored_from: datetime | None = None  # a backup's time: it may have been decided and acted on since
     action: Literal["handed_over"] | None = None
 
 
@@ -87,6 +88,7 @@ class Flow(msgspec.Struct):
     said: str = ""  # in a turn of a conversation, the chairman's words
     unattended: Unattended | None = None
     failed: bool = False
+    restored_from: datetime | None = None
 
     @property
     def is_turn(self) -> bool:

@@ -10,6 +10,7 @@ import structlog
 from hypothesis import settings as hypothesis_settings
 from psycopg.conninfo import make_conninfo
 
+from kingclaw.bus import Bus
 from kingclaw.local.stack import embedded
 from kingclaw.log.migrate import migrate
 from kingclaw.servers import open_servers
@@ -101,8 +102,9 @@ async def idle_office(servers):
         office = Office(servers, link)
         yield office
         await office.stop()
+    async with Bus.open(servers.nats_url("owner")) as bus:
         with suppress(nats.js.errors.NotFoundError):
-            await link.bus.connection.jetstream().delete_stream(subjects.EVENTS_STREAM)
+            await bus.connection.jetstream().delete_stream(subjects.EVENTS_STREAM)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from kingclaw.cli.terminal import Terminal
 from kingclaw.cli.visit import visiting
 from kingclaw.cli.work import Detach
 from kingclaw.client import Client
-from kingclaw.present.documents import titled
+from kingclaw.present.documents import restored, titled
 from proto.flow_events import ApprovalRequested
 from proto.views import Approval
 
@@ -34,6 +34,9 @@ def approval_table(terminal: Terminal, approvals: list[Approval]) -> None:
         ["id", "kind", "time", "title"],
         [[a.id, words(f"kind.{a.kind}"), terminal.time(a.requested_at), titled(a, words)] for a in approvals],
     )
+    for approval in approvals:
+        for warning in restored(approval, terminal.company):
+            terminal.line(f"⚠ {approval.id}{words('mark.colon')}{warning}", "yellow")
 
 
 async def show(approval_id: Id, json: Json = False) -> None:

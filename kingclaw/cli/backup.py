@@ -3,10 +3,11 @@
 import asyncio
 import os
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 import structlog
 import typer
@@ -74,19 +75,27 @@ async def restore(file: Path, json: Json = False) -> None:
 
 
 async def _back_up(settings: Settings, folder: Path, keep: int | None) -> tuple[Path, int]:
-    with explained(f"write a backup in {folder}"), bare_database(settings, "backup") as url:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # It gets its name only once it is whole and on the disk, and only then are older ones deleted.
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as work:
-            draft = Path(work, "backup.zip")
-            draft.touch(0o600)
-            manifest = await write_backup(url, draft, _company_files(settings.home))
-            with draft.open("rb") as written:
-                os.fsync(written.fileno())
-            path = draft.replace(folder / manifest.at.astimezone(UTC).strftime(_NAME))
-        for old in [*_saved_in(folder).values()][:-keep] if keep else []:
-            old.unlink()
+    path = folder / datetime.now(UTC).strftime(_NAME)
+    with bare_database(settings, "backup") as url, _replacing(path, keep) as draft:
+        manifest = await write_backup(url, draft, _company_files(settings.home))
     return path, manifest.events
+
+
+@contextmanager
+def _replacing(path: Path, keep: int | None) -> Iterator[IO[bytes]]:
+    """A backup gets its name once it is whole and on the disk, and only then are older ones deleted."""
+    with explained(f"write a backup in {path.parent}"):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".draft-", delete=False) as draft:
+            try:
+                yield draft
+                draft.flush()
+                os.fsync(draft.fileno())
+                Path(draft.name).replace(path)
+            finally:
+                Path(draft.name).unlink(missing_ok=True)
+        for old in [*_saved_in(path.parent).values()][:-keep] if keep else []:
+            old.unlink()
 
 
 def _company_files(home: Path) -> dict[str, bytes]:
@@ -120,7 +129,13 @@ async def _every_night(settings: Settings, folder: Path, keep: int | None) -> No
         from kingclaw.monitor.gauges import gauge
 
         last = newest()
-        return [gauge("backup_timestamp_seconds", "When the newest backup was made.", last and last.timestamp())]
+        return [
+            gauge(
+                "backup_timestamp_seconds",
+                "When the newest backup was made.",
+                last.timestamp() if last else 0,
+            )
+        ]
 
     async with monitoring(settings, ["backup"]) as monitor:
         if monitor:

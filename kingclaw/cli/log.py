@@ -8,8 +8,11 @@ import typer
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.visit import visiting
 from kingclaw.cli.wiring import projections
+from kingclaw.errors import BadInput
 from kingclaw.log import projection
 from kingclaw.text import to_json
+
+_MAY_ACT_AS = "SELECT pg_has_role(session_user, %s::text::name, 'MEMBER')"
 
 
 async def events(
@@ -44,9 +47,16 @@ async def events(
 async def rebuild(json: Json = False) -> None:
     """Make the projections again from the log. Nothing is posted, executed or asked of a model."""
     async with visiting(json) as visit:
+        names = []
         for user, each in projections():
-            async with visit.servers.connect(user) as link:
-                await projection.rebuild(link.log, each)
-        names, head = [each.name for _, each in projections()], await visit.link.log.head()
+            # With one service's login, that service's projections.
+            [(ours,)] = await visit.link.log.database.query(_MAY_ACT_AS, [f"kingclaw_{user}"])
+            if ours or not visit.settings.database_url:
+                async with visit.servers.connect(user) as link:
+                    await projection.rebuild(link.log, each)
+                names.append(each.name)
+        if not names:
+            raise BadInput("this database login writes no projection; use a service's, or the owner's")
+        head = await visit.link.log.head()
         visit.terminal.line(f"Rebuilt {', '.join(names)} from {head:,} events.")
         visit.terminal.value({"projections": names, "events": head})

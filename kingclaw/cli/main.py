@@ -11,6 +11,7 @@ from kingclaw.cli import (
     approvals,
     backtest,
     budgets,
+    backup,
     chat,
     cron,
     data,
@@ -21,14 +22,16 @@ from kingclaw.cli import (
     init,
     log,
     memory,
+    migrate,
     pause,
     serve,
     status,
     tasks,
     work,
 )
-from kingclaw.cli.runtime import configure_logging, group
+from kingclaw.cli.runtime import group
 from kingclaw.errors import KingClawError
+from kingclaw.monitor.logs import configure_logging
 from kingclaw.settings import Settings
 from kingclaw.text import printable
 
@@ -49,6 +52,9 @@ app = group(
     budgets.costs,
     log.events,
     log.rebuild,
+    migrate.migrate,
+    backup.backup,
+    backup.restore,
     backtest.backtest,
     serve.rehearsal_model,
 )

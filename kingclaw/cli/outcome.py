@@ -42,6 +42,8 @@ def show_packet(terminal: Terminal, packet: Packet, approval: Approval, *, whole
     if approval.status != "pending":
         show_decision(terminal, approval)
         return
+    for warning in documents.restored(approval, terminal.company):
+        terminal.line(f"⚠ {warning}", "yellow")
     terminal.heading(words("packet.asks", kind=words(f"kind.{approval.kind}")))
     commands = {
         "approve": f"approvals approve {approval.id}",

@@ -3,23 +3,21 @@
 import asyncio
 import functools
 import inspect
-import logging
 import signal
-import sys
-from collections.abc import Callable, Coroutine
-from typing import Annotated, Any
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Annotated, Any
 
-import structlog
 import typer
 import uvloop
 
-from kingclaw.errors import BadInput, unknown
 from kingclaw.settings import Settings
+
+if TYPE_CHECKING:
+    from kingclaw.monitor.server import Monitor
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many of the newest flows to cover.")]
-
-_LEVELS = ("debug", "info", "warning", "error")
 
 
 def group(description: str, *commands: Callable[..., Any]) -> typer.Typer:
@@ -65,19 +63,14 @@ async def _until_signalled(work: Coroutine[Any, Any, None], received: list[int])
     await work
 
 
-def configure_logging(settings: Settings) -> None:
-    level = (settings.get("KINGCLAW_LOG_LEVEL") or "warning").lower()
-    if level not in _LEVELS:
-        raise BadInput(unknown("KINGCLAW_LOG_LEVEL", level, _LEVELS))
-    # Libraries warn of every reconnection; what matters of that is reported by our own code.
-    logging.disable(logging.NOTSET if level == "debug" else logging.WARNING)
-    structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.format_exc_info,
-            structlog.processors.JSONRenderer(ensure_ascii=False),
-        ],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
-    )
+@asynccontextmanager
+async def monitoring(settings: Settings, services: Sequence[str]) -> AsyncIterator["Monitor | None"]:
+    """Probes and metrics, if KINGCLAW_LISTEN asks for them."""
+    if address := settings.get("KINGCLAW_LISTEN"):
+        from kingclaw.monitor.server import Monitor
+
+        monitor = Monitor(services)
+        async with monitor.listening(address):
+            yield monitor
+    else:
+        yield None

@@ -2,21 +2,30 @@
 
 import asyncio
 import gc
-from contextlib import AsyncExitStack, suppress
-from typing import Annotated
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Annotated
 
+import structlog
 import typer
 
 from kingclaw.cli import wiring
+from kingclaw.cli.runtime import monitoring
 from kingclaw.cli.visit import read_company
 from kingclaw.company.models import is_rehearsal
 from kingclaw.company.schema import Company
-from kingclaw.errors import BadInput, Unavailable, unknown
+from kingclaw.errors import BadInput, NotSetUp, Unavailable, unknown
 from kingclaw.servers import Link, Servers, open_servers
 from kingclaw.settings import Settings
 from services.discord_bridge.config import read_config
 
+if TYPE_CHECKING:
+    from kingclaw.monitor.server import Monitor
+
 SERVICES = ("ceo", "memory", "agents", "scheduler", "discord")
+START_AGAIN_SECONDS = 1.0
+
+logger = structlog.get_logger()
 
 
 async def up() -> None:
@@ -38,29 +47,58 @@ async def serve(
         wiring.check_models(company, settings, roles)
     if "discord" in names:
         read_config(settings)
-    async with open_servers(settings) as servers, AsyncExitStack() as services:
-        # Left in reverse, so the CEO service still records what the agents finish as they drain.
-        links = [
-            await services.enter_async_context(start(servers, company))
-            for name, start in [("memory", wiring.memory), ("ceo", wiring.ceo)]
-            if name in names
-        ]
-        if roles:
-            links.append(await services.enter_async_context(wiring.agents(servers, company, roles)))
-        if "scheduler" in names:
-            links.append(await services.enter_async_context(wiring.scheduler(servers, company)))
-        vital = []
-        if "discord" in names:
-            link, bridge = await services.enter_async_context(wiring.discord(servers, company))
-            links.append(link)
-            vital.append(bridge)
+    served = [*(name for name in names if not name.startswith("agent")), *(f"agent:{role}" for role in roles)]
+    async with monitoring(settings, served) as monitor, AsyncExitStack() as exits:
+        while True:
+            try:
+                running = await exits.enter_async_context(_running(settings, company, names, roles, monitor))
+                break
+            except (Unavailable, NotSetUp) as error:
+                # Under probes, a server that is away makes us unready. It is no reason to be restarted.
+                if monitor is None:
+                    raise
+                if monitor.not_serving != str(error):
+                    logger.warning("waiting_to_start", error=str(error))
+                monitor.not_serving = str(error)
+                await asyncio.sleep(START_AGAIN_SECONDS)
         mode = " (rehearsal: no model is configured)" if rehearsal else ""
         gc.freeze()  # what start-up loaded is never garbage, so no collection need walk it
         print(f"ready: {', '.join(names)}{mode}", flush=True)
         with suppress(asyncio.CancelledError):
-            await _keep_watch(servers, links, vital)
+            await _keep_watch(*running)
         with suppress(OSError):  # after a hang-up there is no terminal to tell
             print(f"stopping: calls in flight get {company.limits.drain_seconds:g} s to finish", flush=True)
+
+
+@asynccontextmanager
+async def _running(
+    settings: Settings, company: Company, names: list[str], roles: list[str], monitor: "Monitor | None"
+) -> AsyncIterator[tuple[Servers, list[Link], list[asyncio.Task[None]]]]:
+    if monitor:
+        monitor.meter.expect(roles, flows="ceo" in names)
+    observe = monitor.meter.observe if monitor else None
+    async with open_servers(settings, observe) as servers, AsyncExitStack() as services:
+        # Left in reverse, so the CEO service still records what the agents finish as they drain.
+        links = {
+            name: await services.enter_async_context(start(servers, company))
+            for name, start in [("memory", wiring.memory), ("ceo", wiring.ceo)]
+            if name in names
+        }
+        if roles:
+            links["agents"] = await services.enter_async_context(wiring.agents(servers, company, roles))
+        if "scheduler" in names:
+            links["scheduler"] = await services.enter_async_context(wiring.scheduler(servers, company))
+        vital, online = [], asyncio.Event()
+        if "discord" in names:
+            links["discord"], bridge = await services.enter_async_context(
+                wiring.discord(servers, company, online)
+            )
+            vital.append(bridge)
+        if monitor:
+            monitor.not_serving, monitor.links = None, [*links.values()]
+            monitor.readings = wiring.readings(links, company, online)
+            services.callback(setattr, monitor, "not_serving", "stopping")
+        yield servers, [*links.values()], vital
 
 
 async def rehearsal_model(

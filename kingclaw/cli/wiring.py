@@ -1,12 +1,14 @@
 """Starts services. Each imports its code only when asked for, so a process loads only what it runs."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
 from kingclaw.company.schema import Company
-from kingclaw.cron.jobs import JOBS
+from kingclaw.cron.jobs import JOBS, read_jobs
 from kingclaw.errors import KingClawError
 from kingclaw.log.database import User
 from kingclaw.log.projection import Projection, project
@@ -17,6 +19,11 @@ from kingclaw.settings import Settings
 from kingclaw.views.flows import FLOW_VIEWS
 from proto import subjects
 from services.discord_bridge.config import read_config
+
+if TYPE_CHECKING:
+    from prometheus_client.core import Metric
+
+    from kingclaw.monitor.server import Reading
 
 
 def projections() -> list[tuple[User, Projection]]:
@@ -121,13 +128,33 @@ async def scheduler_unless_up(servers: Servers, company: Company, link: Link) ->
 
 
 @asynccontextmanager
-async def discord(servers: Servers, company: Company) -> AsyncIterator[tuple[Link, asyncio.Task[None]]]:
+async def discord(
+    servers: Servers, company: Company, online: asyncio.Event | None = None
+) -> AsyncIterator[tuple[Link, asyncio.Task[None]]]:
     """With the task that ends if Discord refuses the bridge for good."""
     from services.discord_bridge.service import bridge_service
 
     config = read_config(servers.settings)
     async with (
         servers.connect("bridge") as link,
-        bridge_service(link, servers.database_url("bridge"), company, config) as task,
+        bridge_service(link, servers.database_url("bridge"), company, config, online) as task,
     ):
         yield link, task
+
+
+def readings(links: Mapping[str, Link], company: Company, online: asyncio.Event) -> list["Reading"]:
+    """The gauges of the services that this process runs."""
+    from kingclaw.monitor import gauges
+
+    async def of_schedule() -> Sequence["Metric"]:
+        from services.scheduler.rules import next_run
+
+        zone, now = company.config.timezone, datetime.now(UTC)
+        return gauges.of_schedule(next_run(job, zone, now) for job in await read_jobs(links["scheduler"].log))
+
+    by_service: dict[str, Reading] = {
+        "ceo": lambda: gauges.of_company(links["ceo"].log, company.roles),
+        "scheduler": of_schedule,
+        "discord": lambda: gauges.of_discord(links["discord"].log, online.is_set()),
+    }
+    return [reading for name, reading in by_service.items() if name in links]

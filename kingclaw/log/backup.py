@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path, PurePosixPath
+from typing import IO
 from uuid import uuid4
 
 import msgspec
@@ -48,14 +49,18 @@ class Manifest(msgspec.Struct):
     tables: dict[str, list[str]]
 
 
-async def write_backup(url: str, target: Path, files: Mapping[str, bytes]) -> Manifest:
+async def write_backup(url: str, target: IO[bytes], files: Mapping[str, bytes]) -> Manifest:
     """Safe while the company runs. `files` are the company files, by their path in the home."""
     async with await connect(url) as connection:
         try:
-            await connection.execute("SET search_path = public; SET DateStyle = ISO; SET extra_float_digits = 1")
+            await connection.execute(
+                "SET search_path = public; SET DateStyle = ISO; SET extra_float_digits = 1"
+            )
             await connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             [(at, events)] = await _rows(connection, "SELECT now(), coalesce(max(position), 0) FROM events")
-            applied = [name for (name,) in await _rows(connection, "SELECT name FROM migrations ORDER BY name")]
+            applied = [
+                name for (name,) in await _rows(connection, "SELECT name FROM migrations ORDER BY name")
+            ]
             manifest = Manifest(at, events, applied, dict(await _rows(connection, _TABLES)))
             with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
                 archive.writestr(_MANIFEST, to_json(manifest))
@@ -95,7 +100,9 @@ class Backup:
             with archive:
                 yield cls(archive)
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, msgspec.DecodeError) as error:
-            raise BadInput(f"{path} is damaged or is not a backup, and nothing was restored: {error}") from None
+            raise BadInput(
+                f"{path} is damaged or is not a backup, and nothing was restored: {error}"
+            ) from None
 
     def files(self) -> dict[str, bytes]:
         found = {n.removeprefix(_FILES): n for n in self._archive.namelist() if n.startswith(_FILES)}
@@ -110,7 +117,9 @@ class Backup:
             applied = await migrate.take_turn(connection)
             async with connection.transaction():
                 if applied > schema:
-                    raise Conflict("this database is set up for a later release than the backup; use a new one")
+                    raise Conflict(
+                        "this database is set up for a later release than the backup; use a new one"
+                    )
                 await migrate.apply(connection, applied, schema)
                 await connection.execute("SELECT pg_advisory_xact_lock(hashtext('kingclaw.append'))")
                 if await _rows(connection, "SELECT 1 FROM events LIMIT 1"):
@@ -119,7 +128,9 @@ class Backup:
                     await self._load(connection, table, columns)
                 for table, column in await _rows(connection, _IDENTITIES):
                     restart = sql.SQL("SELECT setval(pg_get_serial_sequence({}, {}), max({})) FROM {}")
-                    await connection.execute(restart.format(table, column, *map(sql.Identifier, (column, table))))
+                    await connection.execute(
+                        restart.format(table, column, *map(sql.Identifier, (column, table)))
+                    )
                 await migrate.apply(connection, schema, len(migrate.MIGRATIONS))
                 await connection.execute(_FORGET_DISCORD)
                 flows = await self._mark_open_flows(connection)

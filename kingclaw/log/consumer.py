@@ -35,7 +35,12 @@ logger = structlog.get_logger()
 def report_parked(consumer: str, event: Event, error: Exception) -> list[object]:
     """Log the failure, and return the parameters of PARK."""
     logger.error(
-        "stream_parked", consumer=consumer, stream=event.stream, position=event.position, exc_info=error
+        "stream_parked",
+        consumer=consumer,
+        flow=event.flow,
+        stream=event.stream,
+        position=event.position,
+        exc_info=error,
     )
     return [consumer, event.stream, event.position, clip(repr(error), 500)]
 

@@ -82,7 +82,13 @@ class Database:
                     f"the database user cannot act as kingclaw_{user}: {first_line(error)}"
                 ) from None
         pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
-            url, kwargs=_OPTIONS, configure=configure, min_size=1, max_size=connections, reconnect_timeout=2, open=False
+            url,
+            kwargs=_OPTIONS,
+            configure=configure,
+            min_size=1,
+            max_size=connections,
+            reconnect_timeout=2,
+            open=False,
         )
         async with pool:
             yield cls(pool)

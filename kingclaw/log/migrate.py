@@ -47,7 +47,9 @@ async def take_turn(connection: Connection) -> int:
 
 async def apply(connection: Connection, start: int, end: int) -> None:
     if not start:
-        await connection.execute("CREATE TABLE migrations (name text PRIMARY KEY, at timestamptz DEFAULT now())")
+        await connection.execute(
+            "CREATE TABLE migrations (name text PRIMARY KEY, at timestamptz DEFAULT now())"
+        )
     for path in MIGRATIONS[start:end]:
         await connection.execute(path.read_bytes())
         await connection.execute("INSERT INTO migrations (name) VALUES (%s)", [path.stem])

@@ -43,7 +43,7 @@ def gauges(
 
 async def of_company(log: EventLog, roles: Collection[str]) -> list[GaugeMetricFamily]:
     query = log.database.query
-    flows = dict(await query(_FLOWS, [[*OPEN]]))
+    flows: dict[str, int] = dict(await query(_FLOWS, [[*OPEN]]))
     tasks = {(role, state): (0, 0) for role in roles for state in _TASK_STATES}
     tasks |= {(role, state): (count, age) for role, state, count, age in await query(_TASKS)}
     [(pending, oldest)] = await query(_APPROVALS)

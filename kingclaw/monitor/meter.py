@@ -72,5 +72,9 @@ class Meter:
 
     def _count_usage(self, role: str, usage: Usage) -> None:
         fresh = usage.input_tokens - usage.cached_tokens
-        for kind, tokens in (("input", fresh), ("cached", usage.cached_tokens), ("output", usage.output_tokens)):
+        for kind, tokens in (
+            ("input", fresh),
+            ("cached", usage.cached_tokens),
+            ("output", usage.output_tokens),
+        ):
             self._tokens.labels(role, kind).inc(max(tokens, 0))  # the figures are the provider's

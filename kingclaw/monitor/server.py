@@ -18,6 +18,7 @@ from kingclaw.servers import Link
 
 CHECK_SECONDS = 2.0
 READING_SECONDS = 5.0
+_VERSION = version("kingclaw")
 
 Reading = Callable[[], Awaitable[Sequence[Metric]]]
 
@@ -59,7 +60,7 @@ class Monitor:
 
     def _own(self, ready: bool) -> Iterator[Metric]:
         yield gauge("ready", "1 while /readyz passes.", ready)
-        served = {(name, _VERSION): 1 for name in self._services}
+        served: dict[tuple[str, ...], int] = {(name, _VERSION): 1 for name in self._services}
         yield gauges("service_info", "What this process serves.", ["name", "version"], served)
         errors = CounterMetricFamily("kingclaw_logged_errors", "Log lines at level error.")
         errors.add_metric([], logs.counts["error"])
@@ -80,7 +81,7 @@ class Monitor:
             server.close()
 
     async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # One request per connection, and only its path counts. A web framework would add a tenth to a role's memory.
+        # Only the path counts. Importing a web framework for this would swell every role's process.
         try:
             with suppress(OSError, ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
                 _, target, _ = (await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), 10)).split(b" ", 2)
@@ -102,6 +103,3 @@ class Monitor:
         if path in (b"/livez", b"/readyz"):
             return HTTPStatus.OK, b"ok\n"
         return HTTPStatus.NOT_FOUND, b"try /livez, /readyz or /metrics\n"
-
-
-_VERSION = version("kingclaw")

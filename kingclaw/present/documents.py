@@ -75,6 +75,17 @@ def titled(of: Flow | Approval, words: Words) -> str:
     return words("mark.aside", text=of.title, aside=words("terminal.rehearsal")) if of.rehearsal else of.title
 
 
+def restored(approval: Approval, company: Company) -> list[str]:
+    """The warning, if any, that a decision may have been lost with what came after a backup."""
+    if approval.restored_from is None or approval.status != "pending":
+        return []
+    return [
+        company.words(
+            "backup.warning", time=f"{approval.restored_from.astimezone(company.zone):%Y-%m-%d %H:%M}"
+        )
+    ]
+
+
 def escalation(flow: Flow, raised: Escalation | FlowEscalated, words: Words) -> str:
     step = next(step.title for step in flow.steps if step.id == raised.step)
     failed = next((t for t in flow.tasks if t.step == raised.step and t.error == raised.reason), None)

@@ -22,6 +22,7 @@ TYPES = types(
     fe.ApprovalHandedOver,
     fe.FlowEscalated,
     fe.FlowResumed,
+    fe.FlowRestored,
     fe.FlowEnded,
     te.TaskStarted,
     te.FileFetched,
@@ -124,6 +125,7 @@ def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Ta
                     approval_id, flow.id, step_id, packet.kind, packet.title, digest, flow.rehearsal, event.at
                 )
             )
+            flow.approvals[-1].restored_from = flow.restored_from
             steps[step_id].status = "awaiting_approval"
             steps[step_id].attempt += 1
         case fe.ApprovalDecided() as decided:
@@ -140,6 +142,10 @@ def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Ta
             flow.escalation = Escalation(step_id, cause, reason)
         case fe.FlowResumed():
             flow.escalation = None
+        case fe.FlowRestored(backup_at=at):
+            flow.restored_from = at
+            for approval in flow.pending:
+                approval.restored_from = at
         case fe.FlowEnded() as ended:
             flow.status, flow.reason, flow.result, flow.escalation = (
                 ended.status,

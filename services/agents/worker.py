@@ -55,6 +55,7 @@ class Worker:
                 task.add_done_callback(partial(self._forget, lease, work))
 
     async def _run(self, lease: Lease) -> bool:
+        structlog.contextvars.bind_contextvars(flow=lease.flow, task=lease.task)
         try:
             return await run_task(self._place, lease)
         except Exception as error:  # the lease runs out, and the task is claimed again

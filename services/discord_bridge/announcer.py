@@ -34,6 +34,7 @@ _OF_FLOWS = types(
     fe.ApprovalWithdrawn,
     fe.FlowEscalated,
     fe.FlowResumed,
+    fe.FlowRestored,
     fe.FlowEnded,
 )
 _OF_COMPANY = types(ce.CompanyPaused, ce.CompanyResumed, ce.ProfileSaved, MemoryOverflowed)

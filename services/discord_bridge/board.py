@@ -50,6 +50,10 @@ class Board:
                 key, card = approval_key(about.approval), self._packet(about.approval, dossier)
             case fe.FlowEscalated() | fe.FlowResumed() | fe.FlowEnded() if raised := _raised(event, dossier):
                 key, card = f"escalation:{raised.id}", self._escalation(raised, dossier)
+            case fe.FlowRestored():
+                for approval in dossier.view.pending:
+                    await self._ask_again(approval.id, dossier)
+                return
             case _:
                 return
         opens = isinstance(event.body, fe.ApprovalRequested | fe.FlowEscalated)
@@ -59,6 +63,13 @@ class Board:
         if new:
             await self._outbox.add(key, place, card)
         await self._outbox.edit(key, card)
+
+    async def _ask_again(self, approval: str, dossier: Dossier) -> None:
+        """As a new message: the old one may show a decision that the backup lacks, which he should see."""
+        await self._show(
+            approval_key(approval), self._routes.approvals, self._packet(approval, dossier), new=True
+        )
+        await self._outbox.repost(approval_key(approval))
 
     def _packet(self, approval_id: str, dossier: Dossier) -> Post:
         approval = next(each for each in dossier.view.approvals if each.id == approval_id)

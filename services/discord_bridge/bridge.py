@@ -1,5 +1,6 @@
 """Joins the bridge's parts to one discord.py client."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -22,8 +23,9 @@ from services.discord_bridge.trouble import Trouble
 
 
 class Bridge(Bot):
-    def __init__(self, config: Config, company: Company, link: Link) -> None:
+    def __init__(self, config: Config, company: Company, link: Link, online: asyncio.Event) -> None:
         super().__init__()
+        self._online = online
         self._link = link
         self._outbox = outbox = Outbox(link.log.database)
         self._trouble = Trouble(self, config, company, link.log.database, outbox)
@@ -59,7 +61,11 @@ class Bridge(Bot):
     async def on_connect(self) -> None:
         self._inbox.on_connect()
 
+    async def on_disconnect(self) -> None:
+        self._online.clear()
+
     async def on_ready(self) -> None:
+        self._online.set()
         self._inbox.on_ready()
         await self._guild_changed()
 
@@ -67,6 +73,7 @@ class Bridge(Bot):
         self._inbox.on_gap()
 
     async def on_resumed(self) -> None:
+        self._online.set()
         self._sender.retry_now()
 
     async def on_message(self, message: discord.Message) -> None:

@@ -40,7 +40,8 @@ def packet(asked: Packet, approval: Approval, company: Company) -> Post:
     )
     card["fields"] = _fields(short.sections, company)
     kind = words(f"kind.{approval.kind}")
-    content = words("packet.asks", kind=kind)
+    doubts = (f"⚠️ {warning}" for warning in documents.restored(approval, company))
+    content = "\n".join([words("packet.asks", kind=kind), *doubts])
     if not pending:
         content = f"{MARKS[approval.status]} **{words(f'status.{approval.status}')}** · {kind}"
         card["fields"].append(_outcome_field(approval, company))

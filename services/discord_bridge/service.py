@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import structlog
 
 from kingclaw.company.schema import Company
-from kingclaw.errors import BadInput, Unavailable
+from kingclaw.errors import BadInput, NotSetUp, Unavailable
 from kingclaw.log.sole import while_sole_holder
 from kingclaw.loop import stop
 from kingclaw.servers import Link
@@ -24,17 +24,21 @@ logger = structlog.get_logger()
 
 @asynccontextmanager
 async def bridge_service(
-    link: Link, database_url: str, company: Company, config: Config
+    link: Link, database_url: str, company: Company, config: Config, online: asyncio.Event | None = None
 ) -> AsyncIterator[asyncio.Task[None]]:
-    """Yields the bridge's task, which ends only with an error that no retry can cure."""
+    """Yields the bridge's task, which ends only with an error that no retry can cure.
+
+    `online` is set while this replica is the active one and has its gateway.
+    """
+    online = online or asyncio.Event()
     if not await channel_ids(link.log.database):
-        raise BadInput(
+        raise NotSetUp(
             f"Discord is not set up yet; run `{config.command} discord setup`, or unset DISCORD_TOKEN"
         )
 
     async def session() -> None:
         await pace_logins(link.log.database)
-        async with Bridge(config, company, link) as bridge:
+        async with Bridge(config, company, link, online) as bridge:
             await bridge.sign_in(config)
             if not bridge.reads_content:
                 raise BadInput(INTENT_ADVICE)
@@ -47,6 +51,7 @@ async def bridge_service(
                 await while_sole_holder(database_url, "discord", session)
             except Unavailable as error:
                 logger.warning("discord_unavailable", error=str(error))
+            online.clear()
             await asyncio.sleep(RETRY_SECONDS)
 
     task = asyncio.create_task(keep_up(), name="discord")

@@ -6,6 +6,9 @@ from datetime import timedelta
 import pytest
 
 from kingclaw.log.database import connect
+from kingclaw.log.store import NewEvent
+from proto.flow_events import FlowRestored
+from proto.ids import flow_stream
 from services.discord_bridge import announcer, logins
 from tests.support.model import Held, hang, say, verdict
 
@@ -244,3 +247,16 @@ async def test_a_replica_that_loses_its_lock_lets_go_and_starts_again(desk, fake
     await fake.chairman.say("dashboard", "狀態")
     await desk.post("dashboard", "目前沒有")
     assert len(fake.gateway.connections) == 1
+
+
+async def test_after_a_restore_a_pending_card_is_posted_again_with_a_warning(desk):
+    first = await desk.packet()
+    [flow] = await desk.office.client.flows()
+    async with desk.office.servers.connect("ceo") as link:
+        stream, restored = flow_stream(flow.id), NewEvent(FlowRestored(flow.created_at))
+        await link.log.append(
+            stream, await link.log.version(stream), [restored], actor="restore", flow=flow.id
+        )
+    await desk.settle()
+    again = desk.discord.posts("approvals")[-1]
+    assert again.id != first.id and "可能已經執行" in again.text

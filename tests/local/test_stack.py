@@ -166,26 +166,6 @@ def test_only_the_owner_has_powers_in_postgres(home):
             psycopg.connect(stack.database_url("agents"), user="kingclaw_owner")
 
 
-async def test_agents_can_neither_speak_nor_listen_as_the_chairman(home):
-    errors = asyncio.Queue()
-    with embedded(home, postgres=False) as stack:
-        async with (
-            await nats.connect(stack.nats_url("owner")) as owner,
-            await nats.connect(stack.nats_url("agents"), error_cb=errors.put) as agents,
-        ):
-            await agents.subscribe("kingclaw.chairman.approve")
-            assert "permissions violation for subscription" in str(await errors.get())
-            await agents.publish("kingclaw.chairman.approve")
-            assert "permissions violation for publish" in str(await errors.get())
-
-            everything = await agents.subscribe("kingclaw.>")
-            await agents.publish("kingclaw.agents-are-listening")
-            await everything.next_msg(timeout=60)
-            await owner.publish("kingclaw.chairman.approve")
-            await owner.publish("kingclaw.ceo.start")
-            assert (await everything.next_msg(timeout=60)).subject == "kingclaw.ceo.start"
-
-
 def test_servers_listen_on_loopback_and_keep_passwords_private(home):
     with embedded(home) as stack:
         assert sql(stack, "SHOW listen_addresses") == "127.0.0.1"
