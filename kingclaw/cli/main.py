@@ -10,8 +10,8 @@ import typer
 from kingclaw.cli import (
     approvals,
     backtest,
-    budgets,
     backup,
+    budgets,
     chat,
     cron,
     data,
