@@ -153,7 +153,7 @@ def readings(links: Mapping[str, Link], company: Company, online: asyncio.Event)
         return gauges.of_schedule(next_run(job, zone, now) for job in await read_jobs(links["scheduler"].log))
 
     by_service: dict[str, Reading] = {
-        "ceo": lambda: gauges.of_company(links["ceo"].log, company.roles),
+        "ceo": lambda: gauges.of_company(links["ceo"].log, company),
         "scheduler": of_schedule,
         "discord": lambda: gauges.of_discord(links["discord"].log, online.is_set()),
     }

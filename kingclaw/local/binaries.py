@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -39,7 +39,22 @@ def cache_folder() -> Path:
 
 def postgres_bin() -> Path:
     """The folder that holds `postgres`, `initdb` and `psql`, built with pgvector."""
-    return _cached(f"postgres-{POSTGRES_MAJOR}", "Postgres and pgvector", _fetch_postgres) / "bin"
+    specs = f"postgresql {POSTGRES_MAJOR}.*", "pgvector >=0.8"
+    return conda_bin(f"postgres-{POSTGRES_MAJOR}", "Postgres and pgvector", *specs)
+
+
+def conda_bin(name: str, title: str, *specs: str) -> Path:
+    """The programs of these conda-forge packages, kept in the cache as `name`."""
+    return _cached(name, title, partial(_fetch_conda, title, specs)) / "bin"
+
+
+def debian_root(name: str, title: str, *packages: str) -> Path:
+    """The files of these packages, without what they depend on, kept in the cache as `name`."""
+
+    def fetch(build: Path, _: Path, lock: BinaryIO) -> None:
+        _unpack_debian(title, packages, build.parent, lock).rename(build)
+
+    return _cached(name, title, fetch)
 
 
 def nats_server() -> Path:
@@ -72,12 +87,12 @@ def _make_readable_folder(path: Path) -> None:
         path.chmod(0o755)
 
 
-def _fetch_postgres(build: Path, final: Path, lock: BinaryIO) -> None:
+def _fetch_conda(title: str, specs: Sequence[str], build: Path, final: Path, lock: BinaryIO) -> None:
     installer = Path(__file__).with_name("conda.py")
     run(
-        [sys.executable, "-P", installer, build, final, f"postgresql {POSTGRES_MAJOR}.*", "pgvector >=0.8"],
+        [sys.executable, "-P", installer, build, final, *specs],
         lock=lock,
-        failure="could not download Postgres from conda-forge",
+        failure=f"could not download {title} from conda-forge",
         umask=0o022,
     )
 
@@ -88,19 +103,20 @@ def _fetch_nats(build: Path, final: Path, lock: BinaryIO) -> None:
             run([brew, "install", "nats-server"], lock=lock, failure="Homebrew could not install NATS")
             build.symlink_to(Path(brew).with_name("nats-server"))
         elif shutil.which("apt-get"):
-            _unpack_debian_nats(build.parent, lock).rename(build)
+            unpacked = _unpack_debian("NATS", ["nats-server"], build.parent, lock)
+            next(unpacked.glob("usr/*bin/nats-server")).rename(build)
         else:
             raise Unavailable("NATS is not installed, and there is neither Homebrew nor apt to get it with.")
     except Unavailable as error:
         raise Unavailable(f"{error}\n{_NATS_ADVICE}") from error
 
 
-def _unpack_debian_nats(work: Path, lock: BinaryIO) -> Path:
+def _unpack_debian(title: str, packages: Sequence[str], work: Path, lock: BinaryIO) -> Path:
     # Without a network, `update` only warns, and `download` then reports an unknown package.
-    failure = "apt could not fetch NATS; it needs a network and a distribution that packages it"
+    failure = f"apt could not fetch {title}; it needs a network and a distribution that packages it"
     step = partial(run, lock=lock, failure=failure, cwd=work)
     try:
-        step(["apt-get", "download", "nats-server"])
+        step(["apt-get", "download", *packages])
     except Unavailable:
         # The system's package lists are empty or stale. Fetching our own needs no root.
         (work / "lists/partial").mkdir(parents=True)
@@ -115,6 +131,7 @@ def _unpack_debian_nats(work: Path, lock: BinaryIO) -> Path:
             f"Dir::Cache={work}",
         ]
         step([*apt, "update"])
-        step([*apt, "download", "nats-server"])
-    step(["dpkg", "-x", *work.glob("*.deb"), "package"])
-    return next(work.glob("package/usr/*bin/nats-server"))
+        step([*apt, "download", *packages])
+    for package in work.glob("*.deb"):
+        step(["dpkg", "-x", package, "package"])
+    return work / "package"

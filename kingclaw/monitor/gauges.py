@@ -1,10 +1,12 @@
 """The state of the whole company, read when Prometheus asks. The log is only ever read by position."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 
 from prometheus_client.core import GaugeMetricFamily
 
+from kingclaw.company.schema import Company
+from proto.budgets import MICRO, MONTH
 from kingclaw.log.store import EventLog
 from kingclaw.views.company import is_paused
 from proto.views import OPEN
@@ -12,7 +14,7 @@ from proto.views import OPEN
 _TASK_STATES = ("queued", "running", "waiting", "held")
 _TASKS = """
     SELECT role,
-           CASE WHEN waiting THEN 'waiting' WHEN paused THEN 'held'
+           CASE WHEN waiting THEN 'waiting' WHEN paused OR held_until > now() THEN 'held'
                 WHEN until > now() THEN 'running' ELSE 'queued' END,
            count(*), extract(epoch FROM now() - (SELECT at FROM events WHERE position = min(leases.position)))
     FROM leases GROUP BY 1, 2"""
@@ -21,6 +23,7 @@ _APPROVALS = """
     SELECT count(*), extract(epoch FROM now() - min((approval ->> 'requested_at')::timestamptz))
     FROM flow_views, json_array_elements(view -> 'approvals') AS approval
     WHERE status IN ('awaiting_approval', 'escalated') AND approval ->> 'status' = 'pending'"""
+_MONTH = "SELECT coalesce(max(micro_usd), 0) FROM accounts WHERE budget = %s AND period = %s"
 _CONSUMERS = """
     SELECT name, (SELECT coalesce(max(position), 0) FROM events) - position,
            extract(epoch FROM now() - (SELECT at FROM events WHERE position = consumers.position + 1)),
@@ -41,12 +44,13 @@ def gauges(
     return family
 
 
-async def of_company(log: EventLog, roles: Collection[str]) -> list[GaugeMetricFamily]:
+async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]:
     query = log.database.query
     flows: dict[str, int] = dict(await query(_FLOWS, [[*OPEN]]))
-    tasks = {(role, state): (0, 0) for role in roles for state in _TASK_STATES}
+    tasks = {(role, state): (0, 0) for role in company.roles for state in _TASK_STATES}
     tasks |= {(role, state): (count, age) for role, state, count, age in await query(_TASKS)}
     [(pending, oldest)] = await query(_APPROVALS)
+    [(spent,)] = await query(_MONTH, [MONTH, f"{company.today:%Y-%m}"])
     consumers = await query(_CONSUMERS)
 
     def by_consumer(name: str, meaning: str, column: int) -> GaugeMetricFamily:
@@ -67,6 +71,7 @@ async def of_company(log: EventLog, roles: Collection[str]) -> list[GaugeMetricF
             ["role"],
             {(role,): age for (role, state), (_, age) in tasks.items() if state == "queued"},
         ),
+        gauge("month_cost_usd", "What the budgets have booked this month.", spent / MICRO),
         gauge("approvals_pending", "Approvals that wait for the chairman.", pending),
         gauge("approval_age_seconds", "The age of the oldest pending approval.", oldest),
         by_consumer("consumer_lag_events", "Events past a consumer's saved position.", 1),

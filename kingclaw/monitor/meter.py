@@ -9,10 +9,11 @@ from prometheus_client import CollectorRegistry, Counter, Histogram
 from kingclaw.log.store import NewEvent
 from proto import flow_events as fe
 from proto import task_events as te
+from proto.budgets import MICRO
 from proto.work import Usage
 
 _CALL_SECONDS = (1, 2.5, 5, 10, 20, 40, 80, 160, 300)
-_MILESTONES = ("flow.", "approval.", "action.", "job.", "task.started", "task.completed", "task.failed")
+_MILESTONES = ("flow.", "approval.", "action.", "job.", "task.started", "task.held", "task.completed", "task.failed")
 
 logger = structlog.get_logger()
 
@@ -28,6 +29,7 @@ class Meter:
         self._model_calls = counter("model_calls", "Model calls.", "role", "outcome")
         self._tool_calls = counter("tool_calls", "Tool calls.", "role", "outcome")
         self._tokens = counter("model_tokens", "Tokens; input leaves out the cached.", "role", "kind")
+        self._cost = counter("model_cost_usd", "The cost of calls whose model has a known price.", "role")
         self._seconds = Histogram(
             "kingclaw_model_call_duration_seconds",
             "How long model calls took.",
@@ -47,7 +49,7 @@ class Meter:
                 self._tasks.labels(role, status)
             for outcome in ("ok", "error"):
                 self._tool_calls.labels(role, outcome)
-            for outcome in ("ok", "model", "key", "quota", "timeout"):
+            for outcome in ("ok", "model", "key", "quota", "context", "timeout"):
                 self._model_calls.labels(role, outcome)
 
     def observe(self, events: Sequence[NewEvent], stream: str, flow: str | None, actor: str) -> None:
@@ -71,6 +73,7 @@ class Meter:
                 logger.info(body.TYPE, stream=stream, flow=flow, actor=actor)
 
     def _count_usage(self, role: str, usage: Usage) -> None:
+        self._cost.labels(role).inc(max(usage.micro_usd, 0) / MICRO)
         fresh = usage.input_tokens - usage.cached_tokens
         for kind, tokens in (
             ("input", fresh),

@@ -81,17 +81,20 @@ async def test_a_process_waits_unready_for_its_database_and_then_counts_what_the
 
 
 async def test_the_gauges_say_what_waits_and_for_whom(office):
-    await office.quant()
+    office.configure("[prices.scripted]\ninput = 2\ncached = 1\noutput = 8")
+    await office.restart()
+    flow = await office.quant()
     await office.stop("agents")
     await office.client.spawn("engineer", "Build it.")
     async with office.servers.connect("ceo") as link:
         await project(link.log, FLOW_VIEWS)
         await office.client.pause()
         await office.client.unpause()
-        families = await gauges.of_company(link.log, office.company.roles)
+        families = await gauges.of_company(link.log, office.company)
     found = {
         (s.name.removeprefix("kingclaw_"), *s.labels.values()): s.value for f in families for s in f.samples
     }
+    assert found["month_cost_usd",] == flow.usage.micro_usd / 1e6 > 0
     assert found["approvals_pending",] == found["flows_open", "awaiting_approval"] == 1
     assert [key[1:] for key, value in found.items() if key[0] == "tasks_open" and value] == [
         ("engineer", "queued")

@@ -1,0 +1,121 @@
+"""What the manifests say, and what a real API server makes of them."""
+
+import json
+
+import pytest
+import trustme
+import yaml
+
+from kingclaw.company.loader import DEFAULTS
+from kingclaw.settings import Settings
+from tests.deploy.checkout import OVERLAYS, ROOT, output
+from tests.deploy.node import from_compose, from_kubernetes
+from tests.deploy.programs import free_port, get, kubernetes, prometheus, running, until
+
+WORKLOADS = ("Deployment", "StatefulSet", "Job")
+ROLES = sorted(path.stem for path in (DEFAULTS / "roles").iterdir())
+
+
+def containers(objects):
+    return {o["metadata"]["name"]: from_kubernetes(objects, o, "pod") for o in objects if o["kind"] in WORKLOADS}
+
+
+@pytest.fixture
+async def kubectl(tmp_path):
+    authority, key, tokens = trustme.CA(), tmp_path / "server.pem", tmp_path / "tokens.csv"
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(key)
+    tokens.write_text("operator-token,operator,1,system:masters\n")
+    store, peer, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
+    etcd = [f"--{name}-urls={store}" for name in ("listen-client", "advertise-client")]
+    etcd += [f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}"]
+    server = [
+        *(f"--etcd-servers={store}", f"--secure-port={port}", f"--token-auth-file={tokens}"),
+        *("--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"),
+        *(f"--{name}-file={key}" for name in ("tls-cert", "tls-private-key")),
+        *(f"--service-account-{name}-file={key}" for name in ("key", "signing-key")),
+        *("--service-account-issuer=test", "--service-cluster-ip-range=10.96.0.0/24"),
+        "--disable-admission-plugins=ServiceAccount",  # no controller is here to make the default one
+    ]
+    client = [kubernetes("kubectl"), f"--server=https://127.0.0.1:{port}", "--token=operator-token"]
+    client += [f"--certificate-authority={tmp_path}/ca.pem", "--warnings-as-errors"]
+
+    async def is_ready():
+        headers = {"Authorization": "Bearer operator-token"}
+        return (await get(f"https://127.0.0.1:{port}/readyz", ssl=False, headers=headers))[0] == 200
+
+    async with (
+        running(tmp_path / "etcd.log", kubernetes("etcd"), *etcd),
+        running(tmp_path / "apiserver.log", kubernetes("kube-apiserver"), *server),
+    ):
+        await until(is_ready, f"the API server became ready; see {tmp_path}", 120)
+        yield lambda *arguments, **options: output(*client, *arguments, env={"HOME": str(tmp_path)}, **options)
+
+
+@pytest.mark.timeout(600)
+async def test_every_overlay_is_accepted_at_the_restricted_level(kubectl, checkout):
+    def admit(pods):
+        kubectl("create", "--dry-run=server", "-n", "kingclaw", "-f-", input="\n".join(map(json.dumps, pods)))
+
+    for overlay in OVERLAYS:
+        kubectl("apply", "-k", checkout.folder / "k8s" / overlay)
+        # The level is enforced on pods, and no controller is here to make them.
+        pods = []
+        for workload in (each for each in checkout.render(overlay) if each["kind"] in WORKLOADS):
+            spec, claims = workload["spec"]["template"]["spec"], workload["spec"].get("volumeClaimTemplates", [])
+            spec["volumes"] += [c["metadata"] | {"persistentVolumeClaim": {"claimName": "c"}} for c in claims]
+            pods.append({"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "pod-"}, "spec": spec})
+        admit(pods)
+        kubectl("delete", "jobs", "--all", "-n", "kingclaw")  # as their time to live would
+    pods[0]["spec"]["securityContext"]["runAsNonRoot"] = False
+    with pytest.raises(AssertionError, match='violates PodSecurity "restricted'):
+        admit(pods[:1])
+
+
+def test_every_role_has_a_deployment(checkout):
+    served = [c.command[-1] for name, c in containers(checkout.render("base")).items() if name.startswith("agent-")]
+    assert served == [f"agent:{role}" for role in ROLES]
+
+
+@pytest.mark.parametrize("layout", ["small", "compose"])
+def test_each_secret_is_only_where_it_is_needed(checkout, layout):
+    for service in ("agents", "ceo", "discord", "memory"):
+        checkout.set(f"secrets/{service}.env", OWN=f"secret of {service}")
+    if layout == "compose":
+        found = {name: from_compose(service) for name, service in checkout.compose().items()}
+    else:
+        found = containers(checkout.render(layout))
+
+    def holders(secret):
+        return {name for name, container in found.items() if secret in repr(container)}
+
+    users = {"BRIDGE": "discord", "READER": "console", "CHAIRMAN": "console", "OWNER": "postgres", "ROUTE": "nats"}
+    for variable, password in checkout.variables(".env").items():
+        server, _, user = variable.partition("_PASSWORD_")
+        assert holders(password) == {users.get(user, user.lower()), {"DATABASE": "migrate", "NATS": "nats"}[server]}
+    for service in ("agents", "ceo", "discord", "memory"):
+        assert holders(f"secret of {service}") == {service}
+
+
+@pytest.mark.parametrize("overlay", OVERLAYS)
+def test_a_restart_of_everything_at_once_fits_the_default_limit_of_connections(checkout, overlay):
+    objects, most = checkout.render(overlay), 0
+    for workload in (each for each in objects if each["kind"] in ("Deployment", "Job")):
+        container = from_kubernetes(objects, workload, "pod")
+        pool = Settings(container.env).database_connections
+        if "serve" in container.command:  # old and new pods overlap, and the bridge also holds a lock
+            most += 2 * workload["spec"].get("replicas", 1) * (pool + ("discord" in container.command))
+        else:
+            most += pool if workload["metadata"]["name"] == "console" else 1
+    print(f"{overlay}: at most {most} connections")
+    assert most <= 100 - 3  # Postgres keeps three for superusers
+
+
+def test_each_alert_fires():
+    folder = ROOT / "deploy/monitoring"
+    output(prometheus("promtool"), "test", "rules", folder / "alerts.test.yaml")
+    output(prometheus("promtool"), "check", "config", folder / "prometheus.yaml")
+    [group] = yaml.safe_load((folder / "alerts.yaml").read_text())["groups"]
+    tests = yaml.safe_load((folder / "alerts.test.yaml").read_text())["tests"]
+    fired = {case["alertname"] for test in tests for case in test["alert_rule_test"] if case["exp_alerts"]}
+    assert fired == {rule["alert"] for rule in group["rules"]}
