@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from prometheus_client.core import GaugeMetricFamily
 
 from kingclaw.company.schema import Company
-from proto.budgets import MICRO, MONTH
 from kingclaw.log.store import EventLog
 from kingclaw.views.company import is_paused
+from proto.budgets import MICRO, MONTH
 from proto.views import OPEN
 
 _TASK_STATES = ("queued", "running", "waiting", "held")

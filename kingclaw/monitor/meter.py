@@ -13,7 +13,16 @@ from proto.budgets import MICRO
 from proto.work import Usage
 
 _CALL_SECONDS = (1, 2.5, 5, 10, 20, 40, 80, 160, 300)
-_MILESTONES = ("flow.", "approval.", "action.", "job.", "task.started", "task.held", "task.completed", "task.failed")
+_MILESTONES = (
+    "flow.",
+    "approval.",
+    "action.",
+    "job.",
+    "task.started",
+    "task.held",
+    "task.completed",
+    "task.failed",
+)
 
 logger = structlog.get_logger()
 

@@ -22,7 +22,9 @@ def output(*command, **options):
 class Checkout:
     def __init__(self, folder):
         def real_secrets(parent, names):
-            return [n for n in names if n == ".env" or (Path(parent).name == "secrets" and n.endswith(".env"))]
+            return [
+                n for n in names if n == ".env" or (Path(parent).name == "secrets" and n.endswith(".env"))
+            ]
 
         self.folder = shutil.copytree(ROOT / "deploy", folder, ignore=real_secrets)
         output(folder / "make-secrets")
@@ -36,7 +38,9 @@ class Checkout:
         (self.folder / name).write_text("".join(lines))
 
     def render(self, overlay):
-        return [*yaml.safe_load_all(output(kubernetes("kubectl"), "kustomize", self.folder / "k8s" / overlay))]
+        return [
+            *yaml.safe_load_all(output(kubernetes("kubectl"), "kustomize", self.folder / "k8s" / overlay))
+        ]
 
     def compose(self):
         command = kubernetes("docker-compose"), "--profile", "console", "config", "--format", "json"

@@ -1,6 +1,7 @@
 """The deployment's checks take minutes: KINGCLAW_TEST_DEPLOY=1 ./run test tests/deploy -s"""
 
 import os
+import re
 
 import pytest
 
@@ -25,10 +26,18 @@ async def fake():
 def configured(checkout, model, sources, fake):
     """Filled in as the manual says, with stand-ins for the model, the web and Discord."""
     settings = {"KINGCLAW_MODEL": "scripted", "KINGCLAW_EMBEDDING_MODEL": "none"}
-    checkout.set("company/settings.env", OPENAI_BASE_URL=model.url, KINGCLAW_SOURCES_URL=sources.url, **settings)
+    checkout.set(
+        "company/settings.env", OPENAI_BASE_URL=model.url, KINGCLAW_SOURCES_URL=sources.url, **settings
+    )
     checkout.set("secrets/agents.env", OPENAI_API_KEY="sk-only-for-agents")
     checkout.set("secrets/discord.env", **fake.environ)
     # Twenty processes that start at once on two cores can starve a lease of the usual length.
-    company = "[limits]\nlease_seconds = 60\n[prices.scripted]\ninput = 2\ncached = 1\noutput = 8\n"
-    (checkout.folder / "company/company.toml").write_text(company)
+    home = checkout.folder / "company"
+    (home / "company.toml").write_text("[limits]\nlease_seconds = 60")
+    (home / "prices.toml").write_text("[models.scripted]\ninput = 2\noutput = 8\nas_of = 2026-01-01")
+    (home / "roles").mkdir()
+    (home / "roles/creative.toml").write_text("")
+    listed = (home / "kustomization.yaml").read_text().replace("# - ", "- ")
+    listed = re.sub(r".*- .*company\.toml.*\n", lambda m: m[0] + m[0].replace("company", "prices"), listed)
+    (home / "kustomization.yaml").write_text(listed)
     return checkout

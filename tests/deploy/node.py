@@ -1,7 +1,7 @@
 """Stands in for a kubelet: runs each container's command as a process, with its environment and mounts.
 
-Each pod has a loopback address and a folder of its own. Host names, `0.0.0.0` and mount paths are rewritten to
-those, and nothing else is. Postgres is conda-forge's, with the default limit of connections.
+Each pod has a loopback address and a folder of its own. Host names, `0.0.0.0` and mount paths are rewritten
+to those, and nothing else is. Postgres is conda-forge's, with the default connection limit.
 """
 
 import asyncio
@@ -27,7 +27,9 @@ from kingclaw.local.postgres import Postgres
 from tests.deploy.checkout import ROOT
 from tests.deploy.programs import get, until
 
-_IMAGE_ENV = dict(re.findall(r"(\w+)=(\S+)", re.search(r"^ENV .*", (ROOT / "Dockerfile").read_text(), re.M)[0]))
+_IMAGE_ENV = dict(
+    re.findall(r"(\w+)=(\S+)", re.search(r"^ENV .*", (ROOT / "Dockerfile").read_text(), re.M)[0])
+)
 _PROGRAMS = {"kingclaw": Path(sys.executable).with_name("kingclaw"), "sleep": shutil.which("sleep")}
 
 
@@ -68,7 +70,10 @@ def from_kubernetes(objects, workload, pod_name):
         items = volume.get("configMap", {}).get("items")
         volumes[volume["name"]] = {item["path"]: files[item["key"]] for item in items} if items else files
     ports = {port["name"]: port["containerPort"] for port in container.get("ports", [])}
-    gets = {kind: container.get(f"{kind}Probe", {}).get("httpGet") for kind in ("startup", "liveness", "readiness")}
+    gets = {
+        kind: container.get(f"{kind}Probe", {}).get("httpGet")
+        for kind in ("startup", "liveness", "readiness")
+    }
     return Container(
         [*map(expand, container.get("command", ["kingclaw"]) + container.get("args", []))],
         env,
@@ -111,7 +116,9 @@ class Pod:
         mounts = "|".join(map(re.escape, self.container.mounts))
         text = re.sub(rf'(?:^|(?<=[="]))(?:{mounts})\b', lambda path: str(self.path(path[0])), text)
         text = re.sub(r"@postgres[\w.]*:5432", f"@{self.node.postgres_address}", text)
-        text = re.sub(r"@(?:(nats-\d)\.)?nats:", lambda m: f"@{self.node.address(m[1] or self.node.nats)}:", text)
+        text = re.sub(
+            r"@(?:(nats-\d)\.)?nats:", lambda m: f"@{self.node.address(m[1] or self.node.nats)}:", text
+        )
         return text.replace("0.0.0.0", self.ip)
 
     async def _spawn(self, command, **streams):
@@ -160,7 +167,11 @@ class _Postgres(Postgres):
 class Node:
     def __init__(self, folder):
         self.folder, self.pods, self._all = folder, {}, []
-        self._network, self._addresses, self._serial = f"127.{random.randint(10, 250)}.{os.getpid() % 250}", {}, count()
+        self._network, self._addresses, self._serial = (
+            f"127.{random.randint(10, 250)}.{os.getpid() % 250}",
+            {},
+            count(),
+        )
         self.nats = "nats-0"  # where the service's name leads
         folder.mkdir()
         self.postgres = _Postgres(folder / "postgres")

@@ -17,7 +17,9 @@ ROLES = sorted(path.stem for path in (DEFAULTS / "roles").iterdir())
 
 
 def containers(objects):
-    return {o["metadata"]["name"]: from_kubernetes(objects, o, "pod") for o in objects if o["kind"] in WORKLOADS}
+    return {
+        o["metadata"]["name"]: from_kubernetes(objects, o, "pod") for o in objects if o["kind"] in WORKLOADS
+    }
 
 
 @pytest.fixture
@@ -28,7 +30,11 @@ async def kubectl(tmp_path):
     tokens.write_text("operator-token,operator,1,system:masters\n")
     store, peer, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
     etcd = [f"--{name}-urls={store}" for name in ("listen-client", "advertise-client")]
-    etcd += [f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}"]
+    etcd += [
+        f"--listen-peer-urls={peer}",
+        f"--initial-advertise-peer-urls={peer}",
+        f"--initial-cluster=default={peer}",
+    ]
     server = [
         *(f"--etcd-servers={store}", f"--secure-port={port}", f"--token-auth-file={tokens}"),
         *("--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"),
@@ -49,7 +55,9 @@ async def kubectl(tmp_path):
         running(tmp_path / "apiserver.log", kubernetes("kube-apiserver"), *server),
     ):
         await until(is_ready, f"the API server became ready; see {tmp_path}", 120)
-        yield lambda *arguments, **options: output(*client, *arguments, env={"HOME": str(tmp_path)}, **options)
+        yield lambda *arguments, **options: output(
+            *client, *arguments, env={"HOME": str(tmp_path)}, **options
+        )
 
 
 @pytest.mark.timeout(600)
@@ -62,9 +70,14 @@ async def test_every_overlay_is_accepted_at_the_restricted_level(kubectl, checko
         # The level is enforced on pods, and no controller is here to make them.
         pods = []
         for workload in (each for each in checkout.render(overlay) if each["kind"] in WORKLOADS):
-            spec, claims = workload["spec"]["template"]["spec"], workload["spec"].get("volumeClaimTemplates", [])
+            spec, claims = (
+                workload["spec"]["template"]["spec"],
+                workload["spec"].get("volumeClaimTemplates", []),
+            )
             spec["volumes"] += [c["metadata"] | {"persistentVolumeClaim": {"claimName": "c"}} for c in claims]
-            pods.append({"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "pod-"}, "spec": spec})
+            pods.append(
+                {"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "pod-"}, "spec": spec}
+            )
         admit(pods)
         kubectl("delete", "jobs", "--all", "-n", "kingclaw")  # as their time to live would
     pods[0]["spec"]["securityContext"]["runAsNonRoot"] = False
@@ -73,7 +86,9 @@ async def test_every_overlay_is_accepted_at_the_restricted_level(kubectl, checko
 
 
 def test_every_role_has_a_deployment(checkout):
-    served = [c.command[-1] for name, c in containers(checkout.render("base")).items() if name.startswith("agent-")]
+    served = [
+        c.command[-1] for name, c in containers(checkout.render("base")).items() if name.startswith("agent-")
+    ]
     assert served == [f"agent:{role}" for role in ROLES]
 
 
@@ -89,10 +104,19 @@ def test_each_secret_is_only_where_it_is_needed(checkout, layout):
     def holders(secret):
         return {name for name, container in found.items() if secret in repr(container)}
 
-    users = {"BRIDGE": "discord", "READER": "console", "CHAIRMAN": "console", "OWNER": "postgres", "ROUTE": "nats"}
+    users = {
+        "BRIDGE": "discord",
+        "READER": "console",
+        "CHAIRMAN": "console",
+        "OWNER": "postgres",
+        "ROUTE": "nats",
+    }
     for variable, password in checkout.variables(".env").items():
         server, _, user = variable.partition("_PASSWORD_")
-        assert holders(password) == {users.get(user, user.lower()), {"DATABASE": "migrate", "NATS": "nats"}[server]}
+        assert holders(password) == {
+            users.get(user, user.lower()),
+            {"DATABASE": "migrate", "NATS": "nats"}[server],
+        }
     for service in ("agents", "ceo", "discord", "memory"):
         assert holders(f"secret of {service}") == {service}
 

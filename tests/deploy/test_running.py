@@ -26,7 +26,9 @@ pytestmark = pytest.mark.timeout(1500)
 
 
 def machine(checkout, name):
-    return Node(checkout.folder.with_name(name)).running(checkout.variables(".env")["DATABASE_PASSWORD_OWNER"])
+    return Node(checkout.folder.with_name(name)).running(
+        checkout.variables(".env")["DATABASE_PASSWORD_OWNER"]
+    )
 
 
 @pytest.fixture
@@ -61,7 +63,9 @@ async def bring_up(node, objects, *, set_up_discord=True):
 
 async def start_quant(node):
     node.pods["console"].path("/tmp/prices.csv").write_bytes(PRICES)
-    return await kingclaw(node, "run", "quant", "--symbol", "2330.TW", "--data", "/tmp/prices.csv", "--detach")
+    return await kingclaw(
+        node, "run", "quant", "--symbol", "2330.TW", "--data", "/tmp/prices.csv", "--detach"
+    )
 
 
 async def pending_card(fake, flow):
@@ -70,7 +74,9 @@ async def pending_card(fake, flow):
 
 
 async def report_usage(when, node):
-    pods = {name: psutil.Process(p.process.pid) for name, p in node.pods.items() if p.process.returncode is None}
+    pods = {
+        name: psutil.Process(p.process.pid) for name, p in node.pods.items() if p.process.returncode is None
+    }
     before = {name: sum(process.cpu_times()[:2]) for name, process in pods.items()}
     await asyncio.sleep(20)  # the span that is measured
     for name, process in pods.items():
@@ -165,7 +171,9 @@ async def test_the_base_runs_the_quant_flow_through_a_rolling_restart_and_is_see
 
 async def test_a_backup_from_compose_is_restored_on_an_empty_cluster(configured, fake):
     async with machine(configured, "server") as old:
-        services = {name: from_compose(each) for name, each in configured.compose().items() if name != "postgres"}
+        services = {
+            name: from_compose(each) for name, each in configured.compose().items() if name != "postgres"
+        }
         await old.add("nats-0", services.pop("nats")).start()
         await finish(await old.add("migrate", services.pop("migrate")).start())
         old.add("console", services.pop("console"))
@@ -176,7 +184,7 @@ async def test_a_backup_from_compose_is_restored_on_an_empty_cluster(configured,
         approval = await pending_card(fake, await start_quant(old))
         await report_usage("compose, after work", old)
         saved = json.loads(await old.pods["backup"].exec("kingclaw", "backup", "/backups", "--json"))["file"]
-        await fake.say("approvals", "批准")
+        await fake.chairman.say("approvals", "批准")
         await until(lambda: "已批准" in fake.posts("approvals", approval)[0].text, "he approved")
 
     async with machine(configured, "cluster") as new:
@@ -187,7 +195,7 @@ async def test_a_backup_from_compose_is_restored_on_an_empty_cluster(configured,
         await until(lambda: fake.posts("approvals", "可能已經執行"), "the card was posted with its warning")
         # His old word is not heard again: a later message is answered, and the approval still waits.
         answered = len(fake.posts("approvals"))
-        await fake.say("approvals", "狀態")
+        await fake.chairman.say("approvals", "狀態")
         await until(lambda: len(fake.posts("approvals")) > answered, "the bridge answered")
         assert [each["id"] for each in await kingclaw(new, "approvals", "list")] == [approval]
         assert (await kingclaw(new, "approvals", "approve", approval))["status"] == "approved"
@@ -204,7 +212,8 @@ def make_managed(node, checkout):
         node.admin.execute(f"ALTER SYSTEM SET {setting}")
     node.admin.execute("CREATE ROLE provider SUPERUSER LOGIN PASSWORD 'provider'; SELECT pg_reload_conf()")
     statements = """
-        ALTER ROLE kingclaw_owner RENAME TO bootstrap; CREATE ROLE kingclaw_owner CREATEROLE LOGIN PASSWORD {};
+        ALTER ROLE kingclaw_owner RENAME TO bootstrap;
+        CREATE ROLE kingclaw_owner CREATEROLE LOGIN PASSWORD {};
         ALTER DATABASE kingclaw OWNER TO kingclaw_owner; CREATE EXTENSION vector"""
     with psycopg.connect(node.postgres.url("owner"), user="provider", password="provider") as provider:
         provider.execute(sql.SQL(statements).format(checkout.variables(".env")["DATABASE_PASSWORD_OWNER"]))
@@ -217,7 +226,9 @@ async def test_the_cluster_overlay_works_over_tls_and_outlives_a_nats_server_and
     overlay = configured.folder / "k8s/cluster/kustomization.yaml"
     overlay.write_text(overlay.read_text().replace("../base", "../small"))
     await bring_up(node, configured.render("cluster"))
-    encrypted = "SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE usename ~ 'kingclaw'"
+    encrypted = (
+        "SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE usename ~ 'kingclaw'"
+    )
     assert node.admin.execute(encrypted).fetchall() == [(True,)]
     # The service name leads to any of the servers. From here on it leads to another than the services use.
     node.nats = "nats-1"
@@ -227,4 +238,6 @@ async def test_the_cluster_overlay_works_over_tls_and_outlives_a_nats_server_and
     for name in ("nats-2", "ceo"):
         node.pods[name].process.kill()
     held.release()
-    assert (await kingclaw(node, "approvals", "approve", await pending_card(fake, flow)))["status"] == "approved"
+    assert (await kingclaw(node, "approvals", "approve", await pending_card(fake, flow)))[
+        "status"
+    ] == "approved"

@@ -34,7 +34,9 @@ class Watch:
     async def query(self, expression):
         status, body = await get(f"http://{self._address}/api/v1/query", params={"query": expression})
         assert status in (0, 200, 503), body
-        return [float(each["value"][1]) for each in json.loads(body)["data"]["result"]] if status == 200 else []
+        return (
+            [float(each["value"][1]) for each in json.loads(body)["data"]["result"]] if status == 200 else []
+        )
 
     async def sees(self, expression):
         return await until(lambda: self.query(expression), f"Prometheus had data for {expression}", 90)
@@ -59,7 +61,9 @@ class Watch:
         routes["receivers"][0]["discord_configs"][0]["webhook_url"] = f"http://127.0.0.1:{hook}/hook"
         config["global"] = {"scrape_interval": "3s", "evaluation_interval": "3s"}
         config["alerting"]["alertmanagers"][0]["static_configs"][0]["targets"] = [manager]
-        config["scrape_configs"] = [{"job_name": "kingclaw", "file_sd_configs": [{"files": ["targets.json"]}]}]
+        config["scrape_configs"] = [
+            {"job_name": "kingclaw", "file_sd_configs": [{"files": ["targets.json"]}]}
+        ]
         for name, content in files.items():
             (self._folder / name).write_text(yaml.safe_dump(content))
         self.discover()
@@ -68,7 +72,11 @@ class Watch:
                 running(
                     self._folder / "alertmanager.log",
                     *(prometheus("prometheus-alertmanager"), "--config.file=alertmanager.yaml"),
-                    *("--storage.path=alerts", f"--web.listen-address={manager}", "--cluster.listen-address="),
+                    *(
+                        "--storage.path=alerts",
+                        f"--web.listen-address={manager}",
+                        "--cluster.listen-address=",
+                    ),
                 ),
                 running(
                     self._folder / "prometheus.log",

@@ -81,7 +81,7 @@ async def test_a_process_waits_unready_for_its_database_and_then_counts_what_the
 
 
 async def test_the_gauges_say_what_waits_and_for_whom(office):
-    office.configure("[prices.scripted]\ninput = 2\ncached = 1\noutput = 8")
+    office.write("prices.toml", "[models.scripted]\ninput = 2\noutput = 8\nas_of = 2026-01-01")
     await office.restart()
     flow = await office.quant()
     await office.stop("agents")
