@@ -62,10 +62,17 @@ async def run_flow(client: Client) -> None:
 
 
 @asynccontextmanager
+async def serving(
+    environ: Mapping[str, str], processes: Sequence[Sequence[str]] = PROCESSES
+) -> AsyncIterator[None]:
+    async with AsyncExitStack() as stack:
+        for names in processes:
+            await stack.enter_async_context(command("serve", *names, environ=environ))
+        yield
+
+
+@asynccontextmanager
 async def kingclaw(processes: Sequence[Sequence[str]] = PROCESSES) -> AsyncIterator[RunFlow]:
     furnish(Path(os.environ["KINGCLAW_HOME"]))
-    async with AsyncExitStack() as stack:
-        client = await stack.enter_async_context(Client.connect())
-        for names in processes:
-            await stack.enter_async_context(command("serve", *names))
+    async with Client.connect() as client, serving(os.environ, processes):
         yield partial(run_flow, client)

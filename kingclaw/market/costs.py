@@ -6,6 +6,7 @@ from kingclaw.errors import BadInput
 
 # Anything higher is a percentage typed where a fraction was meant.
 _MOST = 0.1
+_SLIPPAGE = 0.0005
 
 
 class Costs(msgspec.Struct, frozen=True):
@@ -35,9 +36,11 @@ class Costs(msgspec.Struct, frozen=True):
 
 
 def costs_for(symbol: str) -> Costs:
-    """Taiwan's undiscounted commission and sell tax; elsewhere a 0.1% fee and 0.05% slippage."""
+    """Taiwan's undiscounted commission and sell tax; elsewhere a 0.1% fee. Slippage is 0.05%."""
     symbol = symbol.strip().upper()
     if symbol.endswith((".TW", ".TWO")):
         # The codes of ETFs begin with 00, and those of ETNs with 02.
-        return Costs(fee=0.001425, sell_tax=0.001 if symbol.startswith(("00", "02")) else 0.003)
-    return Costs(fee=0.001, slippage=0.0005)
+        return Costs(
+            fee=0.001425, sell_tax=0.001 if symbol.startswith(("00", "02")) else 0.003, slippage=_SLIPPAGE
+        )
+    return Costs(fee=0.001, slippage=_SLIPPAGE)

@@ -16,6 +16,9 @@ from proto.company_events import CompanyPaused
 from proto.flow_events import StepWithdrawn
 from services.agents.runner import Workplace, run_task
 
+# A few at a time, so that replicas share a burst, and the first calls go out while the rest are prepared.
+_CLAIM_AT_ONCE = 12
+
 logger = structlog.get_logger()
 
 
@@ -48,9 +51,12 @@ class Worker:
                 await bus.wake(map(subjects.work, self._roles))
 
     async def _claim(self, work: asyncio.Event) -> None:
-        if room := self._limits.concurrent_tasks - len(self._running):
+        if room := min(self._limits.concurrent_tasks - len(self._running), _CLAIM_AT_ONCE):
             busy = [lease.task for lease in self._running]
-            for lease in await self._leases.claim(self._roles, room, busy, self._flow):
+            claimed = await self._leases.claim(self._roles, room, busy, self._flow)
+            if len(claimed) == room:
+                work.set()
+            for lease in claimed:
                 task = self._running[lease] = asyncio.create_task(self._run(lease), name=lease.task)
                 task.add_done_callback(partial(self._forget, lease, work))
 

@@ -8,7 +8,7 @@ from kingclaw.market.costs import Costs, costs_for
 
 @pytest.mark.parametrize("symbol", ["2330.TW", "6488.two"])
 def test_taiwan_taxes_sales(symbol):
-    assert costs_for(symbol) == Costs(fee=0.001425, sell_tax=0.003)
+    assert costs_for(symbol) == Costs(fee=0.001425, sell_tax=0.003, slippage=0.0005)
 
 
 def test_other_markets_are_not_free():

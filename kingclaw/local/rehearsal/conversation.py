@@ -42,7 +42,9 @@ class Conversation:
 
     @property
     def has_prices(self) -> bool:
-        return "\nPrice file: " in self.brief or "\nPrice tools work on " in self.brief
+        """A briefing does without prices that would have to be fetched."""
+        by_symbol = "\nPrice tools work on " in self.brief and self.deliverable != "briefing"
+        return by_symbol or "\nPrice file: " in self.brief
 
     @property
     def said(self) -> str:
