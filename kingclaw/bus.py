@@ -127,7 +127,9 @@ class Bus:
                 for subscription in subscriptions:
                     await subscription.unsubscribe()
 
-    async def request(self, subject: str, request: msgspec.Struct, reply: type[T]) -> T:
+    async def request(
+        self, subject: str, request: msgspec.Struct, reply: type[T], seconds: float | None = None
+    ) -> T:
         """Raises the service's own error, or Unavailable, after which it may still have been done."""
         payload = _encode(request)
         if len(payload) > self.max_payload:
@@ -137,7 +139,7 @@ class Bus:
         if endpoint := self._private.get(subject):
             return msgspec.convert(await endpoint.answer(payload), reply)
         try:
-            message = await self._ask(subject, payload, REQUEST_SECONDS)
+            message = await self._ask(subject, payload, seconds or REQUEST_SECONDS)
         except nats.errors.NoRespondersError:
             raise Unavailable(f"no service answers {subject}; start the company with `kingclaw up`") from None
         except nats.errors.Error as error:

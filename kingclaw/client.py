@@ -16,10 +16,13 @@ from kingclaw.loop import until_woken
 from kingclaw.servers import Link, open_servers
 from kingclaw.settings import Settings
 from kingclaw.text import scrub
+from kingclaw.views.actions import in_trouble
 from kingclaw.views.flows import list_flows, read_flow
 from kingclaw.views.transcript import read_transcript
 from proto import budgets, requests, subjects
+from proto.actions import UNDER_WAY
 from proto.events import Event
+from proto.flow_events import ActionEnded
 from proto.ids import flow_of
 from proto.plan import CHAIRMAN, FileRef
 from proto.views import Approval, Flow, FlowStatus, Task, Transcript
@@ -116,6 +119,13 @@ class Client:
                 await until_woken(woken)
         return view
 
+    async def outcome(self, approval: str) -> Approval:
+        """Return when the approval has no action under way."""
+        async with self._bus.wakes([ActionEnded.TYPE]) as woken:
+            while (view := await self.approval(approval)).action in UNDER_WAY:
+                await until_woken(woken)
+        return view
+
     async def answer(self, flow: str) -> str:
         """The reply to an `ask`, whole, however long."""
         view = await self.wait(flow)
@@ -168,6 +178,21 @@ class Client:
     ) -> Approval:
         request = requests.Reject(id=approval, reason=reason, hash=hash, by=by, key=key)
         return await self._decide(subjects.REJECT, request)
+
+    async def retry(
+        self, approval: str, *, attempt: int | None = None, by: str = CHAIRMAN, key: str | None = None
+    ) -> Approval:
+        """Repeat an action that failed or is unknown. With `attempt`, only if that was the last."""
+        return await self._decide(
+            subjects.RETRY, requests.Retry(id=approval, attempt=attempt, by=by, key=key)
+        )
+
+    async def dismiss(
+        self, approval: str, *, attempt: int | None = None, by: str = CHAIRMAN, key: str | None = None
+    ) -> Approval:
+        """Let the flow go on without a retry."""
+        request = requests.Dismiss(id=approval, attempt=attempt, by=by, key=key)
+        return await self._decide(subjects.DISMISS, request)
 
     async def resume(self, flow: str, *, note: str = "", by: str = CHAIRMAN, key: str | None = None) -> Flow:
         """Go on with an escalated flow. A `note` guides later tasks, and resets the count of revisions."""
@@ -241,6 +266,10 @@ class Client:
         flows = await list_flows(self._log, ["awaiting_approval", "escalated"], None)
         return [approval for flow in flows for approval in flow.pending]
 
+    async def unsettled(self) -> list[Approval]:
+        """Those whose action failed or is unknown, and that he has neither retried nor dismissed."""
+        return [await self.approval(name) for name in reversed(await in_trouble(self._log))]
+
     async def events(
         self, *, flow: str | None = None, after: int = 0, follow: bool = False
     ) -> AsyncGenerator[Event, None]:
@@ -276,7 +305,7 @@ class Client:
             raise BadInput(f"params and other arguments must be text: {error}") from None
         return await self.flow((await self._bus.request(subject, request, requests.Accepted)).flow)
 
-    async def _decide(self, subject: str, request: requests.Decide) -> Approval:
+    async def _decide(self, subject: str, request: requests.Decide | requests.Settle) -> Approval:
         return _approval(await self._request(subject, request), request.id)
 
     async def _flow(self, flow: str, what: str, wanted: str) -> Flow:

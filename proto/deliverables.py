@@ -1,5 +1,6 @@
 """What a task hands in. The descriptions are read by the model that fills the fields."""
 
+import re
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -109,19 +110,34 @@ class Review(Deliverable, frozen=True):
 
 class OutwardCopy(Deliverable, frozen=True):
     audience: Annotated[Text, doc("Who will read it, and where.")]
+    placement: Annotated[Literal["paid", "unpaid"], doc("Paid if any money goes into showing it: an ad.")]
     text: Annotated[Text, doc("Exactly what would be published.")]
     claims_to_check: Annotated[list[Text], doc("Factual claims in the text that you could not verify.")]
 
 
 class SourceFile(Strict, frozen=True):
-    path: Text
+    path: Annotated[Text, doc("Relative, with / between folders.")]
     content: str
+
+    def __post_init__(self) -> None:
+        parts = self.path.lower().split("/")
+        if {"", ".", "..", ".git"} & {*parts} or not re.fullmatch(r"[^\\:\x00-\x1f]{1,200}", self.path):
+            raise ValueError("a path must be relative, of 200 characters at most, and without .. or .git")
 
 
 class EngineeringDelivery(Deliverable, frozen=True):
-    files: Annotated[list[SourceFile], AtLeastOne]
-    how_to_check: Annotated[Text, doc("How to verify it, and what was not run.")]
+    """As stored, it also has `checks` and `schema_signs`, which code attaches."""
+
+    database: Annotated[Literal["changed", "unchanged"], doc("Whether it changes any database's schema.")]
+    how_to_check: Annotated[Text, doc("How to verify what the automatic checks cannot.")]
     risks: list[Text]
+    files: Annotated[list[SourceFile], msgspec.Meta(min_length=1, max_length=100)]
+
+    def __post_init__(self) -> None:
+        if len({file.path.lower() for file in self.files}) < len(self.files):
+            raise ValueError("two files have the same path")
+        if sum(len(file.content) for file in self.files) > 1_000_000:
+            raise ValueError("the files may have 1,000,000 characters in all")
 
 
 class Retirement(Strict, frozen=True):

@@ -3,6 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
+import msgspec
+
+from proto.actions import Outcome, Reply
 from proto.events import Body
 from proto.plan import FileRef, Origin, Plan, Unattended
 from proto.work import Assignment, Feedback, Output, Packet
@@ -25,6 +28,14 @@ class FlowStarted(Body, frozen=True):
     root: str | None = None  # for work that the CEO handed out, the turn that began it all
     quote: str = ""  # the post that the chairman replied to
     unattended: Unattended | None = None
+    connectors: dict[str, str] = msgspec.field(default_factory=dict)  # where each route led at the start
+    draws_on_trial: bool = False
+
+    @property
+    def trial(self) -> bool:
+        """A rehearsal, or work on generated prices or a past date. It reaches no connector or MCP server."""
+        made_up = self.rehearsal or any(file.generated for file in self.files.values())
+        return made_up or "as_of" in self.params or self.draws_on_trial
 
 
 class StepStarted(Body, frozen=True):
@@ -75,6 +86,7 @@ class ApprovalRequested(Body, frozen=True):
     step: str
     packet: Packet
     hash: str
+    asked_by: str | None = None  # the task that waits for it, if it is no step of the order
 
 
 class ApprovalDecided(Body, frozen=True):
@@ -97,6 +109,50 @@ class ApprovalHandedOver(Body, frozen=True):
 
     TYPE = "approval.handed_over"
     approval: str
+
+
+class ActionDue(Body, frozen=True):
+    """One attempt may be made."""
+
+    TYPE = "action.due"
+    approval: str
+    retried_by: str | None = None
+
+
+class ActionAttempted(Body, frozen=True):
+    """Committed before the connector is called."""
+
+    TYPE = "action.attempted"
+    approval: str
+    attempt: int
+    connector: str
+
+
+class ActionEnded(Body, frozen=True):
+    TYPE = "action.ended"
+    approval: str
+    attempt: int
+    outcome: Outcome
+    detail: str = ""
+
+
+class ActionDismissed(Body, frozen=True):
+    """The chairman wants no retry of an action that failed or is unknown."""
+
+    TYPE = "action.dismissed"
+    approval: str
+    by: str
+
+
+class ActionAnswered(Body, frozen=True):
+    """Wakes the task that asked for an action."""
+
+    TYPE = "action.answered"
+    task: str
+    reply: Reply
+    note: str = ""
+    author: str | None = None  # of the note
+    detail: str = ""  # what the connector said
 
 
 class FlowEscalated(Body, frozen=True):

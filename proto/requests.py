@@ -103,6 +103,20 @@ class Reject(Decide, frozen=True, kw_only=True):
     reason: Note = ""
 
 
+class Settle(Command, frozen=True, kw_only=True):
+    """About an approval whose action failed or is unknown."""
+
+    attempt: int | None = None  # if given, it must be the last
+
+
+class Retry(Settle, frozen=True, kw_only=True):
+    pass
+
+
+class Dismiss(Settle, frozen=True, kw_only=True):
+    pass
+
+
 class Pause(Request, frozen=True, kw_only=True):
     by: Name = CHAIRMAN
 

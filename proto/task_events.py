@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from proto.actions import ActionRequest
 from proto.base import Record
 from proto.events import Body
 from proto.plan import FileRef
@@ -126,11 +127,15 @@ class StrategyTried(Body, frozen=True):
 
 
 class QuestionAsked(Body, frozen=True):
-    """The task gives up its lease and waits until the question's own task ends."""
+    """The task gives up its lease and waits until the question's own task ends.
+
+    With an `action`, the question is its review, and the task waits on until `action.answered`.
+    """
 
     TYPE = "task.asked"
     call: ToolCall
     assignment: Assignment
+    action: ActionRequest | None = None
 
 
 class TaskCorrected(Body, frozen=True):

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from proto.actions import TROUBLE, ActionStatus
 from proto.flow_events import Decision, EndStatus, EscalationCause
 from proto.plan import CHAT, ApprovalKind, FileRef, Origin, StepKind, TaskKind, Unattended
 from proto.task_events import FailureCode, ToolCall
@@ -56,7 +57,19 @@ class Approval(msgspec.Struct):
     by: str | None = None
     note: str = ""
     restored_from: datetime | None = None  # a backup's time: it may have been decided and acted on since
-    action: Literal["handed_over"] | None = None
+    asked_by: str | None = None  # the task that waits for it
+    connector: str | None = None
+    trial: bool = False
+    on_paper: bool = False  # once approved
+    action: ActionStatus | None = None
+    attempts: int = 0
+    detail: str = ""  # what the connector said
+    dismissed: bool = False
+
+    @property
+    def in_trouble(self) -> bool:
+        """Its action failed or is unknown, and he has yet to retry or dismiss it."""
+        return self.action in TROUBLE and not self.dismissed
 
 
 class Escalation(msgspec.Struct):
@@ -89,6 +102,8 @@ class Flow(msgspec.Struct):
     unattended: Unattended | None = None
     failed: bool = False
     restored_from: datetime | None = None
+    trial: bool = False
+    other_packets: dict[str, Packet] = {}  # by approval, if more than the last one is pending
 
     @property
     def is_turn(self) -> bool:

@@ -86,6 +86,11 @@ class Packet(Record, frozen=True, omit_defaults=False):
     usage: Usage
     unreviewed: tuple[str, ...] = ()  # sections that a model wrote and no review covered
     blocks: tuple[str, ...] = ()  # objections that stopped the flow until the chairman resumed it
+    is_request: bool = False  # a role asked for it in mid-task
+    connector: str | None = None  # where it is sent if he approves; with none, it is handed to him
+    trial: bool = False  # which is why there is none
+    raised_from: ApprovalKind | None = None  # the order's kind, if the work calls for a graver one
+    follows: tuple[str, ...] = ()  # approvals of this kind that the flow has already sent out
 
     def section(self, kind: str) -> dict[str, Any] | None:
         return next((self.sections[name] for name, each in self.types.items() if each == kind), None)
@@ -97,5 +102,9 @@ class Packet(Record, frozen=True, omit_defaults=False):
         current = "as_of" not in self.params and bool(prices.get("can_follow"))
         return current and self.kind == "strategy_execution" and self.section("backtest") is not None
 
+    def encode(self) -> bytes:
+        """What a webhook or command is sent."""
+        return msgspec.json.encode(self, order="sorted")
+
     def hash(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()
+        return hashlib.sha256(self.encode()).hexdigest()

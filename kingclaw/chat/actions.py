@@ -15,6 +15,8 @@ Verb = Literal[
     "approve",
     "revise",
     "reject",
+    "retry",
+    "dismiss",
     "cancel",
     "stop_job",
     "resume",

@@ -73,6 +73,11 @@ class _Performer:
                 return Reply(
                     overview.decided(await client.reject(target, reason=text, by=by, key=key), words)
                 )
+            case "retry" | "dismiss":
+                name, _, attempt = target.partition("#")
+                settle = client.retry if verb == "retry" else client.dismiss
+                settled = await settle(name, attempt=int(attempt) if attempt else None, by=by, key=key)
+                return Reply(overview.decided(settled, words))
             case "cancel":
                 return Reply(
                     words("chat.cancelled", title=titled(await client.cancel(target, by=by, key=key), words))
@@ -102,7 +107,8 @@ class _Performer:
                 text = overview.status(flows, await is_paused(self._log), self._company)
                 return await with_hold(text, self._log, self._company)
             case "approvals":
-                return Reply(overview.pending(await client.approvals(), self._company))
+                waiting = overview.pending(await client.approvals(), self._company)
+                return Reply("\n".join([*overview.unsettled(await client.unsettled(), words), waiting]))
             case "remember" | "forget":
                 return await change_memory(self._action, heard, Link(self._log, self._bus), self._company)
             case "beliefs":

@@ -7,12 +7,13 @@ import msgspec
 import typer
 
 from kingclaw.cli.desk import desk_of
-from kingclaw.cli.outcome import raise_if_failed, show_decision, show_outcome, show_packet
+from kingclaw.cli.outcome import raise_if_failed, show_decision, show_outcome, show_packet, show_unsettled
 from kingclaw.cli.runtime import Json, group
 from kingclaw.cli.terminal import Terminal
 from kingclaw.cli.visit import visiting
 from kingclaw.cli.work import Detach
 from kingclaw.client import Client
+from kingclaw.errors import KingClawError
 from kingclaw.present.documents import restored, titled
 from proto.flow_events import ApprovalRequested
 from proto.views import Approval
@@ -25,6 +26,7 @@ async def list_(json: Json = False) -> None:
     async with visiting(json) as visit:
         approvals = await visit.client.approvals()
         approval_table(visit.terminal, approvals)
+        show_unsettled(visit.terminal, await visit.client.unsettled())
         visit.terminal.value(approvals)
 
 
@@ -52,10 +54,11 @@ async def show(approval_id: Id, json: Json = False) -> None:
 async def approve(
     approval_id: Id,
     note: Annotated[str, typer.Option(help="Kept with the decision.")] = "",
+    detach: Detach = False,
     json: Json = False,
 ) -> None:
-    """Approve a packet."""
-    await _decide(approval_id, lambda client: client.approve(approval_id, note=note), json)
+    """Approve a packet, and wait for its connector if it has one."""
+    await _decide(approval_id, lambda client: client.approve(approval_id, note=note), json, detach)
 
 
 async def revise(
@@ -80,8 +83,18 @@ async def reject(
     reason: Annotated[str, typer.Option(help="Kept with the decision.")] = "",
     json: Json = False,
 ) -> None:
-    """Reject a packet, which ends its flow."""
+    """Reject a packet, which ends its flow. A role that asked for it is told instead."""
     await _decide(approval_id, lambda client: client.reject(approval_id, reason=reason), json)
+
+
+async def retry(approval_id: Id, detach: Detach = False, json: Json = False) -> None:
+    """Attempt again an action that failed or is unknown. Check first that it did not happen."""
+    await _decide(approval_id, lambda client: client.retry(approval_id), json, detach)
+
+
+async def dismiss(approval_id: Id, json: Json = False) -> None:
+    """Go on without retrying an action that failed or is unknown."""
+    await _decide(approval_id, lambda client: client.dismiss(approval_id), json)
 
 
 async def _decide(
@@ -93,15 +106,20 @@ async def _decide(
     needs_model: bool = False,
 ) -> None:
     async with visiting(json) as visit, desk_of(visit) as desk:
-        if needs_model:
-            desk.check_models(await desk.client.flow((await desk.client.approval(approval_id)).flow))
+        approval = await desk.client.approval(approval_id)
+        if needs_model or approval.asked_by:
+            desk.check_models(await desk.client.flow(approval.flow))
         before = await visit.link.log.head()
         approval = await decide(desk.client)
+        if not (detach and desk.resident):
+            approval = await desk.client.outcome(approval_id)
         show_decision(visit.terminal, approval)
         flow = await desk.carry_on(approval.flow, before, detach=detach)
         show_outcome(visit.terminal, flow)
         visit.terminal.value(approval)
+    if approval.in_trouble:
+        raise KingClawError(f"the outcome of {approval.id} is {approval.action}: {approval.detail}")
     raise_if_failed(flow)
 
 
-app = group("Decide what waits for you.", list_, show, approve, revise, reject)
+app = group("Decide what waits for you.", list_, show, approve, revise, reject, retry, dismiss)

@@ -16,7 +16,7 @@ from kingclaw.chat.interpret import interpret
 from kingclaw.chat.perform import perform
 from kingclaw.chat.replies import replies_to_end
 from kingclaw.cli import wiring
-from kingclaw.cli.outcome import show_outcome
+from kingclaw.cli.outcome import show_decision, show_outcome, show_unsettled
 from kingclaw.cli.visit import Visit, visiting
 from kingclaw.company.models import is_rehearsal
 from kingclaw.errors import BadInput
@@ -36,7 +36,7 @@ from proto.ids import flow_id, report_key
 from proto.plan import ATTACHED, FileRef, Origin
 
 ORIGIN = Origin("terminal")
-_NEWS = types(fe.FlowStarted, fe.FlowEnded, fe.FlowEscalated, fe.ApprovalRequested, TaskHeld)
+_NEWS = types(fe.FlowStarted, fe.FlowEnded, fe.FlowEscalated, fe.ApprovalRequested, TaskHeld, fe.ActionEnded)
 
 
 async def chat(
@@ -146,6 +146,10 @@ class _Talk:
                 elif isinstance(event.body, TaskHeld):
                     if event.body.alert:
                         self._say(held_reply(event.body, company))
+                elif isinstance(event.body, fe.ActionEnded):
+                    [approval] = (each for each in flow.approvals if each.id == event.body.approval)
+                    show_decision(self._terminal, approval)
+                    show_unsettled(self._terminal, [approval])
                 elif not isinstance(event.body, fe.FlowStarted):
                     show_outcome(self._terminal, flow)
                 elif not flow.is_turn:

@@ -2,7 +2,8 @@
 
 from kingclaw.cli.terminal import Terminal
 from kingclaw.errors import KingClawError
-from kingclaw.present import documents
+from kingclaw.present import actions, documents, overview
+from kingclaw.present.parts import Paragraph
 from proto.views import Approval, Flow
 from proto.work import Packet
 
@@ -19,6 +20,7 @@ def show_outcome(terminal: Terminal, flow: Flow) -> None:
         terminal.heading(words("terminal.flow", id=flow.id, title=status))
     if flow.reason:
         terminal.line(flow.reason)
+    show_unsettled(terminal, flow.approvals)
     if flow.escalation:
         terminal.line(documents.escalation(flow, flow.escalation, words), "yellow")
         terminal.commands(
@@ -45,6 +47,7 @@ def show_packet(terminal: Terminal, packet: Packet, approval: Approval, *, whole
     for warning in documents.restored(approval, terminal.company):
         terminal.line(f"⚠ {warning}", "yellow")
     terminal.heading(words("packet.asks", kind=words(f"kind.{approval.kind}")))
+    terminal.line("\n".join(actions.consequence(packet, words)))
     commands = {
         "approve": f"approvals approve {approval.id}",
         "revise": f'approvals revise {approval.id} --note "{words("terminal.note")}"',
@@ -57,8 +60,16 @@ def show_decision(terminal: Terminal, approval: Approval) -> None:
     words = terminal.words
     title = words("mark.aside", text=approval.title, aside=approval.id)
     terminal.heading(words(f"status.{approval.status}") + words("mark.colon") + title)
-    if approval.action == "handed_over":
-        terminal.line(words("outcome.handed_over"))
+    terminal.parts([*map(Paragraph, actions.outcome(approval, words))])
+
+
+def show_unsettled(terminal: Terminal, approvals: list[Approval]) -> None:
+    for each in approvals:
+        if each.in_trouble:
+            terminal.line(overview.unsettled([each], terminal.words)[0], "red")
+            terminal.commands(
+                {f"action_{verb}": f"approvals {verb} {each.id}" for verb in ("show", "retry", "dismiss")}
+            )
 
 
 def raise_if_failed(flow: Flow) -> None:

@@ -108,6 +108,12 @@ class _Steps:
                 line("✗", "red", self.name(steps[step]))
             case fe.StepsReset(feedback=feedback) if feedback:
                 line("↩", "yellow", clip(revision(feedback, self._company), 200))
+            case te.QuestionAsked(action=request) if request:
+                line(
+                    "?",
+                    "cyan",
+                    words("action.asks", role=title_of(event.actor), kind=words(f"kind.{request.kind}")),
+                )
             case te.QuestionAsked(assignment=given):
                 asker, role = title_of(event.actor), title_of(given.role)
                 line("?", "cyan", words("terminal.asks", asker=asker, role=role, text=clip(given.text, 80)))

@@ -2,6 +2,7 @@
 
 from kingclaw.cli.approvals import approval_table
 from kingclaw.cli.flows import flow_table
+from kingclaw.cli.outcome import show_unsettled
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.visit import visiting
 from kingclaw.present.costs import held
@@ -36,6 +37,7 @@ async def status(json: Json = False) -> None:
         flow_table(terminal, flows)
         terminal.heading(f"\n{words('terminal.pending')}")
         approval_table(terminal, approvals)
+        show_unsettled(terminal, unsettled := await visit.client.unsettled())
         if parked:
             terminal.heading(f"\n{words('terminal.parked')}")
             terminal.line("\n".join("  ".join(row) for row in rows), "red")
@@ -49,6 +51,7 @@ async def status(json: Json = False) -> None:
                 "events": await log.head(),
                 "flows": flows,
                 "approvals": approvals,
+                "unsettled": unsettled,
                 "parked": parked,
             }
         )

@@ -50,7 +50,7 @@ async def ceo(servers: Servers, company: Company, *, private: bool = False) -> A
         async with (
             relaying.running(link.bus, rest=0.25),
             repeating(FLOW_VIEWS.name, lambda: project(link.log, FLOW_VIEWS)),
-            ceo_service(link, company, rehearsal=rehearsal, private=private),
+            ceo_service(link, company, servers.settings, rehearsal=rehearsal, private=private),
         ):
             yield link
         # Or the last events of a short command would wait for the next one.

@@ -14,12 +14,11 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from kingclaw.company import schema
+from kingclaw.company.connections import ADDRESS_PATTERN, VARIABLE_PATTERN, check_connections
 from kingclaw.company.orders import check_order, require
 from kingclaw.company.schema import (
-    ADDRESS_PATTERN,
     NAME_PATTERN,
     REVIEWER,
-    VARIABLE_PATTERN,
     Channels,
     Company,
     Config,
@@ -79,6 +78,7 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
                     )
         for symbol in config.profile.watchlist:
             resolve(symbol)
+        check_connections(config.connectors, config.mcp, company.roles)
         for model in config.models.values():
             for fallback in model.fallbacks or ():
                 require("model", fallback, config.models)

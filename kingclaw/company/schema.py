@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from kingclaw.company.connections import VARIABLE_PATTERN, Address, Checks, Connector, McpServer, Seconds
 from kingclaw.errors import NotFound, unknown
 from kingclaw.words import Language, Words
 from proto import budgets
@@ -25,10 +26,6 @@ NAME_PATTERN = r"^[a-z][a-z0-9_]{0,47}\Z"
 Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 ChannelName = Annotated[str, msgspec.Meta(min_length=1, max_length=100)]
 Title = Text | Annotated[dict[Language, Text], msgspec.Meta(min_length=1)]
-VARIABLE_PATTERN = r"^[A-Z_][A-Z0-9_]*\Z"  # which a key pasted in its place does not fit
-ADDRESS_PATTERN = rf"^https?://\S+\Z|{VARIABLE_PATTERN}"  # a URL, or the variable that holds one
-Address = Annotated[str, msgspec.Meta(pattern=ADDRESS_PATTERN)]
-Seconds = Annotated[float, msgspec.Meta(gt=0, le=86400)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=100_000)]  # per million tokens
 
@@ -127,6 +124,9 @@ class Config(Strict, frozen=True):
     feeds: dict[Name, dict[Text, str]] = msgspec.field(default_factory=dict)  # by topic, then name
     profile: Profile = Profile()
     ad_exports: Annotated[tuple[Address, ...], msgspec.Meta(max_length=10)] = ()
+    connectors: dict[str, Connector] = msgspec.field(default_factory=dict)  # by kind of approval
+    mcp: dict[Name, McpServer] = msgspec.field(default_factory=dict)
+    checks: Checks = Checks()
     embedding: Embedding = Embedding()
     limits: Limits = Limits()
 

@@ -65,6 +65,10 @@ class Database:
     def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
         self._pool = pool
 
+    @property
+    def url(self) -> str:
+        return str(self._pool.conninfo)
+
     @classmethod
     @asynccontextmanager
     async def open(cls, url: str, user: User, connections: int = 3) -> AsyncIterator["Database"]:

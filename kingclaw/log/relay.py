@@ -46,7 +46,7 @@ def relay(log: EventLog, bus: Bus) -> Consumer:
         try:
             async with asyncio.timeout(_ACK_SECONDS):
                 for receipt in receipts:
-                    await receipt
+                    await asyncio.shield(receipt)  # or stopping would cancel it for the last catch-up too
         except (nats.errors.Error, TimeoutError) as error:
             raise refused(error) from None
         receipts.clear()

@@ -18,7 +18,7 @@ from kingclaw.text import scrub
 from proto import subjects
 from proto.budgets import TaskHeld
 from proto.events import Body, Event
-from proto.flow_events import ApprovalRequested, FlowEnded, FlowEscalated
+from proto.flow_events import ActionEnded, ApprovalRequested, FlowEnded, FlowEscalated
 
 MAX_APPEND_BYTES = 64 * 2**20
 MAX_BLOB_BYTES = 32 * 2**20
@@ -35,7 +35,7 @@ _PAGE = """
     LEFT JOIN LATERAL (
         {} position > %(after)s AND position <= head {} ORDER BY position LIMIT {}
     ) AS page ON true"""
-_HALTS = {FlowEnded.TYPE, FlowEscalated.TYPE, ApprovalRequested.TYPE}
+_HALTS = {FlowEnded.TYPE, FlowEscalated.TYPE, ApprovalRequested.TYPE, ActionEnded.TYPE}
 
 
 class VersionConflict(Exception):

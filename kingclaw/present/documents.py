@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from datetime import date
 
 from kingclaw.company.schema import Company
+from kingclaw.present import actions
 from kingclaw.present.costs import usage
 from kingclaw.present.outputs import describe
 from kingclaw.present.parts import Bullets, Document, Fact, Part, Section
 from kingclaw.words import Words
+from proto.actions import REQUEST
 from proto.flow_events import FlowEscalated
 from proto.plan import FileRef
 from proto.views import Approval, Escalation, Flow, Task
@@ -22,8 +24,12 @@ LIKELY_SKILL = 0.95
 def packet_document(packet: Packet, company: Company, today: date, *, whole: bool) -> Document:
     words = company.words
     warnings = labels(packet.rehearsal, packet.params, packet.files, words)
+    warnings += actions.warnings(packet, words)
     sections = []
     for name, content in packet.sections.items():
+        if packet.is_request:
+            sections.append(Section(words(f"section.{REQUEST}"), actions.request(packet, words)))
+            continue
         output = Output("", packet.types[name], content)
         warnings += _hazards(output, packet.params, today, words)
         sections.append(_section(words.get(f"section.{name}", name), output, company, whole))
@@ -121,6 +127,8 @@ def _hazards(output: Output, params: Mapping[str, str], today: date, words: Word
         figures = content["figures"]
         found += [words("warning.few_trades", **figures)] if figures["trades"] < FEW_TRADES else []
         found += [words("warning.ruined", day=figures["ruined_at"])] if figures["ruined_at"] else []
+    elif output.type == "engineering_delivery":
+        found += actions.check_warnings(content, words)
     elif output.type == "holdout_score":
         held_out, chance = content["held_out"], content["deflated_sharpe"]
         found += [words("warning.no_holdout")] if held_out is None else []

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from kingclaw.company.schema import Company
-from kingclaw.present import figures
+from kingclaw.present import actions, figures
 from kingclaw.present.diff import diff_parts
 from kingclaw.present.parts import Bullets, Code, Fact, Paragraph, Part
 from kingclaw.text import to_json
@@ -13,7 +13,7 @@ from kingclaw.words import Words
 from proto.deliverables import ANSWER, DELIVERABLES
 from proto.diff import StateDiff
 
-_CHOICES = {"trend", "confidence", "direction", "assessment", "verdict"}
+_CHOICES = {"trend", "confidence", "direction", "assessment", "verdict", "placement", "database"}
 # Background to a decision, of which a short view keeps these fields. Other types are never shortened.
 _SHORT = {
     "briefing": {"summary", "gaps"},
@@ -49,6 +49,8 @@ def _describe(kind: str, content: dict[str, Any], company: Company, whole: bool)
         return figures.backtest(content["figures"], words)
     if kind == "backtest":
         return _backtest(content, words, whole)
+    if kind == "engineering_delivery":  # the files last, since a card may have no room for them
+        content = dict(sorted(content.items(), key=lambda field: field[0] == "files"))
     wanted = content if whole else _SHORT.get(kind, content)
     return [
         part
@@ -76,6 +78,8 @@ def _field(name: str, value: Any, company: Company) -> list[Part]:
     label = words.get(f"field.{name}", name)
     if name in ("summary", "body"):
         return [Paragraph(value)]
+    if name == "checks":
+        return actions.checks(value, words)
     if name == "files":
         return [Code(file["path"], file["content"]) for file in value]
     if isinstance(value, list):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from kingclaw.company.schema import Company
+from kingclaw.present.actions import outcome
 from kingclaw.present.documents import titled
 from kingclaw.present.figures import MISSING
 from kingclaw.words import Words
@@ -57,10 +58,13 @@ def pending(approvals: Sequence[Approval], company: Company) -> str:
     return "\n".join([*lines, *_more(len(approvals), words)]) or words("chat.nothing_pending")
 
 
+def unsettled(approvals: Sequence[Approval], words: Words) -> list[str]:
+    return [f"{words(f'action.heading_{a.action}')} · {titled(a, words)} · {a.id}" for a in approvals[:_MOST]]
+
+
 def decided(approval: Approval, words: Words) -> str:
     line = words(f"status.{approval.status}") + words("mark.colon") + titled(approval, words)
-    action = [words(f"outcome.{approval.action}")] if approval.action else []
-    return "\n".join([f"{MARKS[approval.status]} {line}", *action])
+    return "\n".join([f"{MARKS[approval.status]} {line}", *outcome(approval, words)])
 
 
 def profile_lines(profile: Profile, words: Words) -> list[str]:

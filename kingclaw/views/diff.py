@@ -21,6 +21,7 @@ _TYPES = types(
     fe.FlowStarted,
     fe.StepCompleted,
     fe.ApprovalDecided,
+    fe.ActionEnded,
     fe.FlowEscalated,
     fe.FlowResumed,
     fe.FlowEnded,
@@ -137,6 +138,10 @@ class _Reading:
                     diff.strategies += [item(passed.content["direction"], passed.gist)] if passed else []
             case fe.ApprovalDecided(decision=decision, note=note):
                 diff.decisions.append(item(decision, note))
+            case fe.ActionEnded(outcome=outcome, detail=detail) if outcome != "cancelled":
+                (diff.decisions if outcome == "done" else diff.errors).append(
+                    item(f"action_{outcome}", detail)
+                )
             case fe.FlowResumed(note=note):
                 diff.decisions.append(item("resumed", note))
             case fe.FlowEscalated(step=step, cause=cause, reason=reason):

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
+from kingclaw.views import approvals
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.events import Event, types
 from proto.plan import CHAT
-from proto.views import Approval, Escalation, Flow, Step, Task, TaskStatus
+from proto.views import Escalation, Flow, Step, Task, TaskStatus
 from proto.work import Assignment
 
 TYPES = types(
@@ -20,6 +21,11 @@ TYPES = types(
     fe.ApprovalDecided,
     fe.ApprovalWithdrawn,
     fe.ApprovalHandedOver,
+    fe.ActionDue,
+    fe.ActionAttempted,
+    fe.ActionEnded,
+    fe.ActionDismissed,
+    fe.ActionAnswered,
     fe.FlowEscalated,
     fe.FlowResumed,
     fe.FlowRestored,
@@ -62,13 +68,13 @@ def _start(event: Event, started: fe.FlowStarted) -> Flow:
         steps=[Step(step.id, step.title, step.kind, step.role) for step in plan.steps],
         origin=started.origin,
         root=started.root,
+        trial=started.trial,
         unattended=started.unattended,
         said=plan.steps[0].task if plan.order == CHAT and not started.root else "",
     )
 
 
 def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Task]) -> None:
-    approvals = {approval.id: approval for approval in flow.approvals}
     flow.updated_at = event.at
 
     def assign(given: Assignment) -> None:
@@ -102,7 +108,7 @@ def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Ta
             end(task, "completed" if task.error_code is None else "failed")
             task.usage = outcome.usage
             flow.usage += outcome.usage
-            if task.asked_by is not None:
+            if task.asked_by is not None and task.kind == "send":
                 tasks[task.asked_by].status = "running"
         case fe.StepCompleted(step=step_id):
             steps[step_id].status = "completed"
@@ -115,29 +121,15 @@ def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Ta
                     end(task, "cancelled")
         case fe.StepsReset(steps=step_ids):
             for step_id in step_ids:
-                if steps[step_id].kind == "approve" and steps[step_id].attempt:
+                if steps[step_id].kind == "approve" and steps[step_id].attempt and not flow.pending:
                     flow.packet = None
                 steps[step_id].status, steps[step_id].task = "pending", None
-        case fe.ApprovalRequested(approval=approval_id, step=step_id, packet=packet, hash=digest):
-            flow.packet = packet
-            flow.approvals.append(
-                Approval(
-                    approval_id, flow.id, step_id, packet.kind, packet.title, digest, flow.rehearsal, event.at
-                )
-            )
-            flow.approvals[-1].restored_from = flow.restored_from
-            steps[step_id].status = "awaiting_approval"
-            steps[step_id].attempt += 1
-        case fe.ApprovalDecided() as decided:
-            approval = approvals[decided.approval]
-            approval.status, approval.decided_at = decided.decision, event.at
-            approval.by, approval.note = decided.by, decided.note
-            steps[approval.step].status = "completed" if decided.decision == "approved" else "rejected"
-        case fe.ApprovalWithdrawn(approval=approval_id, status=status):
-            approvals[approval_id].status = status
-            steps[approvals[approval_id].step].status = "cancelled"
-        case fe.ApprovalHandedOver(approval=approval_id):
-            approvals[approval_id].action = "handed_over"
+        case fe.ApprovalRequested() as asked:
+            approvals.requested(flow, event, asked)
+        case change if isinstance(change, approvals.Change):
+            approvals.changed(flow, event, change)
+        case fe.ActionAnswered(task=task_id):
+            tasks[task_id].status = "running"
         case fe.FlowEscalated(step=step_id, cause=cause, reason=reason):
             flow.escalation = Escalation(step_id, cause, reason)
         case fe.FlowResumed():
@@ -157,7 +149,7 @@ def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Ta
             for step in flow.steps:
                 if step.status == "pending":
                     step.status = "skipped"
-            return
 
-    waiting = any(approval.status == "pending" for approval in flow.approvals)
-    flow.status = "escalated" if flow.escalation else "awaiting_approval" if waiting else "running"
+    if flow.is_open:  # the outcome of an action can come after the end
+        needs_him = flow.escalation or any(approval.in_trouble for approval in flow.approvals)
+        flow.status = "escalated" if needs_him else "awaiting_approval" if flow.pending else "running"

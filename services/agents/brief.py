@@ -18,6 +18,7 @@ from proto.deliverables import ANSWER, SEALED
 from proto.ids import task_stream
 from proto.plan import ATTACHED, CHAT, EARLIER
 from proto.work import Assignment
+from services.agents.actions import earlier_actions
 from services.agents.conversation import conversation, roster
 from services.agents.quoting import bullet, defuse, quote, section
 from services.agents.recall import recall
@@ -57,11 +58,12 @@ async def brief(
     if dossier.started.about:
         about = await load_dossier(log, dossier.started.about)
         parts += [_progress(about), *await _snapshot(log, about, given.role)]
-    elif given.asked_by:
+    elif given.asked_by and given.kind == "send":
         parts += await _snapshot(log, dossier, given.role)
     else:
         parts += section("# Work so far in this flow", _works(dossier, given.inputs))
-    if given.asked_by:
+    parts += earlier_actions(dossier)
+    if given.asked_by and given.kind == "send":
         parts += _earlier_questions(dossier, given)
     parts += section("# Your previous attempt at this step", _works(dossier, [given.previous or ""]))
     parts += section("# What was built on that attempt, and is now void", _works(dossier, given.overtaken))
@@ -183,7 +185,7 @@ def _feedback(given: Assignment) -> list[str]:
 
 
 def _task(company: Company, dossier: Dossier, given: Assignment) -> str:
-    if given.asked_by:
+    if given.asked_by and given.kind == "send":
         asker = dossier.assignments[given.asked_by].role
         return (
             f"# Your task\n\nAnswer this question from {asker}, who is waiting for you.\n\n"

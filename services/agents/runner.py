@@ -26,7 +26,7 @@ from proto import task_events as te
 from proto.events import Body
 from proto.ids import task_stream
 from proto.work import Usage
-from services.agents import brief, window
+from services.agents import brief, mcp_tools, window
 from services.agents.budget import Claim, claim
 from services.agents.context import ToolContext
 from services.agents.model.client import ModelClient
@@ -122,9 +122,8 @@ class _Run:
             parts = await brief.brief(
                 place.log, place.bus, place.company, self._dossier, given, datetime.now(UTC)
             )
-            prompt = self._prompt = Prompt(
-                brief.instructions(place.company, given.role), turns.functions(), parts
-            )
+            functions = await mcp_tools.described(turns.functions(), place.bus, place.company, given)
+            prompt = self._prompt = Prompt(brief.instructions(place.company, given.role), functions, parts)
             self._unsaved_texts = [prompt.instructions, to_json(prompt.tools), *parts]
             instructions, tools, *hashes = map(text_hash, self._unsaved_texts)
             self._record(te.TaskStarted(given.task, instructions, tools, tuple(hashes)))
@@ -183,6 +182,7 @@ class _Run:
                 await asyncio.wait_for(self._place.draining.wait(), seconds)
 
     async def _run_tool(self, action: RunTool) -> None:
+        assert action.tool.run is not None
         await self._intend(te.ToolRequested(action.call))
         place, number = self._place, self._state.calls_made[action.call.name] + 1
         key = f"{self._given.task}:{action.call.name}:{number}"

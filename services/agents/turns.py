@@ -11,12 +11,14 @@ from kingclaw.text import DECODE_ERRORS, clip, explain, to_json
 from kingclaw.views.dossier import Dossier
 from proto import task_events as te
 from proto.base import Strict, Text, doc
-from proto.deliverables import ANSWER, DELIVERABLES
+from proto.deliverables import ANSWER, DELIVERABLES, EngineeringDelivery
 from proto.events import Body
 from proto.ids import task_id
 from proto.requests import Message
 from proto.work import Assignment
-from services.agents import tools, window
+from services.agents import actions, tools, window
+from services.agents.delivery import CHECK, checked_delivery
+from services.agents.mcp_tools import Arguments, mcp_tools
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
 from services.agents.state import TaskState
@@ -58,13 +60,18 @@ class Turns:
         self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != given.role}
         names = [self._step.tool] if self._step.tool else [*company.config.common_tools, *role.tools]
         known = {name: tools.load(name) for name in names}
+        known |= {} if self._step.tool else mcp_tools(company, given.role)
         self._tools = {
             name: tool
             for name, tool in known.items()
             if tool.offered(dossier.started) and (self._step.tool or not tool.by_order_only)
+            if not tool.request or actions.may_ask_for_actions(given)
         }
 
-        self._offered = {name: (tool.description, tool.arguments) for name, tool in self._tools.items()}
+        self._offered = {
+            name: (tool.description + (f" {actions.NEEDS_APPROVAL}" if tool.request else ""), tool.arguments)
+            for name, tool in self._tools.items()
+        }
         if self._may_ask:
             colleagues = ", ".join(f"{name} ({title})" for name, title in self._may_ask.items())
             self._offered["sessions_send"] = (
@@ -78,7 +85,9 @@ class Turns:
             "End the task as failed, which calls the chairman. A last resort.",
             GiveUp,
         )
-        self._deliverable = None if given.asked_by else self._step.deliverable
+        self._deliverable = self._step.deliverable
+        if given.asked_by:
+            self._deliverable = "review" if given.kind == "review" else None
         if self._deliverable:
             self._offered["submit"] = (
                 f"Hand in your {self._deliverable.replace('_', ' ')}. This ends the task.",
@@ -99,6 +108,8 @@ class Turns:
             return self._without_model()
         if state.question:
             return self._answer(state.question)
+        if delivery := checked_delivery(state):
+            return self._complete(self._deliverable or "", delivery)
         if state.open_calls:
             action = self._handle(state.open_calls[0])
             return (self._out_of_time() or action) if isinstance(action, RunTool) else action
@@ -169,7 +180,7 @@ class Turns:
             if call.name not in self._offered:
                 raise BadInput(unknown("tool", call.name, self._offered))
             try:
-                arguments = msgspec.json.decode(call.arguments, type=self._offered[call.name][1])
+                arguments = _decode(call.arguments, self._offered[call.name][1])
             except DECODE_ERRORS as error:
                 raise BadInput(f"the arguments of {call.name} are not valid: {explain(error)}") from None
             if isinstance(arguments, GiveUp):
@@ -178,8 +189,12 @@ class Turns:
                 return window.read_result(call, arguments, self._state, self.page)
             if isinstance(arguments, Question):
                 return self._ask(call, arguments)
-            if call.name in self._tools:
-                return RunTool(call, self._tools[call.name], arguments)
+            if tool := self._tools.get(call.name):
+                if tool.request:
+                    return actions.ask_for(call, tool.request(arguments), self._dossier, self._given)
+                return RunTool(call, tool, arguments)
+            if isinstance(arguments, EngineeringDelivery):
+                return RunTool(call, CHECK, arguments)
             output = accept(arguments, self._step, self._dossier, self._given, self._state)
             return self._complete(self._deliverable or "", output)
         except BadInput as error:
@@ -214,6 +229,8 @@ class Turns:
         )
 
     def _answer(self, question: te.QuestionAsked) -> Body:
+        if question.action:
+            return actions.outcome(question, self._dossier)
         outcome = self._dossier.outcomes[question.assignment.task]
         role = question.assignment.role
         if isinstance(outcome, te.TaskCompleted):
@@ -221,3 +238,9 @@ class Turns:
         if outcome.code == "chain_cap":  # unwinds to the top with no more model calls, and so one alert
             return self.fail("chain_cap", outcome.reason)
         return te.ToolReturned(question.call, error=f"{role} could not answer: {outcome.reason}")
+
+
+def _decode(arguments: str, kind: type[msgspec.Struct]) -> msgspec.Struct:
+    if kind is Arguments:
+        return Arguments(msgspec.json.decode(arguments, type=dict[str, Any]))
+    return msgspec.json.decode(arguments, type=kind)

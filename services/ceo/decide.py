@@ -4,13 +4,16 @@ from kingclaw.errors import BadInput, Conflict, no_such, unknown
 from proto import flow_events as fe
 from proto import requests
 from proto import task_events as te
+from proto.actions import TROUBLE
 from proto.events import Body
 from proto.ids import step_task_of
 from proto.work import Feedback
-from services.ceo.progress import Draft, advance, send_back
+from services.ceo import actions
+from services.ceo.draft import Draft
+from services.ceo.progress import advance, send_back
 from services.ceo.state import FlowState, begin, evolve
 
-Input = te.TaskCompleted | te.TaskFailed | requests.Command
+Input = te.TaskCompleted | te.TaskFailed | requests.Command | actions.Attempt | actions.Report
 
 
 def start(started: fe.FlowStarted) -> list[Body]:
@@ -28,6 +31,12 @@ def decide(state: FlowState, given: Input) -> list[Body]:
             _record(draft, draft.state.outcomes[given.task])
         case requests.Decide():
             _decide_approval(draft, given)
+        case actions.Attempt():
+            actions.attempt(draft, given)
+        case actions.Report():
+            actions.report(draft, given)
+        case requests.Settle():
+            actions.settle(draft, given)
         case requests.Resume():
             _resume(draft, given)
         case requests.Cancel():
@@ -71,7 +80,14 @@ def _decide_approval(draft: Draft, request: requests.Decide) -> None:
     match request:
         case requests.Approve():
             record("approved", request.note)
-            draft.emit(fe.ApprovalHandedOver(request.id))
+            actions.release(draft, request.id)
+        # A role that asked is told, and its task goes on.
+        case requests.Reject() if approval.asked_by:
+            record("rejected", request.reason)
+        case requests.Revise() if approval.asked_by:
+            if request.role not in (None, asker := draft.state.plan.step(approval.step).role):
+                raise BadInput(f"this request can go back only to {asker}, who made it")
+            record("revised", request.note)
         case requests.Reject():
             record("rejected", request.reason)
             draft.end(fe.FlowEnded("rejected", request.reason, request.by))
@@ -95,6 +111,9 @@ def _steps_to_revise(state: FlowState, approve_step: str, role: str | None) -> l
 def _resume(draft: Draft, request: requests.Resume) -> None:
     state = draft.state
     if state.escalation is None:
+        for name, approval in state.approvals.items():
+            if approval.action in TROUBLE and not approval.dismissed:
+                raise Conflict(f"the action of {name} is {approval.action}; retry or dismiss that approval")
         raise Conflict(f"flow {state.id} is {state.ended or 'not escalated'}, so there is nothing to resume")
     # Resuming never waves work through: what a review stopped is done again, and reviewed again.
     step = state.plan.step(state.escalation.step)

@@ -6,7 +6,8 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from kingclaw.bus import Endpoint
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.connections import routes
+from kingclaw.company.schema import CEO, SECRETARY, Company
 from kingclaw.errors import Conflict, no_such
 from kingclaw.log.commands import request_id
 from kingclaw.market.params import normalise
@@ -53,7 +54,9 @@ class Intake:
         order = self._company.find_order(request.order)
         subjects_of: dict[str, list[str]] = {}
         for step in self._company.orders[order].steps:
-            if step.for_each and not self._rehearsal:
+            if step.for_each and self._rehearsal:
+                subjects_of[step.id] = [SECRETARY]  # who is shown no real memory, and changes none
+            elif step.for_each:
                 backlog = Backlog(into=CONSOLIDATES[step.deliverable or ""])
                 subjects_of[step.id] = (
                     await self._bus.request(subjects.MEMORY_BACKLOG, backlog, Roles)
@@ -110,6 +113,8 @@ class Intake:
             root=(parent.root or parent.id) if parent else root,
             quote=request.quote if isinstance(request, requests.Chat) else "",
             unattended=request.unattended,
+            connectors=routes(self._company.config.connectors, self._company.config.mcp),
+            draws_on_trial=any(source.trial for source in sources),
         )
         await self._flows.start(started, request_id(request))
         return requests.Accepted(flow, task_id(flow, 1))

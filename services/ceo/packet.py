@@ -1,8 +1,12 @@
 """Assembles the Final_Decision_Packet from what the steps handed in."""
 
-from proto.plan import Step
-from proto.work import Packet, PacketReview, Usage
-from services.ceo.state import FlowState
+from msgspec.structs import replace
+
+from proto.actions import REQUEST
+from proto.plan import ApprovalKind, Step
+from proto.task_events import TaskCompleted
+from proto.work import Output, Packet, PacketReview, Usage
+from services.ceo.state import Ask, FlowState
 
 
 def assemble(state: FlowState, step: Step) -> Packet:
@@ -11,13 +15,7 @@ def assemble(state: FlowState, step: Step) -> Packet:
         name: output for name, source in step.approve.packet.items() if (output := state.output(source))
     }
     reviews = [
-        PacketReview(
-            title=earlier.title,
-            task=review.task,
-            verdict=review.content["verdict"],
-            summary=review.content.get("summary", ""),
-            findings=tuple(review.content.get("findings", ())),
-        )
+        _review(earlier.title, review)
         for earlier in state.plan.upstream(step.id)
         if earlier.kind == "review" and (review := state.output(earlier.id))
     ]
@@ -25,17 +23,59 @@ def assemble(state: FlowState, step: Step) -> Packet:
     written = {
         name: s for name, s in step.approve.packet.items() if state.plan.step(s).kind in ("spawn", "send")
     }
+    kind = _gravest(step.approve.kind, [*outputs.values()])
+    return replace(
+        _packet(state, kind, kind, outputs, reviews),
+        unreviewed=tuple(name for name, source in written.items() if source not in reviewed),
+        raised_from=None if kind == step.approve.kind else step.approve.kind,
+    )
+
+
+def assemble_request(state: FlowState, ask: Ask, review: TaskCompleted) -> Packet:
+    request = ask.request
+    outputs = {REQUEST: Output(review.task, request.type, request.content)}
+    verdict = _review(state.plan.step(ask.review.step).title, Output(review.task, review.type, review.output))
+    return replace(_packet(state, request.kind, request.route, outputs, [verdict]), is_request=True)
+
+
+def _gravest(kind: ApprovalKind, outputs: list[Output]) -> ApprovalKind:
+    """One author's word, or one sign that code found in the files, raises the kind. Nothing lowers it."""
+    contents = [output.content for output in outputs]
+    if kind == "outward_message" and any(c.get("placement") == "paid" for c in contents):
+        return "ad_release"
+    if kind == "deployment" and any(
+        c.get("database") == "changed" or c.get("schema_signs") for c in contents
+    ):
+        return "schema_change"
+    return kind
+
+
+def _review(title: str, review: Output) -> PacketReview:
+    content = review.content
+    findings = tuple(content.get("findings", ()))
+    return PacketReview(title, review.task, content["verdict"], content.get("summary", ""), findings)
+
+
+def _packet(
+    state: FlowState, kind: ApprovalKind, route: str, outputs: dict[str, Output], reviews: list[PacketReview]
+) -> Packet:
+    sections = {name: output.content for name, output in outputs.items()}
+    sent = (
+        name for name, earlier in state.approvals.items() if earlier.attempts and earlier.packet.kind == kind
+    )
     return Packet(
         title=state.plan.title,
-        kind=step.approve.kind,
+        kind=kind,
         rehearsal=state.rehearsal,
         params=state.params,
         files=state.files,
-        sections={name: output.content for name, output in outputs.items()},
+        sections=sections,
         types={name: output.type for name, output in outputs.items()},
         reviews=tuple(reviews),
         revisions=state.history,
         usage=sum((outcome.usage for outcome in state.outcomes.values()), Usage()),
-        unreviewed=tuple(name for name, source in written.items() if source not in reviewed),
         blocks=state.blocks,
+        connector=None if state.trial else state.connectors.get(route),
+        trial=state.trial,
+        follows=tuple(sent),
     )

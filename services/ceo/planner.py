@@ -65,7 +65,7 @@ def plan_order(
             planner.repeat(step, [])
         else:
             planner.add(step)
-    plan = replace(planner.plan(name, planner.text(order.title)), dated_by=order.dated_by)
+    plan = replace(planner.plan(name, clip(planner.text(order.title), 120)), dated_by=order.dated_by)
     if trigger and (first := step_filled_by_trigger(order, company)):
         steps = (replace(step, filled=trigger) if step.id == first.id else step for step in plan.steps)
         plan = replace(plan, steps=tuple(steps))

@@ -5,49 +5,21 @@ from typing import Any
 from kingclaw.text import clip
 from proto import flow_events as fe
 from proto.deliverables import SEALED
-from proto.events import Body
 from proto.ids import approval_id, task_id
 from proto.plan import Step
 from proto.work import Assignment, Feedback
+from services.ceo.asks import attend
+from services.ceo.draft import Draft
 from services.ceo.packet import assemble
-from services.ceo.state import FlowState, evolve
-
-
-class Draft:
-    """The events decided so far, and the state that they lead to."""
-
-    def __init__(self, state: FlowState) -> None:
-        self.state = state
-        self.events: list[Body] = []
-
-    def emit(self, event: Body) -> None:
-        self.events.append(event)
-        self.state = evolve(self.state, event)
-
-    def withdraw(self, step_ids: list[str], *, superseded: bool = False) -> None:
-        """Stop whatever these steps have running or pending."""
-        for approval, pending in self.state.approvals.items():
-            if pending.status == "pending" and pending.step in step_ids:
-                self.emit(fe.ApprovalWithdrawn(approval, "superseded" if superseded else "cancelled"))
-        for step_id in step_ids:
-            step = self.state.steps[step_id]
-            if step.status == "running" and step.task:
-                self.emit(fe.StepWithdrawn(step_id, step.task))
-
-    def redo(self, step_ids: list[str], feedback: Feedback | None = None) -> None:
-        """Run these steps again, and all that depends on them. The rest is kept."""
-        affected = self.state.plan.with_downstream(step_ids)
-        self.withdraw(affected, superseded=True)
-        self.emit(fe.StepsReset(tuple(affected), feedback))
-
-    def end(self, ended: fe.FlowEnded) -> None:
-        self.withdraw([*self.state.steps], superseded=ended.status == "superseded")
-        self.emit(ended)
+from services.ceo.state import FlowState
 
 
 def advance(draft: Draft) -> None:
     """Do all that the state now calls for. While the chairman is needed, nothing new starts."""
     if draft.state.ended or draft.state.escalation:
+        return
+    attend(draft)
+    if draft.state.escalation is not None:
         return
     plan = draft.state.plan
     for step in plan.steps:

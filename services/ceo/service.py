@@ -10,14 +10,18 @@ from kingclaw.company.schema import Company
 from kingclaw.errors import no_such
 from kingclaw.log.consumer import Consumer
 from kingclaw.servers import Link
+from kingclaw.settings import Settings
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import read_flow
 from proto import requests, subjects
 from proto.events import Event
 from proto.flow_events import ApprovalRequested, FlowEnded
 from proto.ids import flow_of
+from services.ceo.broker import Broker
 from services.ceo.budgets import budget_endpoints
 from services.ceo.company import company_endpoints
+from services.ceo.connectors import Connectors
+from services.ceo.executor import Executor
 from services.ceo.intake import Intake
 from services.ceo.shell import OUTCOMES, Flows
 from services.ceo.triggers import Triggers
@@ -29,18 +33,22 @@ _COMMANDS: dict[str, type[requests.Command]] = {
     subjects.APPROVE: requests.Approve,
     subjects.REVISE: requests.Revise,
     subjects.REJECT: requests.Reject,
+    subjects.RETRY: requests.Retry,
+    subjects.DISMISS: requests.Dismiss,
     subjects.RESUME: requests.Resume,
 }
 
 
 @asynccontextmanager
 async def ceo_service(
-    link: Link, company: Company, *, rehearsal: bool, private: bool = False
+    link: Link, company: Company, settings: Settings, *, rehearsal: bool, private: bool = False
 ) -> AsyncIterator[None]:
     """A `private` service answers only requests made in this process."""
     flows = Flows(link.log)
     intake = Intake(link, flows, company, rehearsal)
     triggers = Triggers(link.log, flows, intake, company)
+    executor = Executor(link.log, flows, Connectors(company.config, settings))
+    broker = Broker(link.log, company.config, settings)
 
     async def on_event(event: Event) -> None:
         if event.type in OUTCOMES:
@@ -56,7 +64,7 @@ async def ceo_service(
     async def on_command(request: requests.Command) -> requests.Accepted:
         flow = flow_of(request.id)
         view = await read_flow(link.log, flow)
-        if isinstance(request, requests.Decide):
+        if isinstance(request, requests.Decide | requests.Settle):
             what, known = "approval", view is not None
         elif isinstance(request, requests.CancelTask):
             what, known = "task", view is not None and any(task.id == request.id for task in view.tasks)
@@ -71,6 +79,7 @@ async def ceo_service(
 
     endpoints = [
         *intake.endpoints(),
+        *broker.endpoints(),
         *(Endpoint(subject, kind, on_command) for subject, kind in _COMMANDS.items()),
         *company_endpoints(link.log, company),
         *budget_endpoints(link.log, company),
@@ -82,5 +91,6 @@ async def ceo_service(
         if private
         else link.bus.serve(subjects.CEO_SERVICE, "Flows, review gates and approvals", endpoints)
     )
-    async with consumer.running(link.bus), serving:
+    acting = executor.running(link.bus, None if private else company.limits.drain_seconds)
+    async with consumer.running(link.bus), acting, broker.running(), serving:
         yield

@@ -10,8 +10,9 @@ from proto import requests
 from proto import task_events as te
 from proto.events import Body, Event, types
 from proto.ids import flow_stream
+from services.ceo.actions import Attempt, Report
 from services.ceo.decide import Input, decide, start
-from services.ceo.state import begin, evolve
+from services.ceo.state import FlowState, begin, evolve
 
 OUTCOMES = types(te.TaskCompleted, te.TaskFailed)
 
@@ -36,23 +37,41 @@ class Flows:
     async def on_command(self, flow: str, command: requests.Command) -> None:
         await self._handle(flow, command, request_id(command), None, command.by)
 
-    async def _handle(self, flow: str, given: Input, first_id: UUID, cause: UUID | None, actor: str) -> None:
-        stream = flow_stream(flow)
+    async def on_action(self, flow: str, given: Attempt | Report) -> list[Body]:
+        """The events that were committed."""
+        return await self._handle(flow, given, uuid4(), None, "ceo")
+
+    async def state(self, flow: str) -> FlowState:
+        return _state(await self._read(flow))
+
+    async def _read(self, flow: str) -> list[Event]:
+        return await self._log.flow(flow, [*OUTCOMES, te.QuestionAsked.TYPE], stream=flow_stream(flow))
+
+    async def _handle(
+        self, flow: str, given: Input, first_id: UUID, cause: UUID | None, actor: str
+    ) -> list[Body]:
+        decided: list[Body] = []
 
         def decide_on(events: list[Event]) -> list[Body]:
-            assert isinstance(events[0].body, fe.FlowStarted)
-            state = begin(events[0].body)
-            for event in events:
-                state = evolve(state, event.body)
-            return decide(state, given)
+            decided[:] = decide(_state(events), given)
+            return decided
 
         await change(
             self._log,
-            stream,
+            flow_stream(flow),
             decide_on,
             first_id=first_id,
             actor=actor,
             flow=flow,
             cause=cause,
-            read=lambda: self._log.flow(flow, OUTCOMES, stream=stream),
+            read=lambda: self._read(flow),
         )
+        return decided
+
+
+def _state(events: list[Event]) -> FlowState:
+    assert isinstance(events[0].body, fe.FlowStarted)
+    state = begin(events[0].body)
+    for event in events:
+        state = evolve(state, event.body)
+    return state

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from proto import flow_events as fe
 from proto import task_events as te
+from proto.actions import ActionRequest, ActionStatus
 from proto.events import Body
 from proto.plan import CHAT, FileRef, Plan, Step
 from proto.views import ApprovalStatus
-from proto.work import Feedback, Output
+from proto.work import Assignment, Feedback, Output, Packet
 
 
 class StepState(msgspec.Struct, frozen=True):
@@ -20,12 +21,31 @@ class StepState(msgspec.Struct, frozen=True):
     feedback: tuple[Feedback, ...] = ()
     overtaken: tuple[str, ...] = ()
     failure: str = ""
+    approval: str | None = None  # that an `approve` step waits on
 
 
 class ApprovalState(msgspec.Struct, frozen=True):
     step: str
     hash: str
+    packet: Packet
+    asked_by: str | None = None
     status: ApprovalStatus = "pending"
+    note: str = ""
+    action: ActionStatus | None = None
+    attempts: int = 0
+    detail: str = ""
+    dismissed: bool = False
+
+    @property
+    def settled(self) -> bool:
+        """Approved, and nothing more will be done about it."""
+        return self.action in ("handed_over", "done") or self.dismissed
+
+
+class Ask(msgspec.Struct, frozen=True):
+    request: ActionRequest
+    review: Assignment
+    approval: str | None = None
 
 
 class FlowState(msgspec.Struct, frozen=True):
@@ -37,6 +57,9 @@ class FlowState(msgspec.Struct, frozen=True):
     steps: dict[str, StepState]
     conversation: str | None = None  # if this flow is one of its turns
     quiet: bool = False
+    trial: bool = False
+    connectors: dict[str, str] = msgspec.field(default_factory=dict)
+    asks: dict[str, Ask] = msgspec.field(default_factory=dict)  # by the task that waits
     # How tasks ended, late and stale ones too. One counts only once its step is `done` with it.
     outcomes: dict[str, te.TaskCompleted | te.TaskFailed] = msgspec.field(default_factory=dict)
     approvals: dict[str, ApprovalState] = msgspec.field(default_factory=dict)
@@ -55,6 +78,17 @@ class FlowState(msgspec.Struct, frozen=True):
         if step.status == "done" and isinstance(outcome, te.TaskCompleted):
             return Output(outcome.task, outcome.type, outcome.output)
         return None
+
+    def runs(self, task: str) -> bool:
+        return any(step.status == "running" and step.task == task for step in self.steps.values())
+
+    def awaits(self, name: str) -> bool:
+        """Whether the step or task that this approval is for still waits on it."""
+        approval = self.approvals[name]
+        if approval.asked_by:
+            ask = self.asks.get(approval.asked_by)
+            return ask is not None and ask.approval == name and self.runs(approval.asked_by)
+        return self.ended is None and self.steps[approval.step].approval == name
 
     def objection(self, step: Step) -> dict[str, Any] | None:
         """The review that this step gave, if it is anything but a pass."""
@@ -78,6 +112,8 @@ def begin(started: fe.FlowStarted) -> FlowState:
         steps,
         conversation,
         quiet,
+        started.trial,
+        started.connectors,
     )
 
 
@@ -98,15 +134,29 @@ def evolve(state: FlowState, event: Body | None) -> FlowState:
             return _reset(state, event)
         case fe.DiscussionConcluded():
             return replace(state, concluded=state.concluded | {event.discussion})
+        case te.QuestionAsked(assignment=review, action=request) if request and review.asked_by:
+            return replace(state, asks=state.asks | {review.asked_by: Ask(request, review)})
         case fe.ApprovalRequested():
-            state = _step(state, event.step, status="running")
-            return replace(
-                state, approvals=state.approvals | {event.approval: ApprovalState(event.step, event.hash)}
-            )
+            return _open(state, event)
         case fe.ApprovalDecided():
-            return _close(state, event.approval, event.decision)
+            return _approval(state, event.approval, status=event.decision, note=event.note)
         case fe.ApprovalWithdrawn():
-            return _close(state, event.approval, event.status)
+            return _approval(state, event.approval, status=event.status)
+        case fe.ApprovalHandedOver():
+            return _approval(state, event.approval, action="handed_over")
+        case fe.ActionDue():
+            return _approval(state, event.approval, action="due")
+        case fe.ActionAttempted():
+            return _approval(state, event.approval, action="attempting", attempts=event.attempt, detail="")
+        case fe.ActionEnded():
+            return _approval(state, event.approval, action=event.outcome, detail=event.detail)
+        case fe.ActionDismissed():
+            return _approval(state, event.approval, dismissed=True)
+        case fe.FlowRestored():  # what was due in the backup may have been sent since
+            for name in [name for name, approval in state.approvals.items() if approval.action == "due"]:
+                state = _approval(state, name, action="attempting", detail="a backup was restored")
+        case fe.ActionAnswered():
+            return _answered(state, event)
         case fe.FlowEscalated(cause="blocked"):
             return replace(state, escalation=event, blocks=(*state.blocks, event.reason))
         case fe.FlowEscalated():
@@ -124,10 +174,28 @@ def _step(state: FlowState, step_id: str, **changes: object) -> FlowState:
     return replace(state, steps=state.steps | {step_id: replace(state.steps[step_id], **changes)})
 
 
-def _close(state: FlowState, approval_id: str, status: ApprovalStatus) -> FlowState:
-    approval = replace(state.approvals[approval_id], status=status)
-    state = _step(state, approval.step, status="done" if status == "approved" else "pending")
-    return replace(state, approvals=state.approvals | {approval_id: approval})
+def _open(state: FlowState, event: fe.ApprovalRequested) -> FlowState:
+    if task := event.asked_by:
+        state = replace(state, asks=state.asks | {task: replace(state.asks[task], approval=event.approval)})
+    else:
+        state = _step(state, event.step, status="running", approval=event.approval)
+    approval = ApprovalState(event.step, event.hash, event.packet, task)
+    return replace(state, approvals=state.approvals | {event.approval: approval})
+
+
+def _approval(state: FlowState, name: str, **changes: object) -> FlowState:
+    approval = replace(state.approvals[name], **changes)
+    if state.steps[approval.step].approval == name and (approval.settled or approval.status != "approved"):
+        state = _step(state, approval.step, status="done" if approval.settled else "pending", approval=None)
+    return replace(state, approvals=state.approvals | {name: approval})
+
+
+def _answered(state: FlowState, event: fe.ActionAnswered) -> FlowState:
+    if event.reply == "sent_back":
+        role = state.plan.step(state.asks[event.task].review.step).role
+        feedback = Feedback(event.author or "", role, (event.note,))
+        state = replace(state, revisions=state.revisions + 1, history=(*state.history, feedback))
+    return replace(state, asks={task: ask for task, ask in state.asks.items() if task != event.task})
 
 
 def _reset(state: FlowState, event: fe.StepsReset) -> FlowState:
@@ -142,7 +210,9 @@ def _reset(state: FlowState, event: fe.StepsReset) -> FlowState:
         previous = step.task if step.status == "done" else step.previous
         # A step with no earlier work has nothing to revise: it will simply see the new upstream work.
         feedback = step.feedback + news if previous else ()
-        state = _step(state, step_id, status="pending", task=None, previous=previous, feedback=feedback)
+        state = _step(
+            state, step_id, status="pending", task=None, approval=None, previous=previous, feedback=feedback
+        )
     reopened = {talk.id for talk in state.plan.discussions if set(talk.turns) & set(event.steps)}
     return replace(
         state,

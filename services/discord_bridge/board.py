@@ -11,10 +11,11 @@ from kingclaw.views.budgets import hold_of, spent_on
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import Dossier
 from proto import flow_events as fe
+from proto.actions import TROUBLE
 from proto.budgets import FLOW
 from proto.events import Event
 from proto.views import Flow
-from services.discord_bridge import cards, requests
+from services.discord_bridge import action_card, cards, requests
 from services.discord_bridge.outbox import Outbox
 from services.discord_bridge.places import place_of
 from services.discord_bridge.post import Post
@@ -45,7 +46,11 @@ class Board:
 
     async def show_request(self, event: Event, dossier: Dossier, *, even_if_over: bool = False) -> None:
         """The card of the approval or escalation that the event opens or settles."""
+        if isinstance(event.body, fe.ActionDue | fe.ActionEnded | fe.ActionDismissed | fe.FlowEnded):
+            await self._show_troubles(dossier, even_if_over)
         match event.body:
+            case fe.ActionDue() | fe.ActionEnded() | fe.ActionDismissed() as acted:
+                key, card = approval_key(acted.approval), self._packet(acted.approval, dossier)
             case fe.ApprovalRequested() | fe.ApprovalDecided() | fe.ApprovalWithdrawn() as about:
                 key, card = approval_key(about.approval), self._packet(about.approval, dossier)
             case fe.FlowEscalated() | fe.FlowResumed() | fe.FlowEnded() if raised := _raised(event, dossier):
@@ -58,6 +63,14 @@ class Board:
                 return
         opens = isinstance(event.body, fe.ApprovalRequested | fe.FlowEscalated)
         await self._show(key, self._routes.approvals, card, new=card.ping or (opens and even_if_over))
+
+    async def _show_troubles(self, dossier: Dossier, even_if_over: bool) -> None:
+        approvals = {approval.id: approval for approval in dossier.view.approvals}
+        for event in dossier.events:
+            if isinstance(ended := event.body, fe.ActionEnded) and ended.outcome in TROUBLE:
+                card = action_card.trouble(ended, approvals[ended.approval], dossier.view, self._company)
+                key = f"action:{ended.approval}:{ended.attempt}"
+                await self._show(key, self._routes.approvals, card, new=card.ping or even_if_over)
 
     async def _show(self, key: str, place: str, card: Post, *, new: bool) -> None:
         if new:

@@ -6,7 +6,7 @@ from kingclaw.chat.replies import replies_to_end
 from kingclaw.company.schema import CEO, SECRETARY, Company
 from kingclaw.cron.jobs import PAPER
 from kingclaw.log.store import EventLog
-from kingclaw.present import documents, overview
+from kingclaw.present import actions, documents, overview
 from kingclaw.present.parts import Document, Paragraph, Section
 from kingclaw.views.dossier import Dossier
 from proto import company_events as ce
@@ -69,9 +69,15 @@ class News:
                 await self._outbox.add(f"error:{event.id}", self._routes.errors, post)
                 await self._point_to_approvals(event, flow, "escalated")
             case fe.ApprovalDecided(approval=approval_id, note=note):
-                decided = overview.decided(next(a for a in flow.approvals if a.id == approval_id), words)
-                heading, _, action = decided.partition("\n")
+                approval = next(a for a in flow.approvals if a.id == approval_id)
+                heading, _, action = overview.decided(approval, words).partition("\n")
+                action = "" if approval.connector else action  # its outcome is a post of its own
                 await self._decision(event, heading, f"{note}\n{action}", flow)
+            case fe.ActionEnded(approval=approval_id, outcome=outcome, detail=detail):
+                approval = next(a for a in flow.approvals if a.id == approval_id)
+                lines = actions.outcome(replace(approval, action=outcome, detail=detail), words)
+                heading = f"{words(f'action.heading_{outcome}')} · {title}"
+                await self._decision(event, heading, "\n".join(lines), flow)
             case fe.FlowResumed(note=note):
                 await self._decision(event, words("chat.resumed", title=title), note, flow)
             case fe.FlowEnded() as ended:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kingclaw.company.schema import CEO, Company
-from kingclaw.present import documents
+from kingclaw.present import actions, documents
 from kingclaw.present.overview import MARKS
 from kingclaw.present.parts import Paragraph, Section
 from kingclaw.present.plain import plain_text
@@ -41,7 +41,9 @@ def packet(asked: Packet, approval: Approval, company: Company) -> Post:
     card["fields"] = _fields(short.sections, company)
     kind = words(f"kind.{approval.kind}")
     doubts = (f"⚠️ {warning}" for warning in documents.restored(approval, company))
-    content = "\n".join([words("packet.asks", kind=kind), *doubts])
+    content = "\n".join(
+        [words("packet.asks", kind=kind), *map(literal, actions.consequence(asked, words)), *doubts]
+    )
     if not pending:
         content = f"{MARKS[approval.status]} **{words(f'status.{approval.status}')}** · {kind}"
         card["fields"].append(_outcome_field(approval, company))
@@ -102,7 +104,7 @@ def _outcome_field(approval: Approval, company: Company) -> dict[str, Any]:
     lines = [
         company.moment(approval.decided_at) if approval.decided_at else "",
         fit(literal(approval.note), 300),
-        words(f"outcome.{approval.action}") if approval.action else "",
+        fit(literal("\n".join(actions.outcome(approval, words))), 400),
     ]
     value = "\n".join(filter(None, lines)) or "–"
     return {

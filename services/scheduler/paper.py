@@ -24,7 +24,8 @@ async def go_live(event: Event, log: EventLog, company: Company, book: Book, clo
     decided = event.body
     assert isinstance(decided, ApprovalDecided)
     flow = await read_flow(log, flow_of(decided.approval))
-    if decided.decision != "approved" or not (flow and flow.packet and flow.packet.goes_on_paper):
+    on_paper_now = flow and any(a.id == decided.approval and a.on_paper for a in flow.approvals)
+    if decided.decision != "approved" or not (flow and on_paper_now):
         return
     instrument, name = resolve(flow.params["symbol"]), f"{PAPER}_{flow.id}"
     if any(job.id == name for job in await book.jobs(gone=True)):

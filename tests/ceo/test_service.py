@@ -60,7 +60,7 @@ async def test_a_request_that_names_something_unknown_starts_and_changes_nothing
 async def test_a_question_about_a_rehearsal_is_a_rehearsal(office):
     async with (
         office.servers.connect("ceo") as link,
-        ceo_service(link, office.company, rehearsal=True, private=True),
+        ceo_service(link, office.company, office.settings, rehearsal=True, private=True),
     ):
         spawn = requests.Spawn(role="ceo", task="Go")
         rehearsed = await link.bus.request(subjects.CEO_SPAWN, spawn, requests.Accepted)

@@ -79,7 +79,10 @@ async def test_work_as_of_a_past_date_recalls_nothing_later(office, model, memor
 async def test_a_rehearsal_reaches_no_memory(office, model, memory):
     await memory.add("engineer", "secret")
     await office.stop("ceo")
-    async with office.servers.connect("ceo") as link, ceo_service(link, office.company, rehearsal=True):
+    async with (
+        office.servers.connect("ceo") as link,
+        ceo_service(link, office.company, office.settings, rehearsal=True),
+    ):
         await office.client.approve((await office.quant()).approvals[0].id)
         await office.spawn("engineer")
     await memory.settled()

@@ -49,9 +49,15 @@ WORK = {
     "compaction": {"add": [], "retire": []},
     "dream": {"add": [], "retire": []},
     "digest": {},
-    "outward copy": {"audience": "Everyone.", "text": "Buy it.", "claims_to_check": []},
+    "outward copy": {
+        "audience": "Everyone.",
+        "placement": "unpaid",
+        "text": "Buy it.",
+        "claims_to_check": [],
+    },
     "engineering delivery": {
         "files": [{"path": "a.py", "content": "pass"}],
+        "database": "unchanged",
         "how_to_check": "Run it.",
         "risks": [],
     },
@@ -243,3 +249,13 @@ class ScriptedModel:
             yield self
         finally:
             await runner.cleanup()
+
+
+def pay(**changes):
+    fields = {
+        "summary": "The printer's invoice.",
+        "payee": "Lin Press",
+        "amount": "1200.50",
+        "currency": "TWD",
+    }
+    return call("request_payment", **fields | changes)

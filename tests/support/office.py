@@ -52,7 +52,7 @@ class Office:
             return model_for(role, company, self.settings)
 
         services = {
-            "ceo": lambda link: ceo_service(link, company, rehearsal=False),
+            "ceo": lambda link: ceo_service(link, company, self.settings, rehearsal=False),
             "agents": lambda link: agents_service(link, company, self.settings, [*company.roles], choose),
             "memory": lambda link: memory_service(link, company, self.settings),
             "scheduler": lambda link: scheduler_service(
@@ -115,3 +115,12 @@ class Office:
         """A request as any NATS client would make it. Returns the JSON of the reply."""
         data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         return json.loads((await self.bus.connection.request(subject, data, timeout=60)).data)
+
+    async def order(self, name, request="Do it.", **params):
+        """Run the content or engineering order until it ends or needs the chairman."""
+        return await self.wait(await self.client.run(name, params={"request": request, **params}))
+
+    async def approve(self, flow):
+        """Approve what the flow waits on, and wait until it ends or needs the chairman again."""
+        await self.client.approve(flow.pending[-1].id)
+        return await self.wait(flow)

@@ -61,6 +61,9 @@ def chat(talk: Conversation) -> Call | str:
     ) and talk.files:
         params = [{"name": "symbol", "value": symbol[0]}]
         return Call("run_order", {"order": "quant", "params": params, "price_file": talk.files[0]})
+    if order := re.match(r"(?is)(?:(content|內容)|engineering|工程)\s*[:：]\s*(.+)", said):
+        params = [{"name": "request", "value": order[2]}]
+        return Call("run_order", {"order": "content" if order[1] else "engineering", "params": params})
     if role := _named_role(talk):
         return Call("sessions_spawn", {"role": role, "task": said, "attachments": talk.files})
     if "\n# First contact" in talk.brief:

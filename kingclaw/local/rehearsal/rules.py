@@ -1,20 +1,23 @@
 """The next move in any task: call a tool, hand in work, or answer."""
 
-from kingclaw.local.rehearsal import ceo, quant, research
+from kingclaw.local.rehearsal import ceo, company, quant, research
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
 from kingclaw.text import clip
 
 
 def reply(talk: Conversation) -> Call | str:
     for name, result in talk.results.items():
-        if "error" in result and name != "sessions_send":
+        if "error" in result and name not in ("sessions_send", "ad_metrics"):
             return Call("give_up", {"reason": talk.label(str(result["error"]))})
     if "sessions_spawn" in talk.tools:
         move = ceo.chat(talk)
         return move if isinstance(move, Call) else talk.label(move)
     if not talk.deliverable:
         return talk.label(quant.answer(talk) or _nothing_to_say(talk))
-    work = (research.rule_for(talk) or quant.RULES.get(talk.deliverable, _placeholder))(talk)
+    rule = (
+        research.rule_for(talk) or company.rule_for(talk) or quant.RULES.get(talk.deliverable, _placeholder)
+    )
+    work = rule(talk)
     if isinstance(work, Call):
         return work
     if talk.revising:
@@ -39,11 +42,5 @@ def _placeholder(talk: Conversation) -> Data:
     fields: dict[str, Data] = {
         "compaction": {"add": [], "retire": []},
         "dream": {"add": [], "retire": []},
-        "outward_copy": {"audience": talk.say("Nobody.", "無"), "text": text, "claims_to_check": []},
-        "engineering_delivery": {
-            "files": [{"path": "REHEARSAL.md", "content": text}],
-            "how_to_check": talk.say("Nothing was built or run.", "沒有建置或執行任何東西。"),
-            "risks": [],
-        },
     }
     return {"summary": _nothing_to_say(talk), **fields.get(talk.deliverable, {"body": text})}

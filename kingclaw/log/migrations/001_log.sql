@@ -51,6 +51,8 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_flow ON events (flow, position);
 CREATE INDEX events_of_trials ON events ((data ->> 'symbol')) WHERE type = 'task.strategy_tried';
+CREATE INDEX events_of_actions ON events (position)
+    WHERE type IN ('action.due', 'action.attempted', 'action.ended', 'action.dismissed');
 CREATE INDEX events_by_time ON events USING brin (at) WITH (autosummarize = on);
 
 CREATE TABLE blobs (
@@ -72,7 +74,7 @@ CREATE TABLE writers (
     families text[] NOT NULL
 );
 INSERT INTO writers VALUES
-    ('flow', 'kingclaw_ceo', '{flow,step,discussion,approval}'),
+    ('flow', 'kingclaw_ceo', '{flow,step,discussion,approval,action}'),
     ('company', 'kingclaw_ceo', '{company,profile}'),
     ('memory', 'kingclaw_memory', '{memory}'),
     ('job', 'kingclaw_scheduler', '{job}'),
@@ -158,6 +160,9 @@ BEGIN
         IF event.type = 'task.asked' THEN
             asker := this_task;
             UPDATE leases SET waiting = true, until = '-infinity', fence = fence + 1 WHERE task = asker;
+            IF event.data -> 'action' IS NOT NULL THEN
+                asker := NULL;  -- `action.answered` wakes it, not the end of the review
+            END IF;
         END IF;
         INSERT INTO leases (task, flow, role, asked_by, conversation, position, paused)
         VALUES (given ->> 'task', event.flow, woken[1], asker, talk, event.position,
@@ -168,6 +173,8 @@ BEGIN
         IF talk IS NOT NULL THEN
             woken := woken || ARRAY(SELECT role FROM leases WHERE conversation = talk);
         END IF;
+    ELSIF event.type = 'action.answered' THEN
+        UPDATE leases SET waiting = false WHERE task = event.data ->> 'task' RETURNING ARRAY[role] INTO woken;
     ELSIF event.type = 'step.withdrawn' THEN
         DELETE FROM leases WHERE flow = event.flow AND starts_with(task || '-', (event.data ->> 'task') || '-');
     ELSIF event.type = 'company.paused' THEN

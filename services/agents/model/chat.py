@@ -16,7 +16,10 @@ def request(model: ModelEndpoint, prompt: Prompt, history: History) -> dict[str,
     messages = [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.brief}]
     body: dict[str, Any] = {
         "messages": [*messages, *map(_message, history)],
-        "tools": [{"type": "function", "function": tool | {"strict": True}} for tool in prompt.tools],
+        "tools": [
+            {"type": "function", "function": tool | {"strict": tool.get("strict", True)}}
+            for tool in prompt.tools
+        ],
     }
     if model.reasoning_effort:
         body["reasoning_effort"] = model.reasoning_effort

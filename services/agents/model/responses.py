@@ -18,7 +18,7 @@ def request(model: ModelEndpoint, prompt: Prompt, history: History) -> dict[str,
             {"role": "user", "content": prompt.brief},
             *(item for entry in history for item in _items(entry)),
         ],
-        "tools": [{"type": "function", **tool, "strict": True} for tool in prompt.tools],
+        "tools": [{"type": "function", "strict": True, **tool} for tool in prompt.tools],
         "store": False,
     }
     if model.reasoning_effort:

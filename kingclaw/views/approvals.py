@@ -1,0 +1,85 @@
+"""The part of a flow's view that approvals and their actions make."""
+
+from proto import flow_events as fe
+from proto.events import Event
+from proto.views import Approval, Flow, StepStatus
+
+Change = (
+    fe.ApprovalDecided
+    | fe.ApprovalWithdrawn
+    | fe.ApprovalHandedOver
+    | fe.ActionDue
+    | fe.ActionAttempted
+    | fe.ActionEnded
+    | fe.ActionDismissed
+)
+
+
+def requested(flow: Flow, event: Event, asked: fe.ApprovalRequested) -> None:
+    packet, step = asked.packet, next(step for step in flow.steps if step.id == asked.step)
+    if flow.pending and flow.packet:
+        flow.other_packets[flow.pending[-1].id] = flow.packet
+    flow.packet = packet
+    flow.approvals.append(
+        Approval(
+            asked.approval,
+            flow.id,
+            step.id,
+            packet.kind,
+            packet.title,
+            asked.hash,
+            flow.rehearsal,
+            event.at,
+            restored_from=flow.restored_from,
+            asked_by=asked.asked_by,
+            connector=packet.connector,
+            trial=packet.trial,
+            on_paper=packet.goes_on_paper,
+        )
+    )
+    step.status = "awaiting_approval"
+    step.attempt += asked.asked_by is None
+
+
+def changed(flow: Flow, event: Event, change: Change) -> None:
+    approval = next(each for each in flow.approvals if each.id == change.approval)
+    status: StepStatus = "running"
+    match change:
+        case fe.ApprovalDecided():
+            approval.status, approval.decided_at = change.decision, event.at
+            approval.by, approval.note = change.by, change.note
+            status = "running" if change.decision == "approved" else "rejected"
+            _put_away(flow, approval)
+        case fe.ApprovalWithdrawn():
+            approval.status, status = change.status, "cancelled"
+            _put_away(flow, approval)
+        case fe.ApprovalHandedOver():
+            approval.action, status = "handed_over", "completed"
+        case fe.ActionDue():
+            approval.action, approval.detail = "due", ""
+        case fe.ActionAttempted():
+            approval.action, approval.attempts, approval.connector = (
+                "attempting",
+                change.attempt,
+                change.connector,
+            )
+        case fe.ActionEnded(outcome=outcome):
+            approval.action, approval.detail = outcome, change.detail
+            status = "completed" if outcome == "done" else "cancelled" if outcome == "cancelled" else "failed"
+        case fe.ActionDismissed():
+            approval.dismissed, status = True, "skipped"
+    step = next(step for step in flow.steps if step.id == approval.step)
+    latest = next(each for each in reversed(flow.approvals) if each.step == step.id)
+    if approval.asked_by:
+        step.status = "running" if latest is approval and step.status == "awaiting_approval" else step.status
+    elif latest is approval and step.status != "pending":
+        step.status = status
+
+
+def _put_away(flow: Flow, closed: Approval) -> None:
+    """While any approval is pending, `packet` is the last one's. A role's request is not a flow's result."""
+    flow.other_packets.pop(closed.id, None)
+    if flow.pending:
+        flow.packet = flow.other_packets.pop(flow.pending[-1].id, flow.packet)
+    elif closed.asked_by:
+        flow.packet = None

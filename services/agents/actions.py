@@ -1,0 +1,102 @@
+"""Asking for an action: the request goes to the reviewer, and the task waits for the CEO service's answer."""
+
+from typing import Any
+
+from kingclaw.company.schema import REVIEWER
+from kingclaw.errors import BadInput
+from kingclaw.text import to_json
+from kingclaw.views.dossier import Dossier
+from proto import flow_events as fe
+from proto import task_events as te
+from proto.actions import ActionRequest, Reply
+from proto.ids import task_id
+from proto.work import Assignment
+from services.agents.quoting import bullet, quote, section
+
+MAX_REQUESTS = 10  # by one task
+MAX_REQUEST_CHARACTERS = 100_000
+NEEDS_APPROVAL = (
+    "This does not act at once: the reviewer checks it, the chairman decides, and you wait for the outcome."
+)
+_REVIEW = """\
+{role} asks for an action ({kind}), in the course of this task:
+
+{task}
+
+{request}
+
+If you pass it, the chairman is asked to approve it, and it is carried out exactly as written. \
+Hold any copy, code or trade in it to the standard of that kind of work. Check that the task calls for it, \
+that each recipient and amount comes from the chairman or from the work above, and that it is the kind of \
+action that it claims to be."""
+_MEANING: dict[Reply, str] = {
+    "done": "The chairman approved it, and it was carried out.",
+    "handed_over": "The chairman approved it, but nothing was executed: it was handed to him to do himself.",
+    "failed": "It was approved but failed, and the chairman chose not to retry. Do not ask again.",
+    "unknown": "It was attempted, and nobody knows whether it happened. Say so; do not ask again.",
+    "cancelled": "It was not carried out.",
+    "rejected": "The chairman rejected it. Nothing was done. Do not ask again; finish and say so.",
+    "sent_back": "It was sent back, and nothing was done. Settle the note, then ask again.",
+    "not_reviewed": "The review failed, so the chairman was not asked and nothing was done.",
+}
+
+
+def may_ask_for_actions(given: Assignment) -> bool:
+    """Not in an answer or a conversation, where somebody else would be left waiting for days."""
+    return given.kind == "spawn"
+
+
+def ask_for(
+    call: te.ToolCall, request: ActionRequest, dossier: Dossier, given: Assignment
+) -> te.QuestionAsked:
+    asked = dossier.questions_by(given.task)
+    if sum(earlier.kind == "review" for earlier in asked) >= MAX_REQUESTS:
+        raise BadInput(f"you have asked for {MAX_REQUESTS} actions; finish with what you have")
+    for earlier in dossier.view.approvals:
+        closed = earlier.status == "rejected" or earlier.dismissed
+        if closed and (earlier.asked_by, earlier.kind) == (given.task, request.kind):
+            raise BadInput(f"the chairman has closed the matter of this {request.kind}; finish and say so")
+    if len(content := to_json(request.content)) > MAX_REQUEST_CHARACTERS:
+        raise BadInput(f"a request may have {MAX_REQUEST_CHARACTERS:,} characters at most")
+    text = _REVIEW.format(
+        role=given.role,
+        kind=request.kind.replace("_", " "),
+        task=quote("message", f'to="{given.role}"', given.text),
+        request=quote("work", f'by="{given.role}" type="{request.type}"', content),
+    )
+    child = task_id(given.task, len(asked) + 1)
+    review = Assignment(
+        child,
+        REVIEWER,
+        "review",
+        given.step,
+        text,
+        given.inputs,
+        guidance=given.guidance,
+        asked_by=given.task,
+    )
+    return te.QuestionAsked(call, review, request)
+
+
+def outcome(question: te.QuestionAsked, dossier: Dossier) -> te.ToolReturned:
+    bodies = (event.body for event in reversed(dossier.events))
+    answer = next(
+        b for b in bodies if isinstance(b, fe.ActionAnswered) and b.task == question.assignment.asked_by
+    )
+    result: dict[str, Any] = {"outcome": answer.reply, "meaning": _MEANING[answer.reply]}
+    if answer.note:
+        result |= {"note": answer.note, "note_by": answer.author}
+    return te.ToolReturned(question.call, result | ({"reply": answer.detail} if answer.detail else {}))
+
+
+def earlier_actions(dossier: Dossier) -> list[str]:
+    """So that a step that is done again does not ask for the same payment twice."""
+    asked = {
+        e.body.approval: e.body.packet for e in dossier.events if isinstance(e.body, fe.ApprovalRequested)
+    }
+    lines = [
+        bullet(f"{each.kind}, {each.action or each.status}: {to_json(asked[each.id].sections)[:1000]}")
+        for each in dossier.view.approvals
+        if each.asked_by and (each.action or each.status == "rejected")
+    ]
+    return section("# Actions that the chairman has already decided in this flow", lines)

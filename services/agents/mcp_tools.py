@@ -1,0 +1,72 @@
+"""A role's MCP tools. The CEO service holds the connections, so these only pass requests to it."""
+
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from kingclaw.bus import Bus
+from kingclaw.company.connections import FREE, function_name, mcp_tools_of
+from kingclaw.company.schema import Company
+from kingclaw.errors import KingClawError
+from proto import subjects
+from proto.actions import MCP_CALL, ActionRequest, CallMcpTool, ListMcpTools, McpResult, McpTools
+from proto.work import Assignment
+from services.agents.actions import NEEDS_APPROVAL
+from services.agents.context import ToolContext
+from services.agents.tools import Tool
+
+_LISTING_SECONDS = 600
+
+
+class Arguments(msgspec.Struct):
+    """Whatever object the model wrote. The server checks it against its own schema."""
+
+    arguments: dict[str, Any]
+
+
+def mcp_tools(company: Company, role: str) -> dict[str, Tool]:
+    return {
+        function_name(name): Tool(
+            description=name,
+            arguments=Arguments,
+            run=partial(_call, name),
+            offered=lambda flow: not flow.trial,
+            by_order_only=False,
+            request=None if use == FREE else partial(_request, name, use),
+        )
+        for name, use in mcp_tools_of(role, company.config.mcp)
+    }
+
+
+async def described(
+    functions: list[dict[str, Any]], bus: Bus, company: Company, given: Assignment
+) -> list[dict[str, Any]]:
+    """With each MCP tool as its server describes it. Such a schema is seldom a strict one."""
+    ours = {function_name(name): (name, use) for name, use in mcp_tools_of(given.role, company.config.mcp)}
+    if not any(function["name"] in ours for function in functions):
+        return functions
+    listed = await bus.request(subjects.CEO_MCP_TOOLS, ListMcpTools(given.task), McpTools, _LISTING_SECONDS)
+
+    def describe(function: str) -> dict[str, Any] | None:
+        name, use = ours[function]
+        if (tool := listed.tools.get(name)) is None:
+            return None  # the CEO service was started with other files
+        description = tool.description if use == FREE else f"{tool.description} {NEEDS_APPROVAL}"
+        schema = {"properties": {}, **tool.schema}
+        return {"name": function, "description": description, "parameters": schema, "strict": False}
+
+    return [*filter(None, (describe(f["name"]) if f["name"] in ours else f for f in functions))]
+
+
+async def _call(name: str, context: ToolContext, arguments: dict[str, Any]) -> dict[str, Any]:
+    request = CallMcpTool(context.given.task, name, arguments)
+    seconds = context.company.limits.tool_seconds + 1  # the task's own limit comes first
+    result = await context.bus.request(subjects.CEO_MCP_CALL, request, McpResult, seconds)
+    if result.is_error:
+        raise KingClawError(f"{name} reported an error: {result.text[:2000]}")
+    return {"text": result.text} | ({"characters_left_out": result.left_out} if result.left_out else {})
+
+
+def _request(name: str, kind: Any, given: Any) -> ActionRequest:
+    return ActionRequest(kind, MCP_CALL, {"tool": name, "arguments": given.arguments})

@@ -1,0 +1,67 @@
+"""The rules of an approved action: it is attempted once, and again only if the chairman says so."""
+
+from typing import NamedTuple
+
+from kingclaw.errors import Conflict, no_such
+from proto import flow_events as fe
+from proto import requests
+from proto.actions import TROUBLE, Outcome
+from services.ceo.draft import Draft
+
+
+class Attempt(NamedTuple):
+    """From the one replica that holds the action's lock. An attempt that it finds open has lost its maker."""
+
+    approval: str
+    connector: str
+
+
+class Report(NamedTuple):
+    approval: str
+    attempt: int
+    outcome: Outcome
+    detail: str
+
+
+def release(draft: Draft, approval: str) -> None:
+    if draft.state.approvals[approval].packet.connector is None:
+        draft.emit(fe.ApprovalHandedOver(approval))
+    else:
+        draft.emit(fe.ActionDue(approval))
+
+
+def attempt(draft: Draft, given: Attempt) -> None:
+    approval = draft.state.approvals[given.approval]
+    if approval.action == "due":
+        draft.emit(fe.ActionAttempted(given.approval, approval.attempts + 1, given.connector))
+    elif approval.action == "attempting":
+        why = approval.detail or "the service stopped during the call"
+        draft.emit(fe.ActionEnded(given.approval, approval.attempts, "unknown", why))
+
+
+def report(draft: Draft, given: Report) -> None:
+    """A maker that was given up for lost may still come back with the facts."""
+    approval = draft.state.approvals[given.approval]
+    if given.attempt != approval.attempts:
+        return
+    late = approval.action == "unknown" and given.outcome != "unknown"
+    spares_a_retry = approval.action == "due" and given.outcome == "done"
+    if approval.action == "attempting" or late or spares_a_retry:
+        draft.emit(fe.ActionEnded(*given))
+
+
+def settle(draft: Draft, request: requests.Settle) -> None:
+    state = draft.state
+    if (approval := state.approvals.get(request.id)) is None:
+        raise no_such("approval", request.id)
+    if approval.action not in TROUBLE or approval.dismissed:
+        now = "dismissed" if approval.dismissed else (approval.action or approval.status).replace("_", " ")
+        raise Conflict(f"the action of {request.id} is {now}, not failed or unknown; nothing was changed")
+    if request.attempt not in (None, approval.attempts):
+        raise Conflict(f"the last attempt of {request.id} is number {approval.attempts}; nothing was changed")
+    if isinstance(request, requests.Dismiss):
+        draft.emit(fe.ActionDismissed(request.id, request.by))
+    elif state.awaits(request.id):
+        draft.emit(fe.ActionDue(request.id, request.by))
+    else:
+        raise Conflict(f"the work behind {request.id} was stopped or sent back, so it can only be dismissed")

@@ -1,0 +1,50 @@
+"""An action that a role asks for in mid-task: review, then the chairman, then the answer that wakes it."""
+
+from kingclaw.company.schema import REVIEWER
+from kingclaw.text import clip
+from proto import flow_events as fe
+from proto import task_events as te
+from proto.ids import approval_id
+from services.ceo.draft import Draft
+from services.ceo.packet import assemble_request
+from services.ceo.state import Ask
+
+
+def attend(draft: Draft) -> None:
+    for task, ask in draft.state.asks.items():
+        if draft.state.escalation or not draft.state.runs(task):
+            continue
+        if ask.approval:
+            _answer(draft, task, ask.approval)
+        elif outcome := draft.state.outcomes.get(ask.review.task):
+            _heed(draft, task, ask, outcome)
+
+
+def _heed(draft: Draft, task: str, ask: Ask, outcome: te.TaskCompleted | te.TaskFailed) -> None:
+    state, step = draft.state, ask.review.step
+    if isinstance(outcome, te.TaskFailed):
+        draft.emit(fe.ActionAnswered(task, "not_reviewed", outcome.reason))
+        return
+    review = outcome.output
+    verdict = review.get("verdict") if (ask.review.role, outcome.type) == (REVIEWER, "review") else None
+    reason = clip(" ".join([str(review.get("summary", "")), *review.get("findings", ())]), 2000)
+    if verdict == "pass":
+        packet = assemble_request(state, ask, outcome)
+        approval = approval_id(state.id, len(state.approvals) + 1)
+        draft.emit(fe.ApprovalRequested(approval, step, packet, packet.hash(), asked_by=task))
+    elif verdict == "revise" and state.revisions < state.plan.max_revisions:
+        draft.emit(fe.ActionAnswered(task, "sent_back", reason, REVIEWER))
+    else:
+        draft.withdraw([step])
+        draft.emit(fe.StepFailed(step, task, reason))
+        draft.emit(fe.FlowEscalated(step, "revisions" if verdict == "revise" else "blocked", reason))
+
+
+def _answer(draft: Draft, task: str, name: str) -> None:
+    approval = draft.state.approvals[name]
+    if approval.status == "revised":
+        draft.emit(fe.ActionAnswered(task, "sent_back", approval.note, "chairman"))
+    elif approval.status == "rejected":
+        draft.emit(fe.ActionAnswered(task, "rejected", approval.note, "chairman"))
+    elif approval.settled and approval.action not in (None, "due", "attempting"):
+        draft.emit(fe.ActionAnswered(task, approval.action, approval.note, "chairman", approval.detail))

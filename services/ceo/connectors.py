@@ -1,0 +1,157 @@
+"""The three ways out of the company. `failed` is claimed only with evidence; anything else is `unknown`."""
+
+import base64
+import hashlib
+import hmac
+import time
+from typing import Any, NamedTuple
+
+import msgspec
+import structlog
+
+from kingclaw.company.connections import FIELD, Connector, address, routes
+from kingclaw.company.schema import Config
+from kingclaw.errors import BadInput, KingClawError
+from kingclaw.programs import OUTPUT_BYTES, environment, redact, run_program, secret, working_folder
+from kingclaw.settings import Settings
+from kingclaw.text import scrub
+from proto.actions import MCP_CALL, REQUEST, ActionRequest, Outcome
+from proto.work import Packet
+
+logger = structlog.get_logger()
+
+
+class Result(NamedTuple):
+    outcome: Outcome
+    detail: str
+
+
+class Connectors:
+    def __init__(self, config: Config, settings: Settings) -> None:
+        self._config = config
+        self._settings = settings
+
+    def label(self, packet: Packet) -> str:
+        """Where the packet would go now. Empty if nowhere."""
+        call = _mcp_call(packet)
+        route = ActionRequest(packet.kind, MCP_CALL, call).route if call else packet.kind
+        return routes(self._config.connectors, self._config.mcp).get(route, "")
+
+    async def call(self, approval: str, packet: Packet) -> Result:
+        """The connectors raise BadInput only before anything has left."""
+        try:
+            if not self.label(packet):
+                raise BadInput("the connector is no longer configured")
+            if call := _mcp_call(packet):
+                return await self._mcp(call["tool"], call["arguments"])
+            connector = self._config.connectors[packet.kind]
+            if connector.mcp:
+                return await self._mcp(connector.mcp, _filled(connector.arguments, approval, packet))
+            send = self._webhook if connector.webhook else self._command
+            outcome, detail = await send(connector, approval, packet)
+            secrets = [connector.webhook, connector.secret_env, *connector.env]
+            return Result(outcome, scrub(redact(detail, secrets, self._settings)).strip())
+        except BadInput as error:
+            return Result("failed", f"nothing was sent: {error}")
+        except Exception as error:
+            logger.exception("connector_crashed", approval=approval)
+            return Result("unknown", f"the connector crashed with {type(error).__name__}")
+
+    async def _webhook(self, connector: Connector, approval: str, packet: Packet) -> Result:
+        import aiohttp
+
+        url, body = address(connector.webhook or "", self._settings), packet.encode()
+        headers = _signed(approval, body, connector.secret_env or "", self._settings)
+        timeout = aiohttp.ClientTimeout(total=connector.seconds)
+        try:
+            async with (
+                aiohttp.ClientSession(timeout=timeout) as http,
+                http.post(url, data=body, headers=headers, allow_redirects=False) as reply,
+            ):
+                status = reply.status
+                try:
+                    said = (await reply.content.read(OUTPUT_BYTES)).decode(errors="replace")
+                except (aiohttp.ClientError, TimeoutError):
+                    said = ""
+        except aiohttp.InvalidURL:
+            raise BadInput("the webhook's address is not valid") from None
+        except aiohttp.ClientConnectorError as error:
+            raise BadInput(f"cannot connect to {error.host}") from None
+        except TimeoutError:
+            return Result("unknown", f"no answer in {connector.seconds:g} s")
+        except aiohttp.ClientError as error:
+            return Result("unknown", f"the connection broke ({type(error).__name__})")
+        # A server error may come after the work, and so may a redirect to a result.
+        outcome: Outcome = "done" if status < 300 else "failed" if 400 <= status < 500 else "unknown"
+        return Result(outcome, f"HTTP {status} {said}")
+
+    async def _command(self, connector: Connector, approval: str, packet: Packet) -> Result:
+        env = environment(connector.env, self._settings) | {"KINGCLAW_APPROVAL": approval}
+        folder = working_folder(self._settings)
+        code, output = await run_program(connector.command, packet.encode(), env, folder, connector.seconds)
+        if code is None:
+            return Result("unknown", f"stopped after {connector.seconds:g} s\n{output}")
+        if code < 0:
+            return Result("unknown", f"killed by signal {-code}\n{output}")
+        return Result("failed", f"exit code {code}\n{output}") if code else Result("done", output)
+
+    async def _mcp(self, name: str, arguments: dict[str, Any]) -> Result:
+        from kingclaw.mcp_client import Connection
+
+        server, _, tool = name.partition(".")
+        connection = Connection(server, self._config.mcp[server], self._settings)
+        try:
+            try:
+                offered = await connection.tools()
+            except KingClawError as error:
+                raise BadInput(str(error)) from None
+            if tool not in offered:
+                raise BadInput(f"the MCP server {server} has no tool {tool}")
+            try:
+                result = await connection.call(tool, arguments)
+            except KingClawError as error:
+                return Result("unknown", str(error))
+            return Result("failed" if result.is_error else "done", result.text[:OUTPUT_BYTES])
+        finally:
+            await connection.close()
+
+
+def _mcp_call(packet: Packet) -> dict[str, Any] | None:
+    return packet.sections[REQUEST] if packet.is_request and packet.types[REQUEST] == MCP_CALL else None
+
+
+def _signed(approval: str, body: bytes, variable: str, settings: Settings) -> dict[str, str]:
+    """As Standard Webhooks has it, so that a receiver can use any of its libraries."""
+    try:
+        key = base64.b64decode(secret(variable, settings).removeprefix("whsec_"), validate=True)
+    except ValueError:
+        key = b""
+    if len(key) < 24:
+        raise BadInput(f"{variable} must hold 24 bytes or more in base64; try `openssl rand -base64 32`")
+    now = str(int(time.time()))
+    signature = hmac.digest(key, f"{approval}.{now}.".encode() + body, hashlib.sha256)
+    return {
+        "content-type": "application/json",
+        "webhook-id": approval,
+        "webhook-timestamp": now,
+        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+    }
+
+
+def _filled(template: Any, approval: str, packet: Packet) -> Any:
+    """A value that is a placeholder and nothing else is replaced. What is put in is never read again."""
+    if isinstance(template, dict):
+        return {name: _filled(value, approval, packet) for name, value in template.items()}
+    if isinstance(template, list):
+        return [_filled(value, approval, packet) for value in template]
+    if not (isinstance(template, str) and (found := FIELD.fullmatch(template))):
+        return template
+    known = {"approval": approval, "packet": packet.encode().decode()} | {
+        f"{section}.{field}": value
+        for section, content in msgspec.to_builtins(packet.sections).items()
+        for field, value in content.items()
+    }
+    for name in found[1].split("|"):
+        if name in known:
+            return known[name]
+    raise BadInput(f"the connector's arguments name {template}, which this packet does not have")

@@ -1,0 +1,96 @@
+"""Carries out approved actions, each in a task of its own, so that a slow one holds up nothing else.
+
+A Postgres lock for each action says who is at work on it. Its holder commits the attempt before the call,
+and keeps the lock until the outcome is in the log. So whoever gets the lock and finds an attempt still open
+knows that its maker is gone.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import structlog
+
+from kingclaw.bus import Bus
+from kingclaw.errors import Unavailable
+from kingclaw.log.sole import while_sole_holder
+from kingclaw.log.store import EventLog
+from kingclaw.loop import repeating, stop
+from kingclaw.views.actions import under_way
+from proto import flow_events as fe
+from proto.ids import flow_of
+from services.ceo.actions import Attempt, Report
+from services.ceo.connectors import Connectors, Result
+from services.ceo.shell import Flows
+
+MAX_AT_ONCE = 16  # each holds a connection to Postgres
+
+logger = structlog.get_logger()
+
+
+class Executor:
+    def __init__(self, log: EventLog, flows: Flows, connectors: Connectors) -> None:
+        self._log = log
+        self._flows = flows
+        self._connectors = connectors
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._holding: set[str] = set()
+        self._closing = False
+
+    @asynccontextmanager
+    async def running(self, bus: Bus, drain_seconds: float | None) -> AsyncIterator[None]:
+        """On leaving, calls in flight get `drain_seconds`, or all their time. The rest become unknown."""
+        try:
+            async with bus.wakes([fe.ActionDue.TYPE]) as due, repeating("actions", self._sweep, due):
+                yield
+            self._closing = True
+            if calls := [self._tasks[approval] for approval in self._holding]:
+                await asyncio.wait(calls, timeout=drain_seconds)
+        finally:
+            await stop(*self._tasks.values())
+
+    async def _sweep(self) -> None:
+        for approval in await under_way(self._log):
+            if approval not in self._tasks and len(self._tasks) < MAX_AT_ONCE:
+                self._tasks[approval] = asyncio.create_task(self._see_to(approval), name=approval)
+
+    async def _see_to(self, approval: str) -> None:
+        async def work() -> None:
+            self._holding.add(approval)
+            while not self._closing and await self._attempt(approval):
+                pass  # he may have asked for a retry already
+
+        try:
+            await while_sole_holder(self._log.database.url, f"action.{approval}", work)
+        except Exception as error:  # the next sweep finds it again
+            unexpected = not isinstance(error, Unavailable)
+            logger.error("action_dropped", approval=approval, error=str(error), exc_info=unexpected)
+        finally:
+            self._holding.discard(approval)
+            del self._tasks[approval]
+
+    async def _attempt(self, approval: str) -> bool:
+        flow = flow_of(approval)
+        approved = (await self._flows.state(flow)).approvals[approval]
+        connector = self._connectors.label(approved.packet)
+        events = await self._flows.on_action(flow, Attempt(approval, connector))
+        if not (events and isinstance(begun := events[0], fe.ActionAttempted)):
+            return False
+
+        async def record(result: Result) -> None:
+            await self._flows.on_action(flow, Report(approval, begun.attempt, *result))
+
+        try:
+            if approved.packet.hash() != approved.hash:
+                result = Result("failed", "nothing was sent: the packet does not have the approved hash")
+            elif begun.attempt == 1 and connector != approved.packet.connector:
+                now = connector or "not configured"
+                result = Result("failed", f"nothing was sent: the connector has changed, and is now {now}")
+            else:
+                result = await self._connectors.call(approval, approved.packet)
+        except asyncio.CancelledError:
+            with suppress(Unavailable):
+                await record(Result("unknown", "the service stopped during the call"))
+            raise
+        await record(result)
+        return True

@@ -1,0 +1,103 @@
+import json
+import socket
+import sys
+
+import pytest
+
+from kingclaw.company.loader import load_company
+from kingclaw.errors import BadInput
+from kingclaw.settings import Settings
+from proto.work import Packet, Usage
+from services.agents import tools
+from services.ceo.connectors import Connectors
+from tests.support.receiver import SECRET, Receiver
+
+TEXT = "$(touch pwned); `id` {packet} 你好"
+PACKET = Packet("T", "payment", False, {}, {}, {"copy": {"text": TEXT}}, {"copy": "report"}, (), (), Usage())
+
+
+@pytest.fixture
+def connect(tmp_path):
+    def connect(text, **environ):
+        (tmp_path / "company.toml").write_text(text)
+        settings = Settings({"KINGCLAW_HOME": str(tmp_path), "HOOK_SECRET": SECRET} | environ)
+        return Connectors(load_company(settings, tools.NAMES).config, settings).call("f-a1", PACKET)
+
+    return connect
+
+
+def python(code, extra=""):
+    return f"[connectors.payment]\ncommand = {json.dumps([sys.executable, '-Sc', code])}\n{extra}"
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [(201, "done"), (307, "unknown"), (422, "failed"), (503, "unknown"), (None, "unknown")],
+)
+async def test_a_webhook_is_called_once_and_only_a_refusal_counts_as_failed(connect, answer, outcome):
+    async with Receiver().serving() as hook:
+        hook.answers.append(answer) if answer else hook.hold()
+        assert (await connect(hook.connectors("" if answer else "seconds = 1"))).outcome == outcome
+    assert [sent.body for sent in hook.received] == [PACKET.encode()]
+
+
+async def test_a_webhook_that_cannot_be_used_sends_nothing_and_says_why(connect):
+    text = '[connectors.payment]\nwebhook = "HOOK"\nsecret_env = "HOOK_SECRET"'
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/private-token"
+        assert await connect(text, HOOK=url) == ("failed", "nothing was sent: cannot connect to 127.0.0.1")
+        assert "base64" in (await connect(text, HOOK=url, HOOK_SECRET="hunter2")).detail
+    assert "HOOK does not hold" in (await connect(text)).detail
+
+
+async def test_a_command_gets_the_packet_on_stdin_and_only_its_own_secrets(connect, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-company")
+    code = (
+        "import os, sys; open('got', 'wb').write(sys.stdin.buffer.read());"
+        "print(*map(os.getenv, ['OPENAI_API_KEY', 'HOOK_SECRET', 'KINGCLAW_APPROVAL', 'BANK_KEY']))"
+    )
+    result = await connect(python(code, 'env = ["BANK_KEY"]'), BANK_KEY="bank-secret")
+    assert result == ("done", "None None f-a1 $BANK_KEY")
+    assert (tmp_path / "got").read_bytes() == PACKET.encode()
+    assert not (tmp_path / "pwned").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome", "detail"),
+    [
+        (python("print('x' * 10**6); raise SystemExit('no funds')"), "failed", "exit code 1"),
+        (python("import os; os.kill(os.getpid(), 9)"), "unknown", "signal 9"),
+        (python("import signal; signal.pause()", "seconds = 0.2"), "unknown", "stopped after 0.2 s"),
+        (python("", 'env = ["UNSET"]'), "failed", "nothing was sent: the variable UNSET is not set"),
+        ('connectors.payment.command = ["./missing | cat"]', "failed", "nothing was sent: cannot start"),
+    ],
+)
+async def test_how_a_command_ends(connect, text, outcome, detail):
+    result = await connect(text)
+    assert result.outcome == outcome and detail in result.detail and len(result.detail) < 4100
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('connectors.deploy.command = ["x"]', "did you mean 'deployment'"),
+        ('connectors.payment.command = "pay --now"', "Expected `array`"),
+        ('connectors.payment = { command = ["x"], mcp = "a.b" }', "exactly one of"),
+        ('connectors.payment.webhook = "https://example.com"', "needs secret_env"),
+        ('connectors.payment = { webhook = "https://[x", secret_env = "A" }', "not a valid address"),
+        ('connectors.payment = { webhook = "HOOK", secret_env = "whsec_abc" }', "environment variable"),
+        ('connectors.payment.mcp = "bank.pay"', "under \\[mcp\\]"),
+        (
+            'connectors.payment.mcp = "b.pay"\nmcp.b = { command = ["x"], tools.pay = "free" }',
+            "lists pay as free",
+        ),
+        ('mcp.b = { command = ["x"], tools.pay = "Free" }', "did you mean 'free'"),
+        ('mcp.b = { command = ["x"], roles = ["enginer"] }', "did you mean 'engineer'"),
+        ('mcp.b = { url = "https://example.com", env = ["A"] }', "does not take the key 'env'"),
+        ('mcp.b = { command = ["x"], role = ["ceo"] }', "unknown key 'role'"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(connect, text, message):
+    with pytest.raises(BadInput, match=message):
+        connect(text)
