@@ -142,7 +142,7 @@ async def test_the_ceo_answers_from_the_reserve_until_that_is_spent_too(company,
     waiting = chairman.last
     await until_held(office, 2)
     assert "備用預算不夠了" in (await chairman.says("喂？")).text
-    assert "已追加" in (await chairman.says("追加預算")).text
+    assert "備用預算這一次" in (await chairman.says("追加預算")).text
     assert (await office.wait(waiting)).status == "completed"
 
 
