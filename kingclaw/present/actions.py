@@ -56,12 +56,13 @@ def request(packet: Packet, words: Words) -> list[Part]:
     content = dict(packet.sections[REQUEST])
     if packet.types[REQUEST] == MCP_CALL:
         return [Fact(words("field.tool"), content["tool"]), Code("", _exactly(content["arguments"]))]
-    parts: list[Part] = [Paragraph(content.pop("summary"))] if "summary" in content else []
-    return parts + [
+    summary = content.pop("summary")  # last, so that no length of it can push an amount off the card
+    facts = [
         Fact(words.get(f"field.{name}", name), value if isinstance(value, str) else to_json(value))
         for name, value in content.items()
         if value is not None
     ]
+    return [*facts, Paragraph(summary)]
 
 
 def check_warnings(content: dict[str, Any], words: Words) -> list[str]:

@@ -9,7 +9,9 @@ from kingclaw.views.dossier import Dossier
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.actions import ActionRequest, Reply
+from proto.deliverables import CONSOLIDATES
 from proto.ids import task_id
+from proto.plan import Step
 from proto.work import Assignment
 from services.agents.quoting import bullet, quote, section
 
@@ -41,9 +43,9 @@ _MEANING: dict[Reply, str] = {
 }
 
 
-def may_ask_for_actions(given: Assignment) -> bool:
-    """Not in an answer or a conversation, where somebody else would be left waiting for days."""
-    return given.kind == "spawn"
+def may_ask_for_actions(given: Assignment, step: Step) -> bool:
+    """Not in an answer or a conversation, which would keep another waiting for days; nor in housekeeping."""
+    return given.kind == "spawn" and step.deliverable not in (*CONSOLIDATES, "digest")
 
 
 def ask_for(

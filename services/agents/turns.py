@@ -65,7 +65,7 @@ class Turns:
             name: tool
             for name, tool in known.items()
             if tool.offered(dossier.started) and (self._step.tool or not tool.by_order_only)
-            if not tool.request or actions.may_ask_for_actions(given)
+            if not tool.request or actions.may_ask_for_actions(given, self._step)
         }
 
         self._offered = {

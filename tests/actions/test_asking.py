@@ -77,14 +77,16 @@ async def test_a_step_that_is_done_again_is_told_what_was_already_paid(wired, mo
     assert "- payment, done:" in model.by("secretary")[-1].brief
 
 
-async def test_cancelling_withdraws_the_request_and_an_answer_cannot_make_one(wired, model):
+async def test_cancelling_withdraws_the_request_and_only_a_real_task_can_make_one(wired, model):
+    await wired.start("memory")
     model.script("secretary", pay(amount="1,200"), pay(amount="0"), pay())
     flow = await wired.spawn("secretary")
     assert ["amount" in result["error"] for result in told(model)] == [True, True]
     assert (await wired.client.cancel(flow.id)).approvals[0].status == "cancelled"
 
     await wired.client.send("secretary", "Pay.")
-    assert "request_payment" not in model.by("secretary")[-1].tools
+    await wired.wait(await wired.client.run("nightly"))
+    assert ["request_payment" in request.tools for request in model.by("secretary")[-2:]] == [False, False]
 
 
 async def test_with_two_requests_pending_the_packet_is_that_of_the_last(idle_office, model):

@@ -11,12 +11,12 @@ from tests.support.markets import daily_csv
 
 
 @pytest.fixture
-async def company(rehearsal, hook, environ, idle_office, sources):
+async def company(rehearsal, hook, idle_office, sources):
     office = idle_office
-    today, environ["KINGCLAW_PRIVATE_HOSTS"] = office.company.today, sources.address
+    today = office.company.today
     sources.fill(today - timedelta(1))
     sources.set_bars("BTC-USDT", daily_csv(today - timedelta(2), weekends=True))
-    sheet = sources.set_page("ads.csv", ads.meta(*ads.daily(today - timedelta(14), today)), "text/csv")
+    sheet = sources.set_page("sheets/ads.csv", ads.meta(*ads.daily(today - timedelta(14), today)), "text/csv")
     profile = 'profile = { business = "茶", watchlist = ["BTC-USDT"] }'
     office.configure(f'ad_exports = ["{sheet}"]\n{profile}\n{hook.connectors()}')
     company = office.company
@@ -63,5 +63,5 @@ async def test_every_job_and_every_other_order(company):
     paper = await run(added.body.job)
 
     dream = await company.wait(await company.client.run("dream"))
-    ran = {flow.order for flow in (flows["nightly"], quant, paper, dream) if flow.status == "completed"}
+    ran = {flow.order for flow in (*flows.values(), quant, paper, dream) if flow.status == "completed"}
     assert company.company.orders.keys() - ran == {"content", "engineering"}

@@ -70,8 +70,8 @@ def failed(task):
 
 
 class Story:
-    def __init__(self, plan):
-        started = fe.FlowStarted("f", plan, {}, {}, rehearsal=False)
+    def __init__(self, plan, **more):
+        started = fe.FlowStarted("f", plan, {}, {}, rehearsal=False, **more)
         self.state, self.view, self.log = begin(started), None, []
         self.commit(*start(started))
 

@@ -54,7 +54,7 @@ def _delivery(talk: Conversation) -> Data:
 
 
 def _ads(talk: Conversation) -> Call | Data:
-    if (found := talk.results.get("ad_metrics")) is None:
+    if (found := talk.known("ad_metrics")) is None:
         return Call("ad_metrics", {"start": None, "end": None, "only_attached": False})
     if "error" in found:
         return {
@@ -63,7 +63,7 @@ def _ads(talk: Conversation) -> Call | Data:
         }
     spend = talk.say(", ", "、").join(f"{amount:,.2f} {unit}" for unit, amount in found["spend"].items())
     summary = talk.say(f"Ad spend: {spend}.", f"廣告花費：{spend}。")
-    return {"summary": summary, "body": "\n".join([summary, *(f"- {s['name']}" for s in found["sources"])])}
+    return {"summary": summary, "body": "\n".join([summary, *(f"- {note}" for note in found["notes"])])}
 
 
 def _records(talk: Conversation) -> Call | Data:
