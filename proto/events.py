@@ -9,7 +9,7 @@ import msgspec
 
 from proto.base import Record
 
-_BODIES: dict[str, type["Body"]] = {}
+BODIES: dict[str, type["Body"]] = {}
 
 
 class Body(Record, frozen=True):
@@ -17,7 +17,7 @@ class Body(Record, frozen=True):
     SCHEMA_VERSION: ClassVar[int] = 1
 
     def __init_subclass__(cls) -> None:
-        _BODIES[cls.TYPE] = cls
+        BODIES[cls.TYPE] = cls
 
 
 class Event(msgspec.Struct, frozen=True, dict=True):
@@ -37,7 +37,7 @@ class Event(msgspec.Struct, frozen=True, dict=True):
     @cached_property
     def body(self) -> Body | None:
         """The typed data, or None for a type that this release does not know."""
-        kind = _BODIES.get(self.type)
+        kind = BODIES.get(self.type)
         return msgspec.json.decode(self.data, type=kind) if kind else None
 
 

@@ -24,6 +24,7 @@ from kingclaw.cli import (
     memory,
     migrate,
     pause,
+    schemas,
     serve,
     status,
     tasks,
@@ -55,6 +56,7 @@ app = group(
     migrate.migrate,
     backup.backup,
     backup.restore,
+    schemas.schemas,
     backtest.backtest,
     serve.rehearsal_model,
 )

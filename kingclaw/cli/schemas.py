@@ -1,0 +1,24 @@
+"""`kingclaw schemas`."""
+
+from typing import Annotated
+
+import typer
+
+from kingclaw.cli.terminal import print_json
+from kingclaw.errors import NotFound, unknown
+
+
+def schemas(subject: Annotated[str | None, typer.Argument(help="Only this subject's.")] = None) -> None:
+    """Print the JSON Schemas of the NATS subjects."""
+    from proto import contract
+
+    found = contract.schemas()
+    if subject is None:
+        print_json(found)
+        return
+    tokens = subject.split(".")
+    if tokens[:2] == ["kingclaw", "agent"] and len(tokens) == 4:
+        tokens[2] = contract.ROLE
+    if (name := ".".join(tokens)) not in found:
+        raise NotFound(unknown("subject", subject, found))
+    print_json(found[name])
