@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from proto import budgets, cron, memory, requests, subjects
+from proto import actions, budgets, cron, memory, requests, subjects
 from proto.events import BODIES, Body, Event
 
 ROLE = "ROLE"  # stands for any role's name
@@ -22,6 +22,8 @@ REQUESTS: dict[str, tuple[type[msgspec.Struct], type[msgspec.Struct]]] = {
     subjects.CEO_CANCEL: (requests.Cancel, requests.Accepted),
     subjects.CEO_CANCEL_TASK: (requests.CancelTask, requests.Accepted),
     subjects.CEO_SUPERSEDE: (requests.Supersede, requests.Accepted),
+    subjects.CEO_MCP_TOOLS: (actions.ListMcpTools, actions.McpTools),
+    subjects.CEO_MCP_CALL: (actions.CallMcpTool, actions.McpResult),
     subjects.CRON_ADD: (cron.AddJob, cron.Job),
     subjects.CRON_EDIT: (cron.EditJob, cron.Job),
     subjects.CRON_REMOVE: (cron.RemoveJob, cron.Job),
@@ -31,6 +33,8 @@ REQUESTS: dict[str, tuple[type[msgspec.Struct], type[msgspec.Struct]]] = {
     subjects.APPROVE: (requests.Approve, requests.Accepted),
     subjects.REVISE: (requests.Revise, requests.Accepted),
     subjects.REJECT: (requests.Reject, requests.Accepted),
+    subjects.RETRY: (requests.Retry, requests.Accepted),
+    subjects.DISMISS: (requests.Dismiss, requests.Accepted),
     subjects.RESUME: (requests.Resume, requests.Accepted),
     subjects.PAUSE: (requests.Pause, requests.Done),
     subjects.UNPAUSE: (requests.Unpause, requests.Done),

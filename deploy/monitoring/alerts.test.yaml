@@ -131,6 +131,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: ceo}
             exp_annotations: {summary: "ceo keeps logging errors."}
+  - interval: 1m
+    input_series:
+      - {series: 'kingclaw_actions_unsettled', values: "0x10 1x60"}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: KingClawActionUnsettled, exp_alerts: []}
+      - eval_time: 45m
+        alertname: KingClawActionUnsettled
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "An approved action failed, or its outcome is unknown. `kingclaw approvals list` names it."}
   - interval: 1m  # no job runs during a pause
     input_series:
       - {series: kingclaw_cron_lateness_seconds, values: "0+60x70"}

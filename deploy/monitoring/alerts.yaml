@@ -80,3 +80,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps logging errors."
+      - alert: KingClawActionUnsettled
+        expr: max(kingclaw_actions_unsettled) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "An approved action failed, or its outcome is unknown. `kingclaw approvals list` names it."

@@ -1,4 +1,4 @@
-"""The table of commands, and how the process ends."""
+"""How the process begins and ends."""
 
 import os
 import sys
@@ -7,68 +7,11 @@ from typing import Annotated
 
 import typer
 
-from kingclaw.cli import (
-    approvals,
-    backtest,
-    backup,
-    budgets,
-    chat,
-    cron,
-    data,
-    discord,
-    doctor,
-    flows,
-    importing,
-    init,
-    log,
-    memory,
-    migrate,
-    pause,
-    schemas,
-    serve,
-    status,
-    tasks,
-    work,
-)
 from kingclaw.cli.runtime import group
 from kingclaw.errors import KingClawError
 from kingclaw.monitor.logs import configure_logging
 from kingclaw.settings import Settings
 from kingclaw.text import printable
-
-app = group(
-    "A company of AI agents that one person runs.",
-    work.run,
-    work.spawn,
-    work.send,
-    work.discuss,
-    chat.chat,
-    pause.pause,
-    pause.unpause,
-    serve.up,
-    serve.serve,
-    init.init,
-    doctor.doctor,
-    status.status,
-    budgets.costs,
-    log.events,
-    log.rebuild,
-    migrate.migrate,
-    backup.backup,
-    backup.restore,
-    schemas.schemas,
-    backtest.backtest,
-    serve.rehearsal_model,
-)
-tasks.app.add_typer(flows.app, name="flow")
-app.add_typer(tasks.app, name="tasks")
-app.add_typer(approvals.app, name="approvals")
-app.add_typer(budgets.app, name="budget")
-app.add_typer(cron.app, name="cron")
-app.add_typer(importing.app, name="import")
-app.add_typer(memory.app, name="memory")
-app.add_typer(data.app, name="data")
-app.add_typer(discord.app, name="discord")
 
 
 def _print_version(wanted: bool) -> None:
@@ -77,7 +20,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -91,7 +33,20 @@ def _options(
             del os.environ[name]
 
 
+def _app() -> typer.Typer:
+    # A deployment has twenty of these processes, so they are spared the other commands' code.
+    if sys.argv[1:2] == ["serve"]:
+        from kingclaw.cli.serve import serve
+
+        return group("", serve)
+    from kingclaw.cli.commands import app
+
+    return app
+
+
 def main() -> None:
+    app = _app()
+    app.callback()(_options)
     try:
         app(prog_name="kingclaw")
     except KingClawError as error:

@@ -1,4 +1,4 @@
-"""The state of the whole company, read when Prometheus asks. The log is only ever read by position."""
+"""The state of the whole company, read when Prometheus asks. No query scans the log."""
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -7,6 +7,7 @@ from prometheus_client.core import GaugeMetricFamily
 
 from kingclaw.company.schema import Company
 from kingclaw.log.store import EventLog
+from kingclaw.views.actions import in_trouble
 from kingclaw.views.company import is_paused
 from proto.budgets import MICRO, MONTH
 from proto.views import OPEN
@@ -22,7 +23,7 @@ _FLOWS = "SELECT status, count(*) FROM flow_views WHERE status = ANY(%s) GROUP B
 _APPROVALS = """
     SELECT count(*), extract(epoch FROM now() - min((approval ->> 'requested_at')::timestamptz))
     FROM flow_views, json_array_elements(view -> 'approvals') AS approval
-    WHERE status IN ('awaiting_approval', 'escalated') AND approval ->> 'status' = 'pending'"""
+    WHERE status = ANY(%s) AND approval ->> 'status' = 'pending'"""
 _MONTH = "SELECT coalesce(max(micro_usd), 0) FROM accounts WHERE budget = %s AND period = %s"
 _CONSUMERS = """
     SELECT name, (SELECT coalesce(max(position), 0) FROM events) - position,
@@ -49,7 +50,7 @@ async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]
     flows: dict[str, int] = dict(await query(_FLOWS, [[*OPEN]]))
     tasks = {(role, state): (0, 0) for role in company.roles for state in _TASK_STATES}
     tasks |= {(role, state): (count, age) for role, state, count, age in await query(_TASKS)}
-    [(pending, oldest)] = await query(_APPROVALS)
+    [(pending, oldest)] = await query(_APPROVALS, [[*OPEN]])
     [(spent,)] = await query(_MONTH, [MONTH, f"{company.today:%Y-%m}"])
     consumers = await query(_CONSUMERS)
 
@@ -72,6 +73,11 @@ async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]
             {(role,): age for (role, state), (_, age) in tasks.items() if state == "queued"},
         ),
         gauge("month_cost_usd", "What the budgets have booked this month.", spent / MICRO),
+        gauge(
+            "actions_unsettled",
+            "Actions that failed or whose outcome is unknown.",
+            len(await in_trouble(log)),
+        ),
         gauge("approvals_pending", "Approvals that wait for the chairman.", pending),
         gauge("approval_age_seconds", "The age of the oldest pending approval.", oldest),
         by_consumer("consumer_lag_events", "Events past a consumer's saved position.", 1),

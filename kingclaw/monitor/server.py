@@ -81,7 +81,7 @@ class Monitor:
             server.close()
 
     async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # Only the path counts. Importing a web framework for this would swell every role's process.
+        # Only the path counts. aiohttp's server would add 2 MiB to a role, and more to the other services.
         try:
             with suppress(OSError, ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
                 _, target, _ = (await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), 10)).split(b" ", 2)

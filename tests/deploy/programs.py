@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import shutil
 import socket
 from asyncio.subprocess import STDOUT
 from contextlib import asynccontextmanager
@@ -16,9 +17,24 @@ def kubernetes(name):
     return conda_bin("kubernetes-1.34", "Kubernetes, etcd and Compose", *specs) / name
 
 
-def prometheus(name):
-    """conda-forge has neither promtool nor Alertmanager."""
-    return debian_root("prometheus", "Prometheus", "prometheus", "prometheus-alertmanager") / "usr/bin" / name
+def prometheus():
+    """Not Debian's, which cannot discover pods."""
+    return conda_bin("prometheus-server", "Prometheus", "prometheus") / "prometheus"
+
+
+def _from_debian():
+    """conda-forge has neither of these."""
+    return debian_root("prometheus", "promtool and Alertmanager", "prometheus", "prometheus-alertmanager")
+
+
+def promtool():
+    return _from_debian() / "usr/bin/promtool"
+
+
+def alertmanager():
+    """It reads its templates from /usr/share alone, so it gets a view of its own of that folder."""
+    mounted = 'mount --bind "$0/usr/share" /usr/share && exec "$0/usr/bin/prometheus-alertmanager" "$@"'
+    return shutil.which("unshare"), "--map-root-user", "--mount", "/bin/sh", "-c", mounted, _from_debian()
 
 
 def free_port():

@@ -10,7 +10,7 @@ from kingclaw.company.loader import DEFAULTS
 from kingclaw.settings import Settings
 from tests.deploy.checkout import OVERLAYS, ROOT, output
 from tests.deploy.node import from_compose, from_kubernetes
-from tests.deploy.programs import free_port, get, kubernetes, prometheus, running, until
+from tests.deploy.programs import free_port, get, kubernetes, prometheus, promtool, running, until
 
 WORKLOADS = ("Deployment", "StatefulSet", "Job")
 ROLES = sorted(path.stem for path in (DEFAULTS / "roles").iterdir())
@@ -55,9 +55,56 @@ async def kubectl(tmp_path):
         running(tmp_path / "apiserver.log", kubernetes("kube-apiserver"), *server),
     ):
         await until(is_ready, f"the API server became ready; see {tmp_path}", 120)
-        yield lambda *arguments, **options: output(
-            *client, *arguments, env={"HOME": str(tmp_path)}, **options
-        )
+
+        def kubectl(*arguments, **options):
+            return output(*client, *arguments, env={"HOME": str(tmp_path)}, **options)
+
+        kubectl.access = {
+            "api_server": f"https://127.0.0.1:{port}",
+            "bearer_token": "operator-token",
+            "tls_config": {"ca_file": f"{tmp_path}/ca.pem"},
+        }
+        yield kubectl
+
+
+def pods_of(objects):
+    """No controller is here to make them."""
+    for workload in (each for each in objects if each["kind"] in WORKLOADS):
+        spec, claims = workload["spec"]["template"]["spec"], workload["spec"].get("volumeClaimTemplates", [])
+        spec["volumes"] += [c["metadata"] | {"persistentVolumeClaim": {"claimName": "c"}} for c in claims]
+        yield {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": {"name": workload["metadata"]["name"]},
+            "spec": spec,
+        }
+
+
+async def test_prometheus_discovers_the_pods_that_have_metrics(kubectl, checkout, tmp_path):
+    kubectl("apply", "-k", checkout.folder / "k8s/small")
+    for pod in pods_of(checkout.render("small")):
+        kubectl("create", "-n", "kingclaw", "-f-", input=json.dumps(pod))
+        patch = "--subresource=status", "-p", json.dumps({"status": {"podIP": "127.0.0.1"}})
+        kubectl("patch", "-n", "kingclaw", "pod", pod["metadata"]["name"], *patch)
+    [job] = yaml.safe_load((checkout.folder / "monitoring/prometheus.yaml").read_text())["scrape_configs"]
+    job["kubernetes_sd_configs"][0] |= kubectl.access
+    address = f"127.0.0.1:{free_port()}"
+    job["relabel_configs"].append(
+        {"target_label": "__address__", "replacement": address}
+    )  # nothing else is here
+    (tmp_path / "prometheus.yaml").write_text(yaml.safe_dump({"scrape_configs": [job]}))
+
+    async def discovered():
+        status, body = await get(f"http://{address}/api/v1/targets")
+        return status == 200 and json.loads(body)["data"]["activeTargets"]
+
+    options = "--config.file=prometheus.yaml", f"--web.listen-address={address}"
+    async with running(tmp_path / "prometheus.log", prometheus(), *options):
+        targets = await until(discovered, "Prometheus found pods", 90)
+    found = {each["labels"]["instance"]: each["discoveredLabels"]["__address__"] for each in targets}
+    assert found == dict.fromkeys(
+        ["agents", "backup", "ceo", "discord", "memory", "scheduler"], "127.0.0.1:8080"
+    )
 
 
 @pytest.mark.timeout(600)
@@ -67,17 +114,7 @@ async def test_every_overlay_is_accepted_at_the_restricted_level(kubectl, checko
 
     for overlay in OVERLAYS:
         kubectl("apply", "-k", checkout.folder / "k8s" / overlay)
-        # The level is enforced on pods, and no controller is here to make them.
-        pods = []
-        for workload in (each for each in checkout.render(overlay) if each["kind"] in WORKLOADS):
-            spec, claims = (
-                workload["spec"]["template"]["spec"],
-                workload["spec"].get("volumeClaimTemplates", []),
-            )
-            spec["volumes"] += [c["metadata"] | {"persistentVolumeClaim": {"claimName": "c"}} for c in claims]
-            pods.append(
-                {"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "pod-"}, "spec": spec}
-            )
+        pods = [*pods_of(checkout.render(overlay))]  # the level is enforced only on pods
         admit(pods)
         kubectl("delete", "jobs", "--all", "-n", "kingclaw")  # as their time to live would
     pods[0]["spec"]["securityContext"]["runAsNonRoot"] = False
@@ -137,8 +174,7 @@ def test_a_restart_of_everything_at_once_fits_the_default_limit_of_connections(c
 
 def test_each_alert_fires():
     folder = ROOT / "deploy/monitoring"
-    output(prometheus("promtool"), "test", "rules", folder / "alerts.test.yaml")
-    output(prometheus("promtool"), "check", "config", folder / "prometheus.yaml")
+    output(promtool(), "test", "rules", folder / "alerts.test.yaml")
     [group] = yaml.safe_load((folder / "alerts.yaml").read_text())["groups"]
     tests = yaml.safe_load((folder / "alerts.test.yaml").read_text())["tests"]
     fired = {case["alertname"] for test in tests for case in test["alert_rule_test"] if case["exp_alerts"]}

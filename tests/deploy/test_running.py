@@ -16,7 +16,7 @@ from psycopg import sql
 
 from tests.deploy.checkout import ROOT
 from tests.deploy.node import Node, from_compose
-from tests.deploy.programs import until
+from tests.deploy.programs import get, until
 from tests.deploy.test_manifests import ROLES
 from tests.deploy.watching import MONITORING, Watch, shipped
 from tests.support.model import Held
@@ -75,7 +75,9 @@ async def pending_card(fake, flow):
 
 async def report_usage(when, node):
     pods = {
-        name: psutil.Process(p.process.pid) for name, p in node.pods.items() if p.process.returncode is None
+        name: psutil.Process(p.process.pid)
+        for name, p in node.pods.items()
+        if p.process and p.process.returncode is None
     }
     before = {name: sum(process.cpu_times()[:2]) for name, process in pods.items()}
     await asyncio.sleep(20)  # the span that is measured
@@ -223,6 +225,7 @@ async def test_the_cluster_overlay_works_over_tls_and_outlives_a_nats_server_and
     node, configured, model, fake
 ):
     make_managed(node, configured)
+    node.nats += ["nats-1", "nats-2"]
     overlay = configured.folder / "k8s/cluster/kustomization.yaml"
     overlay.write_text(overlay.read_text().replace("../base", "../small"))
     await bring_up(node, configured.render("cluster"))
@@ -230,13 +233,15 @@ async def test_the_cluster_overlay_works_over_tls_and_outlives_a_nats_server_and
         "SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE usename ~ 'kingclaw'"
     )
     assert node.admin.execute(encrypted).fetchall() == [(True,)]
-    # The service name leads to any of the servers. From here on it leads to another than the services use.
-    node.nats = "nats-1"
     model.script("bullish_researcher", held := Held())
     flow = await start_quant(node)
     await held.reached.wait()
-    for name in ("nats-2", "ceo"):
-        node.pods[name].process.kill()
+    for name in node.nats:
+        if '"ceo"' in (await get(f"http://{node.address(name)}:8222/connz?auth=true"))[1]:
+            break
+    for doomed in (name, "ceo"):
+        node.pods[doomed].process.kill()
+    node.nats.remove(name)
     held.release()
     assert (await kingclaw(node, "approvals", "approve", await pending_card(fake, flow)))[
         "status"

@@ -7,7 +7,7 @@ import yaml
 from aiohttp import web
 
 from tests.deploy.checkout import ROOT
-from tests.deploy.programs import free_port, get, prometheus, running, until
+from tests.deploy.programs import alertmanager, free_port, get, prometheus, running, until
 
 MONITORING = ROOT / "deploy/monitoring"
 
@@ -71,7 +71,7 @@ class Watch:
             async with (
                 running(
                     self._folder / "alertmanager.log",
-                    *(prometheus("prometheus-alertmanager"), "--config.file=alertmanager.yaml"),
+                    *(*alertmanager(), "--config.file=alertmanager.yaml"),
                     *(
                         "--storage.path=alerts",
                         f"--web.listen-address={manager}",
@@ -80,7 +80,7 @@ class Watch:
                 ),
                 running(
                     self._folder / "prometheus.log",
-                    *(prometheus("prometheus"), "--config.file=prometheus.yaml"),
+                    *(prometheus(), "--config.file=prometheus.yaml"),
                     *("--storage.tsdb.path=series", f"--web.listen-address={self._address}"),
                 ),
             ):

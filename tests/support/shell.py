@@ -15,7 +15,9 @@ import psutil
 
 # Importing takes most of a short command's time, so those are forked from a process that has done it.
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["kingclaw.cli.main", "services.agents.service", "openai.resources"])
+_FORKS.set_forkserver_preload(
+    ["kingclaw.cli.main", "kingclaw.cli.commands", "services.agents.service", "openai.resources"]
+)
 _MODULE = [sys.executable, "-m", "kingclaw"]
 
 QUANT = ("run", "quant", "--symbol", "2330.TW", "--data", "prices.csv")

@@ -1,0 +1,60 @@
+"""The table of commands."""
+
+from kingclaw.cli import (
+    approvals,
+    backtest,
+    backup,
+    budgets,
+    chat,
+    cron,
+    data,
+    discord,
+    doctor,
+    flows,
+    importing,
+    init,
+    log,
+    memory,
+    migrate,
+    pause,
+    schemas,
+    serve,
+    status,
+    tasks,
+    work,
+)
+from kingclaw.cli.runtime import group
+
+app = group(
+    "A company of AI agents that one person runs.",
+    work.run,
+    work.spawn,
+    work.send,
+    work.discuss,
+    chat.chat,
+    pause.pause,
+    pause.unpause,
+    serve.up,
+    serve.serve,
+    init.init,
+    doctor.doctor,
+    status.status,
+    budgets.costs,
+    log.events,
+    log.rebuild,
+    migrate.migrate,
+    backup.backup,
+    backup.restore,
+    schemas.schemas,
+    backtest.backtest,
+    serve.rehearsal_model,
+)
+tasks.app.add_typer(flows.app, name="flow")
+app.add_typer(tasks.app, name="tasks")
+app.add_typer(approvals.app, name="approvals")
+app.add_typer(budgets.app, name="budget")
+app.add_typer(cron.app, name="cron")
+app.add_typer(importing.app, name="import")
+app.add_typer(memory.app, name="memory")
+app.add_typer(data.app, name="data")
+app.add_typer(discord.app, name="discord")
