@@ -21,7 +21,7 @@ class StateDiff(msgspec.Struct):
     since: datetime
     until: datetime
     decisions: list[Item] = []
-    approvals: list[Item] = []  # still pending at `until`, whenever they were requested
+    approvals: list[Item] = []  # and escalations, that still wait for him at `until`
     strategies: list[Item] = []  # that passed review
     flows: list[Item] = []  # started or ended, with the last that happened to each
     memory: list[Item] = []  # entries of MEMORY.md and DREAMS.md

@@ -49,11 +49,12 @@ _COST = f"""
           (SELECT type <> ALL(%(replies)s) FROM events WHERE stream = e.stream AND version = e.version + 1),
           NOT EXISTS (SELECT FROM reservations WHERE task = substr(e.stream, length('task-') + 1))))"""
 _PENDING = """
-    SELECT at, data #>> '{packet,title}', flow, rehearsal FROM events AS asked
-    WHERE type = 'approval.requested' AND at <= %(until)s AND NOT EXISTS (
+    SELECT at, type, data #>> '{packet,title}', flow, rehearsal FROM events AS asked
+    WHERE type IN ('approval.requested', 'flow.escalated') AND at <= %(until)s AND NOT EXISTS (
         SELECT FROM events WHERE flow = asked.flow AND position > asked.position AND at <= %(until)s
-          AND type IN ('approval.decided', 'approval.withdrawn')
-          AND data ->> 'approval' = asked.data ->> 'approval')
+          AND CASE asked.type WHEN 'flow.escalated' THEN type IN ('flow.resumed', 'flow.ended')
+              ELSE type IN ('approval.decided', 'approval.withdrawn')
+                   AND data ->> 'approval' = asked.data ->> 'approval' END)
     ORDER BY position"""
 _ENTRY = """
     SELECT (array_agg(data ->> 'kind' ORDER BY version))[1],
@@ -67,8 +68,10 @@ async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDi
     if since > until:
         raise BadInput("a diff must begin before it ends")
     query, diff = log.database.query, StateDiff(since, until)
-    for at, title, flow, rehearsal in await query(_PENDING, {"until": until}):
-        diff.approvals.append(Item(at, "awaiting_approval", title, flow=flow, rehearsal=rehearsal))
+    for at, kind, title, flow, rehearsal in await query(_PENDING, {"until": until}):
+        what = "escalated" if kind == fe.FlowEscalated.TYPE else "awaiting_approval"
+        title = title or (await load_dossier(log, flow)).view.title
+        diff.approvals.append(Item(at, what, title, flow=flow, rehearsal=rehearsal))
     [(position, last)] = await query(_WINDOW, [since, until])
     if last is None:
         return diff
@@ -133,9 +136,12 @@ class _Reading:
             case fe.FlowStarted() if work:
                 self.flows[flow] = item("started")
             case fe.StepCompleted(step=step, task=task):
-                if any(plan.step(name).deliverable == "strategy" for name in plan.step(step).reviews):
-                    passed = (await load_dossier(self._log, flow)).passed_by(task)
-                    diff.strategies += [item(passed.content["direction"], passed.gist)] if passed else []
+                of_strategy = any(
+                    plan.step(name).deliverable == "strategy" for name in plan.step(step).reviews
+                )
+                if of_strategy and (passed := (await load_dossier(self._log, flow)).passed_by(task)):
+                    others = [each for each in diff.strategies if each.flow != flow]
+                    diff.strategies = [*others, item(passed.content["direction"], passed.gist)]
             case fe.ApprovalDecided(decision=decision, note=note):
                 diff.decisions.append(item(decision, note))
             case fe.ActionEnded(outcome=outcome, detail=detail) if outcome != "cancelled":

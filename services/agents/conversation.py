@@ -7,7 +7,7 @@ from kingclaw.cron.jobs import PAPER
 from kingclaw.log.store import EventLog
 from kingclaw.text import clip, to_json
 from kingclaw.views.company import ProfileState
-from kingclaw.views.dossier import Dossier
+from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.flows import list_flows
 from proto.plan import ATTACHED
 from proto.views import Flow
@@ -52,6 +52,9 @@ async def conversation(log: EventLog, company: Company, dossier: Dossier, profil
     earlier = [flow for flow in flows if flow.is_turn and flow.created_at < this.created_at]
     # A real model would take a rehearsal's answers for its own.
     turns = [flow for flow in earlier if this.rehearsal or not flow.rehearsal][: RECENT_TURNS + OLDER_TURNS]
+    for turn in turns:
+        if turn.is_open and turn.tasks:  # it has answered, and the CEO service has yet to end its flow
+            turn.result = (await load_dossier(log, turn.id)).output(turn.tasks[0].id)
     history = [
         _exchange(turn, company, RECENT_CHARACTERS if age < RECENT_TURNS else OLDER_CHARACTERS)
         for age, turn in enumerate(turns)

@@ -61,12 +61,22 @@ class Desk:
             if twin := self._twin(spec, known, ever=request.seed):
                 return await self._view(twin)
             if sum(not job.removed for job in known) >= MAX_JOBS:
-                raise Conflict(f"there are already {MAX_JOBS} jobs; remove one first")
+                await self._make_room(known)
             # The id comes from the job itself, so two identical requests at once race for one stream.
             names = (flow_id(f"{specs.identity(spec, self._company)}:{n}")[:6] for n in count())
             name = next(name for name in names if all(job.id != name for job in known))
             created = await self._book.append(name, 0, [cron.JobAdded(name, spec, now)], request.by, first_id)
         return replace(await self._view(done), created=created)
+
+    async def _make_room(self, jobs: list[JobState]) -> None:
+        """The oldest job that has had its one run gives way. Its history stays."""
+        spent = [
+            job for job in jobs if job.spec.schedule.at and job.through and not (job.open or job.removed)
+        ]
+        if not spent:
+            raise Conflict(f"there are already {MAX_JOBS} jobs; remove one first")
+        job = min(spent, key=lambda job: job.since)
+        await self._book.append(job.id, job.version, [cron.JobRemoved(job.id, job.spec.title)])
 
     async def _edit(self, request: cron.EditJob) -> cron.Job:
         others = await self._book.jobs()

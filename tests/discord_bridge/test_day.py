@@ -73,7 +73,7 @@ async def research(desk, discord, chairman, office, model):
     first = await desk.post("approvals", "決策包")
     assert first.pings == {chairman.id} and first.buttons == ["批准", "退回修改", "駁回"]
     await desk.post("dashboard", "等你批准，請到")
-    await discord.until(lambda: "**等你批准** · 17/18\n🔔 董事長批准\n" in progress.text)
+    await discord.until(lambda: "**等你批准** · 18/19\n🔔 董事長批准\n" in progress.text)
     await desk.settle()  # channels do not wait for each other
     assert speakers(discord.posts("quant-briefing")) == ["財經情報研究員", "市場結構研究員"]
     assert len(discord.posts("quant-discussion")) == len(discord.posts("quant-results")) == 3

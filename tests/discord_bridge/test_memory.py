@@ -79,7 +79,7 @@ async def test_the_night_brings_one_summary_and_none_of_the_work_on_memory(desk,
     assert summary.channel is fake.channel("dashboard") and fake.posts(containing="草稿") == []
     assert card["title"].startswith("每日摘要 · ") and card["description"].startswith("今天還好。")
     lists = {field["name"]: field["value"].splitlines() for field in card["fields"]}
-    assert lists["等你批准"] == ["• Release Tea"] and len(lists["記憶（共 10 項）"]) == 3
+    assert lists["等你處理"] == ["• Release Tea"] and len(lists["記憶（共 10 項）"]) == 3
     assert all(text in whole for text in ("晚安", "規則8", "常常太樂觀")) and fake.refused == []
 
     await fake.chairman.say("dashboard", "策略總監的記憶")

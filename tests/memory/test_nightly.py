@@ -9,7 +9,7 @@ from kingclaw.present.documents import result_document
 from kingclaw.present.plain import plain_text
 from kingclaw.views.diff import state_diff
 from services.memory.projection import MEMORY
-from tests.support.model import Held, submit, verdict
+from tests.support.model import Held, call, submit, verdict
 
 
 async def nightly(office, order="nightly"):
@@ -109,7 +109,7 @@ async def test_the_summary_is_the_diff_under_the_secretarys_words_and_the_next_b
     shown = plain_text(result_document(first, office.company, office.company.today), office.company.words)
     for text in (
         "今天還好。",
-        "等你批准：\n  • AAPL 量化研究",
+        "等你處理：\n  • AAPL 量化研究",
         "被審查擋下：審查員 · 寫廣告",
         "已批准：2330.TW 量化研究（小部位）",
         "做多：AAPL 量化研究",
@@ -149,3 +149,17 @@ async def test_dropping_the_projections_and_rebuilding_changes_no_byte(
     assert (
         await everything("after") == before and len(before[0]) > 20 and len(await office.events()) == events
     )
+
+
+async def test_the_diff_has_what_still_waits_for_him_and_a_revised_strategy_once(office, model):
+    model.script("engineer", call("give_up", reason="No access."))
+    stuck, quant = await office.spawn("engineer"), await office.quant()
+    await office.client.revise(quant.approvals[0].id, "Again.")
+    await office.wait(quant)
+    now = datetime.now(UTC)
+    assert len((await state_diff(office.log, stuck.created_at, now)).strategies) == 1
+    waiting = (await state_diff(office.log, now, now)).approvals
+    assert [(item.flow, item.what) for item in waiting] == [
+        (stuck.id, "escalated"),
+        (quant.id, "awaiting_approval"),
+    ]

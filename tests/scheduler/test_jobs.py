@@ -265,3 +265,14 @@ async def test_an_import_brings_back_no_default_job_that_he_has_moved_or_removed
     await idle_office.bus.request(subjects.CRON_REMOVE, cron.RemoveJob(id="pre_market"), cron.Job)
     assert not (await cron_only.add(**briefing, seed=True)).created
     assert (await cron_only.add(**briefing)).created
+
+
+async def test_at_the_limit_only_a_job_that_has_had_its_one_run_gives_way(cron_only, monkeypatch):
+    monkeypatch.setattr("services.scheduler.desk.MAX_JOBS", 9)
+    once = await cron_only.add(at="1h")
+    with pytest.raises(Conflict, match="already 9 jobs"):
+        await cron_only.add(every="1d")
+    await cron_only.at("2026-03-02T01:00")
+    await cron_only.settle()
+    await cron_only.add(every="1d")
+    assert once.id not in await cron_only.jobs() and await cron_only.history(once.id)

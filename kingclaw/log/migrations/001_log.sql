@@ -53,6 +53,7 @@ CREATE INDEX events_by_flow ON events (flow, position);
 CREATE INDEX events_of_trials ON events ((data ->> 'symbol')) WHERE type = 'task.strategy_tried';
 CREATE INDEX events_of_actions ON events (position)
     WHERE type IN ('action.due', 'action.attempted', 'action.ended', 'action.dismissed');
+CREATE INDEX events_that_call_him ON events (position) WHERE type IN ('approval.requested', 'flow.escalated');
 CREATE INDEX events_by_time ON events USING brin (at) WITH (autosummarize = on);
 
 CREATE TABLE blobs (

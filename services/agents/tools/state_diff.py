@@ -18,4 +18,6 @@ async def state_diff(context: ToolContext) -> StateDiff:
     for flow in await list_flows(context.log, ["completed"], 1, order=context.flow.plan.order):
         if flow.result and "diff" in flow.result.content:
             since = datetime.fromisoformat(flow.result.content["diff"]["until"])
-    return await diff.state_diff(context.log, since, now)
+    changed = await diff.state_diff(context.log, since, now)
+    changed.flows = [item for item in changed.flows if item.flow != context.flow.flow]
+    return changed
