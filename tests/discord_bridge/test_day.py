@@ -92,7 +92,7 @@ async def research(desk, discord, chairman, office, model):
     assert chart.startswith(b"\x89PNG") and b"def on_bar" in whole and not second.buttons
     await desk.post("decision-log", "已批准：2330.TW")
     assert "停損太寬" in discord.posts("decision-log", "已退回")[0].text
-    assert [post.id for post in discord.posts("dashboard", "/18")] == [progress.id]
+    assert [post.id for post in discord.posts("dashboard", "/19")] == [progress.id]
 
 
 async def other_teams(desk, discord, chairman, office, model):
