@@ -5,6 +5,9 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from functools import partial
 
+import msgspec
+
+from kingclaw.bus import Endpoint
 from kingclaw.company.schema import Company
 from kingclaw.log.consumer import Consumer
 from kingclaw.loop import repeating
@@ -25,15 +28,23 @@ async def scheduler_service(
     book = Book(link.log)
     runner = Runner(link, company, book, clock)
     desk = Desk(link.log, company, book, runner, clock)
-    await desk.seed()
     handle = partial(go_live, log=link.log, company=company, book=book, clock=clock)
     approvals = Consumer("scheduler", link.log, handle, types=[ApprovalDecided.TYPE])
     if private:
-        await approvals.catch_up()
-        await approvals.save()
-        async with link.bus.serve_privately(desk.endpoints()):
+
+        async def answer(endpoint: Endpoint, request: object) -> msgspec.Struct:
+            """Nothing is written until a command does ask about jobs."""
+            await desk.seed()
+            await approvals.catch_up()
+            await approvals.save()
+            return await endpoint.handle(request)
+
+        async with link.bus.serve_privately(
+            [e._replace(handle=partial(answer, e)) for e in desk.endpoints()]
+        ):
             yield runner
         return
+    await desk.seed()
     async with (
         approvals.running(link.bus),
         repeating("fire jobs", runner.tick),

@@ -55,7 +55,7 @@ async def test_rebuild_changes_neither_the_flows_nor_the_log(kingclaw, model):
     before = _, events, _ = await everything()
     assert (await kingclaw.json("rebuild"))["events"] == events[-1]["position"]
     assert await everything() == before
-    assert events[0]["type"] == "job.added" and datetime.fromisoformat(events[0]["at"]).tzinfo
+    assert events[0]["type"] == "flow.started" and datetime.fromisoformat(events[0]["at"]).tzinfo
 
 
 async def test_a_command_leaves_all_its_events_on_jetstream(kingclaw, idle_office):

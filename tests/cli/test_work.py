@@ -132,7 +132,7 @@ async def test_backtest_takes_a_symbols_costs_and_shorting_rule_and_saves_a_char
     (kingclaw.folder / "short.py").write_text("def on_bar(bar):\n    return -0.1\n")
     command = "backtest", "short.py", "--data", "prices.csv", "--symbol"
     figures = await kingclaw.json(*command, "2330.tw", "--fee", "0", "--chart", "out/chart.png")
-    assert figures["costs"] == {"fee": 0, "sell_tax": 0.003, "slippage": 0}
+    assert figures["costs"] == {"fee": 0, "sell_tax": 0.003, "slippage": 0.0005}
     assert (figures["bars_per_year"], figures["buy_and_hold"]["trades"]) == (245, 1)
     assert (kingclaw.folder / "out" / "chart.png").read_bytes().startswith(b"\x89PNG")
     refused = await kingclaw(*command, "BTC-USDT")
