@@ -108,7 +108,11 @@ def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
             given = dossier.assignments[task]
             step = dossier.started.plan.step(given.step)
             author = "code" if step.kind == "call" else given.role
-            content = {name: value for name, value in done.output.items() if name not in _NOT_FOR_MODELS}
+            content = {
+                name: value
+                for name, value in done.output.items()
+                if step.kind == "call" or name not in _NOT_FOR_MODELS
+            }
             body = content["text"] if [*content] == ["text"] and done.type == ANSWER else to_json(content)
             attributes = f'step="{step.id}" title={to_json(step.title)} by="{author}" type="{done.type}"'
             quoted.append(quote("work", attributes, body))

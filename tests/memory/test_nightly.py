@@ -118,7 +118,7 @@ async def test_the_summary_is_the_diff_under_the_secretarys_words_and_the_next_b
         assert text in shown
     following = (await nightly(office)).result.content["diff"]
     assert following["since"] == diff["until"] and following["decisions"] == []
-    assert [item["title"] for item in following["approvals"]] == ["AAPL 量化研究"]
+    assert [item["title"] for item in following["approvals"]] == ["AAPL 量化研究", "寫廣告"]
 
 
 async def test_dropping_the_projections_and_rebuilding_changes_no_byte(
