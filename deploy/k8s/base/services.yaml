@@ -55,7 +55,7 @@ spec:
               valueFrom: {secretKeyRef: {name: nats, key: NATS_PASSWORD_MEMORY}}
             - name: KINGCLAW_NATS_URL
               value: $(NATS_SCHEME)://memory:$(NATS_PASSWORD)@$(NATS_ADDRESS)
-          resources: {requests: {cpu: 20m, memory: 512Mi}, limits: {memory: 2Gi}}
+          resources: {requests: {cpu: 20m, memory: 576Mi}, limits: {memory: 2Gi}}
 ---
 apiVersion: apps/v1
 kind: Deployment
