@@ -69,14 +69,18 @@ class Shell:
         assert "Traceback" not in ran.err, ran.err
         return ran
 
+    def fork(self, arguments, streams):
+        """Start a command whose stdin, stdout and stderr are the files 0, 1 and 2 in `streams`."""
+        environ = os.environ | self.environ
+        process = _FORKS.Process(target=_main, args=(arguments, environ, self.folder, streams))
+        process.start()
+        return process
+
     def _fork(self, arguments, stdin):
         with tempfile.TemporaryDirectory() as name:
             streams = Path(name)
             (streams / "0").write_text(stdin)
-            process = _FORKS.Process(
-                target=_main, args=(arguments, os.environ | self.environ, self.folder, streams)
-            )
-            process.start()
+            process = self.fork(arguments, streams)
             process.join(120)
             process.kill()
             return Ran(process.exitcode, (streams / "1").read_text(), (streams / "2").read_text())
