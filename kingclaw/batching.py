@@ -4,12 +4,17 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
+from kingclaw.errors import Unavailable
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 class Batched(Generic[Item, Result]):
-    """`work` gives one result for each item, and begins after the call, so no result is stale."""
+    """`work` gives one result for each item, and begins after the call, so no result is stale.
+
+    It must be safe to repeat: a batch that fails is tried again one by one, so that a bad item fails alone.
+    """
 
     def __init__(self, work: Callable[[list[Item]], Awaitable[Sequence[Result]]], most: int = 500) -> None:
         self._work = work
@@ -27,13 +32,16 @@ class Batched(Generic[Item, Result]):
     async def _serve(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting[: self._most], self._waiting[self._most :]
-            try:
-                for (_, done), result in zip(
-                    batch, await self._work([item for item, _ in batch]), strict=True
-                ):
-                    if not done.done():
-                        done.set_result(result)
-            except Exception as error:
-                for _, done in batch:
-                    if not done.done():
-                        done.set_exception(error)
+            await self._run(batch)
+
+    async def _run(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
+        try:
+            for (_, done), result in zip(batch, await self._work([item for item, _ in batch]), strict=True):
+                if not done.done():
+                    done.set_result(result)
+        except Exception as error:
+            for item, done in batch:
+                if len(batch) > 1 and not isinstance(error, Unavailable):
+                    await self._run([(item, done)])
+                elif not done.done():
+                    done.set_exception(error)

@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
@@ -24,6 +25,8 @@ from proto import subjects
 from proto.requests import ErrorReply
 
 REQUEST_SECONDS = 30.0
+RESEND_SECONDS = 2.0  # the first wait; it doubles
+REJOIN_SECONDS = 3.0  # after NATS has been away, for the services to find it again too
 MAX_OPEN_REQUESTS = 1000
 # The server counts headers towards its limit and hangs up on a client that passes it.
 _HEADER_ROOM = 4096
@@ -50,6 +53,7 @@ class Bus:
         self.connection = Connection()
         self.closed = asyncio.Event()
         self._private = private
+        self._rejoined_by = 0.0
 
     @classmethod
     @asynccontextmanager
@@ -73,6 +77,9 @@ class Bus:
         async def on_close() -> None:
             self.closed.set()
 
+        async def on_reconnect() -> None:
+            self._rejoined_by = time.monotonic() + REJOIN_SECONDS
+
         servers = [_address(server.strip()) for server in url.split(",")]
         try:
             await self.connection.connect(
@@ -82,6 +89,7 @@ class Bus:
                 inbox_prefix=inbox(servers[0].username),
                 error_cb=on_error,
                 closed_cb=on_close,
+                reconnected_cb=on_reconnect,
                 max_reconnect_attempts=1,
                 reconnect_time_wait=1,
                 ping_interval=10,
@@ -128,9 +136,19 @@ class Bus:
                     await subscription.unsubscribe()
 
     async def request(
-        self, subject: str, request: msgspec.Struct, reply: type[T], seconds: float | None = None
+        self,
+        subject: str,
+        request: msgspec.Struct,
+        reply: type[T],
+        seconds: float | None = None,
+        *,
+        resend: bool = False,
     ) -> T:
-        """Raises the service's own error, or Unavailable, after which it may still have been done."""
+        """Raises the service's own error, or Unavailable, after which it may still have been done.
+
+        `resend` is for a quick request that is safe to repeat. If it went to a replica that has died or
+        frozen, another then gets it.
+        """
         payload = _encode(request)
         if len(payload) > self.max_payload:
             raise BadInput(
@@ -139,7 +157,8 @@ class Bus:
         if endpoint := self._private.get(subject):
             return msgspec.convert(await endpoint.answer(payload), reply)
         try:
-            message = await self._ask(subject, payload, seconds or REQUEST_SECONDS)
+            ask = self._keep_asking if resend else self._ask
+            message = await ask(subject, payload, seconds or REQUEST_SECONDS)
         except nats.errors.NoRespondersError:
             raise Unavailable(f"no service answers {subject}; start the company with `kingclaw up`") from None
         except nats.errors.Error as error:
@@ -162,7 +181,29 @@ class Bus:
     async def _ask(self, subject: str, payload: bytes, seconds: float) -> Msg:
         """Agents may not write to the inbox where the other services answer, so they get one per request."""
         of_agents = subject.startswith(("kingclaw.agent.", f"$SRV.PING.{subjects.agent_service('')}"))
-        return await self.connection.request(subject, payload, timeout=seconds, old_style=of_agents)
+        while True:
+            try:
+                return await self.connection.request(subject, payload, timeout=seconds, old_style=of_agents)
+            except nats.errors.NoRespondersError:
+                if time.monotonic() > self._rejoined_by:
+                    raise
+                await asyncio.sleep(0.1)
+
+    async def _keep_asking(self, subject: str, payload: bytes, seconds: float) -> Msg:
+        """Earlier tries stay open, since a service that is only slow answers them first."""
+        deadline, wait = time.monotonic() + seconds, RESEND_SECONDS
+        tries: list[asyncio.Task[Msg]] = []
+        try:
+            while True:
+                left = max(deadline - time.monotonic(), 0)
+                tries.append(asyncio.create_task(self._ask(subject, payload, left)))
+                done, _ = await asyncio.wait(tries, timeout=wait, return_when=asyncio.FIRST_COMPLETED)
+                if done:
+                    return min(done, key=lambda each: each.exception() is not None).result()
+                wait *= 2
+        finally:
+            for each in tries:
+                each.cancel()
 
     @asynccontextmanager
     async def serve_privately(self, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:

@@ -30,6 +30,10 @@ class Conflict(KingClawError):
     code = 409
 
 
+class Unreadable(KingClawError):
+    """The log holds an event that makes no sense of its flow."""
+
+
 class Unavailable(KingClawError):
     """A server or service cannot be reached or started. Trying again may work."""
 

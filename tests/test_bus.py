@@ -8,6 +8,8 @@ from kingclaw import bus as bus_module
 from kingclaw.bus import Bus, Endpoint
 from kingclaw.errors import BadInput, Conflict, KingClawError, NotFound, Unavailable
 from proto.base import Strict
+from tests.chaos.cluster import until
+from tests.chaos.proxy import Proxy
 
 SUBJECT = "kingclaw.test.echo"
 
@@ -193,3 +195,40 @@ async def test_a_password_may_be_percent_encoded(stack):
     encoded = "".join(f"%{byte:02X}" for byte in url.password.encode())
     async with Bus.open(f"nats://{url.username}:{encoded}@{url.hostname}:{url.port}") as bus:
         assert bus.connection.is_connected
+
+
+@pytest.mark.parametrize("answering", [0, 1], ids=["slow", "lost"])
+async def test_a_request_that_is_resent_takes_the_first_answer_to_any_try(bus, monkeypatch, answering):
+    monkeypatch.setattr(bus_module, "RESEND_SECONDS", 0.05)
+    tries, resent = [], asyncio.Event()
+
+    async def handle(request):
+        tries.append(request)
+        if (number := len(tries) - 1) == 1:
+            resent.set()
+        await (resent if number == answering else over).wait()
+        return Say(str(number))
+
+    over = asyncio.Event()
+    async with serving(bus, handle):
+        assert await bus.request(SUBJECT, Say("a"), Say, resend=True) == Say(str(answering))
+        over.set()
+
+
+async def test_a_resent_request_gives_up_in_time(bus, monkeypatch):
+    monkeypatch.setattr(bus_module, "RESEND_SECONDS", 0.05)
+    await bus.connection.subscribe(SUBJECT)
+    with pytest.raises(Unavailable, match="no reply"):
+        await bus.request(SUBJECT, Say("a"), Say, 0.3, resend=True)
+
+
+async def test_just_after_an_outage_a_request_waits_for_its_service_to_come_back(bus, stack):
+    url = stack.nats_url("owner")
+    port = urlsplit(url).port
+    async with Proxy(port).serving() as proxy, Bus.open(url.replace(f":{port}", f":{proxy.port}")) as cut_off:
+        await proxy.cut(0)
+        await until(lambda: cut_off.connection.stats["reconnects"] and cut_off.connection.is_connected)
+        asking = asyncio.create_task(say(cut_off, "a"))
+        await until(lambda: cut_off.connection.stats["in_msgs"])  # that nobody answers
+        async with serving(bus):
+            assert await asking == Say("a")

@@ -56,7 +56,7 @@ class _Performer:
                     origin=heard.origin,
                     key=key,
                 )
-                await self._bus.request(subjects.CEO_CHAT, chat, requests.Accepted)
+                await self._bus.request(subjects.CEO_CHAT, chat, requests.Accepted, resend=True)
                 return await why_silent(self._log, heard.origin.conversation, self._company)
             case "discuss":
                 discuss = requests.Discuss(

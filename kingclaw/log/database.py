@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import psycopg
 from psycopg import sql
@@ -16,6 +16,11 @@ from kingclaw.errors import BadInput, Unavailable
 User = Literal["ceo", "agents", "bridge", "memory", "scheduler", "reader", "backup"]
 Connection = psycopg.AsyncConnection[TupleRow]
 Params = Sequence[Any] | Mapping[str, Any]
+
+
+class Query(Protocol):
+    async def __call__(self, statement: str, params: Params = (), /) -> list[TupleRow]: ...
+
 
 # Long enough to ride out a restart of Postgres without dropping a model reply that was paid for.
 PATIENCE_SECONDS = 20.0
@@ -40,7 +45,12 @@ def first_line(error: Exception) -> str:
 
 
 def is_outage(error: Exception) -> bool:
-    """psycopg also counts passing a size limit (class 54) as operational, but no retry cures that."""
+    """psycopg also counts passing a size limit (class 54) as operational, but no retry cures that.
+
+    And it counts as internal what a process finds when it thaws: that Postgres has ended its transaction.
+    """
+    if isinstance(error, psycopg.errors.IdleInTransactionSessionTimeout):
+        return True
     return isinstance(error, psycopg.OperationalError) and not (error.sqlstate or "").startswith("54")
 
 
@@ -120,5 +130,7 @@ class Database:
         try:
             async with self._pool.connection() as connection, connection.transaction():
                 yield connection
-        except psycopg.OperationalError as error:
+        except psycopg.Error as error:
+            if not is_outage(error):
+                raise
             raise Unavailable(f"Postgres is not answering: {first_line(error)}") from None

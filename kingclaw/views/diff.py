@@ -1,8 +1,11 @@
 """Computes a State Diff from the log alone, so the same two moments always give the same diff."""
 
+from contextlib import suppress
 from datetime import datetime
 
-from kingclaw.errors import BadInput
+import msgspec
+
+from kingclaw.errors import BadInput, Unreadable
 from kingclaw.log.store import EventLog
 from kingclaw.text import clip
 from kingclaw.views.dossier import load_dossier
@@ -70,8 +73,9 @@ async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDi
     query, diff = log.database.query, StateDiff(since, until)
     for at, kind, title, flow, rehearsal in await query(_PENDING, {"until": until}):
         what = "escalated" if kind == fe.FlowEscalated.TYPE else "awaiting_approval"
-        title = title or (await load_dossier(log, flow)).view.title
-        diff.approvals.append(Item(at, what, title, flow=flow, rehearsal=rehearsal))
+        with suppress(Unreadable):
+            title = title or (await load_dossier(log, flow)).view.title
+        diff.approvals.append(Item(at, what, title or flow, flow=flow, rehearsal=rehearsal))
     [(position, last)] = await query(_WINDOW, [since, until])
     if last is None:
         return diff
@@ -84,7 +88,10 @@ async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDi
         events, position = await log.page(position, types=_TYPES)
         for event in events:
             if event.position <= last:
-                await reading.add(event)
+                try:
+                    await reading.add(event)
+                except (Unreadable, msgspec.DecodeError) as error:
+                    diff.errors.append(Item(event.at, "failed", event.stream, str(error), flow=event.flow))
     diff.flows = [*reading.flows.values()]
     return diff
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import structlog
 
+from kingclaw.errors import Unreadable
 from kingclaw.log.database import Connection
 from kingclaw.log.projection import Projection
 from kingclaw.log.store import EventLog
@@ -98,8 +99,8 @@ async def list_flows(
         events = await log.flow(flow_id, TYPES)
         try:
             flow = fold(events)
-        except Exception as error:  # one bad event must not hide every other flow
-            logger.error("flow_unreadable", flow=flow_id, error=repr(error))
+        except Unreadable as error:  # one bad event must not hide every other flow
+            logger.error("flow_unreadable", flow=flow_id, error=str(error))
             continue
         if flow and (wanted is None or flow.status in wanted) and conversation in (None, _conversation(flow)):
             flows += (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from kingclaw.errors import Unreadable
 from kingclaw.views import approvals
 from proto import flow_events as fe
 from proto import task_events as te
@@ -45,11 +46,14 @@ def fold(events: Iterable[Event], flow: Flow | None = None) -> Flow | None:
     for event in events:
         if event.type not in TYPES:
             continue
-        if isinstance(event.body, fe.FlowStarted):
-            flow = _start(event, event.body)
-            steps = {step.id: step for step in flow.steps}
-        elif flow is not None:
-            _apply(flow, event, steps, tasks)
+        try:
+            if isinstance(event.body, fe.FlowStarted):
+                flow = _start(event, event.body)
+                steps = {step.id: step for step in flow.steps}
+            elif flow is not None:
+                _apply(flow, event, steps, tasks)
+        except Exception as error:
+            raise Unreadable(f"cannot read event {event.position} of flow {event.flow}: {error!r}") from error
     return flow
 
 

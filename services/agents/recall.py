@@ -38,7 +38,7 @@ async def recall(bus: Bus, flow: FlowStarted, given: Assignment) -> list[str]:
         return ["# The memory to work on", quote("memory", 'of="colleague"', page.text)]
     request = m.Recall(agent=given.role, flow=flow.flow, until=known_until(flow))
     try:
-        page = await bus.request(subjects.MEMORY_RECALL, request, m.Page)
+        page = await bus.request(subjects.MEMORY_RECALL, request, m.Page, resend=True)
     except Unavailable:
         return [
             "# Your memory\n\nIt cannot be reached just now. Work without it, and say so if that matters."
@@ -49,7 +49,7 @@ async def recall(bus: Bus, flow: FlowStarted, given: Assignment) -> list[str]:
 async def ask_memory(context: ToolContext, subject: str, request: Request, reply: type[T]) -> T:
     """With the service down, the model is told, and the task goes on."""
     try:
-        return await context.bus.request(subject, request, reply)
+        return await context.bus.request(subject, request, reply, resend=True)
     except Unavailable:
         raise KingClawError("memory cannot be reached just now; go on without it") from None
 

@@ -55,7 +55,7 @@ class Executor:
                 self._tasks[approval] = asyncio.create_task(self._see_to(approval), name=approval)
 
     async def _see_to(self, approval: str) -> None:
-        async def work() -> None:
+        async def work(_: object) -> None:
             self._holding.add(approval)
             while not self._closing and await self._attempt(approval):
                 pass  # he may have asked for a retry already

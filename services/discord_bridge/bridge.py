@@ -8,6 +8,7 @@ import discord
 
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
+from kingclaw.log.database import Query
 from kingclaw.loop import repeating
 from kingclaw.servers import Link
 from services.discord_bridge.announcer import Announcer
@@ -23,11 +24,13 @@ from services.discord_bridge.trouble import Trouble
 
 
 class Bridge(Bot):
-    def __init__(self, config: Config, company: Company, link: Link, online: asyncio.Event) -> None:
+    def __init__(
+        self, config: Config, company: Company, link: Link, online: asyncio.Event, held: Query
+    ) -> None:
         super().__init__()
         self._online = online
         self._link = link
-        self._outbox = outbox = Outbox(link.log.database)
+        self._outbox = outbox = Outbox(link.log.database, held)
         self._trouble = Trouble(self, config, company, link.log.database, outbox)
         self._announcer = Announcer(link.log, company, outbox)
         self._sender = Sender(self, config, company, link.log, outbox, self._trouble)

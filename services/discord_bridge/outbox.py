@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from kingclaw.log.database import Database
+from kingclaw.log.database import Database, Query
 from kingclaw.text import scrub, to_json
 from services.discord_bridge.post import Post
 
@@ -31,8 +31,10 @@ class Entry(NamedTuple):
 
 
 class Outbox:
-    def __init__(self, database: Database) -> None:
-        self._query = database.query
+    def __init__(self, database: Database, held: Query) -> None:
+        """`held` works only while this replica is the active one."""
+        self._database = database
+        self._query = held
         self.changed = asyncio.Event()
 
     async def add(self, key: str, place: str, *posts: Post) -> None:
@@ -84,6 +86,12 @@ class Outbox:
     async def edited(self, entry: Entry) -> None:
         """A repost meanwhile has raised the revision, and so stays due."""
         await self._set(entry.key, "shown = %s", entry.revision)
+
+    async def edit_in_doubt(self, entry: Entry) -> None:
+        """It may have landed on top of a later one, by the replica that has taken over."""
+        await self._database.query(
+            "UPDATE discord_posts SET shown = least(shown, revision - 1) WHERE key = %s", [entry.key]
+        )
 
     async def give_up(self, key: str) -> None:
         """Until it next changes."""

@@ -5,7 +5,7 @@ import hashlib
 import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
 import discord
@@ -200,5 +200,10 @@ class Sender:
         """The files stay, since an edit that does not list attachments leaves them alone."""
         assert entry.message_id is not None
         parts = editable_parts(entry.post, self._config.chairmen)
-        await channel.get_partial_message(entry.message_id).edit(**parts)
-        await self._outbox.edited(entry)
+        try:
+            await channel.get_partial_message(entry.message_id).edit(**parts)
+            await self._outbox.edited(entry)
+        except BaseException:
+            with suppress(Unavailable):
+                await self._outbox.edit_in_doubt(entry)
+            raise

@@ -8,6 +8,7 @@ import structlog
 
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, NotSetUp, Unavailable
+from kingclaw.log.database import Query
 from kingclaw.log.sole import while_sole_holder
 from kingclaw.loop import stop
 from kingclaw.servers import Link
@@ -36,9 +37,9 @@ async def bridge_service(
             f"Discord is not set up yet; run `{config.command} discord setup`, or unset DISCORD_TOKEN"
         )
 
-    async def session() -> None:
+    async def session(held: Query) -> None:
         await pace_logins(link.log.database)
-        async with Bridge(config, company, link, online) as bridge:
+        async with Bridge(config, company, link, online, held) as bridge:
             await bridge.sign_in(config)
             if not bridge.reads_content:
                 raise BadInput(INTENT_ADVICE)

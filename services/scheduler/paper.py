@@ -1,10 +1,12 @@
 """An approved strategy goes live on paper, as a job that runs after each close."""
 
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from kingclaw.company.schema import Company
 from kingclaw.cron.jobs import PAPER
+from kingclaw.errors import NotFound
 from kingclaw.log.store import EventLog
 from kingclaw.market.instruments import resolve
 from kingclaw.views.flows import read_flow
@@ -12,6 +14,7 @@ from proto import cron
 from proto.events import Event
 from proto.flow_events import ApprovalDecided
 from proto.ids import flow_of
+from proto.views import Flow
 from services.scheduler.book import SCHEDULER, Book
 from services.scheduler.runner import Clock
 
@@ -28,15 +31,24 @@ async def go_live(event: Event, log: EventLog, company: Company, book: Book, clo
     if decided.decision != "approved" or not (flow and on_paper_now):
         return
     instrument, name = resolve(flow.params["symbol"]), f"{PAPER}_{flow.id}"
-    if any(job.id == name for job in await book.jobs(gone=True)):
+    # Read once: by a second reading, another replica may have added this very job, or a later one.
+    jobs = await book.jobs(gone=True)
+    if any(job.id == name for job in jobs):
         return
-    for job in await book.jobs():
-        if job.spec.order != PAPER or job.removed:  # one that is only paused is replaced too
+    replaced = []
+    for job in jobs:
+        if job.spec.order != PAPER or job.removed or job.spec.params.get("symbol") != instrument.symbol:
             continue
         old = await read_flow(log, job.spec.params["strategy"])
         # A rehearsal never takes the place of real work.
-        if old and old.params["symbol"] == instrument.symbol and (old.rehearsal or not flow.rehearsal):
-            await book.change(job.id, lambda job: [cron.JobRemoved(job.id, job.spec.title)], SCHEDULER)
+        if old is None or (flow.rehearsal and not old.rehearsal):
+            continue
+        if _approved_after(old, event.at) and old.rehearsal == flow.rehearsal:
+            return
+        replaced.append(job.id)  # one that is only paused is replaced too
+    for old_job in replaced:
+        with suppress(NotFound):  # another replica has removed it
+            await book.change(old_job, lambda job: [cron.JobRemoved(job.id, job.spec.title)], SCHEDULER)
     # Today's open may be past, and no fill can be dated before his decision.
     since = clock().astimezone(ZoneInfo(instrument.timezone)).date() + timedelta(1)
     closes = datetime.combine(date(2000, 1, 1), instrument.closes_at) + _AFTER_CLOSE
@@ -53,3 +65,7 @@ async def go_live(event: Event, log: EventLog, company: Company, book: Book, clo
         catch_up=_CATCH_UP_MINUTES,
     )
     await book.append(name, 0, [cron.JobAdded(name, spec, clock())])
+
+
+def _approved_after(flow: Flow, moment: datetime) -> bool:
+    return any(a.status == "approved" and a.decided_at and a.decided_at > moment for a in flow.approvals)

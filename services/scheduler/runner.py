@@ -8,7 +8,7 @@ import structlog
 from kingclaw.company.schema import Company
 from kingclaw.cron.jobs import JobState
 from kingclaw.cron.needs import lacking
-from kingclaw.errors import Conflict, KingClawError, Unavailable
+from kingclaw.errors import Conflict, KingClawError, Unavailable, Unreadable
 from kingclaw.servers import Link
 from kingclaw.text import clip
 from kingclaw.views.company import is_paused
@@ -47,6 +47,8 @@ class Runner:
                     await self.follow(await self._book.find(job.id, gone=True))
             except Unavailable as error:
                 logger.warning("job_held_up", job=job.id, error=str(error))
+            except Exception:  # one job must not hold up those after it
+                logger.exception("job_crashed", job=job.id)
 
     async def follow(self, job: JobState, *, make_way: bool = False) -> JobState:
         """See that the open run has its flow, and close it once that is over.
@@ -55,12 +57,15 @@ class Runner:
         """
         if job.open is None:
             return job
-        flow = await read_flow(self._log, flow_id(job.open.key))
-        if flow and flow.escalation and make_way:
-            request = requests.Supersede(id=flow.id, by=SCHEDULER)
-            await self._bus.request(subjects.CEO_SUPERSEDE, request, requests.Accepted)
-            flow = await read_flow(self._log, flow.id)
-        finished = await (self.outcome(job, flow) if flow else self._start(job, job.open))
+        try:
+            flow = await read_flow(self._log, flow_id(job.open.key))
+            if flow and flow.escalation and make_way:
+                request = requests.Supersede(id=flow.id, by=SCHEDULER)
+                await self._bus.request(subjects.CEO_SUPERSEDE, request, requests.Accepted)
+                flow = await read_flow(self._log, flow.id)
+            finished = await (self.outcome(job, flow) if flow else self._start(job, job.open))
+        except Unreadable as error:  # or it would overlap every later run
+            finished = cron.JobFinished(job.id, job.spec.title, "failed", clip(str(error), 500))
         if finished is None:
             return job
         await self._book.append(job.id, job.version, [finished])
@@ -89,7 +94,7 @@ class Runner:
                 role=spec.agent, task=task, key=fired.key, origin=spec.origin, unattended=unattended
             )
         try:
-            await self._bus.request(subject, request, requests.Accepted)
+            await self._bus.request(subject, request, requests.Accepted, resend=True)
         except Unavailable:
             raise
         except KingClawError as error:

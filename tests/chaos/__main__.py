@@ -17,6 +17,7 @@ from proto import flow_events as fe
 from proto import task_events as te
 from tests.chaos.checker import GUARANTEES, check, turns
 from tests.chaos.run import LONG, SHORT, run
+from tests.chaos.sabotage import sabotage
 from tests.conftest import pytest_configure
 
 
@@ -52,6 +53,9 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--flows", type=int, default=200)
     parser.add_argument("--short", action="store_true", help="brief faults, as in the tests")
+    parser.add_argument(
+        "--sabotage", action="store_true", help="break every guarantee, in place of the faults"
+    )
     options = parser.parse_args()
     if options.flows < 1:
         parser.error("--flows must be 1 or more")
@@ -60,7 +64,10 @@ def main():
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("error"))
     folder, began = Path(tempfile.mkdtemp(prefix="kingclaw-chaos-")), time.monotonic()
     print(f"Seed {options.seed}, {options.flows} flows, in {folder}", flush=True)
-    record = asyncio.run(run(folder, options.seed, options.flows, SHORT if options.short else LONG))
+    pace, disturb = SHORT if options.short else LONG, None
+    if options.sabotage:
+        pace, disturb = pace._replace(patience=15), sabotage
+    record = asyncio.run(run(folder, options.seed, options.flows, pace, disturb=disturb))
     print(f"seconds: {time.monotonic() - began:.0f}")
     summarise(record)
     broken = check(record) | ({"no process crashes": record.crashes} if record.crashes else {})
@@ -69,7 +76,10 @@ def main():
         print(f"BROKEN {len(problems)} times" if problems else "holds", name, sep=": ")
         for problem in problems[:20]:
             print(f"    {problem}")
-    if broken:
+    if options.sabotage:
+        if missed := GUARANTEES.keys() - broken:
+            sys.exit(f"The checker did not notice: {', '.join(missed)}")
+    elif broken:
         (folder / "faults.txt").write_text("".join(f"{fault}\n" for fault in record.faults))
         sys.exit(f"The home, the faults and each process's output are kept in {folder}")
     shutil.rmtree(folder)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import NamedTuple
 
+from kingclaw.cron.jobs import PAPER
 from proto import cron
 from proto import flow_events as fe
 from proto import task_events as te
@@ -68,6 +69,7 @@ def _asks_of_him(events):
 def nothing_twice(record):
     yield from _steps_once(record)
     yield from _slots_once(record)
+    yield from _one_on_paper(record)
     yield from _actions_once(record)
     yield from _posts_once(record)
 
@@ -115,6 +117,20 @@ def _slots_once(record):
             yield f"flow {event.flow} ran for a job, with no slot of its own"
 
 
+def _one_on_paper(record):
+    """All of a run's strategies are for one symbol, so the last that he approved is the one."""
+    packets = {event.body.approval: event.body.packet for event in record.of(fe.ApprovalRequested)}
+    approved = [
+        event.flow
+        for event in record.of(fe.ApprovalDecided)
+        if event.body.decision == "approved" and packets[event.body.approval].goes_on_paper
+    ]
+    removed = {event.body.job for event in record.of(cron.JobRemoved)}
+    added = (event.body for event in record.of(cron.JobAdded) if event.body.job not in removed)
+    if (live := [job.spec.params["strategy"] for job in added if job.spec.order == PAPER]) != approved[-1:]:
+        yield f"{live} are on paper, and he last approved {approved[-1:]}"
+
+
 def _actions_once(record):
     attempts = Counter(event.body.approval for event in record.of(fe.ActionAttempted))
     received = Counter(delivery.headers["webhook-id"] for delivery in record.deliveries)
@@ -142,6 +158,11 @@ def _posts_once(record):
         ):
             yield f"post {row['key']} should be {wanted}, and Discord shows {post!r}"
     yield from (f"Discord shows a post too many: {post!r:.200}" for post in shown.values())
+    cards = {row["key"]: row["post"] for row in record.tables["discord_posts"]}
+    for event in record.of(fe.FlowEnded):
+        status = record.words(f"status.{event.body.status}")
+        if status not in cards.get(f"progress:{event.flow}", status):
+            yield f"the card of {event.flow} does not show that it is {event.body.status}"
     decided = {event.body.approval for event in record.of(fe.ApprovalDecided, fe.ApprovalWithdrawn)}
     for post in record.posts:
         for verb, name, *_ in (f"{button['custom_id']}:".split(":") for button in post.controls):
@@ -287,7 +308,7 @@ def _accounts_agree(record):
     for account in record.tables["accounts"]:
         booked = account["input_tokens"] + account["output_tokens"] + account["reserved_tokens"]
         if account["budget"] == "flow" and booked != spent[account["period"]]:
-            yield f"flow {account['period']} is booked {booked} tokens; the log has {spent[account['period']]}"
+            yield f"flow {account['period']} is booked {booked} tokens, not {spent[account['period']]}"
     for row in record.tables["reservations"]:
         yield f"task {row['task']} still has a reservation"
 

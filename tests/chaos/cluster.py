@@ -22,7 +22,7 @@ LOGINS = {"ceo": "ceo", "agents": "agents", "memory": "memory", "scheduler": "sc
 async def until(condition, seconds=120):
     """For what announces nothing, such as the state of a process."""
     async with asyncio.timeout(seconds):
-        while not condition():  # noqa: ASYNC110
+        while not condition():
             await asyncio.sleep(0.05)
 
 

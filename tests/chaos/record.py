@@ -35,6 +35,7 @@ class Record:
     faults: list
     lease_seconds: float
     crashes: list
+    words: object
 
     def of(self, *kinds):
         names = {kind.TYPE for kind in kinds}

@@ -1,4 +1,4 @@
-"""One run: start a company in an empty folder, work it under faults, let it settle, and collect the records."""
+"""One run: start a company, work it under faults, let it settle, and collect the records."""
 
 import asyncio
 import time
@@ -66,7 +66,7 @@ _BUSY = """
 
 
 async def run(folder, seed, flows, pace, *, disturb=None):
-    """`disturb(connection, discord)` runs beside the work, in place of the faults."""
+    """`disturb(connection, working)` runs beside the work, in place of the faults."""
 
     def random(purpose):
         return Random(f"{seed} {purpose}")
@@ -74,8 +74,8 @@ async def run(folder, seed, flows, pace, *, disturb=None):
     async with AsyncExitStack() as exits:
         enter = exits.enter_async_context
         environ = {"KINGCLAW_HOME": str(folder / "home"), "KINGCLAW_EMBEDDING_MODEL": "none"}
-        roles = load_company(Settings(environ), tools.NAMES).roles
-        model = await enter(UnreliableModel(random("model"), roles, pace).serving())
+        company = load_company(Settings(environ), tools.NAMES)
+        model = await enter(UnreliableModel(random("model"), company.roles, pace).serving())
         discord, receiver = await enter(FakeDiscord().serving()), await enter(Receiver().serving())
         environ |= discord.environ | {
             "KINGCLAW_MODEL": "scripted",
@@ -106,7 +106,7 @@ async def run(folder, seed, flows, pace, *, disturb=None):
                 working = group.create_task(chairman.work(flows))
                 if disturb:
                     with connect() as connection:
-                        await disturb(connection, discord, working)
+                        await disturb(connection, working)
                 else:
                     await faults.strike(lambda: chairman.unstarted)
                 await chairman.unschedule()
@@ -131,6 +131,7 @@ async def run(folder, seed, flows, pace, *, disturb=None):
                 diary=chairman.diary,
                 faults=faults.record,
                 lease_seconds=pace.lease,
+                words=company.words,
                 crashes=[crash for each in cluster.replicas for crash in each.deaths + each.crashes()],
             )
 

@@ -108,6 +108,7 @@ class Chairman:
                 return await insist(client.discuss, "marketing", text, key=key)
             case "chat":
                 self.diary.messages.append((await self._discord.chairman.say("dashboard", text)).id)
+        return None
 
     async def _see_through(self, flow, plan, luck):
         client, resumes = self._client, 0

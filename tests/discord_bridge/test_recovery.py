@@ -4,12 +4,15 @@ import re
 from datetime import timedelta
 
 import pytest
+from structlog.testing import capture_logs
 
+from kingclaw.log import sole
 from kingclaw.log.database import connect
 from kingclaw.log.store import NewEvent
 from proto.flow_events import FlowRestored
 from proto.ids import flow_stream
 from services.discord_bridge import announcer, logins
+from tests.chaos.cluster import until
 from tests.support.model import Held, hang, say, verdict
 
 
@@ -260,3 +263,24 @@ async def test_after_a_restore_a_pending_card_is_posted_again_with_a_warning(des
     await desk.settle()
     again = desk.discord.posts("approvals")[-1]
     assert again.id != first.id and "可能已經執行" in again.text
+
+
+async def test_a_replica_that_has_yet_to_notice_its_lock_is_lost_posts_nothing(
+    idle_desk, fake, database_url, monkeypatch
+):
+    monkeypatch.setattr(sole, "CHECK_SECONDS", 3600)
+    await idle_desk.start("stale")
+    await idle_desk.post("dashboard")
+    await idle_desk.settle()
+    async with await connect(database_url) as connection:
+        await connection.execute(
+            "SELECT pg_terminate_backend(pid, 10000) FROM pg_locks WHERE locktype = 'advisory' "
+            "AND objid::int = hashtext('kingclaw.discord')"
+        )
+    with capture_logs() as logs:
+        await idle_desk.office.wait(await idle_desk.office.client.run("release", params={"product": "Tea"}))
+        await until(lambda: fake.posts(containing="Tea") or any(log.get("work") == "discord" for log in logs))
+    assert fake.posts(containing="Tea") == []
+    await idle_desk.start("next")
+    await idle_desk.settle()
+    assert len(fake.posts("approvals")) == 1

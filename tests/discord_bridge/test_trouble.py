@@ -72,7 +72,7 @@ async def test_a_chart_that_cannot_be_drawn_does_not_hold_up_its_packet(desk, fa
 
 
 async def test_a_post_that_can_never_be_sent_is_reported_and_skipped(desk, fake):
-    outbox = Outbox(desk.link.log.database)
+    outbox = Outbox(desk.link.log.database, desk.link.log.database.query)
     await outbox.add("refused", "dashboard", Post("字" * 2001))
     await outbox.add("unbuildable", "dashboard", Post("x", buttons=(Button("a", "b"),) * 26))
     await outbox.add("refused-report", "errors", Post("字" * 2001))

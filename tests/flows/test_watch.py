@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -9,6 +10,8 @@ from kingclaw.market.bars import Bar, Prices
 from kingclaw.market.instruments import resolve
 from kingclaw.market.watch import Thesis, check
 from proto import cron, subjects
+from services.scheduler.book import Book
+from services.scheduler.paper import go_live
 from tests.support.markets import daily_csv
 from tests.support.model import call, submit, usual, verdict
 
@@ -173,3 +176,30 @@ async def test_a_new_strategy_replaces_one_that_is_paused_on_paper(market):
     await office.bus.request(subjects.CRON_EDIT, cron.EditJob(id=old, enabled=False), cron.Job)
     await live()
     assert [removed.job for removed in await office.bodies("job.removed")] == [old]
+
+
+@pytest.mark.parametrize("order", ["overtaken", "out of order"])
+async def test_the_last_approved_strategy_alone_is_live_whichever_replica_comes_first(market, order):
+    office = market.office
+    for _ in range(2):
+        flow = await office.wait(await office.client.run("quant", params={"symbol": COIN}))
+        await office.client.approve(flow.approvals[0].id)
+    first, last = await office.events("approval.decided")
+    async with office.servers.connect("scheduler") as link:
+        handle = partial(go_live, log=link.log, company=office.company, clock=lambda: datetime.now(UTC))
+        book, rivals = Book(link.log), [last]
+
+        class Overtaken(Book):
+            async def jobs(self, **options):
+                found = await super().jobs(**options)
+                while rivals:
+                    await handle(rivals.pop(), book=book)
+                return found
+
+        if order == "overtaken":
+            await handle(first, book=book)
+            await handle(last, book=Overtaken(link.log))
+        else:  # as when a parked stream is tried again
+            await handle(last, book=book)
+            await handle(first, book=book)
+        assert [job.spec.params["strategy"] for job in await book.jobs()] == [flow.id]

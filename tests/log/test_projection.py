@@ -1,7 +1,9 @@
 import asyncio
 
 import pytest
+from structlog.testing import capture_logs
 
+from kingclaw.errors import Unavailable
 from kingclaw.log import store
 from kingclaw.log.projection import position_of, project, rebuild
 from kingclaw.views.flows import FLOW_VIEWS, list_flows, read_flow
@@ -105,3 +107,22 @@ async def test_a_parked_flow_is_listed_as_it_is_and_a_rebuild_frees_it(ceo, owne
     await rebuild(ceo, FLOW_VIEWS)
     assert rows(owner, "parked") == []
     assert owner.execute("SELECT status FROM flow_views").fetchall() == [("completed",)]
+
+
+async def test_a_transaction_that_postgres_ended_during_a_freeze_is_an_outage_and_parks_nothing(ceo, owner):
+    async def freezing(connection, events):
+        await connection.execute("SET LOCAL idle_in_transaction_session_timeout = 1")
+        alive = "SELECT FROM pg_stat_activity WHERE pid = %s"
+        while owner.execute(alive, [connection.info.backend_pid]).rowcount:
+            pass  # without a turn of the loop, as in a process that is frozen
+        await connection.execute("SELECT 1")
+
+    await write(ceo, "f", started("f"))
+    with capture_logs() as logs, pytest.raises(Unavailable, match="idle-in-transaction"):
+        await project(ceo, FLOW_VIEWS._replace(apply=freezing))
+    assert logs == []
+    with pytest.raises(Unavailable, match="idle-in-transaction"):
+        async with ceo.database.transaction() as connection:
+            await freezing(connection, await ceo.stream("flow-f"))
+    await project(ceo, FLOW_VIEWS)
+    assert len(rows(owner, "flow_views")) == 1

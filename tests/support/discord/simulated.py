@@ -147,7 +147,9 @@ class SimcordDesk(Desk):
         return outcome
 
     async def start(self):
-        bridge = Bridge(self._config, self.office.company, self.link, asyncio.Event())
+        bridge = Bridge(
+            self._config, self.office.company, self.link, asyncio.Event(), self.link.log.database.query
+        )
         await self.discord.env.restart_bot(bridge)
         stack = self._running["bridge"] = AsyncExitStack()
         await stack.enter_async_context(bridge.working())

@@ -1,0 +1,99 @@
+"""The short run, and proof that the checker can fail: the record is falsified in one way after another."""
+
+from copy import copy
+from dataclasses import replace
+
+import msgspec
+from msgspec.structs import replace as changed
+
+from proto import cron
+from proto import flow_events as fe
+from proto import task_events as te
+from tests.chaos.checker import GUARANTEES, check, turns
+from tests.chaos.faults import Fault
+from tests.chaos.run import SHORT, run
+from tests.chaos.workload import ERRANDS
+
+ENDS, ONCE, GATES, REPEATS, PROJECTIONS = GUARANTEES
+
+
+async def test_the_guarantees_hold_under_faults_and_the_checker_sees_each_broken(tmp_path):
+    record = await run(tmp_path, 1, len(ERRANDS), SHORT)
+    assert (check(record), record.crashes) == ({}, [])
+
+    for guarantee, words, falsified in falsifications(record):
+        assert any(words in problem for problem in GUARANTEES[guarantee](falsified)), words
+
+
+def falsifications(record):
+    """The guarantee that each breaks, what the checker must say, and the record."""
+
+    def first(kind, where=lambda body: True):
+        return next(event for event in record.of(kind) if where(event.body))
+
+    def without(gone):
+        return replace(record, events=[event for event in record.events if event is not gone])
+
+    def again(event):
+        return replace(record, events=[*record.events, event])
+
+    def rewritten(old, **fields):
+        new = changed(old, data=msgspec.Raw(msgspec.json.encode(changed(old.body, **fields))))
+        return replace(record, events=[new if event is old else event for event in record.events])
+
+    def diary(**fields):
+        return replace(record, diary=replace(record.diary, **fields))
+
+    def table(name, rows):
+        return replace(record, tables=record.tables | {name: rows})
+
+    yield ENDS, "neither ended nor waits", without(first(fe.FlowEnded, lambda body: body.result))
+    yield ENDS, "is not in the log", diary(flows=["lost"])
+    yield ENDS, "never posted", table("discord_posts", [])
+    yield ENDS, "no answer", replace(record, posts=[])
+
+    delivery, post = record.deliveries[0], copy(record.posts[-1])
+    post.id += 1
+    yield ONCE, "began again", again(first(fe.StepStarted, lambda body: body.assignment.kind == "call"))
+    yield ONCE, "a task ended 2 times", again(first(te.TaskCompleted))
+    yield ONCE, "was dealt with 2 times", again(first(cron.JobFired))
+    yield ONCE, "neither run nor written off", without(first(cron.JobFired))
+    yield ONCE, "was received", replace(record, deliveries=[*record.deliveries, delivery, delivery])
+    yield ONCE, "a post too many", replace(record, posts=[*record.posts, post])
+    yield ONCE, "is not in Discord", replace(record, posts=record.posts[1:])
+    yield ONCE, "are on paper", without(first(cron.JobAdded, lambda body: body.job == _live(record)))
+
+    packet = first(fe.ApprovalRequested, lambda body: not body.asked_by)
+    passed = [
+        e for e in record.of(te.TaskCompleted) if e.flow == packet.flow and e.position < packet.position
+    ]
+    review = next(event for event in reversed(passed) if event.body.type == "review")
+    forged = delivery._replace(body=delivery.body + b" ")
+    yield GATES, "objects", rewritten(review, output={"verdict": "block"})
+    yield GATES, "he never ordered", diary(ordered=set())
+    yield GATES, "had not approved those bytes", replace(record, deliveries=[forged])
+    yield (
+        GATES,
+        "came after its cancel",
+        again(changed(first(te.ModelRequested), flow=record.diary.cancelled[0])),
+    )
+    yield GATES, "an intent of its own", replace(record, calls=record.calls * 2)
+
+    call = next(turn.calls[0] for turn in turns(record).values() if turn.replies and len(turn.calls) == 1)
+    repeated = replace(record, calls=[*record.calls, replace(call, tag="[again]")])
+    for fault in [
+        Fault("kill", call.worker, call.ended + 60, call.ended + 61),  # too late to be the cause
+        Fault("kill", "ceo-1", call.arrived, call.ended),
+        Fault("wipe nats", "nats", call.arrived, call.ended),
+    ]:
+        yield REPEATS, "[again]", replace(repeated, faults=[fault])
+
+    for name, rows in record.live.items():
+        if rows:
+            yield PROJECTIONS, f"{name} has this row only", replace(record, live={name: rows[1:]})
+    accounts = [row | {"output_tokens": row["output_tokens"] + 1} for row in record.tables["accounts"]]
+    yield PROJECTIONS, "is booked", table("accounts", accounts)
+
+
+def _live(record):
+    return [event.body.job for event in record.of(cron.JobAdded) if event.body.spec.order == "paper"][-1]
