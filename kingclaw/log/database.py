@@ -1,6 +1,8 @@
 """Connections to Postgres, as one service's user."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Literal, Protocol
@@ -24,7 +26,16 @@ class Query(Protocol):
 
 # Long enough to ride out a restart of Postgres without dropping a model reply that was paid for.
 PATIENCE_SECONDS = 20.0
-_OPTIONS: dict[str, Any] = {"autocommit": True, "connect_timeout": 10, "client_encoding": "UTF8"}
+_OPTIONS: dict[str, Any] = {
+    "autocommit": True,
+    "connect_timeout": 10,
+    "client_encoding": "UTF8",
+    # A server whose machine vanishes sends no reset, and the system's defaults would wait for it for hours.
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+}
 # Whatever the server's defaults are: `append` must see what was committed while it waited for its lock,
 # and the time-out frees the locks of a process that froze inside a transaction.
 _SESSION = """
@@ -74,6 +85,7 @@ async def connect(url: str) -> Connection:
 class Database:
     def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
         self._pool = pool
+        self.last_outage = -math.inf  # by `time.monotonic`
 
     @property
     def url(self) -> str:
@@ -108,9 +120,9 @@ class Database:
             yield cls(pool)
 
     async def query(
-        self, statement: str, params: Params = (), *, prepare: bool | None = None
+        self, statement: str, params: Params = (), *, prepare: bool | None = None, resend: bool = True
     ) -> list[TupleRow]:
-        """Run one autocommit statement. It must be repeatable: it is resent if the connection drops."""
+        """Run one autocommit statement. It must be repeatable, to `resend` it if the connection drops."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + PATIENCE_SECONDS
         while True:
@@ -121,7 +133,8 @@ class Database:
             except psycopg.OperationalError as error:
                 if not is_outage(error):
                     raise
-                if self._pool.closed or clock() > deadline:
+                self.last_outage = time.monotonic()
+                if not resend or self._pool.closed or clock() > deadline:
                     raise Unavailable(f"Postgres is not answering: {first_line(error)}") from None
                 await asyncio.sleep(0.1)
 

@@ -1,5 +1,6 @@
 """Holding tasks. Leases run on the database's clock, and each claim raises the task's fence."""
 
+import time
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ _CLAIM = """
     WHERE task = ANY(ARRAY(
         SELECT task FROM leases AS this
         WHERE role = ANY(%(roles)s) AND NOT waiting AND NOT paused AND until < clock_timestamp()
-          AND held_until < clock_timestamp()
+          AND held_until < clock_timestamp() AND (%(take_over)s OR NOT isfinite(until))
           AND task <> ALL(%(busy)s) AND (%(flow)s::text IS NULL OR flow = %(flow)s)
           AND (conversation IS NULL OR asked_by IS NOT NULL OR NOT EXISTS (
               SELECT FROM leases WHERE conversation = this.conversation AND position < this.position))
@@ -52,9 +53,14 @@ class Leases:
     async def claim(
         self, roles: Collection[str], limit: int, busy: Collection[str] = (), flow: str | None = None
     ) -> list[Lease]:
-        """Take the oldest free tasks of these roles, but not the `busy` ones that the caller still runs."""
+        """Take the oldest free tasks of these roles, but not the `busy` ones that the caller still runs.
+
+        Leases also run out while Postgres is away, and their holders may have replies that were paid for.
+        So they get half a lease to come back before any is taken over.
+        """
         params = {"roles": [*roles], "limit": limit, "busy": [*busy], "flow": flow, "seconds": self._seconds}
-        return [Lease(*row[:3]) for row in await self._database.query(_CLAIM, params)]
+        params["take_over"] = time.monotonic() - self._database.last_outage > self._seconds / 2
+        return [Lease(*row[:3]) for row in await self._database.query(_CLAIM, params, resend=False)]
 
     async def reconsider(self, roles: Collection[str], flow: str | None = None) -> None:
         """Let the tasks that a budget holds ask again."""

@@ -28,6 +28,9 @@ def flows_end(record):
     yield from (
         f"flow {flow} was accepted and is not in the log" for flow in {*record.diary.flows} - {*flows}
     )
+    for event in record.of(cron.JobFired):
+        if flow_id(event.body.key) not in flows:
+            yield f"job {event.body.job} fired for {event.body.scheduled_for}, and no flow began"
     cards = {row["key"] for row in record.tables["discord_posts"] if row["message_id"]}
     for flow, events in flows.items():
         ended, asks = any(event.type == fe.FlowEnded.TYPE for event in events), _asks_of_him(events)

@@ -60,6 +60,8 @@ _BUSY = """
          + (SELECT count(*) FROM discord_posts WHERE shown < revision)
          + (SELECT count(*) FROM flow_views WHERE status = 'running')
          + (SELECT count(*) FROM consumers WHERE name = ANY(%(readers)s) AND position < head)
+         + (SELECT count(*) FILTER (WHERE type = 'job.fired') - count(data #> '{unattended,job}')
+            FROM events WHERE type IN ('job.fired', 'flow.started'))
          + %(messages)s - (SELECT count(*) FROM discord_heard WHERE done),
         (head, (SELECT sum(shown) FROM discord_posts))::text
     FROM (SELECT max(position) AS head FROM events) AS log"""
@@ -148,7 +150,7 @@ async def _answer_unreliably(receiver, random, pace):
 
 async def _settle(connection, messages, patience):
     """Until nothing is left to do, or nothing has moved for too long. The checker says what was left."""
-    readers = ["ceo", "discord", "relay", *(each.name for _, each in projections() if each.name != "jobs")]
+    readers = ["ceo", "discord", "relay", "scheduler", "memory_recorder", *(p.name for _, p in projections())]
     seen, since = None, time.monotonic()
     while time.monotonic() - since < patience:
         busy, progress = connection.execute(_BUSY, {"readers": readers, "messages": messages}).fetchone()

@@ -1,11 +1,14 @@
 import asyncio
+import socket
 
 import pytest
 
+from kingclaw.log.database import connect
 from kingclaw.log.leases import Leases
 from kingclaw.log.store import LeaseLost
 from proto import flow_events as fe
 from proto import task_events as te
+from tests.chaos.workload import insist
 from tests.log.writing import asked, assigned, completed, work, write
 
 INTENT = te.ModelRequested("model")
@@ -86,3 +89,25 @@ async def test_a_withdrawal_stops_the_task_and_its_questions_and_no_other(ceo, a
         await work(agents, question, completed("f-1-1"))
     assert await leases.renew([asker, question, bystander]) == {"f-10"}
     assert await leases.claim(ROLES, 9) == []
+
+
+async def test_just_after_an_outage_a_lease_that_ran_out_is_left_to_its_holder(ceo, agents, leases, owner):
+    await write(ceo, "f", assigned("f-1"))
+    await Leases(agents.database, 0).claim(ROLES, 1)
+    await write(ceo, "f", assigned("f-2"))
+    [(backend,)] = await agents.database.query("SELECT pg_backend_pid()")
+    owner.execute(
+        "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity "
+        "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    )
+    assert await agents.database.query("SELECT pg_backend_pid()") != [(backend,)]
+    assert tasks(await insist(leases.claim, ROLES, 9)) == ["f-2"]
+    agents.database.last_outage -= 30
+    assert tasks(await insist(leases.claim, ROLES, 9)) == ["f-1"]
+
+
+async def test_a_connection_probes_a_server_that_has_gone_silent(database_url):
+    async with await connect(database_url) as connection:
+        with socket.fromfd(connection.fileno(), socket.AF_INET, socket.SOCK_STREAM) as wire:
+            probing = [socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT]
+            assert [wire.getsockopt(socket.IPPROTO_TCP, option) for option in probing] == [5, 3]
