@@ -19,12 +19,14 @@ from proto.deliverables import (
     Digest,
     MarketStructure,
     MeasuredBacktest,
+    Report,
     Review,
     Strategy,
 )
 from proto.plan import CHAIRMAN, Step
 from proto.task_events import READ_RESULT
 from proto.work import Assignment
+from services.agents.citations import citations
 from services.agents.evidence import Measured, measured_in, proposed_in, trace
 from services.agents.prose import Figure
 from services.agents.state import TaskState
@@ -57,6 +59,8 @@ def accept(
         )
         _refuse_invented_prices(unsupported, state)
         output |= _evidence(sources, unsupported)
+    if isinstance(deliverable, Report):
+        output |= citations(f"{deliverable.summary}\n{deliverable.body}", given.text, state)
     drawn = [r.result["chart"] for _, r in state.results if r.call.name == "draw_chart" and r.result]
     output |= {"charts": [*dict.fromkeys(drawn)][-MAX_CHARTS:]} if drawn else {}
     if isinstance(deliverable, Digest):

@@ -12,7 +12,7 @@ from kingclaw.local.rehearsal.server import rehearsal_model
 from kingclaw.outside.manners import Manners
 from services.agents.research import NOTICE
 from tests.support.markets import Hurried
-from tests.support.model import call
+from tests.support.model import call, submit
 from tests.support.sources import KEY, article
 
 FINANCE, MARKET = "finance_researcher", "market_researcher"
@@ -94,6 +94,28 @@ async def test_feeds_are_the_companys_and_bad_arguments_are_explained(sources, i
     idle_office.configure('[feeds.tea]\nTea = "tea.example/rss"')
     with pytest.raises(BadInput, match=r"company\.toml: the feed 'Tea' of tea needs an address"):
         _ = idle_office.company
+
+
+async def test_code_lists_a_reports_sources_and_marks_an_invented_address(
+    environ, sources, idle_office, model, kingclaw
+):
+    environ["KINGCLAW_PRIVATE_HOSTS"] = sources.address
+    idle_office.configure(
+        '[feeds.tea]\n"茶訊" = "https://tea.example/rss"\n"農報" = "https://farm.example/rss"'
+    )
+    sources.set_news("tea.example/rss", ("春茶上市", None))
+    sources.set_news("farm.example/rss", ("稻米豐收", None))
+    url = sources.set_page("press/price", article("It rose.", "2024-06-11"))
+    await idle_office.start()
+    body = f"新茶開賣（茶訊）。漲價了（{url}）。市占五成 https://made-up.example/share."
+    model.script(MARKET, call("news", topics=["tea"]), call("web_fetch", url=url), submit(body=body))
+    flow = await idle_office.spawn(MARKET)
+
+    page, story = flow.result.content["consulted"]
+    assert page.endswith(f"2024-06-11 · {url}") and story.startswith("春茶上市 · 茶訊")
+    assert flow.result.content["unseen"] == ["https://made-up.example/share"]
+    print(shown := await kingclaw.text("tasks", "flow", "show", flow.id))
+    assert "查閱的來源" in shown
 
 
 async def test_a_rehearsed_briefing_is_made_of_what_the_sources_said(rehearsing, sources, office):
