@@ -21,7 +21,7 @@ from kingclaw.text import clip, scrub, to_json
 from proto.actions import McpResult, McpTool
 
 CONNECT_SECONDS = 60.0  # `npx` and `uvx` download on first use
-RESULT_CHARACTERS = 20_000
+RESULT_CHARACTERS = 150_000  # fits a NATS message of 1 MiB even if each is escaped
 DESCRIPTION_CHARACTERS = 1000
 SCHEMA_CHARACTERS = 20_000
 _PAGES = 50

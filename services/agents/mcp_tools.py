@@ -8,7 +8,8 @@ import msgspec
 from kingclaw.bus import Bus
 from kingclaw.company.connections import FREE, function_name, mcp_tools_of
 from kingclaw.company.schema import Company
-from kingclaw.errors import KingClawError
+from kingclaw.errors import BadInput, KingClawError
+from kingclaw.text import clip
 from proto import subjects
 from proto.actions import MCP_CALL, ActionRequest, CallMcpTool, ListMcpTools, McpResult, McpTools
 from proto.work import Assignment
@@ -20,7 +21,7 @@ _LISTING_SECONDS = 600
 
 
 class Arguments(msgspec.Struct):
-    """Whatever object the model wrote. The server checks it against its own schema."""
+    """Whatever object the model wrote. Its schema is the server's."""
 
     arguments: dict[str, Any]
 
@@ -57,6 +58,26 @@ async def described(
         return {"name": function, "description": description, "parameters": schema, "strict": False}
 
     return [*filter(None, (describe(f["name"]) if f["name"] in ours else f for f in functions))]
+
+
+def check_arguments(function: str, arguments: dict[str, Any], functions: list[dict[str, Any]]) -> None:
+    """So that the chairman is not asked to approve a call that its server would refuse."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
+    schema: dict[str, Any] = next((each["parameters"] for each in functions if each["name"] == function), {})
+    try:
+        # Without a registry of its own, it would fetch any address in a `$ref`.
+        validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+        error = best_match(validator.iter_errors(arguments))
+    except Exception:  # a broken schema can raise anything, and is no fault of the call's
+        return
+    if error:
+        raise BadInput(
+            f"the arguments of {function} are not valid: {clip(error.message, 300)} at {error.json_path}"
+        )
 
 
 async def _call(name: str, context: ToolContext, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -100,6 +100,7 @@ class _Run:
         if self._state.started and not self._state.held and not self._state.question:
             self._record(te.TaskResumed())
         await self._begin(turns)
+        turns.shown = self._prompt.tools if self._prompt else []
         while not self._state.ended:
             match turns.next():
                 case CallModel() as action:

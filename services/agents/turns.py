@@ -18,7 +18,7 @@ from proto.requests import Message
 from proto.work import Assignment
 from services.agents import actions, tools, window
 from services.agents.delivery import CHECK, checked_delivery
-from services.agents.mcp_tools import Arguments, mcp_tools
+from services.agents.mcp_tools import Arguments, check_arguments, mcp_tools
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
 from services.agents.state import TaskState
@@ -55,6 +55,7 @@ class Turns:
         self._given = given
         self._state = state
         self.page = company.limits.result_characters
+        self.shown: list[dict[str, Any]] = []  # the functions in the prompt, with MCP servers' own schemas
         self._step = dossier.started.plan.step(given.step)
         role = company.roles[given.role]
         self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != given.role}
@@ -191,6 +192,8 @@ class Turns:
                 return self._ask(call, arguments)
             if tool := self._tools.get(call.name):
                 if tool.request:
+                    if isinstance(arguments, Arguments):
+                        check_arguments(call.name, arguments.arguments, self.shown)
                     return actions.ask_for(call, tool.request(arguments), self._dossier, self._given)
                 return RunTool(call, tool, arguments)
             if isinstance(arguments, EngineeringDelivery):

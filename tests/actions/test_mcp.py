@@ -49,9 +49,12 @@ async def test_a_bound_tool_runs_only_after_review_and_approval(idle_office, mod
     office = idle_office
     office.configure(CLOCK + 'tools = { convert_time = "ad_release" }')
     await office.start()
-    model.script("strategy_director", call("clock__convert_time", **NOON))
+    model.script(
+        "strategy_director", *(call("clock__convert_time", **a) for a in (NOON | {"time": 12}, NOON))
+    )
     flow = await office.spawn("strategy_director")
 
+    assert "12 is not of type 'string' at $.time" in told(model)[0]["error"]
     assert (flow.packet.kind, flow.packet.connector) == ("ad_release", "MCP clock.convert_time")
     assert flow.packet.sections == {"request": {"tool": "clock.convert_time", "arguments": NOON}}
     assert "Asia/Tokyo" in model.by("reviewer")[0].task
@@ -59,7 +62,7 @@ async def test_a_bound_tool_runs_only_after_review_and_approval(idle_office, mod
     assert "not listed as free" in (await office.raw_request(subjects.CEO_MCP_CALL, direct))["error"]
 
     assert (await office.approve(flow)).status == "completed"
-    assert "T13:00:00+09:00" in told(model)[0]["reply"]
+    assert "T13:00:00+09:00" in told(model)[1]["reply"]
 
 
 async def test_a_task_keeps_its_connection_and_results_are_bounded(environ, idle_office, model, monkeypatch):
@@ -83,7 +86,8 @@ async def test_a_task_keeps_its_connection_and_results_are_bounded(environ, idle
 
     _, second, flood, crash, gone = await office.bodies("task.tool_returned")
     assert second.result == {"text": "['a', 'b'] None $SHOP_KEY"}
-    assert (len(flood.result["text"]), flood.result["characters_left_out"]) == (20_000, 1_980_000)
+    assert (len(flood.result["text"]), flood.result["characters_left_out"]) == (150_000, 1_850_000)
+    assert told(model)[2]["next_offset"] == 30_000
     assert "gave no result" in crash.error and "cannot reach the MCP server gone" in gone.error
     assert flow.status == "completed"
 
