@@ -45,6 +45,8 @@ def report(draft: Draft, given: Report) -> None:
     if given.attempt != approval.attempts:
         return
     late = approval.action == "unknown" and given.outcome != "unknown"
+    if approval.dismissed and given.outcome != "done":
+        return  # it would be listed as waiting for him, with nothing left to choose
     spares_a_retry = approval.action == "due" and given.outcome == "done"
     if approval.action == "attempting" or late or spares_a_retry:
         draft.emit(fe.ActionEnded(*given))

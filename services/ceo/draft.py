@@ -23,7 +23,12 @@ class Draft:
             if pending.status == "pending" and pending.step in step_ids:
                 self.emit(fe.ApprovalWithdrawn(approval, "superseded" if superseded else "cancelled"))
             elif pending.action == "due" and pending.step in step_ids:
-                self.emit(fe.ActionEnded(approval, pending.attempts, "cancelled"))
+                if (
+                    pending.outcome == "unknown"
+                ):  # only the retry is stopped: the attempt before it may have worked
+                    self.emit(fe.ActionEnded(approval, pending.attempts, "unknown", pending.detail))
+                else:
+                    self.emit(fe.ActionEnded(approval, pending.attempts, "cancelled"))
         for step_id in step_ids:
             step = self.state.steps[step_id]
             if step.status == "running" and step.task:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from proto import flow_events as fe
 from proto import task_events as te
-from proto.actions import ActionRequest, ActionStatus
+from proto.actions import ActionRequest, ActionStatus, Outcome
 from proto.events import Body
 from proto.plan import CHAT, FileRef, Plan, Step
 from proto.views import ApprovalStatus
@@ -33,6 +33,7 @@ class ApprovalState(msgspec.Struct, frozen=True):
     note: str = ""
     action: ActionStatus | None = None
     attempts: int = 0
+    outcome: Outcome | None = None  # the last that was recorded
     detail: str = ""
     dismissed: bool = False
 
@@ -149,7 +150,9 @@ def evolve(state: FlowState, event: Body | None) -> FlowState:
         case fe.ActionAttempted():
             return _approval(state, event.approval, action="attempting", attempts=event.attempt, detail="")
         case fe.ActionEnded():
-            return _approval(state, event.approval, action=event.outcome, detail=event.detail)
+            return _approval(
+                state, event.approval, action=event.outcome, outcome=event.outcome, detail=event.detail
+            )
         case fe.ActionDismissed():
             return _approval(state, event.approval, dismissed=True)
         case fe.FlowRestored():  # what was due in the backup may have been sent since

@@ -38,6 +38,27 @@ def test_a_maker_that_was_given_up_for_lost_spares_the_retry():
     assert (story.view.approvals[0].action, [*story.running]) == ("done", ["check"])
 
 
+def test_cancelling_a_retry_leaves_the_attempt_before_it_unknown():
+    story = approved()
+    for given in [
+        Attempt("f-a1", "hook"),
+        Report("f-a1", 1, "unknown", "HTTP 504"),
+        Retry(id="f-a1"),
+        Cancel(id="f"),
+    ]:
+        story.when(given)
+    [approval] = story.view.approvals
+    assert (approval.action, approval.detail, approval.in_trouble) == ("unknown", "HTTP 504", True)
+    assert story.when(Attempt("f-a1", "hook")) == []
+
+
+def test_a_late_failure_does_not_reopen_what_he_dismissed():
+    story = approved()
+    for given in [Attempt("f-a1", "hook"), Attempt("f-a1", "hook"), Dismiss(id="f-a1")]:
+        story.when(given)
+    assert story.when(Report("f-a1", 1, "failed", "HTTP 400")) == []
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_in_any_order_of_inputs_each_attempt_has_a_yes_of_its_own(seed):
     dice, story = random.Random(seed), Story(launch(), connectors=ROUTES)
