@@ -41,6 +41,8 @@ DEFAULTS = Path(__file__).with_name("defaults")
 MAX_FILE_BYTES = 256 * 2**10
 NAME_RULE = "a name in lower-case letters, digits and _ that starts with a letter"
 
+_PRICE = {"input", "output", "as_of"}
+
 T = TypeVar("T")
 
 
@@ -84,7 +86,10 @@ def load_company(settings: Settings, tools: Collection[str]) -> Company:
                 require("model", fallback, config.models)
     with _blame(_layers(home, "prices.toml")[-1]):
         if (currency := company.prices.currency) not in ("USD", *company.prices.rates):
-            raise BadInput(f"the currency {currency!r} needs its `per_usd` and `as_of` under [rates]")
+            known = ", ".join(["USD", *company.prices.rates])
+            raise BadInput(
+                f"the currency {currency!r} needs its `per_usd` and `as_of` under [rates]; known: {known}"
+            )
     with _blame(_layers(home, "channels.toml")[-1]):
         _check_channels(company)
     with _blame(_layers(home, "memory.toml")[-1]):
@@ -211,9 +216,10 @@ def _parse(kind: type[T], paths: list[Path]) -> T:
 
 
 def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """A model's price is replaced whole, or a new one would keep the old price of cached tokens."""
     return base | {
         key: _merge(base[key], value)
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        if isinstance(value, dict) and isinstance(base.get(key), dict) and not _PRICE <= base[key].keys()
         else value
         for key, value in over.items()
     }

@@ -6,8 +6,10 @@ import pytest
 
 from kingclaw.chat.actions import Action
 from kingclaw.chat.budgets import read_limit
+from kingclaw.cli.visit import read_company
 from kingclaw.errors import BadInput
 from kingclaw.present.costs import cost
+from kingclaw.settings import Settings
 from kingclaw.views.budgets import project
 from proto.work import Usage
 from tests.support.model import call, verdict
@@ -121,3 +123,11 @@ async def test_doctor_live_stops_at_its_cap(company, model, kingclaw):
     [flow] = await office.client.flows()
     assert flow.status == "cancelled"
     assert (await kingclaw.json("costs"))["total"]["micro_usd"] <= 2_000_000
+
+
+def test_a_price_replaces_the_packaged_one_whole(tmp_path):
+    (tmp_path / "prices.toml").write_text(
+        'models."gpt-6-sol" = { input = 0, output = 0, as_of = 2026-12-01 }'
+    )
+    prices = read_company(Settings({"KINGCLAW_HOME": str(tmp_path)})).prices.models
+    assert (prices["gpt-6-sol"].cache_write, prices["gpt-6-luna"].input) == (None, 0.1)

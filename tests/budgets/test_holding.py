@@ -19,7 +19,8 @@ from proto import task_events as te
 from proto.work import Usage
 from services.agents.budget import Account, Claim
 from tests.log.writing import assigned, started, write
-from tests.support.model import Held, call, hang
+from tests.support.model import Held, call, hang, pay
+from tests.support.receiver import SECRET, Receiver
 from tests.support.spending import costing, reserved, until_held
 
 ROLE = "secretary"
@@ -90,6 +91,39 @@ async def test_many_flows_over_their_budget_are_one_alert_and_one_raise(company,
     assert {(await office.wait(flow)).status for flow in flows} == {"completed"}
     with pytest.raises(Conflict, match="no work waits"):
         await office.client.raise_budget()
+
+
+async def test_a_flow_that_he_left_waiting_does_not_silence_a_later_one(company, database_url):
+    office = await company("flow.usd = 0.7")
+    await office.client.spawn(ROLE, "Yesterday's.")
+    await until_held(office, 1)
+    with psycopg.connect(database_url) as connection:
+        connection.execute("SET session_replication_role = replica")  # lets the test age the log
+        connection.execute("UPDATE events SET at = at - interval '1 day'")
+    await office.client.spawn(ROLE, "Today's.")
+    await until_held(office, 2)
+    assert await alerts(office) == ["flow", "flow"]
+
+
+async def test_a_payment_outlasts_a_spent_budget_on_both_sides_of_its_approval(company, model, environ):
+    environ["HOOK_SECRET"] = SECRET
+    async with Receiver().serving() as hook:
+        office = await company("day.usd = 1", more=hook.connectors())
+        model.script(ROLE, costing(0.5, pay()))
+        model.always("reviewer", costing(0.5))
+        flow = await office.client.spawn(ROLE, "Pay.")
+        await until_held(office, 1)  # the review
+        await office.client.raise_budget()
+        [approval] = (await office.wait(flow)).pending
+        await office.client.pause()
+        await office.client.approve(approval.id)
+        assert (await office.client.outcome(approval.id)).action == "done"
+        await office.client.unpause()
+        await until_held(office, 1)  # the secretary, who has yet to hear of it
+        await office.restart()
+        await office.client.set_budget("day", usd=9)
+        assert (await office.wait(flow)).status == "completed"
+    assert (len(hook.received), model.by(ROLE)[-1].results[0]["outcome"]) == (1, "done")
 
 
 async def test_an_unknown_price_is_bound_by_tokens(idle_office, model):

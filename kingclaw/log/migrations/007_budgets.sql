@@ -145,8 +145,12 @@ BEGIN
                 'spent', json_build_object('tokens', worst.used[1], 'micro_usd', worst.used[2]),
                 'wanted', json_build_object(
                     'tokens', wanted.input_tokens + wanted.output_tokens, 'micro_usd', wanted.micro_usd),
+                -- One alert covers a burst of tasks or flows, but one that he has left waiting silences no later one.
                 'alert', worst.told_of IS DISTINCT FROM worst.limits AND NOT EXISTS (
-                    SELECT FROM leases WHERE held_until > clock_timestamp() AND held ->> 'budget' = worst.budget));
+                    SELECT FROM leases JOIN events AS told ON told.stream = 'task-' || leases.task
+                    WHERE held_until > clock_timestamp() AND held ->> 'budget' = worst.budget
+                      AND CASE WHEN told.type = 'task.held' THEN (told.data ->> 'alert')::boolean END
+                      AND told.at > clock_timestamp() - interval '1 hour'));
             PERFORM book(ARRAY[worst.budget], ARRAY[worst.period], nothing, nothing, 0);
             UPDATE accounts SET told_of = worst.limits WHERE budget = worst.budget AND period = worst.period;
             UPDATE leases SET held = hold, until = '-infinity', fence = fence + 1,
