@@ -22,7 +22,7 @@ Role = Annotated[str, typer.Argument(help="A role's name or title, such as revie
 Detach = Annotated[bool, typer.Option("--detach", help="Return at once; `up` does the work.")]
 
 # The options that give an order its usual inputs.
-_OPTIONS = {"parameter 'symbol'": "--symbol SYMBOL", "file 'data'": "--data FILE"}
+_OPTIONS = {("parameter", "symbol"): "--symbol SYMBOL", ("file", "data"): "--data FILE"}
 
 
 async def run(
@@ -42,9 +42,10 @@ async def run(
     try:
         await _start(lambda client, given: client.run(order, **given), inputs, detach, json)
     except BadInput as error:
-        for needed, option in _OPTIONS.items():
-            if f"needs the {needed}" in str(error):
-                raise BadInput(f"{error}; give it with {option}") from None
+        if needed := re.search(r"needs the (parameter|file) '(.+)'$", str(error)):
+            what, name = needed.groups()
+            other = f"--file {name}=PATH" if what == "file" else f'--param {name}="..."'
+            raise BadInput(f"{error}; give it with {_OPTIONS.get((what, name), other)}") from None
         raise
 
 

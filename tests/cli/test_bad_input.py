@@ -21,6 +21,7 @@ from tests.support.shell import QUANT
         ("run quant --sample --as-of 2999-01-01", "in the future"),
         ("run quant --sample --data prices.csv", "leave out --data"),
         ("run quant --sample --param oops", "NAME=VALUE"),
+        ("run content", 'give it with --param request="..."'),
         ("discuss sales x", "unknown team or role 'sales'"),
         ("send secretary x --flow nope", "no flow has the id 'nope'"),
         ("approvals approve nope", "no approval has the id 'nope'"),
