@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import re
 import signal
+import string
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +15,8 @@ from kingclaw.errors import BadInput
 from kingclaw.settings import Settings
 
 OUTPUT_BYTES = 4000  # the end of what it printed
+# Dropped next to a cut, since half a secret would not be recognised.
+IN_A_KEY = f"{string.ascii_letters}{string.digits}+/=_.-".encode()
 _HARMLESS = ("HOME", "LANG", "LC_ALL", "PATH", "TMPDIR", "TZ", "USER")
 
 
@@ -32,12 +36,24 @@ def environment(passed: Iterable[str], settings: Settings) -> dict[str, str]:
     return harmless | {name: secret(name, settings) for name in passed}
 
 
-def redact(text: str, variables: Iterable[str | None], settings: Settings) -> str:
-    """What comes back goes into the log. A value too short to be a secret would only garble it."""
-    for name in filter(None, variables):
-        if len(value := settings.get(name) or "") >= 6:
-            text = text.replace(value, f"${name}")
+def redact(text: str, secrets: Iterable[str | None], settings: Settings) -> str:
+    """What comes back goes into the log. Each secret is a variable's name, or an address."""
+    blanks: dict[str, str] = {}
+    for entry in filter(None, secrets):
+        value, blank = (entry, "[address]") if "://" in entry else (settings.get(entry) or "", f"${entry}")
+        blanks |= dict.fromkeys([value, *_keys_in(value)], blank)
+    # Longest first, since one may hold another. One too short to be a secret would only garble the text.
+    for value in sorted(blanks, key=len, reverse=True):
+        text = text.replace(value, blanks[value]) if len(value) >= 6 else text
     return text
+
+
+def _keys_in(url: str) -> list[str]:
+    """A server's "not found" often repeats the path or one part of it, and that may be the key."""
+    if not (parts := re.fullmatch(r"\w+://(?:[^/@:]*:?([^/]*)@)?[^/?]*([^?]*)(.*)", url)):
+        return []
+    password, path, query = parts.groups("")
+    return [password, path, *re.findall(r"[^/?&=]{16,}", path + query)]
 
 
 async def run_program(
@@ -69,8 +85,9 @@ async def run_program(
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
                 await process.wait()
-        printed.seek(max(0, printed.seek(0, os.SEEK_END) - OUTPUT_BYTES))
-        return Finished(code, printed.read().decode(errors="replace").strip())
+        cut = printed.seek(max(0, printed.seek(0, os.SEEK_END) - OUTPUT_BYTES))
+        output = printed.read().lstrip(IN_A_KEY if cut else b"")
+        return Finished(code, output.decode(errors="replace").strip())
 
 
 def working_folder(settings: Settings) -> Path:

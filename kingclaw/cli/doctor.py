@@ -1,5 +1,6 @@
 """`kingclaw doctor`."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,14 +16,16 @@ from kingclaw.cli import trial
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.terminal import print_json
 from kingclaw.cli.visit import read_company, visiting
+from kingclaw.company.connections import Checks, Connector, McpServer, address
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
-from kingclaw.company.schema import Company
+from kingclaw.company.schema import Company, Config
 from kingclaw.errors import BadInput, KingClawError, Unavailable, unknown
 from kingclaw.market.backtest import backtest
 from kingclaw.market.costs import Costs
 from kingclaw.market.prices import read_prices
 from kingclaw.market.sample import sample_csv
 from kingclaw.present.costs import money
+from kingclaw.programs import environment, working_folder
 from kingclaw.servers import Link, open_servers
 from kingclaw.settings import VARIABLES, Settings
 from kingclaw.text import printable
@@ -84,6 +87,7 @@ async def doctor(
         )
         with report.checking("model"):
             await _check_models(report, company, settings, offline)
+        _check_connections(report, company.config, settings)
     with report.checking("servers"):
         async with open_servers(settings) as servers, servers.connect("reader") as link:
             await _check_postgres(report, link, "outside" if settings.database_url else "embedded")
@@ -122,6 +126,40 @@ async def _check_models(report: Report, company: Company, settings: Settings, of
             report.add(
                 "price", f"prices.toml does not list {model.name}, so only token limits bound it", "warning"
             )
+
+
+def _check_connections(report: Report, config: Config, settings: Settings) -> None:
+    """Nothing is called. It only warns, since a service may have another environment than this command."""
+    tables: dict[str, Connector | McpServer | Checks] = {
+        **{f"connectors.{kind}": each for kind, each in config.connectors.items() if not each.mcp},
+        **{f"mcp.{name}": server for name, server in config.mcp.items()},
+        **({"checks": config.checks} if config.checks.command else {}),
+    }
+    for place, table in tables.items():
+        try:
+            _require_usable(table, settings)
+            report.add("outside", f"{place} has what it needs; it was not called")
+        except BadInput as error:
+            report.add("outside", f"{place}: {error}", "warning")
+    for entry in config.ad_exports:
+        if "://" not in entry and not settings.get(entry):
+            report.add("outside", f"ad_exports: the variable {entry} is not set", "warning")
+
+
+def _require_usable(table: Connector | McpServer | Checks, settings: Settings) -> None:
+    from services.ceo.connectors import signing_key
+
+    environment(table.env, settings)
+    if isinstance(table, Connector) and table.webhook:
+        address(table.webhook, settings)
+        signing_key(table.secret_env or "", settings)
+    elif isinstance(table, McpServer) and table.url:
+        address(table.url, settings)
+        environment(filter(None, [table.token_env]), settings)
+    else:
+        program = table.command[0]
+        if not shutil.which(working_folder(settings) / program if "/" in program else program):
+            raise BadInput(f"{program} is missing, or is not executable")
 
 
 async def _check_live(report: Report, company: Company, settings: Settings, cap: str) -> trial.Trial:

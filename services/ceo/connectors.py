@@ -1,5 +1,6 @@
 """The three ways out of the company. `failed` is claimed only with evidence; anything else is `unknown`."""
 
+import asyncio
 import base64
 import hashlib
 import hmac
@@ -12,7 +13,7 @@ import structlog
 from kingclaw.company.connections import FIELD, Connector, address, routes
 from kingclaw.company.schema import Config
 from kingclaw.errors import BadInput, KingClawError
-from kingclaw.programs import OUTPUT_BYTES, environment, redact, run_program, secret, working_folder
+from kingclaw.programs import IN_A_KEY, OUTPUT_BYTES, environment, redact, run_program, secret, working_folder
 from kingclaw.settings import Settings
 from kingclaw.text import scrub
 from proto.actions import MCP_CALL, REQUEST, ActionRequest, Outcome
@@ -61,7 +62,7 @@ class Connectors:
         import aiohttp
 
         url, body = address(connector.webhook or "", self._settings), packet.encode()
-        headers = _signed(approval, body, connector.secret_env or "", self._settings)
+        headers = _signed(approval, body, signing_key(connector.secret_env or "", self._settings))
         timeout = aiohttp.ClientTimeout(total=connector.seconds)
         try:
             async with (
@@ -70,9 +71,11 @@ class Connectors:
             ):
                 status = reply.status
                 try:
-                    said = (await reply.content.read(OUTPUT_BYTES)).decode(errors="replace")
+                    said = (await reply.content.readexactly(OUTPUT_BYTES)).rstrip(IN_A_KEY)
+                except asyncio.IncompleteReadError as short:
+                    said = short.partial
                 except (aiohttp.ClientError, TimeoutError):
-                    said = ""
+                    said = b""
         except aiohttp.InvalidURL:
             raise BadInput("the webhook's address is not valid") from None
         except aiohttp.ClientConnectorError as error:
@@ -83,7 +86,7 @@ class Connectors:
             return Result("unknown", f"the connection broke ({type(error).__name__})")
         # A server error may come after the work, and so may a redirect to a result.
         outcome: Outcome = "done" if status < 300 else "failed" if 400 <= status < 500 else "unknown"
-        return Result(outcome, f"HTTP {status} {said}")
+        return Result(outcome, f"HTTP {status} {said.decode(errors='replace')}")
 
     async def _command(self, connector: Connector, approval: str, packet: Packet) -> Result:
         env = environment(connector.env, self._settings) | {"KINGCLAW_APPROVAL": approval}
@@ -120,14 +123,18 @@ def _mcp_call(packet: Packet) -> dict[str, Any] | None:
     return packet.sections[REQUEST] if packet.is_request and packet.types[REQUEST] == MCP_CALL else None
 
 
-def _signed(approval: str, body: bytes, variable: str, settings: Settings) -> dict[str, str]:
-    """As Standard Webhooks has it, so that a receiver can use any of its libraries."""
+def signing_key(variable: str, settings: Settings) -> bytes:
     try:
         key = base64.b64decode(secret(variable, settings).removeprefix("whsec_"), validate=True)
     except ValueError:
         key = b""
     if len(key) < 24:
         raise BadInput(f"{variable} must hold 24 bytes or more in base64; try `openssl rand -base64 32`")
+    return key
+
+
+def _signed(approval: str, body: bytes, key: bytes) -> dict[str, str]:
+    """As Standard Webhooks has it, so that a receiver can use any of its libraries."""
     now = str(int(time.time()))
     signature = hmac.digest(key, f"{approval}.{now}.".encode() + body, hashlib.sha256)
     return {

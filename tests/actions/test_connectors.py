@@ -3,6 +3,8 @@ import socket
 import sys
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from kingclaw.company.loader import load_company
 from kingclaw.errors import BadInput
@@ -49,6 +51,30 @@ async def test_a_webhook_that_cannot_be_used_sends_nothing_and_says_why(connect)
         assert await connect(text, HOOK=url) == ("failed", "nothing was sent: cannot connect to 127.0.0.1")
         assert "base64" in (await connect(text, HOOK=url, HOOK_SECRET="hunter2")).detail
     assert "HOOK does not hold" in (await connect(text)).detail
+
+
+@pytest.mark.parametrize("in_variable", [True, False])
+async def test_a_reply_that_repeats_the_key_in_the_address_is_blanked(connect, in_variable):
+    key = "0f8e-4c1d-9a7b-55aa"
+
+    async def not_found(request):
+        return web.Response(status=404, text=f"Cannot POST {request.path}: no hook {key}")
+
+    async with RawTestServer(not_found) as server:
+        url = str(server.make_url(f"/hooks/{key}"))
+        entry, blank = ("HOOK", "$HOOK") if in_variable else (url, "[address]")
+        result = await connect(
+            f'connectors.payment = {{ webhook = "{entry}", secret_env = "HOOK_SECRET" }}', HOOK=url
+        )
+    assert result == ("failed", f"HTTP 404 Cannot POST {blank}: no hook {blank}")
+
+
+async def test_no_half_of_a_secret_is_left_where_output_is_cut(connect):
+    code = "import os; print(os.environ['BANK_KEY'], '!' * 3990)"
+    assert await connect(python(code, 'env = ["BANK_KEY"]'), BANK_KEY="bank-secret-1234") == (
+        "done",
+        "!" * 3990,
+    )
 
 
 async def test_a_command_gets_the_packet_on_stdin_and_only_its_own_secrets(connect, tmp_path, monkeypatch):

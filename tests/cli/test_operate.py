@@ -41,6 +41,22 @@ async def test_doctor_fails_on_a_refused_key_and_checks_the_rest(kingclaw):
     assert "refused the API key" in ran.err
 
 
+async def test_doctor_warns_of_what_a_connector_lacks(kingclaw, idle_office):
+    idle_office.configure("""
+        connectors.payment = { webhook = "https://books.example/pay", secret_env = "PAY_SECRET" }
+        connectors.deployment.command = ["./deploy.py"]
+        connectors.ad_release.command = ["true"]
+        mcp.chat = { url = "https://chat.example/mcp", token_env = "CHAT_TOKEN" }
+    """)
+    checks = (await kingclaw.json("doctor", "--offline"))["checks"]
+    assert [(c["status"], c["detail"]) for c in checks if c["name"] == "outside"] == [
+        ("warning", "connectors.payment: the variable PAY_SECRET is not set"),
+        ("warning", "connectors.deployment: ./deploy.py is missing, or is not executable"),
+        ("ok", "connectors.ad_release has what it needs; it was not called"),
+        ("warning", "mcp.chat: the variable CHAT_TOKEN is not set"),
+    ]
+
+
 async def test_rebuild_changes_neither_the_flows_nor_the_log(kingclaw, model):
     assert await kingclaw.json("events") == []
     await kingclaw.json(*QUANT)
