@@ -219,7 +219,7 @@ def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     """A model's price is replaced whole, or a new one would keep the old price of cached tokens."""
     return base | {
         key: _merge(base[key], value)
-        if isinstance(value, dict) and isinstance(base.get(key), dict) and not _PRICE <= base[key].keys()
+        if isinstance(value, dict) and isinstance(base.get(key), dict) and not _PRICE.issubset(base[key])
         else value
         for key, value in over.items()
     }

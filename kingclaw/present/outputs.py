@@ -14,6 +14,7 @@ from proto.deliverables import ANSWER, DELIVERABLES
 from proto.diff import StateDiff
 
 _CHOICES = {"trend", "confidence", "direction", "assessment", "verdict", "placement", "database"}
+_DOUBTS = ("unsupported", "unseen")
 # Background to a decision, of which a short view keeps these fields. Other types are never shortened.
 _SHORT = {
     "briefing": {"summary", "gaps"},
@@ -24,8 +25,9 @@ _SHORT = {
 
 def describe(kind: str, content: dict[str, Any], company: Company, *, whole: bool) -> list[Part]:
     words, parts = company.words, _describe(kind, content, company, whole)
-    if unsupported := content.get("unsupported"):
-        parts.insert(0, Fact(words("field.unsupported"), words("mark.list").join(unsupported)))
+    for name in _DOUBTS:  # first, so that no length of text can push them off a card
+        if doubtful := content.get(name):
+            parts.insert(0, Fact(words(f"field.{name}"), words("mark.list").join(doubtful)))
     return parts
 
 
@@ -55,7 +57,7 @@ def _describe(kind: str, content: dict[str, Any], company: Company, whole: bool)
     return [
         part
         for name, value in content.items()
-        if name in wanted and name not in ("sources", "unsupported", "charts") and value not in (None, [])
+        if name in wanted and name not in ("sources", "charts", *_DOUBTS) and value not in (None, [])
         for part in _field(name, value, company)
     ]
 

@@ -114,8 +114,8 @@ async def test_code_lists_a_reports_sources_and_marks_an_invented_address(
     page, story = flow.result.content["consulted"]
     assert page.endswith(f"2024-06-11 · {url}") and story.startswith("春茶上市 · 茶訊")
     assert flow.result.content["unseen"] == ["https://made-up.example/share"]
-    print(shown := await kingclaw.text("tasks", "flow", "show", flow.id))
-    assert "查閱的來源" in shown
+    shown = await kingclaw.text("tasks", "flow", "show", flow.id)
+    assert shown.index("沒出現過的網址") < shown.index("新茶開賣") < shown.index("查閱的來源")
 
 
 async def test_a_rehearsed_briefing_is_made_of_what_the_sources_said(rehearsing, sources, office):
