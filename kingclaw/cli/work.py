@@ -122,5 +122,8 @@ async def _start(
 async def _save_charts(visit: Visit, flow: Flow) -> None:
     charts = flow.result.content.get("charts", []) if flow.result else []
     for number, png in enumerate(await visit.link.log.blobs(charts), 1):
-        write_file(path := visit.settings.home / "charts" / f"{flow.id}-{number}.png", png)
-        visit.terminal.line(visit.company.words("figure.chart_saved", path=path))
+        try:
+            write_file(path := visit.settings.home / "charts" / f"{flow.id}-{number}.png", png)
+            visit.terminal.line(visit.company.words("figure.chart_saved", path=path))
+        except BadInput as error:  # in a container the home is read-only, and the work is still done
+            visit.terminal.line(str(error), "yellow")

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 from aiohttp import web
 
-from tests.support.model import Held, hang, say, submit, verdict
+from tests.support.model import Held, call, hang, say, submit, verdict
 from tests.support.shell import QUANT
 
 
@@ -137,6 +137,14 @@ async def test_backtest_takes_a_symbols_costs_and_shorting_rule_and_saves_a_char
     assert (kingclaw.folder / "out" / "chart.png").read_bytes().startswith(b"\x89PNG")
     refused = await kingclaw(*command, "BTC-USDT")
     assert refused.code == 1 and "cannot be sold short" in refused.err
+
+
+async def test_a_chart_that_cannot_be_saved_in_the_home_does_not_fail_the_work(kingclaw, model, idle_office):
+    idle_office.write("charts", "a file, where the folder would be")
+    query = "SELECT 'a' AS name, 1 AS amount"
+    model.script("data_analyst", call("draw_chart", query=query, shape="bar", title="Amounts"))
+    ran = await kingclaw("spawn", "data_analyst", "Draw.")
+    assert ran.code == 0 and "cannot write" in ran.out
 
 
 async def test_a_terminal_never_shows_a_line_glued_to_the_spinner(kingclaw, model):
