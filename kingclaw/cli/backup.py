@@ -16,7 +16,7 @@ from kingclaw.cli.runtime import Json, monitoring
 from kingclaw.cli.terminal import Terminal
 from kingclaw.cli.visit import read_company
 from kingclaw.company.loader import DEFAULTS, MAX_FILE_BYTES
-from kingclaw.errors import KingClawError
+from kingclaw.errors import BadInput, KingClawError
 from kingclaw.files import read_file, write_file
 from kingclaw.local.files import explained
 from kingclaw.log.backup import Backup, write_backup
@@ -44,8 +44,8 @@ async def backup(
     if nightly:
         await _every_night(settings, folder, keep)
         return
-    terminal = Terminal(read_company(settings), settings.command, json)
     path, events = await _back_up(settings, folder, keep)
+    terminal = _terminal(settings, json, f"the backup is in {path}")
     terminal.line(terminal.words("backup.saved", path=path, events=f"{events:,}"))
     terminal.value({"file": str(path), "events": events})
 
@@ -65,13 +65,21 @@ async def restore(file: Path, json: Json = False) -> None:
         if not path.is_file() or path.read_bytes() != content:
             left.append(name)
 
-    terminal = Terminal(read_company(settings), settings.command, json)
+    terminal = _terminal(settings, json, "the database is restored")
     words, at, events = terminal.words, saved.manifest.at, saved.manifest.events
     terminal.line(words("backup.restored", time=terminal.time(at), events=f"{events:,}", flows=len(flows)))
     terminal.line(words("backup.since"), "yellow")
     if left:
         terminal.line(words("backup.files_left", names=", ".join(left)), "yellow")
     terminal.value({"at": at, "events": events, "open_flows": flows, "files_not_restored": left})
+
+
+def _terminal(settings: Settings, json: bool, done: str) -> Terminal:
+    """Made last, so that a mistake in a company file neither stops the work nor hides that it is done."""
+    try:
+        return Terminal(read_company(settings), settings.command, json)
+    except BadInput as error:
+        raise BadInput(f"{done}, but {error}") from None
 
 
 async def _back_up(settings: Settings, folder: Path, keep: int | None) -> tuple[Path, int]:

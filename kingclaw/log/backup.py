@@ -26,6 +26,8 @@ from proto.ids import flow_stream
 
 _MANIFEST, _FILES = "backup.json", "company/"
 _CHUNK = 2**20
+# zipfile has no common error. A changed header reads as encryption, an unknown method or a bad offset.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 _TABLES = """
     SELECT relname::text, array_agg(attname::text ORDER BY attnum)
     FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
@@ -94,18 +96,22 @@ class Backup:
             archive = zipfile.ZipFile(path)
         except OSError as error:
             raise BadInput(f"cannot read {path}: {error.strerror}") from None
-        except zipfile.BadZipFile:
+        except _DAMAGE:
             raise BadInput(f"{path} is not a backup, or is cut short") from None
         try:
             with archive:
+                if member := archive.testzip():  # a file with a damaged name would else be passed over
+                    raise zipfile.BadZipFile(f"{member} fails its check")
                 yield cls(archive)
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, msgspec.DecodeError) as error:
+        except _DAMAGE as error:
             raise BadInput(
                 f"{path} is damaged or is not a backup, and nothing was restored: {error}"
             ) from None
 
     def files(self) -> dict[str, bytes]:
-        found = {n.removeprefix(_FILES): n for n in self._archive.namelist() if n.startswith(_FILES)}
+        # A backup that was unpacked and zipped again also lists its folders.
+        members = (n for n in self._archive.namelist() if n.startswith(_FILES) and not n.endswith("/"))
+        found = {member.removeprefix(_FILES): member for member in members}
         if any(PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts for name in found):
             raise BadInput("the backup names a file outside the home, so nothing was restored")
         return {name: self._archive.read(member) for name, member in found.items()}

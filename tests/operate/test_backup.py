@@ -1,3 +1,4 @@
+import shutil
 import zipfile
 from datetime import datetime
 from pathlib import Path
@@ -105,18 +106,50 @@ async def test_a_company_with_events_is_never_overwritten(office, save, database
     assert len(await office.events("company.paused")) == 1
 
 
-@pytest.mark.parametrize("harm", ["cut short", "one byte", "another zip", "a path outside"])
+HEADER_BYTES = {"version": (6, 255), "encrypted": (8, 1), "method": (10, 99), "another method": (10, 12)}
+
+
+@pytest.mark.parametrize("harm", ["cut short", "one byte", "another zip", "a path outside", *HEADER_BYTES])
 async def test_a_bad_backup_restores_nothing(save, new_database, harm):
     path = await save({"../outside.toml": b""} if harm == "a path outside" else {})
     content = bytearray(path.read_bytes())
     if harm == "one byte":
         content[content.index(b"tables/writers") + 50] ^= 0xFF
+    if harm in HEADER_BYTES:
+        offset, value = HEADER_BYTES[harm]
+        content[content.index(b"PK\1\2") + offset] = value
     path.write_bytes(content[:-100] if harm == "cut short" else content)
     if harm == "another zip":
         zipfile.ZipFile(path, "w").close()
     with pytest.raises(BadInput, match="backup"):
         await restore(path, new_database)
     assert contents(new_database) == {}
+
+
+async def test_a_company_file_with_a_damaged_name_is_not_passed_over(save, new_database):
+    path = await save({"company.toml": b""})
+    path.write_bytes(b"bompany/".join(path.read_bytes().rsplit(b"company/", 1)))
+    with pytest.raises(BadInput, match="damaged"):
+        await restore(path, new_database)
+
+
+async def test_a_backup_that_was_unpacked_and_zipped_again_has_the_same_files(save, tmp_path):
+    files = {"personas/creative.md": b"Be brief."}
+    shutil.unpack_archive(await save(files), tmp_path / "unpacked")
+    with Backup.open(Path(shutil.make_archive(tmp_path / "again", "zip", tmp_path / "unpacked"))) as backup:
+        assert backup.files() == files
+
+
+async def test_a_mistake_in_a_company_file_stops_neither_command(
+    idle_office, kingclaw, new_database, tmp_path
+):
+    idle_office.write("company.toml", "language = ")
+    said = (await kingclaw("backup", tmp_path / "backups")).err
+    [saved] = (tmp_path / "backups").iterdir()
+    assert str(saved) in said and "company.toml" in said
+    kingclaw.environ["KINGCLAW_DATABASE_URL"] = new_database
+    assert "the database is restored, but" in (await kingclaw("restore", saved)).err
+    assert contents(new_database)["writers"]
 
 
 async def test_old_backups_go_only_once_a_new_one_is_whole(kingclaw, servers, tmp_path):
