@@ -1,4 +1,5 @@
 # One server: see docs/deploy.md. Run ./make-secrets first.
+# With `format: raw`, a $ or # in a secret stays as it is, as it does in Kubernetes.
 name: kingclaw
 
 x-container: &container
@@ -35,6 +36,9 @@ services:
       POSTGRES_DB: kingclaw
       POSTGRES_USER: kingclaw_owner
       POSTGRES_PASSWORD: ${DATABASE_PASSWORD_OWNER:?run ./make-secrets first}
+      # As the embedded server sorts text. The image's default changes with its C library, which spoils indexes.
+      POSTGRES_INITDB_ARGS: --locale=C --locale-provider=builtin --builtin-locale=C.UTF-8 --encoding=UTF8 --auth-host=scram-sha-256
+    shm_size: 256m  # for parallel queries
     volumes: ["postgres:/var/lib/postgresql"]
     stop_grace_period: 60s
     healthcheck:
@@ -64,7 +68,7 @@ services:
   ceo:
     <<: *service
     command: [serve, ceo]
-    env_file: [company/settings.env, secrets/ceo.env]
+    env_file: [company/settings.env, {path: secrets/ceo.env, format: raw}]
     environment:
       KINGCLAW_LISTEN: "0.0.0.0:8080"
       KINGCLAW_DATABASE_URL: postgresql://kingclaw_ceo:${DATABASE_PASSWORD_CEO}@postgres:5432/kingclaw
@@ -73,7 +77,7 @@ services:
   agents:
     <<: *service
     command: [serve, agents]
-    env_file: [company/settings.env, secrets/agents.env]
+    env_file: [company/settings.env, {path: secrets/agents.env, format: raw}]
     environment:
       KINGCLAW_LISTEN: "0.0.0.0:8080"
       KINGCLAW_DATABASE_URL: postgresql://kingclaw_agents:${DATABASE_PASSWORD_AGENTS}@postgres:5432/kingclaw
@@ -82,7 +86,7 @@ services:
   memory:
     <<: *service
     command: [serve, memory]
-    env_file: [company/settings.env, secrets/memory.env]
+    env_file: [company/settings.env, {path: secrets/memory.env, format: raw}]
     environment:
       KINGCLAW_LISTEN: "0.0.0.0:8080"
       KINGCLAW_DATABASE_URL: postgresql://kingclaw_memory:${DATABASE_PASSWORD_MEMORY}@postgres:5432/kingclaw
@@ -99,7 +103,7 @@ services:
   discord:
     <<: *service
     command: [serve, discord]
-    env_file: [company/settings.env, secrets/discord.env]
+    env_file: [company/settings.env, {path: secrets/discord.env, format: raw}]
     environment:
       KINGCLAW_LISTEN: "0.0.0.0:8080"
       KINGCLAW_DATABASE_URL: postgresql://kingclaw_bridge:${DATABASE_PASSWORD_BRIDGE}@postgres:5432/kingclaw

@@ -116,8 +116,8 @@ class Pod:
         mounts = "|".join(map(re.escape, self.container.mounts))
         text = re.sub(rf'(?:^|(?<=[="]))(?:{mounts})\b', lambda path: str(self.path(path[0])), text)
         text = re.sub(r"@postgres[\w.]*:5432", f"@{self.node.postgres_address}", text)
-        text = re.sub(r"@(nats-\d)\.nats:", lambda name: f"@{self.node.address(name[1])}:", text)
-        if "@nats:" in text:  # the name of a headless service has an address for each pod
+        text = re.sub(r"@(nats-\d)\.nats-peers:", lambda name: f"@{self.node.address(name[1])}:", text)
+        if "@nats:" in text:  # the service leads to any of the pods
             text = ",".join(text.replace("@nats:", f"@{self.node.address(pod)}:") for pod in self.node.nats)
         return text.replace("0.0.0.0", self.ip)
 

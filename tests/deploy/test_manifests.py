@@ -158,6 +158,30 @@ def test_each_secret_is_only_where_it_is_needed(checkout, layout):
         assert holders(f"secret of {service}") == {service}
 
 
+def test_a_secret_reaches_its_service_as_it_was_written(checkout):
+    secret, services = "pa$word #1", ("agents", "ceo", "discord", "memory")
+    for service in services:
+        checkout.set(f"secrets/{service}.env", OWN=secret)
+    pods, composed = containers(checkout.render("small")), checkout.compose()
+    for service in services:
+        assert pods[service].env["OWN"] == secret
+        assert composed[service]["environment"]["OWN"] == secret.replace("$", "$$")  # as `config` prints it
+
+
+def test_a_figure_on_a_dashboard_is_of_now_and_counts_a_dead_process(tmp_path):
+    """Over a range, Grafana would go on showing the last value of a service that has died."""
+    boards = [json.loads(path.read_text()) for path in ROOT.glob("deploy/monitoring/*.json")]
+    figures = {
+        p["title"]: p["targets"][0] for board in boards for p in board["panels"] if p["type"] == "stat"
+    }
+    assert all(target["instant"] for target in figures.values())
+    dead = {"series": 'up{job="kingclaw"}', "values": "0"}
+    counted = {"expr": figures["Processes not ready"]["expr"], "exp_samples": [{"labels": "{}", "value": 1}]}
+    cases = {"tests": [{"interval": "1m", "input_series": [dead], "promql_expr_test": [counted]}]}
+    (tmp_path / "cases.yaml").write_text(yaml.safe_dump(cases))
+    output(promtool(), "test", "rules", tmp_path / "cases.yaml")
+
+
 @pytest.mark.parametrize("overlay", OVERLAYS)
 def test_a_restart_of_everything_at_once_fits_the_default_limit_of_connections(checkout, overlay):
     objects, most = checkout.render(overlay), 0

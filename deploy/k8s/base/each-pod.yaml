@@ -7,6 +7,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
+      shareProcessNamespace: true  # so that the pod's first process reaps what a stopped command leaves
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001

@@ -1,18 +1,28 @@
+# Clients reach only a server that is ready.
 apiVersion: v1
 kind: Service
 metadata: {name: nats}
 spec:
-  clusterIP: None
-  publishNotReadyAddresses: true  # the members of a cluster must find each other before any is ready
   selector: {app.kubernetes.io/name: nats}
   ports:
     - {name: client, port: 4222}
+---
+# The members of a cluster must find each other before any is ready.
+apiVersion: v1
+kind: Service
+metadata: {name: nats-peers}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/name: nats}
+  ports:
+    - {name: route, port: 6222}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: nats}
 spec:
-  serviceName: nats
+  serviceName: nats-peers
   podManagementPolicy: Parallel
   selector: {matchLabels: {app.kubernetes.io/name: nats}}
   template:

@@ -35,6 +35,9 @@ spec:
             - {name: POSTGRES_USER, value: kingclaw_owner}
             - name: POSTGRES_PASSWORD
               valueFrom: {secretKeyRef: {name: database, key: DATABASE_PASSWORD_OWNER}}
+            # As the embedded server sorts text. The image's default changes with its C library, which spoils indexes.
+            - name: POSTGRES_INITDB_ARGS
+              value: --locale=C --locale-provider=builtin --builtin-locale=C.UTF-8 --encoding=UTF8 --auth-host=scram-sha-256
           ports:
             - {name: postgres, containerPort: 5432}
           # No liveness probe: Postgres exits if it cannot go on, and a long recovery must not be cut short.
@@ -50,9 +53,11 @@ spec:
             - {name: data, mountPath: /var/lib/postgresql}
             - {name: socket, mountPath: /var/run/postgresql}
             - {name: tmp, mountPath: /tmp}
+            - {name: shm, mountPath: /dev/shm}
       volumes:
         - {name: socket, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
+        - {name: shm, emptyDir: {medium: Memory, sizeLimit: 256Mi}}  # for parallel queries
   volumeClaimTemplates:
     - metadata: {name: data}
       spec:

@@ -17,6 +17,6 @@ spec:
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
             - name: ROUTES
               value: >-
-                ["nats://route:$(NATS_PASSWORD_ROUTE)@nats-0.nats:6222",
-                "nats://route:$(NATS_PASSWORD_ROUTE)@nats-1.nats:6222",
-                "nats://route:$(NATS_PASSWORD_ROUTE)@nats-2.nats:6222"]
+                ["nats://route:$(NATS_PASSWORD_ROUTE)@nats-0.nats-peers:6222",
+                "nats://route:$(NATS_PASSWORD_ROUTE)@nats-1.nats-peers:6222",
+                "nats://route:$(NATS_PASSWORD_ROUTE)@nats-2.nats-peers:6222"]
