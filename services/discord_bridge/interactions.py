@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager
-from typing import Any
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, cast
 
 import discord
 import structlog
@@ -40,7 +40,11 @@ class Interactions:
         self._pressing = asyncio.Lock()  # the second half of a double click sees what the first did
 
     def add_commands(self, bot: Bot) -> None:
-        words, run = self._words, self._command
+        words = self._words
+
+        async def run(interaction: discord.Interaction, command: Command) -> None:
+            with _unless_cut_off(interaction):
+                await self._command(interaction, command)
 
         @bot.tree.command(description=words("slash.status"))
         async def status(interaction: discord.Interaction) -> None:
@@ -61,6 +65,10 @@ class Interactions:
             await run(interaction, Command("discuss", topic.strip(), members=teams))
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
+        with _unless_cut_off(interaction):
+            await self._on_component(interaction)
+
+    async def _on_component(self, interaction: discord.Interaction) -> None:
         data: dict[str, Any] = dict(interaction.data or {})
         if (custom_id := data.get("custom_id")) is None:
             return  # a slash command, which the tree handles
@@ -112,7 +120,8 @@ class Interactions:
                 await self._outbox.add(f"reply:{message.id}", str(message.channel.id), *posts)
                 await self._outbox.edit(key, replace(post, buttons=()))
             elif message.flags.ephemeral:
-                await interaction.edit_original_response(content=posts[0].content, view=None)
+                with _unless_cut_off(interaction):
+                    await interaction.edit_original_response(content=posts[0].content, view=None)
             else:
                 await self._whisper(interaction, reply)
 
@@ -154,13 +163,24 @@ class Interactions:
     async def _whisper(self, interaction: discord.Interaction, reply: Reply) -> None:
         """Only he sees it, and it leaves nothing in the channel."""
         for post in await posts_of(reply, self._company, self._link.log):
-            await interaction.followup.send(
-                post.content,
-                view=view_of(post.buttons) if post.buttons else discord.utils.MISSING,
-                files=await attached_files(post) or discord.utils.MISSING,
-                ephemeral=True,
-                suppress_embeds=True,
-            )
+            with _unless_cut_off(interaction):
+                await interaction.followup.send(
+                    post.content,
+                    view=view_of(post.buttons) if post.buttons else discord.utils.MISSING,
+                    files=await attached_files(post) or discord.utils.MISSING,
+                    ephemeral=True,
+                    suppress_embeds=True,
+                )
+
+
+@contextmanager
+def _unless_cut_off(interaction: discord.Interaction) -> Iterator[None]:
+    """An answer that Discord does not take is lost, and must not make what was done look as if it failed."""
+    try:
+        with cast(Bot, interaction.client).reaching():
+            yield
+    except (Unavailable, discord.NotFound) as error:  # NotFound: it came too late
+        logger.warning("discord_answer_lost", error=str(error))
 
 
 def _heard(interaction: discord.Interaction, key: object) -> Heard:

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import time
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -23,7 +24,7 @@ class Faults:
     def __init__(self, cluster, discord, model, client, random, pace):
         self._cluster, self._discord, self._client = cluster, discord, client
         self._model, self._random, self._pace = model, random, pace
-        self._under_way = {}
+        self._turns = defaultdict(asyncio.Lock)
         self.record = []
 
     async def strike(self, more):
@@ -34,11 +35,15 @@ class Faults:
                 for kind, target, cause, seconds in self._deck():
                     if not (first or more()):
                         break
-                    if earlier := self._under_way.get(target):
-                        await earlier
-                    self._under_way[target] = group.create_task(self._apply(kind, target, cause, seconds))
+                    if first or not self._turns[target].locked():
+                        group.create_task(self._in_turn(kind, target, cause, seconds))
                     await asyncio.sleep(self._random.uniform(0, 2 * self._pace.gap))
                 first = False
+
+    async def _in_turn(self, kind, target, cause, seconds):
+        """Faults overlap, but not on one target."""
+        async with self._turns[target]:
+            await self._apply(kind, target, cause, seconds)
 
     async def _apply(self, kind, target, cause, seconds):
         if target.startswith("agents"):  # a worker is struck in the middle of a call, if one comes soon

@@ -284,3 +284,14 @@ async def test_a_replica_that_has_yet_to_notice_its_lock_is_lost_posts_nothing(
     await idle_desk.start("next")
     await idle_desk.settle()
     assert len(fake.posts("approvals")) == 1
+
+
+async def test_a_command_that_worked_is_not_called_broken_when_its_answer_is_lost(desk, fake, model):
+    model.script("secretary", hang)
+    flow = await desk.office.client.spawn("secretary", "等")
+    fake.fail(status=404, on="POST /webhooks/")  # as when the interaction has expired
+    with capture_logs() as logs:
+        await fake.chairman.slash("stop", "dashboard", task=flow.id)
+        await until(lambda: any(log["event"].startswith("discord_") for log in logs))
+    assert (await desk.office.client.flow(flow.id)).status == "cancelled"
+    assert next(log["event"] for log in logs if log["event"].startswith("discord_")) == "discord_answer_lost"
