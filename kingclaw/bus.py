@@ -204,6 +204,8 @@ class Bus:
         finally:
             for each in tries:
                 each.cancel()
+                # One whose refusal has just come in swallows that, and asyncio would report it as unseen.
+                each.add_done_callback(lambda over: over.cancelled() or over.exception())
 
     @asynccontextmanager
     async def serve_privately(self, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:
