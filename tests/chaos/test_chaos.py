@@ -69,7 +69,8 @@ def falsifications(record):
     ]
     review = next(event for event in reversed(passed) if event.body.type == "review")
     forged = delivery._replace(body=delivery.body + b" ")
-    yield GATES, "objects", rewritten(review, output={"verdict": "block"})
+    # The auditor says that the review objects, or that its work has not passed, whichever it meets first.
+    yield GATES, f"flow {packet.flow}, at", rewritten(review, output={"verdict": "block"})
     yield GATES, "he never ordered", diary(ordered=set())
     yield GATES, "had not approved those bytes", replace(record, deliveries=[forged])
     yield (
