@@ -13,6 +13,8 @@ from tests.log.writing import everything, note, started, write
 @pytest.fixture
 async def jetstream(bus):
     jetstream = bus.connection.jetstream()
+    with suppress(nats.js.errors.NotFoundError):  # the server is shared with the tests before
+        await jetstream.delete_stream(EVENTS_STREAM)
     yield jetstream
     with suppress(nats.js.errors.NotFoundError):
         await jetstream.delete_stream(EVENTS_STREAM)
