@@ -67,7 +67,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--flows", type=int, default=200, help="in each round, 50 at once")
+    parser.add_argument("--flows", type=int, default=150, help="in each round, 50 at once")
     parser.add_argument("--only", nargs="+", choices=SIDES, default=[*SIDES])
     options = parser.parse_args()
     figures = asyncio.run(compare(options.only, options.rounds, options.flows))
