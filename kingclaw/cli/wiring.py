@@ -1,9 +1,10 @@
 """Starts services. Each imports its code only when asked for, so a process loads only what it runs."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
@@ -104,14 +105,6 @@ async def memory(servers: Servers, company: Company, *, private: bool = False) -
 
 
 @asynccontextmanager
-async def memory_unless_up(servers: Servers, company: Company, link: Link) -> AsyncIterator[None]:
-    """For the length of one command."""
-    up = await link.bus.is_up(subjects.MEMORY_SERVICE)
-    async with nullcontext() if up else memory(servers, company, private=True):
-        yield
-
-
-@asynccontextmanager
 async def scheduler(servers: Servers, company: Company, *, private: bool = False) -> AsyncIterator[Link]:
     from services.scheduler.service import scheduler_service
 
@@ -120,11 +113,20 @@ async def scheduler(servers: Servers, company: Company, *, private: bool = False
 
 
 @asynccontextmanager
-async def scheduler_unless_up(servers: Servers, company: Company, link: Link) -> AsyncIterator[None]:
+async def _unless_up(
+    name: str,
+    start: Callable[..., AbstractAsyncContextManager[Link]],
+    servers: Servers,
+    company: Company,
+    link: Link,
+) -> AsyncIterator[None]:
     """For the length of one command."""
-    up = await link.bus.is_up(subjects.SCHEDULER_SERVICE)
-    async with nullcontext() if up else scheduler(servers, company, private=True):
+    async with nullcontext() if await link.bus.is_up(name) else start(servers, company, private=True):
         yield
+
+
+memory_unless_up = partial(_unless_up, subjects.MEMORY_SERVICE, memory)
+scheduler_unless_up = partial(_unless_up, subjects.SCHEDULER_SERVICE, scheduler)
 
 
 @asynccontextmanager

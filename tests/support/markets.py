@@ -13,6 +13,7 @@ from aiohttp import web
 
 from kingclaw.market.instruments import resolve
 from kingclaw.market.prices import read_prices
+from tests.support.loopback import loopback
 
 HOSTS = {
     "query2.finance.yahoo.com": "yahoo",
@@ -208,11 +209,6 @@ class FakeMarkets:
     async def serving(self):
         app = web.Application()
         app.add_routes(self.routes())
-        runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
-        await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
-        try:
+        async with loopback(app, handler_cancellation=True) as url:
+            self.url = url
             yield self
-        finally:
-            await runner.cleanup()

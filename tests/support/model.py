@@ -15,6 +15,8 @@ from itertools import count
 
 from aiohttp import web
 
+from tests.support.loopback import loopback
+
 HOLD = "def on_bar(bar):\n    return 1\n"
 
 WORK = {
@@ -241,14 +243,9 @@ class ScriptedModel:
     async def serving(self):
         app = web.Application(client_max_size=2**27)
         app.add_routes([web.post(f"/v1/{path}", self._answer) for path in ("responses", "chat/completions")])
-        runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
-        await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
-        try:
+        async with loopback(app, handler_cancellation=True) as url:
+            self.url = f"{url}/v1"
             yield self
-        finally:
-            await runner.cleanup()
 
 
 def pay(**changes):

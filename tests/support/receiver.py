@@ -10,6 +10,7 @@ from typing import NamedTuple, get_args
 from aiohttp import web
 
 from proto.plan import ApprovalKind
+from tests.support.loopback import loopback
 
 SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
 
@@ -58,11 +59,6 @@ class Receiver:
     async def serving(self):
         app = web.Application()
         app.router.add_route("*", "/{kind}", self._answer)
-        runner = web.AppRunner(app, shutdown_timeout=0.01)
-        await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
-        try:
+        async with loopback(app) as url:
+            self.url = url
             yield self
-        finally:
-            await runner.cleanup()
