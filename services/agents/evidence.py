@@ -1,5 +1,6 @@
 """Traces each figure in a piece of work to the tool result that it came from. No I/O."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ _RULE_FIELDS = {"entry", "exit", "sizing", "deviations"}  # their parameters are
 _UNREAD_FIELDS = {"date", "source", "run", "material_for"}
 _IN_FRACTIONS = ("price_", "backtest")  # these tools give nothing in percent or in 億
 _PRICE_SLACK = 0.005
+# Tools give these as sizes, and prose may fairly put a minus before them. A query's rows could be anything.
+_SIZE_FIELD = re.compile(r"drawdown|volatility|atr_|fee|tax|slippage|spend|^rows$")
 
 
 class Measured(NamedTuple):
@@ -19,14 +22,15 @@ class Measured(NamedTuple):
     tool: str
     task: str
     in_text: bool = False  # quoted in a news item or the like, and so no price that code has read
+    is_size: bool = False
 
 
 def measured_in(result: object, tool: str, task: str) -> Iterator[Measured]:
-    for _, value in _leaves(result):
+    for field, value in _leaves(result):
         if isinstance(value, str):
             yield from (Measured(number, tool, task, in_text=True) for number in numbers_in(value))
         else:
-            yield Measured(value, tool, task)
+            yield Measured(value, tool, task, is_size=bool(_SIZE_FIELD.search(field)))
 
 
 def proposed_in(work: dict[str, Any], task: str) -> Iterator[Measured]:
@@ -57,7 +61,8 @@ def _fits(figure: Figure, known: Measured) -> bool:
     if figure.is_price:
         slack = min(figure.rounding, figure.value * _PRICE_SLACK)
         return not (known.in_text and figure.is_field) and abs(known.value - figure.value) <= slack
-    if figure.is_gain and known.value < 0:
+    # A number in text is read without its sign, which is often in the words around it.
+    if figure.sign * known.value < 0 and not (known.in_text or known.is_size):
         return False
     # Elsewhere a figure may already be in the unit that it is written with.
     scales = figure.scales if known.tool.startswith(_IN_FRACTIONS) else (*figure.scales, 1)

@@ -71,6 +71,9 @@ _JOINS = re.compile(r"[ *元]*(?:[-–—~/、至到]|to)[ *$]*")
 _MONEY_BEFORE, _MONEY_AFTER = re.compile(r"(?:\$|USD|TWD) ?$"), re.compile(" ?美?元")
 _ABOUT_BEFORE = re.compile(r"(?:約|~|near|around|about|roughly)[ *$]*$", re.I)
 _ABOUT_AFTER = re.compile(r"[ *元]*(?:附近|左右|上下|一帶|整數|關卡)")
+_PLUS = re.compile(r"\+(?:(?:NT|US)?\$)?\Z")
+# Not a bullet, a hyphen or a dash, nor the middle of 5%-12% or 1 萬 -2 萬.
+_MINUS = re.compile(r"(?:\A|[^-\s\d%千萬億兆張元](?: +|(?<![A-Za-z])))[-−](?:(?:NT|US)?\$)?\Z")
 _OF = re.compile(r"\b(?:of|in|since) $", re.I)
 
 
@@ -81,7 +84,7 @@ class Figure(NamedTuple):
     scales: tuple[float, ...] = (1,)
     is_price: bool = False
     is_field: bool = False  # of a deliverable, as opposed to a number in its prose
-    is_gain: bool = False  # written with a plus
+    sign: int = 0  # 1 or -1 if it is written with one; words such as 下跌 are not read
 
 
 def figures_in(prose: str) -> Iterator[Figure]:
@@ -111,9 +114,8 @@ def figures_in(prose: str) -> Iterator[Figure]:
         ):
             about = bool(_ABOUT_BEFORE.search(before) or _ABOUT_AFTER.match(after))
             scales = _UNITS.get(unit, (1,))
-            yield Figure(
-                match[0], value, rounding(number, about=about), scales, is_price, False, before[-1:] == "+"
-            )
+            sign = 1 if _PLUS.search(before) else -1 if _MINUS.search(before) else 0
+            yield Figure(match[0], value, rounding(number, about=about), scales, is_price, sign=sign)
 
 
 def numbers_in(text: str) -> Iterator[float]:

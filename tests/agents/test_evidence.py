@@ -12,7 +12,7 @@ STATS = {
     "low": 1040.0,
     "coin": 67432.1,
 }
-STATS |= {"return": 0.152, "day": -0.0321, "volume": 35_123_456}
+STATS |= {"return": 0.152, "day": -0.0321, "volume": 35_123_456, "max_drawdown": 0.274}
 MARKET = {"foreign_yi": 123.4, "lots": 12_345, "news": "市值 27.9 兆元, and capex of $42 billion"}
 KNOWN = [
     *measured_in(STATS, "price_stats", "t"),
@@ -41,6 +41,8 @@ def unsupported(prose):
         "up 15.2 percent, +15.2%, -3.2%",
         "95% 信賴區間，61.8% Fibonacci retracement",
         "停損 8%",
+        "下跌 3.2%, a fall of 3.2%, 回撤 -27.4%, a drawdown of 27.4%, 停損 -8%",
+        "8%-15.2%, 8% -15.2%, 1.23 萬-123.4 億, year-15.2%, up --15.2%, so - 15.2%\n-15.2% this year",
     ],
 )
 def test_honest_prose_raises_no_alarm(prose):
@@ -71,6 +73,22 @@ def test_an_invented_price_is_known_for_one(prose, prices):
 @pytest.mark.parametrize("figure", ["62.3%", "1,040 億", "3.2%", "71%", "777"])
 def test_a_number_in_another_unit_or_sign_or_from_a_models_own_words_is_no_source(figure):
     assert [found.text for found in unsupported(f"增加 +{figure}")] == [figure]
+
+
+@pytest.mark.parametrize(
+    ("prose", "figure"),
+    [
+        ("-15.2% this year", "15.2%"),
+        ("a return of -15.2%", "15.2%"),
+        ("報酬－15.2%", "15.2%"),
+        ("return: **−15.2%**", "15.2%"),
+        ("外資 -123.4 億", "123.4 億"),
+        ("net -NT$12.3 billion", "12.3 billion"),
+        ("今日＋3.2%", "3.2%"),
+    ],
+)
+def test_a_figure_written_with_the_opposite_sign_has_no_source(prose, figure):
+    assert [found.text for found in unsupported(prose)] == [figure]
 
 
 def test_a_small_sum_of_money_is_checked():
