@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 import pytest
+from structlog.testing import capture_logs
 
 from kingclaw.errors import BadInput
 from kingclaw.market.backtest import Result
@@ -109,6 +110,23 @@ async def test_the_held_out_score_is_in_the_packet_and_reaches_no_model_or_memor
     )
     assert str(tested["total_return"]) in seen
     assert str(held_out["total_return"]) not in seen and "deflated_sharpe" not in seen
+
+
+async def test_a_crash_on_a_held_out_bar_tells_its_cause_to_the_operator_alone(office, model):
+    tell = "seen = []\ndef on_bar(bar):\n    seen.append(bar)\n    if len(seen) == 300:\n"
+    tell += "        raise ValueError('it ' + 'closed at ' + str(bar['close']))\n    return 1\n"
+    model.script("quant_engineer", call("backtest", code=tell), usual)
+    with capture_logs() as logs:
+        flow = await office.quant()
+    assert (flow.escalation.step, flow.escalation.cause) == ("holdout", "failed")
+    [cause] = [line["error"] for line in logs if line["event"] == "holdout_failed"]
+    assert "it closed at" in cause and "line 5" in cause
+
+    model.script("secretary", call("flow_status", flow=flow.id))
+    await office.client.send("secretary", "And?")
+    seen = json.dumps([request.messages for request in model.requests])
+    assert "breaks on the held-out prices" in seen
+    assert "it closed at" not in seen and "on the bar of" not in seen
 
 
 async def test_every_distinct_strategy_on_a_symbol_is_counted_across_flows(office, model):

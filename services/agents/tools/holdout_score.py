@@ -1,9 +1,10 @@
 import math
 
 import msgspec
+import structlog
 
 from kingclaw.errors import BadInput
-from kingclaw.market.backtest import Result, StrategyError, backtest_with_curve
+from kingclaw.market.backtest import Result, backtest_with_curve
 from kingclaw.market.deflation import deflated_sharpe
 from kingclaw.market.holdout import holdout_start, score_since
 from kingclaw.views.dossier import load_dossier
@@ -18,6 +19,8 @@ _TRIALS = """
     FROM events
     WHERE type = 'task.strategy_tried' AND data ->> 'symbol' = %s AND rehearsal = %s
     ORDER BY data ->> 'fingerprint', position DESC"""
+
+logger = structlog.get_logger()
 
 
 class Score(msgspec.Struct):
@@ -40,8 +43,13 @@ async def holdout_score(context: ToolContext) -> Score:
         whole, curve = await in_sandbox(instrument, backtest_with_curve, code, prices)
         start = holdout_start(prices)
         held_out = (await in_sandbox(instrument, score_since, code, prices, start))[0] if start else None
-    except StrategyError as error:
-        raise BadInput(f"the strategy breaks on the held-out prices: {error}") from None
+    except BadInput as error:
+        # Models read a flow's failures, and a strategy can put any bar that it has seen into its error.
+        logger.warning("holdout_failed", flow=context.flow.flow, error=str(error))
+        raise BadInput(
+            "the strategy breaks on the held-out prices. The cause could reveal them, so it is only in the "
+            "process's log, as holdout_failed"
+        ) from None
     rows = await context.log.database.query(_TRIALS, [instrument.symbol, context.flow.rehearsal])
     tested = msgspec.convert(work.content["figures"], Result)
     # A trial on a few weeks has a wild ratio, whose noise would otherwise count against every later strategy.
