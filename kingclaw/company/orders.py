@@ -84,7 +84,7 @@ def check_order(name: str, company: Company, tools: Collection[str]) -> None:
         except KingClawError as error:
             raise BadInput(f"step {step.id!r}: {error}") from None
     _check_no_approval_races_a_review(order, upstream)
-    _check_trigger(order, company)
+    _check_trigger(order)
     if order.dated_by:
         require("step", order.dated_by.partition(".")[0], steps)
 
@@ -94,7 +94,7 @@ def step_filled_by_trigger(order: Order, company: Company) -> OrderStep | None:
     return next((step for step in spawns if company.roles[step.spawn or ""].deliverable == order.on), None)
 
 
-def _check_trigger(order: Order, company: Company) -> None:
+def _check_trigger(order: Order) -> None:
     needed = {n for step in order.steps for n in [*step.reviews, *(step.packet or {}).values(), step.revise]}
     for step in order.steps:
         if step.when and (not order.on or step.id in needed):

@@ -52,13 +52,6 @@ def score_since(
     return score(prices, positions, costs, first=first, bars_per_year=bars_per_year)
 
 
-def latest_position(
-    code: str, prices: Prices, stop: threading.Event | None = None, *, can_short: bool = True
-) -> float:
-    """The position that `code` wants at the open after the last bar."""
-    return wanted_positions(code, prices.bars, stop, can_short=can_short)[-1]
-
-
 def _bars_before(prices: Prices, day: date) -> int:
     return bisect_left(prices.bars, day, key=lambda bar: bar.day)
 

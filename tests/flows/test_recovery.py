@@ -8,7 +8,7 @@ from kingclaw.errors import Conflict
 from services.ceo.shell import Flows
 from tests.support.model import Held, ask, hang, usual
 
-BULL, BEAR = "bullish_researcher", "bearish_researcher"
+BEAR = "bearish_researcher"
 
 
 async def test_a_result_that_the_ceo_service_missed_moves_the_flow_on_once(office, model):

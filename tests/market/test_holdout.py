@@ -7,7 +7,7 @@ from kingclaw.errors import BadInput
 from kingclaw.market.backtest import StrategyError, backtest, score
 from kingclaw.market.bars import Prices
 from kingclaw.market.costs import Costs
-from kingclaw.market.holdout import holdout_start, latest_position, score_since
+from kingclaw.market.holdout import holdout_start, score_since
 
 FREE = Costs()
 HOLD = "def on_bar(bar): return 1"
@@ -69,8 +69,8 @@ def test_one_bar_can_be_scored_and_none_cannot(series):
         score_since(HOLD, prices, date(2024, 1, 3), FREE)
 
 
-def test_the_latest_position_follows_the_last_bar(series):
-    assert [latest_position(THIRD_BAR_ON, series([10] * count)) for count in (2, 3)] == [0, 1]
+def test_the_final_position_follows_the_last_bar(series):
+    assert [backtest(THIRD_BAR_ON, series([10] * count), FREE).final_position for count in (2, 3)] == [0, 1]
 
 
 def test_every_way_to_run_a_strategy_keeps_the_shorting_rule(series):
@@ -78,7 +78,6 @@ def test_every_way_to_run_a_strategy_keeps_the_shorting_rule(series):
     for run in (
         lambda: backtest(short, prices, FREE, can_short=False),
         lambda: score_since(short, prices, date(2024, 1, 2), FREE, can_short=False),
-        lambda: latest_position(short, prices, can_short=False),
     ):
         with pytest.raises(StrategyError, match="cannot be sold short"):
             run()

@@ -138,12 +138,12 @@ def _report(name, day):
     return {"tables": [_table(_TPEX_MARGIN, row) | {"summary": summary}]}
 
 
-def article(text, published=None, modified=None, title="法說會"):
+def article(text, published=None, modified=None):
     dates = {"published": published, "modified": modified}
     metas = "".join(f'<meta property="article:{k}_time" content="{v}">' for k, v in dates.items() if v)
     paragraphs = "".join(f"<p>{line}</p>" for line in text.splitlines())
     return (
-        f"<html><head><title>{title}</title>{metas}<script>track()</script></head><body>"
+        f"<html><head><title>法說會</title>{metas}<script>track()</script></head><body>"
         f'<nav><a href="/">Home</a></nav><article>{paragraphs}</article>'
         "<footer>Copyright</footer></body></html>"
     )

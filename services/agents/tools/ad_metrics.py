@@ -7,7 +7,7 @@ import msgspec
 from kingclaw.ads.columns import holds_ads
 from kingclaw.ads.lines import Export, Period
 from kingclaw.ads.overview import overview
-from kingclaw.ads.reading import read_rows
+from kingclaw.ads.reading import read_export, read_rows
 from kingclaw.ads.report import Report
 from kingclaw.ads.targets import Targets, read_targets
 from kingclaw.errors import BadInput
@@ -105,15 +105,11 @@ async def ad_metrics(
 
 def _read(content: bytes, name: str, expected: bool) -> Export | None:
     """None for an earlier file that is about something else."""
+    if expected:
+        return read_export(content, name)
+    try:
+        tables = read_tables(content)
+    except BadInput:
+        return None
     with naming(name):
-        try:
-            tables = read_tables(content)
-        except BadInput:
-            if expected:
-                raise
-            return None
-        return (
-            read_rows(only(tables, holds_ads), name).export
-            if expected or any(map(holds_ads, tables))
-            else None
-        )
+        return read_rows(only(tables, holds_ads), name).export if any(map(holds_ads, tables)) else None
