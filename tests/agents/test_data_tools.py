@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import TestServer as Server
 
 from kingclaw.ads.targets import read_targets
 from kingclaw.errors import BadInput
@@ -14,6 +13,7 @@ from kingclaw.views.files import earlier_tables
 from proto.flow_events import FlowStarted
 from proto.plan import FileRef, Plan
 from tests.support.ads import daily, meta
+from tests.support.loopback import loopback
 from tests.support.markets import daily_csv
 from tests.support.model import call
 
@@ -37,8 +37,8 @@ async def site():
 
     app = web.Application()
     app.router.add_get("/{path:.*}", answer)
-    async with Server(app, host="127.0.0.1") as server:
-        yield pages, f"http://127.0.0.1:{server.port}"
+    async with loopback(app) as url:
+        yield pages, url
 
 
 async def test_earlier_exports_count_once_and_stop_at_the_as_of_date(idle_office, model):

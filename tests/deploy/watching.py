@@ -8,6 +8,7 @@ from aiohttp import web
 
 from tests.deploy.checkout import ROOT
 from tests.deploy.programs import alertmanager, free_port, get, prometheus, running, until
+from tests.support.loopback import loopback
 
 MONITORING = ROOT / "deploy/monitoring"
 
@@ -45,20 +46,14 @@ class Watch:
         self.posts += (await request.json())["embeds"]
         return web.Response(status=204)
 
-    @asynccontextmanager
-    async def running(self):
+    def _configure(self, hook, manager):
         """Only the addresses and the waiting times differ from the shipped files."""
-        app, hook, manager = web.Application(), free_port(), f"127.0.0.1:{free_port()}"
-        app.router.add_post("/hook", self._post)
-        await (runner := web.AppRunner(app)).setup()
-        await web.TCPSite(runner, "127.0.0.1", hook).start()
-
         files = {name: shipped(name) for name in ("alerts.yaml", "alertmanager.yaml", "prometheus.yaml")}
         rules, routes, config = files.values()
         for rule in rules["groups"][0]["rules"]:
             rule.pop("for", None)
         routes["route"] |= {"group_wait": "0s", "group_interval": "1s"}
-        routes["receivers"][0]["discord_configs"][0]["webhook_url"] = f"http://127.0.0.1:{hook}/hook"
+        routes["receivers"][0]["discord_configs"][0]["webhook_url"] = hook
         config["global"] = {"scrape_interval": "3s", "evaluation_interval": "3s"}
         config["alerting"]["alertmanagers"][0]["static_configs"][0]["targets"] = [manager]
         config["scrape_configs"] = [
@@ -66,8 +61,14 @@ class Watch:
         ]
         for name, content in files.items():
             (self._folder / name).write_text(yaml.safe_dump(content))
-        self.discover()
-        try:
+
+    @asynccontextmanager
+    async def running(self):
+        app, manager = web.Application(), f"127.0.0.1:{free_port()}"
+        app.router.add_post("/hook", self._post)
+        async with loopback(app) as url:
+            self._configure(f"{url}/hook", manager)
+            self.discover()
             async with (
                 running(
                     self._folder / "alertmanager.log",
@@ -85,5 +86,3 @@ class Watch:
                 ),
             ):
                 yield self
-        finally:
-            await runner.cleanup()

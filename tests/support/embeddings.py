@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
+from tests.support.loopback import loopback
+
 TOPICS = [("槓桿", "leverage"), ("廣告", "advert"), ("部署", "deploy")]
 
 
@@ -40,12 +42,9 @@ class FakeEmbeddings:
     async def serving(self):
         app = web.Application()
         app.router.add_post("/v1/embeddings", self._embed)
-        runner = web.AppRunner(app)
-        await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
-        try:
-            yield self
-        finally:
-            self.open.set()
-            await runner.cleanup()
+        async with loopback(app) as url:
+            self.url = f"{url}/v1"
+            try:
+                yield self
+            finally:
+                self.open.set()

@@ -26,6 +26,7 @@ from tests.support.discord.guilds import (
 )
 from tests.support.discord.rest import PREFIX, Rest
 from tests.support.discord.users import User
+from tests.support.loopback import loopback
 
 
 class FakeDiscord:
@@ -53,17 +54,10 @@ class FakeDiscord:
         """Also points this process's discord.py here, and leaves it so: a stray client stays on loopback."""
         app = web.Application(client_max_size=2**27)
         app.add_routes([web.get("/gateway", self.gateway.serve), *self.rest.routes()])
-        runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
-        await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        address = f"127.0.0.1:{runner.addresses[0][1]}"
-        self.origin, self.gateway_url = f"http://{address}", f"ws://{address}/gateway"
-        self.url = self.origin + PREFIX
-        Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY = self.url, URL(self.gateway_url)
-        try:
+        async with loopback(app, handler_cancellation=True) as self.origin:
+            self.url, self.gateway_url = self.origin + PREFIX, f"ws{self.origin.removeprefix('http')}/gateway"
+            Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY = self.url, URL(self.gateway_url)
             yield self
-        finally:
-            await runner.cleanup()
 
     @property
     def environ(self):
@@ -164,8 +158,8 @@ class FakeDiscord:
             del self.channels[channel.id]
         self.gateway.dispatch("GUILD_DELETE", {"id": str(guild.id)}, "guilds")
 
-    def create_channel(self, name, guild=None):
-        return self.announce(Channel(normalised(name), guild=guild or self.guild))
+    def create_channel(self, name):
+        return self.announce(Channel(normalised(name), guild=self.guild))
 
     def create_thread(self, where, name):
         parent = self.channel(where)
