@@ -1,6 +1,7 @@
 """Small rules for text that comes from outside."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -19,7 +20,8 @@ def printable(text: str) -> str:
 def scrub(value: Any) -> Any:
     """Replace NUL and lone surrogates, which Postgres and the OpenAI SDK reject, anywhere in plain data."""
     if isinstance(value, str):
-        return _UNSTORABLE.sub("\ufffd", value)
+        plain = value.isascii() and "\x00" not in value
+        return value if plain else _UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, dict):
         return {scrub(key): scrub(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -29,6 +31,14 @@ def scrub(value: Any) -> Any:
 
 def to_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def storable(value: Any) -> str:
+    """JSON that Postgres accepts. Scrubbing walks every value, so it is left until it is needed."""
+    with suppress(UnicodeEncodeError):
+        if "\\u0000" not in (encoded := to_json(value)):
+            return encoded
+    return to_json(scrub(msgspec.to_builtins(value)))
 
 
 def clip(text: str, limit: int) -> str:

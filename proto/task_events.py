@@ -63,6 +63,7 @@ class ModelReplied(Body, frozen=True):
     raw: list[dict[str, Any]]  # the provider's own items, echoed back with their reasoning
     usage: Usage
     seconds: float
+    handed_in: bool = False  # `text` is left empty, since it is that of the `task.completed` which follows
 
 
 class ModelFailed(Body, frozen=True):

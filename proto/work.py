@@ -1,6 +1,7 @@
 """What a role is handed, and what the chairman is handed."""
 
 import hashlib
+import operator
 from typing import Any
 
 import msgspec
@@ -59,8 +60,7 @@ class Usage(Record, frozen=True, omit_defaults=False):
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
-        return Usage(*(a + b for a, b in pairs))
+        return Usage(*map(operator.add, msgspec.structs.astuple(self), msgspec.structs.astuple(other)))
 
 
 class PacketReview(Record, frozen=True, omit_defaults=False):

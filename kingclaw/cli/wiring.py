@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
@@ -72,12 +72,13 @@ async def agents(
         rehearsal_stack = await stack.enter_async_context(AsyncExitStack())
         starting = asyncio.Lock()
         stand_in: ModelEndpoint | None = None
+        configured = cache(lambda role: model_for(role, company, servers.settings))
 
         async def choose_model(role: str, rehearsal: bool) -> ModelEndpoint:
             """The flow's flag decides, so a real flow never falls back and a rehearsal is never billed."""
             nonlocal stand_in
             if not rehearsal:
-                return model_for(role, company, servers.settings)
+                return configured(role)
             from kingclaw.local.rehearsal import server
 
             async with starting:

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
-from uuid import uuid4
 
 import msgspec
 import psycopg
@@ -19,7 +18,8 @@ from psycopg import sql
 
 from kingclaw.errors import BadInput, Conflict, Unavailable
 from kingclaw.log import migrate
-from kingclaw.log.database import Connection, connect, first_line, is_outage
+from kingclaw.log.database import Connection, connect, first_line, is_outage, rows_of
+from kingclaw.log.store import NewEvent, append_item
 from kingclaw.text import to_json
 from proto.flow_events import FlowEnded, FlowRestored, FlowStarted
 from proto.ids import flow_stream
@@ -59,11 +59,11 @@ async def write_backup(url: str, target: IO[bytes], files: Mapping[str, bytes]) 
                 "SET search_path = public; SET DateStyle = ISO; SET extra_float_digits = 1"
             )
             await connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            [(at, events)] = await _rows(connection, "SELECT now(), coalesce(max(position), 0) FROM events")
+            [(at, events)] = await rows_of(connection, "SELECT now(), coalesce(max(position), 0) FROM events")
             applied = [
-                name for (name,) in await _rows(connection, "SELECT name FROM migrations ORDER BY name")
+                name for (name,) in await rows_of(connection, "SELECT name FROM migrations ORDER BY name")
             ]
-            manifest = Manifest(at, events, applied, dict(await _rows(connection, _TABLES)))
+            manifest = Manifest(at, events, applied, dict(await rows_of(connection, _TABLES)))
             with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
                 archive.writestr(_MANIFEST, to_json(manifest))
                 for name, content in files.items():
@@ -128,11 +128,11 @@ class Backup:
                     )
                 await migrate.apply(connection, applied, schema)
                 await connection.execute("SELECT pg_advisory_xact_lock(hashtext('kingclaw.append'))")
-                if await _rows(connection, "SELECT 1 FROM events LIMIT 1"):
+                if await rows_of(connection, "SELECT 1 FROM events LIMIT 1"):
                     raise Conflict("this company already has events; restore into a new home or database")
                 for table, columns in self.manifest.tables.items():
                     await self._load(connection, table, columns)
-                for table, column in await _rows(connection, _IDENTITIES):
+                for table, column in await rows_of(connection, _IDENTITIES):
                     restart = sql.SQL("SELECT setval(pg_get_serial_sequence({}, {}), max({})) FROM {}")
                     await connection.execute(
                         restart.format(table, column, *map(sql.Identifier, (column, table)))
@@ -160,19 +160,12 @@ class Backup:
         versions: dict[str, int] = dict(await cursor.fetchall())
         body = FlowRestored(self.manifest.at)
         appends = [
-            {
-                "stream": flow_stream(flow),
-                "expected": version,
-                "flow": flow,
-                "actor": "restore",
-                "rehearsal": False,
-                "events": [
-                    {"id": uuid4(), "type": body.TYPE, "schema_version": body.SCHEMA_VERSION, "data": body}
-                ],
-            }
+            append_item(
+                flow_stream(flow), version, [NewEvent(body)], flow=flow, actor="restore", rehearsal=False
+            )
             for flow, version in versions.items()
         ]
-        cursor = await connection.execute("SELECT outcome FROM append(%s::json)", [to_json(appends)])
+        cursor = await connection.execute("SELECT outcome FROM append(%s::jsonb)", [to_json(appends)])
         if any(outcome != "ok" for (outcome,) in await cursor.fetchall()):
             raise BadInput("restoring takes the login that owns the database; nothing was restored")
         return [*versions]
@@ -181,7 +174,3 @@ class Backup:
 def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:
     names = sql.SQL(", ").join(map(sql.Identifier, columns))
     return sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), names, sql.SQL(direction))
-
-
-async def _rows(connection: Connection, statement: str) -> list[psycopg.rows.TupleRow]:
-    return await (await connection.execute(statement)).fetchall()

@@ -82,6 +82,13 @@ async def connect(url: str) -> Connection:
         raise Unavailable(f"cannot connect to Postgres: {first_line(error)}") from None
 
 
+async def rows_of(
+    connection: Connection, statement: str, params: Params = (), prepare: bool | None = None
+) -> list[TupleRow]:
+    cursor = await connection.execute(statement, params, prepare=prepare)
+    return [] if cursor.rownumber is None else await cursor.fetchall()
+
+
 class Database:
     def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
         self._pool = pool
@@ -127,9 +134,11 @@ class Database:
         deadline = clock() + PATIENCE_SECONDS
         while True:
             try:
-                async with self._pool.connection(timeout=2) as connection:
-                    cursor = await connection.execute(statement, params, prepare=prepare)
-                    return await cursor.fetchall() if cursor.description else []
+                connection = await self._pool.getconn(timeout=2)
+                try:
+                    return await rows_of(connection, statement, params, prepare)
+                finally:
+                    await self._pool.putconn(connection)
             except psycopg.OperationalError as error:
                 if not is_outage(error):
                     raise

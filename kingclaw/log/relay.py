@@ -1,10 +1,13 @@
 """Copies every event to JetStream for outside listeners. Nothing of ours depends on that copy."""
 
 import asyncio
+from contextlib import suppress
 
 import msgspec
 import nats.errors
-from nats.js.api import PubAck, StreamConfig
+from nats.aio.msg import Msg
+from nats.aio.subscription import Subscription
+from nats.js.api import StreamConfig
 from nats.js.errors import NotFoundError
 
 from kingclaw.bus import Bus
@@ -22,45 +25,63 @@ _ACK_SECONDS = 5
 
 
 def relay(log: EventLog, bus: Bus) -> Consumer:
-    jetstream = bus.connection.jetstream()
-    room: int | None = None  # for one event; None until the stream is known to exist
-    receipts: list[asyncio.Future[PubAck]] = []
+    sending = _Sending(bus)
+    return Consumer("relay", log, sending.publish, settle=sending.settle)
 
-    async def publish(event: Event) -> None:
-        nonlocal room
+
+class _Receipt(msgspec.Struct):
+    error: dict[str, object] | None = None
+
+
+class _Sending:
+    """Counts JetStream's receipts in one inbox. The client's own way takes twice the CPU for each event."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+        self._inbox: Subscription | None = None  # None until the stream is known to exist
+        self._room = 0  # for one event
+        self._receipts: asyncio.Queue[Msg] = asyncio.Queue()
+        self._owed = 0
+
+    async def publish(self, event: Event) -> None:
         try:
-            if room is None:
-                limit = (await ensure_stream(bus)).max_msg_size or -1
-                room = bus.max_payload if limit < 0 else min(bus.max_payload, limit - _HEADER_BYTES)
+            inbox = self._inbox or await self._open()
             payload = msgspec.json.encode(event)
-            if len(payload) > room:
+            if len(payload) > self._room:
                 payload = msgspec.json.encode(msgspec.structs.replace(event, data=msgspec.Raw(b"null")))
             headers = {"Nats-Msg-Id": str(event.id)}
-            receipts.append(
-                await jetstream.publish_async(subjects.event(event.type), payload, headers=headers)
-            )
+            await self._bus.connection.publish(subjects.event(event.type), payload, inbox.subject, headers)
+            self._owed += 1
         except nats.errors.Error as error:
-            raise refused(error) from None
+            raise await self._refused(repr(error)) from None
 
-    async def settle() -> None:
+    async def settle(self) -> None:
         try:
             async with asyncio.timeout(_ACK_SECONDS):
-                for receipt in receipts:
-                    await asyncio.shield(receipt)  # or stopping would cancel it for the last catch-up too
-        except (nats.errors.Error, TimeoutError) as error:
-            raise refused(error) from None
-        receipts.clear()
+                while self._owed and self._inbox:
+                    reply = (await self._receipts.get()).data
+                    receipt = msgspec.json.decode(reply, type=_Receipt) if reply else None
+                    if receipt is None or receipt.error:
+                        raise await self._refused(receipt.error if receipt else "there is no stream")
+                    self._owed -= 1
+        except TimeoutError:
+            raise await self._refused("it did not answer") from None
 
-    def refused(error: Exception) -> Unavailable:
-        nonlocal room
-        room = None  # NATS may have been wiped
-        for receipt in receipts:
-            if not receipt.cancel() and not receipt.cancelled():
-                receipt.exception()  # seen, so that asyncio does not report it
-        receipts.clear()
-        return Unavailable(f"JetStream did not take an event: {error!r}")
+    async def _open(self) -> Subscription:
+        bus = self._bus
+        limit = (await ensure_stream(bus)).max_msg_size or -1
+        self._room = bus.max_payload if limit < 0 else min(bus.max_payload, limit - _HEADER_BYTES)
+        self._receipts = asyncio.Queue()
+        self._inbox = await bus.connection.subscribe(bus.connection.new_inbox(), cb=self._receipts.put)
+        return self._inbox
 
-    return Consumer("relay", log, publish, settle=settle)
+    async def _refused(self, cause: object) -> Unavailable:
+        """NATS may have been wiped. A new inbox also keeps late receipts from counting for other events."""
+        inbox, self._inbox, self._owed = self._inbox, None, 0
+        if inbox:
+            with suppress(nats.errors.Error):
+                await inbox.unsubscribe()
+        return Unavailable(f"JetStream did not take an event: {cause}")
 
 
 async def ensure_stream(bus: Bus) -> StreamConfig:

@@ -8,7 +8,7 @@ import psycopg
 from psycopg.rows import TupleRow
 
 from kingclaw.errors import Unavailable
-from kingclaw.log.database import Params, Query, connect, first_line, is_outage
+from kingclaw.log.database import Params, Query, connect, first_line, is_outage, rows_of
 from kingclaw.loop import stop
 
 CHECK_SECONDS = 1.0
@@ -24,8 +24,7 @@ async def while_sole_holder(url: str, name: str, work: Callable[[Query], Corouti
 
     async def held(statement: str, params: Params = (), /) -> list[TupleRow]:
         try:
-            cursor = await connection.execute(statement, params)
-            return await cursor.fetchall() if cursor.description else []
+            return await rows_of(connection, statement, params)
         except psycopg.Error as error:
             if not is_outage(error):
                 raise

@@ -1,20 +1,20 @@
 """Appending and reading events, and the files and long texts that they refer to by hash."""
 
-import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID, uuid4
 
 import msgspec
-import psycopg
 from cachetools import TTLCache
 
-from kingclaw.batching import Batched
+from kingclaw.batching import Batched, shared
 from kingclaw.errors import BadInput, KingClawError, NotFound
 from kingclaw.log.database import Database, Params
-from kingclaw.log.reading import COLUMNS, FlowReader, Wanted, event_from
-from kingclaw.text import scrub
+from kingclaw.log.reading import COLUMNS, Wanted, event_from, read
+from kingclaw.text import scrub, storable
 from proto import subjects
 from proto.budgets import TaskHeld
 from proto.events import Body, Event
@@ -23,6 +23,10 @@ from proto.flow_events import ActionEnded, ApprovalRequested, FlowEnded, FlowEsc
 MAX_APPEND_BYTES = 64 * 2**20
 MAX_BLOB_BYTES = 32 * 2**20
 PAGE = 500
+_BATCH_BYTES = 8 * 2**20
+_KEPT_BYTES, _KEPT_SECONDS = 64 * 2**20, 5
+
+State = TypeVar("State")
 
 Wake = Callable[[Iterable[str]], Awaitable[None]]
 # Is told of each committed append: its events, stream, flow and actor.
@@ -73,11 +77,16 @@ class NewEvent(msgspec.Struct, frozen=True):
     cause: UUID | None = None
 
 
-class _Pending(msgspec.Struct):
+class _Pending(NamedTuple):
     stream: str
     json: bytes
     types: list[str]
-    done: asyncio.Future[None]
+
+
+class _Folded(NamedTuple):
+    position: int
+    state: Any
+    size: int
 
 
 def text_hash(text: str) -> str:
@@ -92,12 +101,25 @@ def is_full(page: Sequence[Event]) -> bool:
     return len(page) == PAGE
 
 
-def _storable(item: object) -> bytes:
-    """JSON that Postgres accepts. Scrubbing walks every value, so it is left until it is needed."""
-    with suppress(UnicodeEncodeError):
-        if b"\\u0000" not in (encoded := msgspec.json.encode(item)):
-            return encoded
-    return msgspec.json.encode(scrub(msgspec.to_builtins(item)))
+def append_item(
+    stream: str, expected: int, events: Sequence[NewEvent], **fields: object
+) -> dict[str, object]:
+    """One item of what the SQL function `append` takes."""
+    return {
+        "stream": stream,
+        "expected": expected,
+        "events": [
+            {
+                "id": event.id,
+                "type": event.body.TYPE,
+                "schema_version": event.body.SCHEMA_VERSION,
+                "cause": event.cause,
+                "data": storable(event.body),
+            }
+            for event in events
+        ],
+        **fields,
+    }
 
 
 class EventLog:
@@ -105,13 +127,12 @@ class EventLog:
         self._observe = observe
         self.database = database
         self._wake = wake
-        self._streams = Batched(self._read_streams)
-        self._flows = FlowReader(database)
-        self._stored: TTLCache[str, bool] = TTLCache(
-            4096, 5
-        )  # the hashes of texts that need not be sent again
-        self._queue: list[_Pending] = []
-        self._committer: asyncio.Task[None] | None = None
+        self._read = shared(partial(read, database))
+        self._commit = Batched(self._commit_all, _BATCH_BYTES, lambda pending: len(pending.json))
+        self._stored: TTLCache[str, bool] = TTLCache(4096, _KEPT_SECONDS)  # texts that need not be sent again
+        self._folded: TTLCache[tuple[str, object], _Folded] = TTLCache(
+            _KEPT_BYTES, _KEPT_SECONDS, getsizeof=lambda folded: folded.size
+        )
 
     async def append(
         self,
@@ -123,69 +144,39 @@ class EventLog:
         flow: str | None = None,
         rehearsal: bool = False,
         fence: int | None = None,
-        texts: Sequence[str] = (),
+        texts: Mapping[str, str] | None = None,
         claim: msgspec.Struct | None = None,
     ) -> None:
-        """Commit `events` after version `expected`, with the `texts` that they name by `text_hash`.
+        """Commit `events` after version `expected`, with the `texts` that they name, each by its `text_hash`.
 
         Raises VersionConflict, LeaseLost or Forbidden, and then nothing was written. With a `claim` on
         the budgets, the one event is the intent of a model call, and Crowded or Held may be raised too.
         """
-        unsent = {digest: text for text in texts if (digest := text_hash(text)) not in self._stored}
-        item = {
-            "stream": stream,
-            "expected": expected,
-            "flow": flow,
-            "actor": actor,
-            "rehearsal": rehearsal,
-            "fence": fence,
-            "first_id": events[0].id,
-            "claim": claim,
-            "texts": [*unsent.values()],
-            "events": [
-                {
-                    "id": event.id,
-                    "type": event.body.TYPE,
-                    "schema_version": event.body.SCHEMA_VERSION,
-                    "cause": event.cause,
-                    "data": event.body,
-                }
-                for event in events
-            ],
-        }
-        encoded = _storable(item)
+        unsent = {digest: text for digest, text in (texts or {}).items() if digest not in self._stored}
+        item = append_item(
+            stream,
+            expected,
+            events,
+            flow=flow,
+            actor=actor,
+            rehearsal=rehearsal,
+            fence=fence,
+            claim=claim,
+            texts=[*unsent.values()],
+        )
+        encoded = storable(item).encode()
         if len(encoded) > MAX_APPEND_BYTES:
             raise BadInput(f"the events for {stream} are larger than {MAX_APPEND_BYTES >> 20} MiB")
-        done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._queue.append(_Pending(stream, encoded, [event.body.TYPE for event in events], done))
-        if self._committer is None or self._committer.done():
-            self._committer = asyncio.create_task(self._commit_queue())
-        await done
+        outcome = await self._commit(_Pending(stream, encoded, [event.body.TYPE for event in events]))
+        if outcome != "ok":
+            raise _REFUSALS[outcome](stream)
         self._stored.update(dict.fromkeys(unsent, True))
         if self._observe:
             self._observe(events, stream, flow, actor)
 
-    async def _commit_queue(self) -> None:
-        """Whatever queued up during one commit shares the next."""
-        while self._queue:
-            count, size = 0, 0
-            while count < len(self._queue) and size < MAX_APPEND_BYTES:
-                size += len(self._queue[count].json)
-                count += 1
-            batch, self._queue = self._queue[:count], self._queue[count:]
-            await self._commit(batch)
-
-    async def _commit(self, batch: list[_Pending]) -> None:
-        try:
-            appends = f"[{b','.join(pending.json for pending in batch).decode()}]"
-            rows = await self.database.query("SELECT outcome, woken FROM append(%s::json)", [appends])
-        except Exception as error:
-            for pending in batch:
-                if len(batch) > 1 and isinstance(error, psycopg.Error):
-                    await self._commit([pending])  # so that one bad append fails alone
-                elif not pending.done.done():
-                    pending.done.set_exception(error)
-            return
+    async def _commit_all(self, batch: list[_Pending]) -> list[str]:
+        appends = f"[{b','.join(pending.json for pending in batch).decode()}]"
+        rows = await self.database.query("SELECT outcome, woken FROM append(%s::jsonb)", [appends])
         topics: set[str] = set()
         for pending, (outcome, woken) in zip(batch, rows, strict=True):
             if outcome == "ok":
@@ -194,13 +185,8 @@ class EventLog:
                     topics.add(subjects.halted(pending.stream.removeprefix("flow-")))
             elif outcome == "held":
                 topics.update([TaskHeld.TYPE, subjects.ANY])
-            if pending.done.done():
-                continue
-            if outcome == "ok":
-                pending.done.set_result(None)
-            else:
-                pending.done.set_exception(_REFUSALS[outcome](pending.stream))
         await self._wake(topics)
+        return [outcome for outcome, _ in rows]
 
     async def head(self) -> int:
         [(position,)] = await self.database.query("SELECT coalesce(max(position), 0) FROM events")
@@ -224,14 +210,7 @@ class EventLog:
         return events, events[-1].position if is_full(events) else max(rows[0][0], after)
 
     async def stream(self, stream: str, after: int = 0) -> list[Event]:
-        return await self._streams((stream, after))
-
-    async def _read_streams(self, asked: list[tuple[str, int]]) -> list[list[Event]]:
-        """Every task reads the profile, so the same read is often asked for many times at once."""
-        found = {
-            each: await self._select("stream = %s AND position > %s", each) for each in dict.fromkeys(asked)
-        }
-        return [[*found[each]] for each in asked]
+        return [*await self._read(Wanted(None, "", stream, after))]
 
     async def tail(self, stream: str, count: int) -> list[Event]:
         return await self._select(
@@ -242,8 +221,29 @@ class EventLog:
         self, flow: str, types: Sequence[str] = (), *, stream: str | None = None, after: int = 0
     ) -> list[Event]:
         """A flow's events that have one of `types` or lie in `stream`."""
-        wanted = Wanted(flow, " ".join(types), stream)
-        return await (self._flows.after((wanted, after)) if after else self._flows.whole(wanted))
+        return [*await self._read(Wanted(flow, f" {' '.join(types)} ", stream, after))]
+
+    async def folded(
+        self, flow: str, types: Sequence[str], fold: Callable[[State | None, list[Event]], State]
+    ) -> State | None:
+        """What `fold` makes of a flow's events of these types. It must not change the state that it is given.
+
+        Events never change and become visible in order, so what was folded a moment ago is still the
+        beginning of the answer. Every call does ask Postgres for the rest.
+        """
+        position, state, size = self._folded.get((flow, fold), (0, None, 0))
+        if events := await self.flow(flow, types, after=position):
+            # Another call may have folded some of them meanwhile.
+            newer = self._folded.get((flow, fold))
+            if newer and newer.position > position:
+                position, state, size = newer
+                events = [event for event in events if event.position > position]
+        if events:
+            state = fold(state, events)
+            size += sum(3 * len(event.data) + 1000 for event in events)  # with what is decoded from them
+            if size < _KEPT_BYTES // 8:
+                self._folded[flow, fold] = _Folded(events[-1].position, state, size)
+        return state
 
     async def _select(self, condition: str, params: Params) -> list[Event]:
         return [

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from kingclaw.errors import no_such
 from kingclaw.log.store import EventLog
-from kingclaw.views.fold import TYPES, fold
+from kingclaw.views.fold import TYPES, copy_of, fold
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.events import Event
-from proto.ids import step_task_of, task_stream
+from proto.ids import step_task_of
 from proto.views import Flow
 from proto.work import Assignment, Output
 
@@ -50,10 +50,6 @@ class Dossier:
         outputs = (self.output(step.task) for step in reversed(self.view.steps) if step.task)
         return next((output for output in outputs if output and output.type == kind), None)
 
-    def events_of(self, task: str) -> list[Event]:
-        """Whole only for the task that the dossier was loaded for."""
-        return [event for event in self.events if event.stream == task_stream(task)]
-
     def questions_by(self, task: str) -> list[Assignment]:
         return [given for given in self.assignments.values() if given.asked_by == task]
 
@@ -65,15 +61,20 @@ class Dossier:
         )
 
 
-async def load_dossier(log: EventLog, flow: str, task: str | None = None) -> Dossier:
-    events = await log.flow(flow, TYPES)
-    if task and any(event.stream == task_stream(task) for event in events):
-        events = await log.flow(flow, TYPES, stream=task_stream(task))
-    if not events:
+async def load_dossier(log: EventLog, flow: str) -> Dossier:
+    """It may be shared with other readers, so nobody changes it."""
+    if (dossier := await log.folded(flow, TYPES, _extend)) is None:
         raise no_such("flow", flow)
-    started, view = events[0].body, fold(events)
+    return dossier
+
+
+def _extend(old: Dossier | None, events: list[Event]) -> Dossier:
+    started, view = old.started if old else events[0].body, fold(events, copy_of(old.view) if old else None)
     assert isinstance(started, fe.FlowStarted) and view is not None
-    dossier = Dossier(started, view, {}, {}, {}, events)
+    old = old or Dossier(started, view, {}, {}, {}, [])
+    dossier = Dossier(
+        started, view, {**old.assignments}, {**old.assigned_by}, {**old.outcomes}, old.events + events
+    )
     for event in events:
         match event.body:
             case fe.StepStarted(assignment=given) | te.QuestionAsked(assignment=given):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from kingclaw.errors import Unreadable
 from kingclaw.views import approvals
 from proto import flow_events as fe
@@ -55,6 +57,17 @@ def fold(events: Iterable[Event], flow: Flow | None = None) -> Flow | None:
         except Exception as error:
             raise Unreadable(f"cannot read event {event.position} of flow {event.flow}: {error!r}") from error
     return flow
+
+
+def copy_of(flow: Flow) -> Flow:
+    """With its own copy of each part that `fold` changes in place."""
+    return replace(
+        flow,
+        steps=[*map(replace, flow.steps)],
+        tasks=[*map(replace, flow.tasks)],
+        approvals=[*map(replace, flow.approvals)],
+        other_packets={**flow.other_packets},
+    )
 
 
 def _start(event: Event, started: fe.FlowStarted) -> Flow:

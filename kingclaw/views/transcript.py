@@ -35,12 +35,13 @@ async def read_transcript(log: EventLog, task: Task) -> Transcript:
     messages = transcript.messages
     results: list[tuple[int, te.ToolReturned]] = []  # each with its place in `messages`
     sent = 0  # how many messages the model has been sent
+    handed_in = False
     for event in await log.stream(task_stream(task.id)):
         match event.body:
             case te.TaskStarted() as started if prompt := await load_prompt(log, started):
                 transcript.tools = prompt.tools
                 messages += [Message("system", prompt.instructions), Message("user", prompt.brief)]
-            case te.ModelReplied(text=text, calls=calls):
+            case te.ModelReplied(text=text, calls=calls, handed_in=handed_in):
                 messages.append(Message("assistant", text, calls))
             case te.ModelRequested():
                 sent = len(messages)
@@ -59,4 +60,6 @@ async def read_transcript(log: EventLog, task: Task) -> Transcript:
                 messages.append(Message("user", text))
             case te.TaskCompleted(type=kind, output=content):
                 transcript.output = Output(task.id, kind, content)
+                if handed_in:
+                    messages[-1].content = content["text"]
     return transcript

@@ -3,13 +3,14 @@
 import asyncio
 import random
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import msgspec
 import structlog
+from msgspec.structs import replace
 
 from kingclaw.bus import Bus
 from kingclaw.company.models import ModelEndpoint
@@ -20,10 +21,11 @@ from kingclaw.log.store import Crowded, EventLog, Held, LeaseLost, NewEvent, Ver
 from kingclaw.loop import SWEEP_SECONDS
 from kingclaw.settings import Settings
 from kingclaw.text import clip, scrub, to_json
+from kingclaw.views.company import ProfileState, read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.transcript import Prompt, load_prompt
 from proto import task_events as te
-from proto.events import Body
+from proto.events import Body, Event
 from proto.ids import task_stream
 from proto.work import Usage
 from services.agents import brief, mcp_tools, window
@@ -61,23 +63,45 @@ class _Drained(Exception):
 async def run_task(place: Workplace, lease: Lease) -> bool:
     """Work until the task ends, has to wait, or must be left to another. True if it has ended."""
     with suppress(LeaseLost, VersionConflict, Held, _Drained):
-        return await _Run(place, lease, await load_dossier(place.log, lease.flow, lease.task)).run()
+        log, stream = place.log, task_stream(lease.task)
+        dossier, profile = await asyncio.gather(
+            load_dossier(log, lease.flow), read_profile(log, place.company)
+        )
+        begun = any(event.stream == stream for event in dossier.events)
+        return await _Run(place, lease, dossier, profile, await log.stream(stream) if begun else []).run()
     return False
 
 
+def _said_once(events: list[NewEvent]) -> list[NewEvent]:
+    """A reply that is handed in as it is, in the same commit, need not be stored twice."""
+    match [event.body for event in events[-2:]]:
+        case [te.ModelReplied() as reply, te.TaskCompleted(output=output)] if reply.text == output.get(
+            "text"
+        ):
+            return [
+                *events[:-2],
+                replace(events[-2], body=replace(reply, text="", handed_in=True)),
+                events[-1],
+            ]
+    return events
+
+
 class _Run:
-    def __init__(self, place: Workplace, lease: Lease, dossier: Dossier) -> None:
+    def __init__(
+        self, place: Workplace, lease: Lease, dossier: Dossier, profile: ProfileState, past: list[Event]
+    ) -> None:
         self._place = place
         self._lease = lease
         self._dossier = dossier
         self._given = dossier.assignments[lease.task]
         self._state = TaskState()
         self._prompt: Prompt | None = None
-        self._past = dossier.events_of(lease.task)
+        self._profile = profile
+        self._past = past
         self._version = len(self._past)
         self._cause = (self._past or [dossier.assigned_by[lease.task]])[-1].id
         self._unsaved: list[NewEvent] = []
-        self._unsaved_texts: list[str] = []
+        self._unsaved_texts: dict[str, str] = {}
 
     async def run(self) -> bool:
         try:
@@ -121,13 +145,14 @@ class _Run:
             self._record(te.TaskStarted(given.task))
         else:
             parts = await brief.brief(
-                place.log, place.bus, place.company, self._dossier, given, datetime.now(UTC)
+                place.log, place.bus, place.company, self._profile, self._dossier, given, datetime.now(UTC)
             )
             functions = await mcp_tools.described(turns.functions(), place.bus, place.company, given)
             prompt = self._prompt = Prompt(brief.instructions(place.company, given.role), functions, parts)
-            self._unsaved_texts = [prompt.instructions, to_json(prompt.tools), *parts]
-            instructions, tools, *hashes = map(text_hash, self._unsaved_texts)
-            self._record(te.TaskStarted(given.task, instructions, tools, tuple(hashes)))
+            texts = [prompt.instructions, to_json(prompt.tools), *parts]
+            hashes = [*map(text_hash, texts)]
+            self._unsaved_texts = dict(zip(hashes, texts, strict=True))
+            self._record(te.TaskStarted(given.task, hashes[0], hashes[1], tuple(hashes[2:])))
 
     async def _models(self) -> list[ModelEndpoint]:
         """The one that the task is on, then the fallbacks that are left."""
@@ -240,13 +265,18 @@ class _Run:
         self._state.evolve(event.id, body)
 
     async def _commit(self) -> None:
-        events, texts, self._unsaved, self._unsaved_texts = self._unsaved, self._unsaved_texts, [], []
+        events, texts, self._unsaved, self._unsaved_texts = self._unsaved, self._unsaved_texts, [], {}
         if events:
-            await self._append(self._version, events, texts=texts)
+            await self._append(self._version, _said_once(events), texts=texts)
             self._version += len(events)
 
     async def _append(
-        self, version: int, events: list[NewEvent], *, texts: Sequence[str] = (), claim: Claim | None = None
+        self,
+        version: int,
+        events: list[NewEvent],
+        *,
+        texts: dict[str, str] | None = None,
+        claim: Claim | None = None,
     ) -> None:
         task, flow, fence = self._lease
         await self._place.log.append(

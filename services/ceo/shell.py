@@ -1,6 +1,10 @@
 """The I/O around the rules of a flow."""
 
+from contextlib import suppress
+from functools import reduce
 from uuid import UUID, uuid4
+
+from cachetools import TTLCache
 
 from kingclaw.errors import Conflict
 from kingclaw.log.commands import chained, change, request_id
@@ -15,11 +19,14 @@ from services.ceo.decide import Input, decide, start
 from services.ceo.state import FlowState, begin, evolve
 
 OUTCOMES = types(te.TaskCompleted, te.TaskFailed)
+_KEPT_FLOWS, _KEPT_SECONDS = 1000, 60
 
 
 class Flows:
     def __init__(self, log: EventLog) -> None:
         self._log = log
+        # Each flow's version and state, as this process last left them.
+        self._known: TTLCache[str, tuple[int, FlowState]] = TTLCache(_KEPT_FLOWS, _KEPT_SECONDS)
 
     async def start(self, started: fe.FlowStarted, first_id: UUID) -> None:
         flow, events = started.flow, chained(start(started), first_id)
@@ -31,8 +38,22 @@ class Flows:
             raise Conflict(f"that key has already started a different request, as flow {flow}") from None
 
     async def on_outcome(self, event: Event) -> None:
-        assert event.flow is not None and isinstance(event.body, te.TaskCompleted | te.TaskFailed)
-        await self._handle(event.flow, event.body, uuid4(), event.id, "ceo")
+        """Most outcomes move a flow on from where this process left it, and then nothing need be read.
+
+        That state may lack what tasks have written since. But each outcome comes here, in order, and one that
+        seems to change nothing is decided again from the log, as is one that another writer has overtaken.
+        """
+        flow, outcome = event.flow, event.body
+        assert flow is not None and isinstance(outcome, te.TaskCompleted | te.TaskFailed)
+        if known := self._known.pop(flow, None):
+            version, state = known[0], evolve(known[1], outcome)
+            with suppress(VersionConflict):
+                if bodies := decide(state, outcome):
+                    events = chained(bodies, uuid4(), event.id)
+                    await self._log.append(flow_stream(flow), version, events, actor="ceo", flow=flow)
+                    self._remember(version, state, bodies)
+                    return
+        await self._handle(flow, outcome, uuid4(), event.id, "ceo")
 
     async def on_command(self, flow: str, command: requests.Command) -> None:
         await self._handle(flow, command, request_id(command), None, command.by)
@@ -50,10 +71,12 @@ class Flows:
     async def _handle(
         self, flow: str, given: Input, first_id: UUID, cause: UUID | None, actor: str
     ) -> list[Body]:
-        decided: list[Body] = []
+        version, state, decided = 0, None, list[Body]()
 
         def decide_on(events: list[Event]) -> list[Body]:
-            decided[:] = decide(_state(events), given)
+            nonlocal version, state, decided
+            version, state = sum(event.stream == flow_stream(flow) for event in events), _state(events)
+            decided = decide(state, given)
             return decided
 
         await change(
@@ -66,7 +89,13 @@ class Flows:
             cause=cause,
             read=lambda: self._read(flow),
         )
+        if state and isinstance(given, te.TaskCompleted | te.TaskFailed):  # commands may race outcomes
+            self._remember(version, state, decided)
         return decided
+
+    def _remember(self, version: int, state: FlowState, news: list[Body]) -> None:
+        if not (state := reduce(evolve, news, state)).ended:
+            self._known[state.id] = version + len(news), state
 
 
 def _state(events: list[Event]) -> FlowState:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from kingclaw.batching import Batched
+from kingclaw.batching import shared
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.log.store import EventLog
@@ -63,7 +63,7 @@ class Reader:
         self._company = company
         self._searcher = searcher
         self._writer = writer
-        self._recallable = Batched(self._read_recallable)
+        self._recallable = shared(self._read_recallable)
 
     async def search(self, request: m.Find) -> m.Found:
         company = self._company
@@ -119,8 +119,7 @@ class Reader:
         return m.Page("\n".join(parts))
 
     async def _read_recallable(self, asked: list[tuple[str, date | None]]) -> list[Recallable]:
-        found = {each: await self._recallable_for(*each) for each in dict.fromkeys(asked)}
-        return [found[each] for each in asked]
+        return [await self._recallable_for(*each) for each in asked]
 
     async def _recallable_for(self, role: str, until: date | None) -> Recallable:
         company, shelves = self._company, shelves_of(self._company, role)

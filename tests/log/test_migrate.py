@@ -54,7 +54,7 @@ async def test_a_database_of_a_newer_release_is_refused(owner, database_url):
         "CREATE TABLE migrations (version int)",
         "CREATE TABLE migrations (name text)",
         "CREATE TABLE migrations AS SELECT 'CreateUsers' AS name",
-        "CREATE FUNCTION append(json) RETURNS int RETURN 1",
+        "CREATE FUNCTION append(jsonb) RETURNS int RETURN 1",
     ],
 )
 async def test_another_programs_database_is_refused_and_left_as_it_was(empty, database_url, theirs):

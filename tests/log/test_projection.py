@@ -9,7 +9,7 @@ from kingclaw.log.projection import position_of, project, rebuild
 from kingclaw.views.flows import FLOW_VIEWS, list_flows, read_flow
 from proto import flow_events as fe
 from proto import task_events as te
-from tests.log.writing import assigned, completed, started, work, write
+from tests.log.writing import assigned, completed, hashed, started, work, write
 
 ENDED = fe.FlowEnded("completed")
 UNFOLDABLE = fe.StepCompleted("no_such_step", "bad-1")
@@ -25,7 +25,7 @@ async def listed(log, statuses=None, limit=None):
 
 async def test_a_rebuild_equals_the_live_projection_and_touches_nothing_else(ceo, agents, leases, owner):
     for flow in "abc":
-        await write(ceo, flow, started(flow), assigned(f"{flow}-1"), texts=[flow])
+        await write(ceo, flow, started(flow), assigned(f"{flow}-1"), texts=hashed(flow))
         await project(ceo, FLOW_VIEWS)
     for lease in await leases.claim(["engineer"], 2):
         for body in [te.TaskStarted(lease.task), completed(lease.task)]:
@@ -111,7 +111,7 @@ async def test_a_parked_flow_is_listed_as_it_is_and_a_rebuild_frees_it(ceo, owne
 
 async def test_a_transaction_that_postgres_ended_during_a_freeze_is_an_outage_and_parks_nothing(ceo, owner):
     async def freezing(connection, events):
-        await connection.execute("SET LOCAL idle_in_transaction_session_timeout = 1")
+        await connection.execute("SET LOCAL idle_in_transaction_session_timeout = 200")
         alive = "SELECT FROM pg_stat_activity WHERE pid = %s"
         while owner.execute(alive, [connection.info.backend_pid]).rowcount:
             pass  # without a turn of the loop, as in a process that is frozen

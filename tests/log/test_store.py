@@ -9,7 +9,7 @@ from kingclaw.log import database, store
 from kingclaw.log.store import NewEvent, VersionConflict, text_hash
 from proto import task_events as te
 from proto.work import Usage
-from tests.log.writing import assigned, everything, note, started, work, write
+from tests.log.writing import assigned, everything, hashed, note, started, work, write
 
 
 def append(log, flow, expected, *events):
@@ -107,7 +107,7 @@ async def test_pages_filter_by_flow_and_type_and_lose_nothing_at_their_edges(ceo
 
 
 async def test_not_even_the_owner_can_change_events_or_blobs(ceo, owner):
-    await write(ceo, "f", note(), texts=["text"])
+    await write(ceo, "f", note(), texts=hashed("text"))
     for table, column in [("events", "actor"), ("blobs", "hash")]:
         for change in [f"UPDATE {table} SET {column} = 'x'", f"DELETE FROM {table}", f"TRUNCATE {table}"]:
             with pytest.raises(psycopg.errors.RaiseException, match=f"{table} is append-only"):
@@ -127,7 +127,7 @@ async def test_a_flow_keeps_its_first_rehearsal_flag_whatever_later_writers_say(
     ("given", "stored"), [("a\x00b", "a\ufffdb"), ("a\ud83db", "a\ufffdb"), ("台積電🙂 \\u0000 %s '\"",) * 2]
 )
 async def test_only_nul_and_lone_surrogates_are_replaced_and_a_text_keeps_its_hash(ceo, given, stored):
-    await write(ceo, "f", note(given), texts=[given])
+    await write(ceo, "f", note(given), texts=hashed(given))
     assert [event.body.note for event in await everything(ceo)] == [stored]
     assert await ceo.blobs([text_hash(given)]) == [stored.encode()]
 

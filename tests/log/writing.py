@@ -1,6 +1,6 @@
 """Short ways to put events in the log."""
 
-from kingclaw.log.store import NewEvent
+from kingclaw.log.store import NewEvent, text_hash
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.plan import Plan, Step
@@ -21,13 +21,17 @@ def assigned(task, role="engineer"):
     return fe.StepStarted(Assignment(task, role, "spawn", "work", "Do it"))
 
 
-def asked(task, by, role="reviewer"):
-    question = Assignment(task, role, "send", "work", "Why?", asked_by=by)
+def asked(task, by):
+    question = Assignment(task, "reviewer", "send", "work", "Why?", asked_by=by)
     return te.QuestionAsked(te.ToolCall("1", "sessions_send", "{}"), question)
 
 
 def completed(task):
     return te.TaskCompleted(task, "review", {"verdict": "pass"}, Usage(calls=1))
+
+
+def hashed(text):
+    return {text_hash(text): text}
 
 
 async def write(log, flow, *bodies, **options):

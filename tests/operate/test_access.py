@@ -131,7 +131,7 @@ async def test_the_company_works_with_these_credentials_and_agents_cannot_write_
 
     flow = await office.quant()
     stream = f"flow-{flow.id}"
-    decision = {"id": "0" * 32, "type": "approval.decided", "schema_version": 1, "data": {}}
+    decision = {"id": "0" * 32, "type": "approval.decided", "schema_version": 1, "data": "{}"}
     append = {"stream": stream, "expected": await office.log.version(stream), "flow": flow.id}
     with psycopg.connect(servers.database_url("agents"), autocommit=True) as agents:
         outcome = agents.execute(

@@ -61,6 +61,18 @@ CREATE TABLE blobs (
     content bytea NOT NULL
 );
 
+-- The default method spends longer on a 2 KB answer than all the rest of its append. MAIN keeps it in its row.
+CREATE PROCEDURE compress_quickly(name regclass, field text) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('ALTER TABLE %s ALTER %I SET STORAGE MAIN', name, field);
+    BEGIN
+        EXECUTE format('ALTER TABLE %s ALTER %I SET COMPRESSION lz4', name, field);
+    EXCEPTION WHEN feature_not_supported THEN
+    END;
+END $$;
+CALL compress_quickly('events', 'data');
+CALL compress_quickly('blobs', 'content');
+
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     RAISE EXCEPTION '% is append-only', TG_TABLE_NAME;
@@ -123,6 +135,7 @@ CREATE TABLE flow_views (
     symbol     text,
     view       json NOT NULL
 );
+CALL compress_quickly('flow_views', 'view');
 CREATE INDEX flow_views_by_conversation ON flow_views (conversation, created_at) WHERE conversation IS NOT NULL;
 CREATE INDEX flow_views_by_order ON flow_views (order_name, symbol, created_at);
 CREATE INDEX flow_views_by_age ON flow_views (created_at);
@@ -170,7 +183,9 @@ BEGIN
                 talk IS NULL AND company_is_paused());
     ELSIF event.type IN ('task.completed', 'task.failed') THEN
         DELETE FROM leases WHERE task = this_task RETURNING asked_by, conversation INTO asker, talk;
-        UPDATE leases SET waiting = false WHERE task = asker RETURNING ARRAY[role] INTO woken;
+        IF asker IS NOT NULL THEN
+            UPDATE leases SET waiting = false WHERE task = asker RETURNING ARRAY[role] INTO woken;
+        END IF;
         IF talk IS NOT NULL THEN
             woken := woken || ARRAY(SELECT role FROM leases WHERE conversation = talk);
         END IF;
@@ -189,28 +204,39 @@ END $$;
 
 -- Readers take a task's id from the event's data. Were it not the stream's own, the holder of one lease
 -- could hand in a result for another task, such as a pass from its own reviewer.
-CREATE FUNCTION speaks_for_itself(task text, type text, data json) RETURNS boolean LANGUAGE sql AS $$
+CREATE FUNCTION speaks_for_itself(task text, type text, data text) RETURNS boolean LANGUAGE sql STABLE AS $$
     SELECT coalesce(CASE
-        WHEN type IN ('task.started', 'task.completed', 'task.failed') THEN data ->> 'task' = task
+        WHEN type IN ('task.started', 'task.completed', 'task.failed') THEN data::json ->> 'task' = task
         WHEN type = 'task.asked' THEN
-            data #>> '{assignment,asked_by}' = task
-            AND substring(data #>> '{assignment,task}' FROM '^(.*)-[0-9]+$') = task
+            data::json #>> '{assignment,asked_by}' = task
+            AND substring(data::json #>> '{assignment,task}' FROM '^(.*)-[0-9]+$') = task
         ELSE true
     END, false)
 $$;
 
+-- `data` is JSON inside a string, so that it is parsed once and kept as it was written.
+CREATE TYPE new_event AS (id uuid, type text, schema_version smallint, cause uuid, data text);
+
 -- The one way to write events. Each item of `appends` is all or nothing and has an outcome of its own:
 -- ok, forbidden (not this user's to write), lost (the task is withdrawn or taken over) or conflict.
 -- An item with a `claim` is the intent of one model call, and may also be crowded or held: see `reserve`.
-CREATE FUNCTION append(appends json) RETURNS TABLE (outcome text, woken text[])
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
+CREATE FUNCTION append(appends jsonb) RETURNS TABLE (outcome text, woken text[])
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     -- current_user is the owner in here; the caller is the login, or the role that it has set.
     caller text := coalesce(nullif(current_setting('role'), 'none'), session_user);
+    allowed text[] := ARRAY(
+        SELECT kind || '-' || unnest(families) FROM writers WHERE pg_has_role(caller, writer, 'MEMBER'));
     head bigint;
     item record;
+    given new_event;
     this_task text;
+    latest integer;
+    leased boolean;
+    began_as_rehearsal boolean;
+    repeated text;
     added events;
+    reserved record;
     hold json;
 BEGIN
     -- Positions are handed out under this lock, which the commit releases. So they become visible in
@@ -218,61 +244,62 @@ BEGIN
     PERFORM pg_advisory_xact_lock(hashtext('kingclaw.append'));
     SELECT coalesce(max(position), 0) INTO head FROM events;
 
-    FOR item IN SELECT * FROM json_to_recordset(appends) AS (
+    FOR item IN SELECT * FROM jsonb_to_recordset(appends) AS (
         stream text, expected integer, flow text, actor text, rehearsal boolean, fence integer,
-        first_id uuid, events json, texts text[], claim json
+        events new_event[], texts text[], claim jsonb
     ) LOOP
         woken := '{}';
         outcome := 'ok';
-        hold := NULL;
-        this_task := substring(item.stream FROM '^task-(.*)');
-        IF NOT EXISTS (
-            SELECT FROM writers
-            WHERE kind = split_part(item.stream, '-', 1) AND pg_has_role(caller, writer, 'MEMBER')
-              AND families @> ARRAY(
-                  SELECT split_part(e.type, '.', 1) FROM json_to_recordset(item.events) AS e (type text))
-        ) OR starts_with(item.stream, 'flow-') AND item.stream IS DISTINCT FROM 'flow-' || item.flow
-        OR this_task IS NOT NULL AND EXISTS (
-            SELECT FROM json_to_recordset(item.events) AS e (type text, data json)
-            WHERE NOT speaks_for_itself(this_task, e.type, e.data)
-        ) THEN
-            outcome := 'forbidden';
-        ELSIF EXISTS (SELECT FROM events WHERE id = item.first_id AND stream = item.stream) THEN
-            -- The retry of a commit whose reply was lost.
-            SELECT CASE type WHEN 'task.held' THEN 'held' ELSE 'ok' END INTO outcome FROM events WHERE id = item.first_id;
-        ELSIF split_part(item.stream, '-', 1) = 'task' AND NOT EXISTS (
-            SELECT FROM leases
-            WHERE task = this_task AND flow = item.flow AND fence = item.fence
-              AND isfinite(until)  -- claimed; one that has run out is good until it is taken over
-            FOR UPDATE
-        ) THEN
-            outcome := 'lost';
-        ELSIF item.expected IS DISTINCT FROM (
-            SELECT coalesce(max(version), 0) FROM events WHERE stream = item.stream
-        ) THEN
-            outcome := 'conflict';
-        ELSE
-            IF item.claim IS NOT NULL THEN
-                SELECT * INTO outcome, hold FROM reserve(this_task, item.claim);
-                IF outcome = 'crowded' THEN
+        this_task := CASE WHEN split_part(item.stream, '-', 1) = 'task' THEN substr(item.stream, 6) END;
+        FOREACH given IN ARRAY item.events LOOP
+            IF (split_part(item.stream, '-', 1) || '-' || split_part(given.type, '.', 1) = ANY(allowed)) IS NOT TRUE
+            OR starts_with(item.stream, 'flow-') AND item.stream IS DISTINCT FROM 'flow-' || item.flow
+            OR this_task IS NOT NULL AND NOT speaks_for_itself(this_task, given.type, given.data) THEN
+                outcome := 'forbidden';
+            END IF;
+        END LOOP;
+        IF outcome = 'ok' THEN
+            SELECT coalesce((SELECT version FROM events WHERE stream = item.stream ORDER BY version DESC LIMIT 1), 0),
+                   (SELECT rehearsal FROM events WHERE stream = 'flow-' || item.flow AND version = 1)
+            INTO latest, began_as_rehearsal;
+            IF this_task IS NOT NULL THEN
+                -- A lease that has run out is good until it is taken over.
+                SELECT flow = item.flow AND fence = item.fence AND isfinite(until) INTO leased
+                FROM leases WHERE task = this_task FOR UPDATE;
+                outcome := CASE WHEN leased THEN 'ok' ELSE 'lost' END;
+            END IF;
+            IF item.expected IS DISTINCT FROM latest THEN
+                SELECT type INTO repeated FROM events WHERE id = (item.events[1]).id AND stream = item.stream;
+                IF FOUND THEN  -- the retry of a commit whose reply was lost
+                    outcome := CASE repeated WHEN 'task.held' THEN 'held' ELSE 'ok' END;
                     RETURN NEXT;
                     CONTINUE;
                 END IF;
+                outcome := CASE outcome WHEN 'lost' THEN 'lost' ELSE 'conflict' END;
             END IF;
-            PERFORM store_blob(convert_to(body, 'UTF8')) FROM unnest(item.texts) AS body;
+        END IF;
+        hold := NULL;
+        IF outcome = 'ok' AND item.claim IS NOT NULL THEN
+            reserved := reserve(this_task, item.claim);
+            outcome := reserved.outcome;
+            hold := reserved.hold;
+        END IF;
+        IF outcome IN ('ok', 'held') THEN
+            IF cardinality(item.texts) > 0 THEN
+                INSERT INTO blobs
+                SELECT encode(sha256(content), 'hex'), content
+                FROM unnest(item.texts) AS body, convert_to(body, 'UTF8') AS content
+                ON CONFLICT DO NOTHING;
+            END IF;
             FOR added IN
                 INSERT INTO events
                 SELECT head + e.n, e.id, item.stream, item.expected + e.n,
                        CASE WHEN hold IS NULL THEN e.type ELSE 'task.held' END, e.schema_version,
                        item.flow, e.cause, item.actor,
                        -- A flow keeps the rehearsal flag that it started with, whatever a later writer says.
-                       coalesce((SELECT rehearsal FROM events WHERE stream = 'flow-' || item.flow AND version = 1),
-                                item.rehearsal),
-                       clock_timestamp(), coalesce(hold, e.data)
-                FROM ROWS FROM (
-                    json_to_recordset(item.events)
-                    AS (id uuid, type text, schema_version smallint, cause uuid, data json)
-                ) WITH ORDINALITY AS e (id, type, schema_version, cause, data, n)
+                       coalesce(began_as_rehearsal, item.rehearsal),
+                       clock_timestamp(), coalesce(hold, e.data::json)
+                FROM unnest(item.events) WITH ORDINALITY AS e (id, type, schema_version, cause, data, n)
                 RETURNING *
             LOOP
                 head := added.position;
@@ -284,7 +311,7 @@ BEGIN
     END LOOP;
 END $$;
 
-REVOKE ALL ON FUNCTION append, store_blob, track_work, speaks_for_itself FROM PUBLIC;
+REVOKE ALL ON ROUTINE compress_quickly, append, store_blob, track_work, speaks_for_itself FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION append TO kingclaw_ceo, kingclaw_agents, kingclaw_memory, kingclaw_scheduler;
 GRANT EXECUTE ON FUNCTION store_blob
     TO kingclaw_ceo, kingclaw_agents, kingclaw_bridge, kingclaw_memory, kingclaw_scheduler, kingclaw_reader;

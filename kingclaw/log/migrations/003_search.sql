@@ -39,6 +39,9 @@ CREATE TABLE search_texts (
     terms  text[] COLLATE "C" NOT NULL,
     counts smallint[] NOT NULL
 );
+CALL compress_quickly('search_texts', 'text');
+CALL compress_quickly('search_texts', 'terms');
+CALL compress_quickly('search_texts', 'counts');
 
 -- Read from the index alone, which is only quick on pages that have been vacuumed.
 CREATE TABLE search_postings (

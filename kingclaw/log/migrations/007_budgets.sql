@@ -80,7 +80,7 @@ END $$;
 
 -- Each account of a claim with its limit, and whether the call is over it: with what is `spent` alone, or
 -- only when `crowded` by calls in flight. A call that costs no known money is bound by tokens alone.
-CREATE FUNCTION weigh(claimed json, wanted usage) RETURNS TABLE (
+CREATE FUNCTION weigh(claimed jsonb, wanted usage) RETURNS TABLE (
     n bigint, budget text, period text, seconds float8, waivable boolean, limits bigint[], used bigint[],
     told_of bigint[], spent boolean, crowded boolean
 ) LANGUAGE sql STABLE AS $$
@@ -88,7 +88,7 @@ CREATE FUNCTION weigh(claimed json, wanted usage) RETURNS TABLE (
            ARRAY[sofar.tokens, sofar.micro_usd], a.told_of, room.tokens < 0 OR room.micro_usd < 0,
            room.tokens < coalesce(a.reserved_tokens, 0) OR room.micro_usd < coalesce(a.reserved_micro_usd, 0)
     FROM ROWS FROM (
-        json_to_recordset(claimed)
+        jsonb_to_recordset(claimed)
         AS (budget text, period text, tokens bigint, micro_usd bigint, seconds float8, waivable boolean)
     ) WITH ORDINALITY AS c (budget, period, tokens, micro_usd, seconds, waivable, n)
     LEFT JOIN LATERAL (SELECT * FROM accounts WHERE budget = c.budget AND period = c.period LIMIT 1) AS a ON true
@@ -106,9 +106,9 @@ $$;
 
 -- Reserves one model call. The outcome is ok; crowded, if it fits only once calls in flight have settled;
 -- or held, with the data of the `task.held` that is written in place of the intent.
-CREATE FUNCTION reserve(this_task text, claim json, OUT outcome text, OUT hold json) LANGUAGE plpgsql AS $$
+CREATE FUNCTION reserve(this_task text, claim jsonb, OUT outcome text, OUT hold json) LANGUAGE plpgsql AS $$
 DECLARE
-    wanted usage := json_populate_record(NULL::usage, claim -> 'usage');
+    wanted usage := jsonb_populate_record(NULL::usage, claim -> 'usage');
     nothing usage := ROW(0, 0, 0, 0, 0, 0, 0);
     budgets text[];
     periods text[];
@@ -126,7 +126,7 @@ BEGIN
         WHERE NOT EXISTS (SELECT FROM leases WHERE task = reservations.task AND until > clock_timestamp());
 
         -- An answer to the chairman draws on the reserve in place of the budgets that it may waive.
-        waived := json_array_length(claim -> 'reserve') > 0
+        waived := jsonb_array_length(claim -> 'reserve') > 0
             AND EXISTS (SELECT FROM weigh(claim -> 'accounts', wanted) WHERE crowded AND waivable);
         IF waived THEN
             budgets := budgets || (claim #>> '{reserve,0,budget}');

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import opencc
@@ -83,11 +83,22 @@ def _pairs(run: str) -> list[str]:
     return [first + second for first, second in pairwise(run)]
 
 
+def _terms(text: str) -> list[str]:
+    return [
+        term for run, word in _runs(text) for term in ([*run, *_pairs(run)] if run else _word_terms(word))
+    ]
+
+
+_terms_of_word = lru_cache(maxsize=20_000)(_terms)
+
+
 def document_terms(text: str) -> Counter[str]:
-    terms: Counter[str] = Counter()
-    for run, word in _runs(text):
-        terms.update([*run, *_pairs(run)] if run else _word_terms(word))
-    return terms
+    """No term spans a space, and what stands between two is mostly a word that has been seen before."""
+    pieces = (
+        _terms_of_word(piece) if piece.isascii() and len(piece) < 30 else _terms(piece)
+        for piece in text.split()
+    )
+    return Counter(chain.from_iterable(pieces))
 
 
 def query_terms(query: str) -> QueryTerms:
