@@ -7,7 +7,7 @@ import numpy as np
 
 from services.memory.search.fusion import NEAREST, NEIGHBOURS, VECTOR_SHARE
 from services.memory.search.index import Document
-from services.memory.search.keywords import CHARACTER_SAMPLE, K1, B
+from services.memory.search.keywords import K1, B
 from services.memory.search.terms import document_terms, query_terms
 
 
@@ -32,19 +32,18 @@ def exhaustive(
     damping = K1 * (1 - B + B * lengths / lengths.mean())
     matrix = np.array([vectors[document.text] for document in documents])
 
-    def bm25(terms: list[str], sample: int) -> np.ndarray:
+    def bm25(terms: list[str]) -> np.ndarray:
         scores = np.zeros(size)
         for term in postings.keys() & terms:
             places, counts = np.array(postings[term]).T
-            holders = (places >= size - sample).sum()
-            rarity = np.log(1 + (sample - holders + 0.5) / (holders + 0.5))
+            rarity = np.log(1 + (size - len(places) + 0.5) / (len(places) + 0.5))
             scores[places] += rarity * counts / (counts + damping[places])
         return scores
 
     rankings = []
     for query, terms in zip(queries, asked, strict=True):
-        keywords = bm25(terms.main, size)
-        keywords += (keywords > 0) * bm25(terms.characters, min(size, CHARACTER_SAMPLE))
+        keywords = bm25(terms.main)
+        keywords += (keywords > 0) * bm25(terms.characters)
         cosines = matrix @ vectors[query]
         nearness = np.maximum(cosines - np.sort(cosines)[-min(NEAREST, size)], 0)
         own = (1 - VECTOR_SHARE) * keywords / (keywords.max() or 1) + VECTOR_SHARE * nearness / nearness.max()

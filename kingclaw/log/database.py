@@ -83,9 +83,14 @@ async def connect(url: str) -> Connection:
 
 
 async def rows_of(
-    connection: Connection, statement: str, params: Params = (), prepare: bool | None = None
+    connection: Connection,
+    statement: str,
+    params: Params = (),
+    *,
+    prepare: bool | None = None,
+    binary: bool = False,
 ) -> list[TupleRow]:
-    cursor = await connection.execute(statement, params, prepare=prepare)
+    cursor = await connection.execute(statement, params, prepare=prepare, binary=binary)
     return [] if cursor.rownumber is None else await cursor.fetchall()
 
 
@@ -127,7 +132,13 @@ class Database:
             yield cls(pool)
 
     async def query(
-        self, statement: str, params: Params = (), *, prepare: bool | None = None, resend: bool = True
+        self,
+        statement: str,
+        params: Params = (),
+        *,
+        prepare: bool | None = None,
+        binary: bool = False,
+        resend: bool = True,
     ) -> list[TupleRow]:
         """Run one autocommit statement. It must be repeatable, to `resend` it if the connection drops."""
         clock = asyncio.get_running_loop().time
@@ -136,7 +147,7 @@ class Database:
             try:
                 connection = await self._pool.getconn(timeout=2)
                 try:
-                    return await rows_of(connection, statement, params, prepare)
+                    return await rows_of(connection, statement, params, prepare=prepare, binary=binary)
                 finally:
                     await self._pool.putconn(connection)
             except psycopg.OperationalError as error:

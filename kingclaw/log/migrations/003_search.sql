@@ -10,49 +10,48 @@ END $$;
 -- Projections -----------------------------------------------------------------------------------
 
 CREATE TABLE search_shelves (
-    id        integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    name      text NOT NULL UNIQUE,
-    documents bigint NOT NULL DEFAULT 0,
-    length    bigint NOT NULL DEFAULT 0  -- of them all
+    id   integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL UNIQUE
 );
 
--- Narrow, because a search reads every row that the role may see.
 CREATE TABLE search_documents (
     n      bigint PRIMARY KEY,
+    slot   integer NOT NULL UNIQUE,  -- counted from 0; a new text gets a new one
     shelf  integer NOT NULL,
     day    date NOT NULL,
+    length integer NOT NULL,
     file   bigint NOT NULL,  -- a digest of its name
     hash   uuid NOT NULL,    -- a digest of its text
-    length integer NOT NULL,
     -- Filled in from search_vectors, behind the write: the model, and the sign of each dimension.
     model  bigint NOT NULL DEFAULT 0,
     sketch bit varying
 );
 CREATE INDEX search_documents_in_order ON search_documents (shelf, file, n);
 CREATE INDEX search_documents_by_model ON search_documents (model);
-CREATE INDEX search_documents_by_day ON search_documents (day);
 CREATE INDEX search_documents_without_vector ON search_documents (shelf) WHERE sketch IS NULL;
 
-CREATE TABLE search_texts (
-    n      bigint PRIMARY KEY,
-    text   text NOT NULL,
-    terms  text[] COLLATE "C" NOT NULL,
-    counts smallint[] NOT NULL
-);
-CALL compress_quickly('search_texts', 'text');
-CALL compress_quickly('search_texts', 'terms');
-CALL compress_quickly('search_texts', 'counts');
+CREATE TABLE search_gone (slot integer PRIMARY KEY);
 
--- Read from the index alone, which is only quick on pages that have been vacuumed.
+CREATE TABLE search_texts (
+    n    bigint PRIMARY KEY,
+    text text NOT NULL
+);
+
+-- The keyword index, in the packed form of services/memory/search/postings.py. A document is recent until
+-- there are enough for a block.
+CREATE TABLE search_recent (
+    slot  integer PRIMARY KEY,
+    shelf integer NOT NULL,
+    terms bytea NOT NULL
+);
 CREATE TABLE search_postings (
-    n      bigint NOT NULL,
-    shelf  integer NOT NULL,
-    day    date NOT NULL,
-    length smallint NOT NULL,
-    count  smallint NOT NULL,
-    term   text COLLATE "C" NOT NULL,
-    PRIMARY KEY (term, shelf, n) INCLUDE (day, length, count)
-) WITH (autovacuum_vacuum_insert_scale_factor = 0.01, autovacuum_vacuum_scale_factor = 0.02);
+    first    integer NOT NULL,  -- the block's first slot
+    bucket   smallint NOT NULL,
+    postings bytea NOT NULL,
+    PRIMARY KEY (bucket, first)
+);
+CALL compress_quickly('search_recent', 'terms');
+CALL compress_quickly('search_postings', 'postings');
 
 -- Working state ---------------------------------------------------------------------------------
 
@@ -67,4 +66,5 @@ CREATE TABLE search_vectors (
 ALTER TABLE search_vectors ALTER vector SET STORAGE EXTERNAL;  -- they do not compress
 
 GRANT SELECT, INSERT, UPDATE, DELETE
-    ON search_shelves, search_documents, search_texts, search_postings, search_vectors TO kingclaw_memory;
+    ON search_shelves, search_documents, search_texts, search_recent, search_gone, search_postings, search_vectors
+    TO kingclaw_memory;

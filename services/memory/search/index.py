@@ -1,45 +1,46 @@
 """Writes the search tables, inside the caller's transaction. It calls no model."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from kingclaw.log.database import Connection
+from kingclaw.log.database import Connection, rows_of
 from kingclaw.text import scrub
 from services.memory.search.digest import name_key, text_key
+from services.memory.search.postings import invert, pack
 from services.memory.search.terms import document_terms
 
-TABLES = ["search_postings", "search_texts", "search_documents", "search_shelves"]
+TABLES = [f"search_{name}" for name in ("postings", "recent", "gone", "texts", "documents", "shelves")]
 
-_SMALLINT = 2**15 - 1
+# A search reads all the recent documents' terms, and one row of each block for each term.
+BLOCK_SLOTS, _BLOCK_BYTES = 2048, 3 * 2**20
 _GROUP_CHARACTERS = 200_000
 
-_ADD_SHELVES = """
-    INSERT INTO search_shelves (name)
-    SELECT unnest(%s::text[]) EXCEPT SELECT name FROM search_shelves ORDER BY 1 ON CONFLICT DO NOTHING"""
-_COUNT = """
-    UPDATE search_shelves s SET documents = documents + %(sign)s * d.count, length = length + %(sign)s * d.sum
-    FROM (
-        SELECT shelf, count(*), sum(length) FROM search_documents WHERE n = ANY(%(numbers)s::bigint[])
-        GROUP BY shelf
-    ) d WHERE s.id = d.shelf"""
-# In the order of the index, so that each of its pages is visited once.
-_ADD_POSTINGS = """
-    INSERT INTO search_postings (n, shelf, day, length, count, term)
-    SELECT n, d.shelf, d.day, d.length, t.count, t.term
-    FROM unnest(%s::bigint[]) AS given (n),
-        LATERAL (SELECT shelf, day, length FROM search_documents WHERE n = given.n OFFSET 0) d,
-        LATERAL (SELECT unnest(terms) AS term, unnest(counts) AS count FROM search_texts WHERE n = given.n) t
-    ORDER BY t.term, d.shelf, n"""
-# By the terms that were stored, since another release may split the text differently.
+_SHELVES = """
+    WITH added AS (
+        INSERT INTO search_shelves (name)
+        SELECT unnest(%s::text[]) EXCEPT SELECT name FROM search_shelves ORDER BY 1 RETURNING name, id)
+    SELECT name, id FROM search_shelves UNION ALL TABLE added"""
+_ADD = """
+    WITH given AS (
+        SELECT place + greatest(
+            (SELECT max(slot) FROM search_documents), (SELECT max(slot) FROM search_gone), -1) AS slot, *
+        FROM unnest(%b::bigint[], %b::integer[], %b::date[], %b::bigint[], %b::uuid[], %b::integer[],
+                    %b::text[], %b::bytea[])
+            WITH ORDINALITY AS given (n, shelf, day, file, hash, length, text, terms, place)),
+        documents AS (INSERT INTO search_documents SELECT n, slot, shelf, day, length, file, hash FROM given),
+        texts AS (INSERT INTO search_texts SELECT n, text FROM given)
+    INSERT INTO search_recent SELECT slot, shelf, terms FROM given"""
+# A block never changes, so the postings of a slot that is gone stay until a rebuild.
 _REMOVE = """
-    WITH documents AS (DELETE FROM search_documents WHERE n = ANY(%(numbers)s::bigint[]) RETURNING n, shelf),
-        texts AS (DELETE FROM search_texts WHERE n = ANY(%(numbers)s::bigint[]) RETURNING n, terms)
-    DELETE FROM search_postings WHERE ctid = ANY(ARRAY(
-        SELECT (SELECT ctid FROM search_postings p WHERE (p.term, p.shelf, p.n) = (t.term, d.shelf, d.n))
-        FROM documents d JOIN texts USING (n), unnest(terms) AS t (term)))"""
+    WITH documents AS (DELETE FROM search_documents WHERE n = ANY(%(numbers)s::bigint[]) RETURNING slot),
+        texts AS (DELETE FROM search_texts WHERE n = ANY(%(numbers)s::bigint[]))
+    INSERT INTO search_gone TABLE documents"""
+_FULL = "SELECT count(*) >= %s OR sum(length(terms)) >= %s FROM search_recent"
+_TAKE = """
+    DELETE FROM search_recent WHERE slot < (SELECT min(slot) FROM search_recent) + %s RETURNING slot, terms"""
+_ADD_BLOCK = "INSERT INTO search_postings SELECT %s, * FROM unnest(%b::smallint[], %b::bytea[])"
 
 
 class Document(NamedTuple):
@@ -56,39 +57,35 @@ async def put(connection: Connection, documents: Sequence[Document]) -> None:
     if not latest:
         return
     await remove(connection, list(latest))
-    await connection.execute(_ADD_SHELVES, [[document.shelf for document in latest.values()]])
+    names = [*{document.shelf for document in latest.values()}]
+    shelves: dict[str, int] = dict(await rows_of(connection, _SHELVES, [names]))
     # In groups, so that long texts neither fill memory nor leave the transaction idle until it times out.
     group: list[Document] = []
     size = 0
     for document in latest.values():
         if size > _GROUP_CHARACTERS:
-            await _add(connection, group)
+            await _add(connection, group, shelves)
             group, size = [], 0
         group.append(document)
         size += len(document.text)
-    await _add(connection, group)
+    await _add(connection, group, shelves)
 
 
 async def remove(connection: Connection, numbers: Sequence[int]) -> None:
-    if numbers:
-        # Never prepared: a plan made while the tables were small would scan them for each term.
-        await connection.execute(_COUNT, {"numbers": list(numbers), "sign": -1}, prepare=False)
-        await connection.execute(_REMOVE, {"numbers": list(numbers)}, prepare=False)
+    # Never prepared: a plan made while the tables were small would scan them.
+    await connection.execute(_REMOVE, {"numbers": list(numbers)}, prepare=False)
 
 
-async def _add(connection: Connection, documents: list[Document]) -> None:
-    counted: list[Counter[str]] = await asyncio.to_thread(lambda: [document_terms(d.text) for d in documents])
-    cursor = await connection.execute("SELECT name, id FROM search_shelves")
-    shelves: dict[str, int] = dict(await cursor.fetchall())
-    async with cursor.copy("COPY search_documents (n, shelf, day, file, hash, length) FROM STDIN") as copy:
-        for (n, shelf, file, day, text), terms in zip(documents, counted, strict=True):
-            length = min(terms.total(), _SMALLINT)
-            await copy.write_row([n, shelves[shelf], day, name_key(file), text_key(text), length])
-    async with cursor.copy("COPY search_texts (n, text, terms, counts) FROM STDIN (FORMAT binary)") as copy:
-        copy.set_types(["bigint", "text", "text[]", "smallint[]"])
-        for document, terms in zip(documents, counted, strict=True):
-            counts = [min(count, _SMALLINT) for count in terms.values()]
-            await copy.write_row([document.n, scrub(document.text), list(terms), counts])
-    numbers = [document.n for document in documents]
-    await connection.execute(_ADD_POSTINGS, [numbers], prepare=False)
-    await connection.execute(_COUNT, {"numbers": numbers, "sign": 1}, prepare=False)
+async def _add(connection: Connection, documents: list[Document], shelves: dict[str, int]) -> None:
+    rows = await asyncio.to_thread(lambda: [_row(each, shelves[each.shelf]) for each in documents])
+    await connection.execute(_ADD, [*map(list, zip(*rows, strict=True))])
+    while await rows_of(connection, _FULL, [BLOCK_SLOTS, _BLOCK_BYTES]) == [(True,)]:
+        block: dict[int, bytes] = dict(await rows_of(connection, _TAKE, [BLOCK_SLOTS], binary=True))
+        if buckets := await asyncio.to_thread(invert, block):
+            await connection.execute(_ADD_BLOCK, [min(block), [*buckets], [*buckets.values()]])
+
+
+def _row(document: Document, shelf: int) -> tuple[object, ...]:
+    n, _, file, day, text = document
+    terms = document_terms(text)
+    return n, shelf, day, name_key(file), text_key(text), terms.total(), scrub(text), pack(terms)

@@ -1,74 +1,85 @@
-"""BM25, computed by Postgres over the documents in scope."""
+"""BM25 over the documents in scope, from the postings that Postgres holds for a query's terms."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from services.memory.search.scope import VISIBLE, Scope
+import numpy as np
+from numpy.typing import NDArray
+
+from services.memory.search.postings import POSTING, address, invert
+from services.memory.search.scope import EDITION, Scope
 from services.memory.search.terms import QueryTerms
 
 K1, B = 0.9, 0.4  # the usual values for short passages
-# A common character is in half of all documents, so counting its holders would cost more than the search.
-CHARACTER_SAMPLE = 2000
 
-_SATURATED = f"count / (count + {K1 * (1 - B)}::float8 + {K1 * B}::float8 / %(mean_length)s * length)"
-# One pass over each term's postings gives both how rare it is and who holds it.
-_BEST = f"""
-    WITH lists AS MATERIALIZED (
-        SELECT wanted, ln((%(size)s + 1) / (least(holders, %(size)s) + 0.5::float8)) AS weight, numbers, parts
-        FROM unnest(%(terms)s::text[]) AS wanted, LATERAL (
-            SELECT count(*) AS holders, array_agg(n) AS numbers, array_agg({_SATURATED}) AS parts
-            FROM search_postings WHERE term = wanted AND {VISIBLE}
-        ) AS list WHERE holders > 0)
-    SELECT ARRAY(SELECT wanted FROM lists), ARRAY(SELECT weight FROM lists), ARRAY(
-        SELECT n FROM (SELECT unnest(numbers) AS n, unnest(parts) AS part, weight FROM lists) AS postings
-        GROUP BY n ORDER BY sum(weight * part) DESC, n DESC LIMIT %(most)s)"""
-_CHARACTER_HOLDERS = f"""
-    WITH sample AS (
-        SELECT min(n) AS first FROM (
-            SELECT n FROM search_documents WHERE {VISIBLE} AND %(size)s > {CHARACTER_SAMPLE}
-            ORDER BY n DESC LIMIT {CHARACTER_SAMPLE}
-        ) AS newest)
-    SELECT wanted, (
-        SELECT count(*) FROM search_postings
-        WHERE term = wanted AND {VISIBLE} AND n >= coalesce((SELECT first FROM sample), {-(2**63) + 1}))
-    FROM unnest(%(terms)s::text[]) AS wanted"""
-_SCORES = f"""
-    SELECT n, score FROM search_documents d, LATERAL (
-        SELECT sum(weight * {_SATURATED} ORDER BY term) AS score, bool_or(main) AS matches
-        FROM (
-            SELECT term, count, array_position(%(terms)s::text[], term) AS place
-            FROM (SELECT unnest(terms) AS term, unnest(counts) AS count FROM search_texts WHERE n = d.n) AS t
-            WHERE term = ANY(%(terms)s::text[])
-        ) AS held, LATERAL (SELECT (%(weights)s::float8[])[place] AS weight, place <= %(main)s AS main) AS w
-    ) AS scored
-    WHERE n = ANY(%(numbers)s::bigint[]) AND {VISIBLE} AND matches"""
+# One statement, so that a document which is being moved into a block is seen exactly once.
+_READ = f"""
+    SELECT * FROM (
+        SELECT bucket, first, postings FROM search_postings WHERE bucket = ANY(%(buckets)s::smallint[])
+        UNION ALL
+        SELECT NULL, slot, terms FROM search_recent WHERE shelf = ANY(%(shelves)s::integer[])
+    ) AS parts WHERE {EDITION} = %(edition)s"""
+
+Bucket = list[tuple[int, bytes]]  # its part of each block, with the block's first slot
+
+
+async def _read(scope: Scope, wanted: list[int]) -> dict[int, Bucket]:
+    buckets: dict[int, Bucket] = defaultdict(list)
+    for bucket, first, part in await scope.rows(_READ, buckets=wanted):
+        buckets[-1 if bucket is None else bucket].append((first, part))
+    if recent := dict(buckets.pop(-1, [])):
+        first = min(recent)
+        for bucket, part in invert(recent, wanted).items():
+            buckets[bucket].append((first, part))
+    return buckets
+
+
+def _holders(bucket: Bucket, number: int) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    """The slots of the documents that have a term, and how often each has it."""
+    postings = np.frombuffer(b"".join([part for _, part in bucket]), POSTING)
+    its_own = np.flatnonzero(postings["term"] == number)
+    firsts = np.array([first for first, _ in bucket], np.intp)
+    firsts = firsts.repeat([len(part) // POSTING.itemsize for _, part in bucket])
+    return firsts[its_own] + postings["at"][its_own], postings["count"][its_own]
 
 
 class Keywords(NamedTuple):
-    """A query's terms, weighed by their rarity in one scope."""
+    """Every document in scope that matches a query, and its score."""
 
-    scope: Scope
-    main: dict[str, float]
-    characters: dict[str, float]
-    best: list[int]  # by the main terms alone
+    numbers: NDArray[np.int64]
+    values: NDArray[np.float64]
 
     @classmethod
-    async def look_up(cls, scope: Scope, terms: QueryTerms, most: int) -> "Keywords":
-        [(found, weights, best)] = await scope.rows(_BEST, terms=terms.main, most=most)
-        characters = {}
-        if best and terms.characters:
-            sample = min(scope.size, CHARACTER_SAMPLE)
-            for character, holders in await scope.rows(_CHARACTER_HOLDERS, terms=terms.characters):
-                characters[character] = math.log((sample + 1) / (min(holders, sample) + 0.5))
-        return cls(scope, dict(zip(found, weights, strict=True)), characters, best)
+    async def look_up(cls, scope: Scope, terms: QueryTerms) -> "Keywords":
+        main, characters = [*map(address, terms.main)], [*map(address, terms.characters)]
+        buckets = await _read(scope, [*{bucket for bucket, _ in main + characters}])
+        lengths, scores = scope.documents["length"], np.zeros(len(scope.visible))
+        damping = K1 * (1 - B) + K1 * B * scope.size / max(lengths[scope.visible].sum(), 1) * lengths
+        visible = np.append(scope.visible, False)  # the last stands for all that was added since
 
-    async def scores(self, numbers: Collection[int]) -> dict[int, float]:
-        """By all the terms, for those of these documents that match."""
-        if not (numbers and self.main):
-            return {}
-        terms = self.main | self.characters
-        rows = await self.scope.rows(
-            _SCORES, numbers=[*numbers], terms=[*terms], weights=[*terms.values()], main=len(self.main)
-        )
-        return dict(rows)
+        def add(bucket: int, number: int) -> None:
+            slots, counts = _holders(buckets[bucket], number)
+            if not (seen := visible.take(slots, mode="clip")).all():
+                slots, counts = slots[seen], counts[seen]
+            rarity = math.log((scope.size + 1) / (len(slots) + 0.5))
+            scores[slots] += rarity * counts / (counts + damping[slots])
+
+        for term in main:
+            add(*term)
+        matches = np.flatnonzero(scores)
+        for term in characters if len(matches) else ():
+            add(*term)
+        return cls(scope.documents["n"][matches], scores[matches])
+
+    def best(self, most: int) -> list[int]:
+        """Of equals, the newer comes first."""
+        cut = np.partition(self.values, -most)[-most] if len(self.values) > most else 0
+        numbers, values = self.numbers[self.values >= cut], self.values[self.values >= cut]
+        return [*map(int, numbers[np.lexsort((numbers, values))[::-1][:most]])]
+
+    def scores(self, numbers: Collection[int]) -> dict[int, float]:
+        """For those of these documents that match."""
+        among = np.isin(self.numbers, [*numbers])
+        return dict(zip(self.numbers[among].tolist(), self.values[among].tolist(), strict=True))

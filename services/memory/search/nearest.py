@@ -1,17 +1,20 @@
-"""The documents in scope whose vectors are nearest to a query's, by pgvector.
+"""The documents in scope whose vectors are nearest to a query's.
 
 There is no graph index. One would be shared by all shelves, so it would filter after it had chosen, and
 documents that a role may not read would decide what the role finds. Instead every sketch in scope is
-compared, and the best are ranked by their whole vectors.
+compared here, and pgvector ranks the best by their whole vectors.
 """
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pgvector import Vector as PgVector
 
 from kingclaw.log.database import Database
+from kingclaw.text import to_json
 from services.memory.embedding.base import Vector
-from services.memory.search.scope import VISIBLE, Scope
+from services.memory.search.scope import EDITION, VISIBLE, Scope
 
 SHORTLIST = 1000
 
@@ -22,23 +25,18 @@ _SCHEMA = """
 _MISSING = f"""
     SELECT count(*) FILTER (WHERE model <> %(model)s), count(*) FILTER (WHERE model = %(model)s)
     FROM search_documents WHERE (model < %(model)s OR model > %(model)s OR sketch IS NULL) AND {VISIBLE}"""
-_COMPARABLE = f"model = %(model)s AND {VISIBLE}"
-_DISTANCE = "CASE WHEN length(sketch) = %(dimensions)s THEN bit_count(sketch # %(sketch)s::varbit) END"
-# Sorting costs more than comparing. So a sample gives a distance that about three shortlists are within.
-_BOUND = f"""
-    SELECT {_DISTANCE} FROM search_documents TABLESAMPLE SYSTEM (2) WHERE {_COMPARABLE}
-    ORDER BY 1 OFFSET %(shortlist)s * 3 / 50 LIMIT 1"""
-_NEAREST = f"""
-    SELECT count(*) OVER (), n, (
-        SELECT {{schema}}.inner_product(vector::{{schema}}.vector, %(vector)s::{{schema}}.vector)
-        FROM search_vectors v WHERE (v.model, v.hash) = (%(model)s, shortlist.hash)
+_SKETCHES = f"""
+    SELECT coalesce(string_agg(int4send(slot) || substring(varbit_send(sketch) FROM 5), ''), '')
+    FROM search_documents
+    WHERE slot = ANY(%(slots)s::integer[]) AND model = %(model)s AND length(sketch) = %(dimensions)s
+      AND {EDITION} = %(edition)s"""
+_NEAREST = """
+    SELECT n, (
+        SELECT {schema}.inner_product(vector::{schema}.vector, %(vector)s::{schema}.vector)
+        FROM search_vectors v WHERE (v.model, v.hash) = (%(model)s, d.hash)
             AND length(v.sketch) = %(dimensions)s)
-    FROM (
-        SELECT n, hash FROM search_documents
-        WHERE {_COMPARABLE} AND {_DISTANCE} <= %(bound)s
-        ORDER BY {_DISTANCE}, n DESC LIMIT %(shortlist)s
-    ) AS shortlist
-    ORDER BY 3 DESC NULLS LAST, n DESC LIMIT %(most)s"""
+    FROM search_documents d WHERE n = ANY(%(numbers)s::bigint[])
+    ORDER BY 2 DESC NULLS LAST, n DESC LIMIT %(most)s"""
 
 
 class Missing(NamedTuple):
@@ -61,14 +59,62 @@ async def missing(scope: Scope, model: int) -> Missing:
     return Missing(*counts)
 
 
-async def nearest(scope: Scope, schema: str, model: int, vector: Vector, most: int) -> dict[int, float]:
-    """Cosines, by document."""
-    params = {"model": model, "sketch": sketch(vector), "dimensions": len(vector), "shortlist": SHORTLIST}
-    statement, text = _NEAREST.format(schema=schema.replace("%", "%%")), PgVector(vector).to_text()
-    guesses = await scope.rows(_BOUND, **params) if scope.size > 20 * SHORTLIST else []
-    # A guess that leaves the shortlist unfilled is dropped, so the sample never changes the result.
-    for (bound,) in [*guesses, (len(vector),)]:
-        rows = await scope.rows(statement, **params, vector=text, bound=bound, most=most)
-        if rows and rows[0][0] == SHORTLIST:
-            break
-    return {n: cosine for _, n, cosine in rows if cosine is not None}
+class Nearest:
+    """Keeps the sketches of one model that searches have needed: 48 bytes a note for the default one."""
+
+    def __init__(self, model: int) -> None:
+        self._model = model
+        self._kept: _Sketches | None = None
+
+    async def cosines(self, scope: Scope, schema: str, vector: Vector, most: int) -> dict[int, float]:
+        kept = self._kept
+        if kept is None or (kept.edition, kept.dimensions) != (scope.edition, len(vector)):
+            kept = self._kept = _Sketches(scope.edition, len(vector))
+        params = {"model": self._model, "dimensions": len(vector)}
+        if lacking := kept.lacking(scope.visible):
+            [(packed,)] = await scope.rows(_SKETCHES, slots=_array(lacking), **params)
+            kept.add(packed)
+        numbers = scope.documents["n"][kept.shortlist(scope.visible, vector)].tolist()
+        rows = await scope.rows(
+            _NEAREST.format(schema=schema.replace("%", "%%")),
+            numbers=_array(numbers),
+            vector=PgVector(vector).to_text(),
+            most=most,
+            **params,
+        )
+        return {n: cosine for n, cosine in rows if cosine is not None}
+
+
+class _Sketches:
+    def __init__(self, edition: int, dimensions: int) -> None:
+        self.edition, self.dimensions = edition, dimensions
+        self._known = np.zeros(0, bool)
+        self._words = np.zeros((-(-dimensions // 64), 0), np.uint64)  # a column for each slot
+
+    def lacking(self, visible: NDArray[np.bool_]) -> list[int]:
+        if (more := len(visible) - len(self._known)) > 0:
+            self._known = np.pad(self._known, (0, more))
+            self._words = np.pad(self._words, ((0, 0), (0, more)))
+        return [*np.flatnonzero(visible & ~self._known[: len(visible)]).tolist()]
+
+    def add(self, packed: bytes) -> None:
+        rows = np.frombuffer(packed, [("slot", ">i4"), ("bits", "u1", (-(-self.dimensions // 8),))])
+        self._words[:, rows["slot"]] = self._as_words(rows["bits"]).T
+        self._known[rows["slot"]] = True
+
+    def shortlist(self, visible: NDArray[np.bool_], vector: Vector) -> NDArray[np.intp]:
+        slots = np.flatnonzero(visible & self._known[: len(visible)])
+        if len(slots) <= SHORTLIST:
+            return slots
+        asked = self._as_words(np.packbits([np.array(vector) > 0], axis=1)).T
+        distances = np.bitwise_count(self._words ^ asked).sum(axis=0, dtype=np.uint16)[slots]
+        newer_first = distances.astype(np.int64) * len(visible) - slots
+        return slots[np.argpartition(newer_first, SHORTLIST)[:SHORTLIST]]
+
+    def _as_words(self, bits: NDArray[np.uint8]) -> NDArray[np.uint64]:
+        return np.pad(bits, ((0, 0), (0, 8 * len(self._words) - bits.shape[1]))).view(np.uint64)
+
+
+def _array(numbers: list[int]) -> str:
+    """Ten times quicker than psycopg's adaptation of a long list."""
+    return "{" + to_json(numbers)[1:-1] + "}"

@@ -11,9 +11,9 @@ from services.memory.embedding import Embedder
 from services.memory.search.digest import name_key
 from services.memory.search.fusion import NEAREST, NEIGHBOURS, best, fuse, lift
 from services.memory.search.keywords import Keywords
-from services.memory.search.nearest import missing, nearest, pgvector_schema
+from services.memory.search.nearest import Nearest, missing, pgvector_schema
 from services.memory.search.patience import Patience
-from services.memory.search.scope import VISIBLE, Scope
+from services.memory.search.scope import VISIBLE, Catalogue, Scope
 from services.memory.search.terms import query_terms
 from services.memory.search.vectors import Vectors
 
@@ -47,10 +47,12 @@ def _keyword_only(cause: object) -> _Nearness:
 class Searcher:
     def __init__(self, database: Database, embedder: Embedder | None) -> None:
         self._database = database
+        self._catalogue = Catalogue(database)
         self._switched_on = embedder is not None
         self._schema: str | None = None
         if embedder is not None:
             self._model = name_key(embedder.name)
+            self._nearest = Nearest(self._model)
             self._embedder = Patience(embedder)
             self._vectors = Vectors(database, self._model, self._embedder.embed)
 
@@ -59,21 +61,21 @@ class Searcher:
     ) -> Ranking:
         """Nothing outside `shelves`, or after the day `until`, is returned or has a part in any score."""
         query = query.strip()[:MAX_QUERY_CHARACTERS]
-        scope = await Scope.of(self._database, shelves, until)
+        scope = await self._catalogue.scope(shelves, until)
         if not query or limit < 1 or not scope.size:
             return Ranking([], None if self._switched_on else _keyword_only(_OFF).notice)
         most = max(CANDIDATES, limit)
         keywords, (cosines, notice) = await asyncio.gather(
-            Keywords.look_up(scope, query_terms(query), most),
+            Keywords.look_up(scope, query_terms(query)),
             self._nearness(scope, query, max(NEAREST, most)),
         )
-        candidates = {*keywords.best, *dict(best(cosines, most))}
-        matches = await keywords.scores(candidates)
+        candidates = {*keywords.best(most), *dict(best(cosines, most))}
+        matches = keywords.scores(candidates)
         # A neighbour rises only halfway, so only those of the leaders can end among them.
         leaders = [n for n, _ in best(fuse(matches, cosines), limit)]
         neighbours = await scope.rows(_NEIGHBOURS, numbers=leaders)
         beside = {n for _, n in neighbours}
-        matches |= await keywords.scores(beside - candidates)
+        matches |= keywords.scores(beside - candidates)
         # By keyword alone, a document with none of the query's terms is never a hit.
         scores = dict.fromkeys(beside if cosines else (), 0.0) | fuse(matches, cosines)
         return Ranking(best(lift(scores, neighbours), limit), notice)
@@ -107,7 +109,7 @@ class Searcher:
             return _keyword_only(error)
         if vector is None:
             return _keyword_only("the embedding model refused the query")
-        cosines = await nearest(scope, schema, self._model, vector, most)
+        cosines = await self._nearest.cosines(scope, schema, vector, most)
         if not cosines and await self._vectors.expect(len(vector)):
             return _keyword_only("the embedding model has changed, so the notes are being embedded again")
         return _Nearness(

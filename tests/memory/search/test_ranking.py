@@ -1,3 +1,4 @@
+import random
 from datetime import date
 
 import psycopg
@@ -5,7 +6,7 @@ import pytest
 
 from bench.corpus import SHELVES, SMALL_SHELF, Corpus
 from bench.exhaustive import exhaustive
-from services.memory.search import nearest
+from services.memory.search import index, nearest
 from services.memory.search.index import Document, put, remove
 from services.memory.search.searcher import Searcher
 
@@ -37,16 +38,51 @@ async def test_a_role_that_reads_one_note_in_a_hundred_gets_the_true_top_five(da
         assert dict(hits) == pytest.approx(dict(wanted), abs=1e-4)
 
 
-async def test_the_sample_that_shortens_the_sort_never_changes_a_result(database, monkeypatch):
-    monkeypatch.setattr(nearest, "SHORTLIST", 10)
-    corpus = Corpus(300)
-    searcher, [query] = Searcher(database, corpus), corpus.queries(SHELVES, 1)
+@pytest.mark.parametrize("block", [1, 7, 2048])
+async def test_searches_between_random_changes_equal_an_exhaustive_ranking(database, monkeypatch, block):
+    monkeypatch.setattr(index, "BLOCK_SLOTS", block)
+    corpus, chance, kept = Corpus(120), random.Random(block), {}
+    searcher, shelves = Searcher(database, corpus), SHELVES[:5]
+    for round_ in range(8):
+        changed = [corpus.documents[n] for n in chance.sample(range(60), 25)]
+        changed = [each._replace(text=chance.choice(corpus.documents).text) for each in changed]
+        kept |= {each.n: each for each in changed}
+        await store(database, *changed)
+        async with database.transaction() as connection:
+            await remove(connection, [kept.pop(n).n for n in chance.sample([*kept], 4)])
+            if round_ == 5:  # as `rebuild` does, behind the back of a process that has searched
+                for table in index.TABLES:
+                    await connection.execute(f"DELETE FROM {table}")
+                await put(connection, [*kept.values()])
+        await searcher.embed_pending()
+        readable = sorted(each for each in kept.values() if each.shelf in shelves)
+        queries = corpus.queries(SHELVES, 3)
+        for query, wanted in zip(queries, exhaustive(readable, corpus.vectors, queries, 60), strict=True):
+            hits, _ = await searcher.search(query, shelves, 60)
+            assert dict(hits) == pytest.approx(dict(wanted), abs=1e-4)
+
+
+async def test_a_short_shortlist_holds_the_nearest_of_those_that_the_role_may_read(database, monkeypatch):
+    monkeypatch.setattr(nearest, "SHORTLIST", 3)
+    corpus = Corpus(200)
+    searcher = Searcher(database, corpus)
     await store(database, *corpus.documents)
     await searcher.embed_pending()
-    sampled = await searcher.search(query, SHELVES, 20)
-    for guess in (0, 100, 125, 384, "NULL::bigint"):
-        monkeypatch.setattr(nearest, "_BOUND", f"SELECT {guess}")
-        assert await searcher.search(query, SHELVES, 20) == sampled
+    for document in corpus.documents[1:20]:
+        corpus.vectors["nothing alike"] = corpus.vectors[document.text]
+        assert (await searcher.search("nothing alike", SHELVES, 1)).hits == [(document.n, 0.3)]
+        hits, _ = await searcher.search("nothing alike", {*SHELVES} - {document.shelf}, 3)
+        assert len(hits) == 3 and all(corpus.documents[n].shelf != document.shelf for n, _ in hits)
+
+
+async def test_notes_with_no_terms_fill_a_block_and_match_nothing(database, monkeypatch):
+    monkeypatch.setattr(index, "BLOCK_SLOTS", 2)
+    await store(
+        database, alone(1, "…"), alone(2, "the"), alone(3, "停損 " * 300), alone(4, "?"), alone(5, "!")
+    )
+    searcher = Searcher(database, None)
+    assert (await searcher.search("停損", ["a"], 5)).hits == [(3, 1.0)]
+    assert (await searcher.search("？", ["a"], 5)).hits == []
 
 
 async def test_what_is_out_of_reach_or_removed_has_no_part_in_a_score(database):
