@@ -17,7 +17,7 @@ _SETTINGS = {
     "unix_socket_directories": "",
     "timezone": "UTC",
     "max_connections": "200",
-    "shared_buffers": "32MB",
+    "shared_buffers": "64MB",
     "max_wal_size": "256MB",
     "jit": "off",
     "log_checkpoints": "off",

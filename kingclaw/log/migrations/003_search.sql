@@ -38,7 +38,7 @@ CREATE TABLE search_texts (
 );
 
 -- The keyword index, in the packed form of services/memory/search/postings.py. A document is recent until
--- there are enough for a block.
+-- there are enough to move into their block.
 CREATE TABLE search_recent (
     slot  integer PRIMARY KEY,
     shelf integer NOT NULL,

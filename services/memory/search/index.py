@@ -13,8 +13,10 @@ from services.memory.search.terms import document_terms
 
 TABLES = [f"search_{name}" for name in ("postings", "recent", "gone", "texts", "documents", "shelves")]
 
-# A search reads all the recent documents' terms, and one row of each block for each term.
-BLOCK_SLOTS, _BLOCK_BYTES = 2048, 3 * 2**20
+# A search reads all the recent documents' terms, and one row of each block for each of its own. Moving the
+# recent ones into their block writes all of that block's rows again.
+RECENT_SLOTS, _RECENT_BYTES = 1024, 2 * 2**20
+BLOCK_SLOTS = 16_384
 _GROUP_CHARACTERS = 200_000
 
 _SHELVES = """
@@ -32,15 +34,16 @@ _ADD = """
         documents AS (INSERT INTO search_documents SELECT n, slot, shelf, day, length, file, hash FROM given),
         texts AS (INSERT INTO search_texts SELECT n, text FROM given)
     INSERT INTO search_recent SELECT slot, shelf, terms FROM given"""
-# A block never changes, so the postings of a slot that is gone stay until a rebuild.
+# The postings of a slot that is gone stay until a rebuild.
 _REMOVE = """
     WITH documents AS (DELETE FROM search_documents WHERE n = ANY(%(numbers)s::bigint[]) RETURNING slot),
         texts AS (DELETE FROM search_texts WHERE n = ANY(%(numbers)s::bigint[]))
     INSERT INTO search_gone TABLE documents"""
-_FULL = "SELECT count(*) >= %s OR sum(length(terms)) >= %s FROM search_recent"
-_TAKE = """
-    DELETE FROM search_recent WHERE slot < (SELECT min(slot) FROM search_recent) + %s RETURNING slot, terms"""
-_ADD_BLOCK = "INSERT INTO search_postings SELECT %s, * FROM unnest(%b::smallint[], %b::bytea[])"
+_FULL = "SELECT min(slot) FROM search_recent HAVING count(*) >= %s OR sum(length(terms)) >= %s"
+_TAKE = "DELETE FROM search_recent WHERE slot < %s RETURNING slot, terms"
+_EXTEND = """
+    INSERT INTO search_postings AS old SELECT %s, * FROM unnest(%b::smallint[], %b::bytea[])
+    ON CONFLICT (bucket, first) DO UPDATE SET postings = old.postings || excluded.postings"""
 
 
 class Document(NamedTuple):
@@ -79,10 +82,11 @@ async def remove(connection: Connection, numbers: Sequence[int]) -> None:
 async def _add(connection: Connection, documents: list[Document], shelves: dict[str, int]) -> None:
     rows = await asyncio.to_thread(lambda: [_row(each, shelves[each.shelf]) for each in documents])
     await connection.execute(_ADD, [*map(list, zip(*rows, strict=True))])
-    while await rows_of(connection, _FULL, [BLOCK_SLOTS, _BLOCK_BYTES]) == [(True,)]:
-        block: dict[int, bytes] = dict(await rows_of(connection, _TAKE, [BLOCK_SLOTS], binary=True))
-        if buckets := await asyncio.to_thread(invert, block):
-            await connection.execute(_ADD_BLOCK, [min(block), [*buckets], [*buckets.values()]])
+    while full := await rows_of(connection, _FULL, [RECENT_SLOTS, _RECENT_BYTES]):
+        first = full[0][0] // BLOCK_SLOTS * BLOCK_SLOTS
+        taken: dict[int, bytes] = dict(await rows_of(connection, _TAKE, [first + BLOCK_SLOTS], binary=True))
+        if buckets := await asyncio.to_thread(invert, taken, first):
+            await connection.execute(_EXTEND, [first, [*buckets], [*buckets.values()]])
 
 
 def _row(document: Document, shelf: int) -> tuple[object, ...]:

@@ -31,7 +31,7 @@ async def _read(scope: Scope, wanted: list[int]) -> dict[int, Bucket]:
         buckets[-1 if bucket is None else bucket].append((first, part))
     if recent := dict(buckets.pop(-1, [])):
         first = min(recent)
-        for bucket, part in invert(recent, wanted).items():
+        for bucket, part in invert(recent, first, wanted).items():
             buckets[bucket].append((first, part))
     return buckets
 

@@ -31,7 +31,9 @@ def pack(counts: Mapping[str, int]) -> bytes:
     return b"".join([_hash(term) + min(count, 255).to_bytes() for term, count in counts.items()])
 
 
-def invert(documents: Mapping[int, bytes], only: Sequence[int] = range(BUCKETS)) -> dict[int, bytes]:
+def invert(
+    documents: Mapping[int, bytes], first: int, only: Sequence[int] = range(BUCKETS)
+) -> dict[int, bytes]:
     """A block's buckets, from each document's packed terms by its slot."""
     postings = np.frombuffer(b"".join(documents.values()), POSTING)
     wanted = np.zeros(BUCKETS, bool)
@@ -41,6 +43,6 @@ def invert(documents: Mapping[int, bytes], only: Sequence[int] = range(BUCKETS))
     chosen = chosen[np.argsort(buckets[chosen], kind="stable")]
     ends = np.cumsum([*map(len, documents.values())]) // POSTING.itemsize
     inverted = postings[chosen]
-    inverted["at"] = (np.array([*documents]) - min(documents))[np.searchsorted(ends, chosen, "right")]
+    inverted["at"] = (np.array([*documents]) - first)[np.searchsorted(ends, chosen, "right")]
     found, starts = np.unique(buckets[chosen], return_index=True)
     return {int(b): part.tobytes() for b, part in zip(found, np.split(inverted, starts)[1:], strict=True)}

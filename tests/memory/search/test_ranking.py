@@ -38,8 +38,11 @@ async def test_a_role_that_reads_one_note_in_a_hundred_gets_the_true_top_five(da
         assert dict(hits) == pytest.approx(dict(wanted), abs=1e-4)
 
 
-@pytest.mark.parametrize("block", [1, 7, 2048])
-async def test_searches_between_random_changes_equal_an_exhaustive_ranking(database, monkeypatch, block):
+@pytest.mark.parametrize(("recent", "block"), [(1, 1), (7, 50), (40, 16), (1024, 16_384)])
+async def test_searches_between_random_changes_equal_an_exhaustive_ranking(
+    database, monkeypatch, recent, block
+):
+    monkeypatch.setattr(index, "RECENT_SLOTS", recent)
     monkeypatch.setattr(index, "BLOCK_SLOTS", block)
     corpus, chance, kept = Corpus(120), random.Random(block), {}
     searcher, shelves = Searcher(database, corpus), SHELVES[:5]
@@ -76,7 +79,7 @@ async def test_a_short_shortlist_holds_the_nearest_of_those_that_the_role_may_re
 
 
 async def test_notes_with_no_terms_fill_a_block_and_match_nothing(database, monkeypatch):
-    monkeypatch.setattr(index, "BLOCK_SLOTS", 2)
+    monkeypatch.setattr(index, "RECENT_SLOTS", 2)
     await store(
         database, alone(1, "…"), alone(2, "the"), alone(3, "停損 " * 300), alone(4, "?"), alone(5, "!")
     )
