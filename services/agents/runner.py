@@ -75,14 +75,10 @@ async def run_task(place: Workplace, lease: Lease) -> bool:
 def _said_once(events: list[NewEvent]) -> list[NewEvent]:
     """A reply that is handed in as it is, in the same commit, need not be stored twice."""
     match [event.body for event in events[-2:]]:
-        case [te.ModelReplied() as reply, te.TaskCompleted(output=output)] if reply.text == output.get(
-            "text"
-        ):
-            return [
-                *events[:-2],
-                replace(events[-2], body=replace(reply, text="", handed_in=True)),
-                events[-1],
-            ]
+        case [te.ModelReplied() as reply, te.TaskCompleted(output={"text": text})]:
+            if text == reply.text.strip():
+                emptied = replace(events[-2], body=replace(reply, text="", handed_in=True))
+                return [*events[:-2], emptied, events[-1]]
     return events
 
 

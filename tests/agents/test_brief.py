@@ -77,3 +77,13 @@ async def test_the_transcript_is_what_the_model_saw(office, model, api):
     keys = ("name", "description", "parameters")
     assert transcript.tools == [{key: tool[key] for key in keys} for tool in request.tools.values()]
     assert (transcript.messages[-1].calls[0].name, transcript.output) == ("submit", flow.result)
+
+
+async def test_an_answer_is_stored_once_and_is_still_in_the_transcript(office, model, api):
+    model.script("ceo", say("營收成長一成。\n"))
+    await office.client.send("ceo", "How did it go?")
+
+    [reply], [done] = await office.bodies("task.model_replied"), await office.bodies("task.completed")
+    assert (reply.text, done.output) == ("", {"text": "營收成長一成。"})
+    last = (await office.client.task(done.task)).messages[-1]
+    assert (last.role, last.content) == ("assistant", "營收成長一成。")

@@ -241,7 +241,7 @@ def _cancels_hold(record):
 
 def calls_repeat_only_under_faults(record):
     for (task, number), turn in turns(record).items():
-        kept = [call for call in turn.calls if turn.replies and call.tag in turn.replies[0].body.text]
+        kept = [call for call in turn.calls if turn.replies and call.tag in turn.replies[0]]
         if turn.replies and not kept:
             yield f"turn {number} of {task} has a reply that the model never gave"
         for call in turn.calls:
@@ -267,7 +267,7 @@ def was_struck(call, record):
 
 class Turn(NamedTuple):
     intents: list
-    replies: list
+    replies: list  # their texts
     calls: list
 
 
@@ -275,6 +275,7 @@ def turns(record):
     """By task and number. Of tasks with one brief, a call belongs to the last that had begun."""
     found = defaultdict(lambda: Turn([], [], []))
     replied, alike = Counter(), defaultdict(list)
+    outputs = {event.body.task: event.body.output for event in record.of(te.TaskCompleted)}
     for event in record.of(te.TaskStarted, te.ModelRequested, te.ModelReplied):
         task = event.stream.removeprefix("task-")
         if isinstance(event.body, te.TaskStarted):
@@ -282,7 +283,8 @@ def turns(record):
         elif isinstance(event.body, te.ModelRequested):
             found[task, replied[task]].intents.append(event)
         else:
-            found[task, replied[task]].replies.append(event)
+            text = outputs.get(task, {}).get("text", "") if event.body.handed_in else event.body.text
+            found[task, replied[task]].replies.append(text)
             replied[task] += 1
     for call in record.calls:
         begun = [task for at, task in alike[call.role, call.brief] if at <= call.arrived]

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from kingclaw.errors import BadInput, Conflict
+from kingclaw.views.dossier import load_dossier
 from tests.support.model import submit
 
 
@@ -91,3 +92,15 @@ async def test_an_author_who_is_sent_back_sees_the_backtest_that_the_note_speaks
     await office.wait(flow)
     assert model.by("quant_strategist")[-1].works[-3:] == ["strategy", "backtest", "analysis"]
     assert "analysis" not in model.by("quant_engineer")[-1].works
+
+
+async def test_a_dossier_that_was_read_stays_as_it_was_and_a_later_one_equals_a_fresh_one(office, approval):
+    async with office.servers.connect("reader") as reader, office.servers.connect("reader") as other:
+        before = await load_dossier(reader.log, approval.flow)
+        seen = repr(before)
+        await office.client.revise(approval.id, "Halve the size.")
+        await load_dossier(reader.log, approval.flow)
+        await office.client.approve((await office.wait(approval.flow)).approvals[1].id)
+
+        assert await load_dossier(reader.log, approval.flow) == await load_dossier(other.log, approval.flow)
+        assert repr(before) == seen

@@ -43,6 +43,22 @@ async def test_one_completion_delivered_100_times_starts_one_next_step(office, m
     assert len(model.by("reviewer")) == len(await office.events("flow.ended")) == 1
 
 
+async def test_a_result_is_decided_again_if_a_command_changed_the_flow_since_the_last_one(office, model):
+    model.script("bullish_researcher", bull := Held())
+    model.script(BEAR, bear := Held())
+    flow = await office.start_quant()
+    await asyncio.gather(bull.reached.wait(), bear.reached.wait())
+    [task] = [task for task in (await office.client.flow(flow.id)).tasks if task.role == BEAR]
+    await office.client.cancel_task(task.id)
+    bull.release()
+    await office.until("step.completed", lambda event: event.body.step == "bull")
+
+    assert (await office.wait(flow)).escalation.step == "bear"
+    flow = await office.wait(await office.client.resume(flow.id))
+    assert flow.status == "awaiting_approval"
+    assert [step.id for step in flow.steps if step.attempt > 1] == ["bear"]
+
+
 async def test_a_hang_of_the_bear_is_retried_then_escalated_and_the_bulls_work_is_kept(idle_office, model):
     office = idle_office
     model.script(BEAR, first := Held())

@@ -67,3 +67,15 @@ async def test_an_operators_limits_on_the_stream_are_kept_and_block_nothing(ceo,
     await relay(ceo, bus).catch_up()
     assert [bool(event["data"]) for event in await relayed(jetstream)] == [False, True]
     assert (await jetstream.stream_info(EVENTS_STREAM)).config.max_msg_size == 10_000
+
+
+async def test_an_event_that_jetstream_refuses_is_sent_again(ceo, bus, jetstream):
+    stream = {"name": EVENTS_STREAM, "subjects": ["kingclaw.events.>"], "discard": "new"}
+    await jetstream.add_stream(**stream, max_msgs=1)
+    await write(ceo, "f", note("first"), note("second"))
+    relaying = relay(ceo, bus)
+    with pytest.raises(Unavailable, match="maximum messages"):
+        await relaying.catch_up()
+    await jetstream.update_stream(**stream)
+    await relaying.catch_up()
+    assert [event["data"]["note"] for event in await relayed(jetstream)] == ["first", "second"]
