@@ -11,6 +11,7 @@ from pathlib import Path
 from bench.flows.peers import RunFlow
 from bench.flows.shape import CALLS, order_file
 from kingclaw.client import Client
+from kingclaw.log.database import connect, rows_of
 
 PROCESSES = [["ceo", "scheduler"], ["agents"], ["memory"]]
 # The defaults would stop a load like this, as they should. Every check still runs.
@@ -26,6 +27,7 @@ concurrent_calls = 500
 [limits]
 concurrent_tasks = 500
 """
+_BEHIND = "SELECT name FROM consumers WHERE position < (SELECT max(position) FROM events)"
 
 
 def furnish(home: Path) -> None:
@@ -76,3 +78,14 @@ async def kingclaw(processes: Sequence[Sequence[str]] = PROCESSES) -> AsyncItera
     furnish(Path(os.environ["KINGCLAW_HOME"]))
     async with Client.connect() as client, serving(os.environ, processes):
         yield partial(run_flow, client)
+        await _caught_up()
+
+
+async def _caught_up() -> None:
+    """So that the notes and their index are all stored before the database is weighed."""
+    async with await connect(os.environ["KINGCLAW_DATABASE_URL"]) as connection:
+        for _ in range(300):
+            if not (behind := await rows_of(connection, _BEHIND)):
+                return
+            await asyncio.sleep(0.2)
+    raise RuntimeError(f"a minute after the last flow, these were still behind: {behind}")

@@ -1,5 +1,6 @@
 """Writes what a model is told. What changes least comes first, so that provider caches hit."""
 
+import asyncio
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -10,7 +11,7 @@ from kingclaw.company.orders import AD_HOC
 from kingclaw.company.schema import Company
 from kingclaw.log.store import EventLog
 from kingclaw.text import to_json
-from kingclaw.views.company import ProfileState
+from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
 from proto.deliverables import ANSWER, SEALED
@@ -42,17 +43,14 @@ def instructions(company: Company, role: str) -> str:
 
 
 async def brief(
-    log: EventLog,
-    bus: Bus,
-    company: Company,
-    profile: ProfileState,
-    dossier: Dossier,
-    given: Assignment,
-    now: datetime,
+    log: EventLog, bus: Bus, company: Company, dossier: Dossier, given: Assignment, now: datetime
 ) -> list[str]:
+    profile, remembered = await asyncio.gather(
+        read_profile(log, company), recall(bus, dossier.started, given)
+    )
     told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile.saved).items() if v]
     parts = section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])
-    parts += await recall(bus, dossier.started, given)
+    parts += remembered
     parts.append(_situation(company, dossier, now))
     if dossier.view.is_turn and not given.asked_by:
         parts += await conversation(log, company, dossier, profile)

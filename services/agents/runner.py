@@ -21,7 +21,6 @@ from kingclaw.log.store import Crowded, EventLog, Held, LeaseLost, NewEvent, Ver
 from kingclaw.loop import SWEEP_SECONDS
 from kingclaw.settings import Settings
 from kingclaw.text import clip, scrub, to_json
-from kingclaw.views.company import ProfileState, read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.transcript import Prompt, load_prompt
 from proto import task_events as te
@@ -64,11 +63,9 @@ async def run_task(place: Workplace, lease: Lease) -> bool:
     """Work until the task ends, has to wait, or must be left to another. True if it has ended."""
     with suppress(LeaseLost, VersionConflict, Held, _Drained):
         log, stream = place.log, task_stream(lease.task)
-        dossier, profile = await asyncio.gather(
-            load_dossier(log, lease.flow), read_profile(log, place.company)
-        )
+        dossier = await load_dossier(log, lease.flow)
         begun = any(event.stream == stream for event in dossier.events)
-        return await _Run(place, lease, dossier, profile, await log.stream(stream) if begun else []).run()
+        return await _Run(place, lease, dossier, await log.stream(stream) if begun else []).run()
     return False
 
 
@@ -83,16 +80,13 @@ def _said_once(events: list[NewEvent]) -> list[NewEvent]:
 
 
 class _Run:
-    def __init__(
-        self, place: Workplace, lease: Lease, dossier: Dossier, profile: ProfileState, past: list[Event]
-    ) -> None:
+    def __init__(self, place: Workplace, lease: Lease, dossier: Dossier, past: list[Event]) -> None:
         self._place = place
         self._lease = lease
         self._dossier = dossier
         self._given = dossier.assignments[lease.task]
         self._state = TaskState()
         self._prompt: Prompt | None = None
-        self._profile = profile
         self._past = past
         self._version = len(self._past)
         self._cause = (self._past or [dossier.assigned_by[lease.task]])[-1].id
@@ -141,7 +135,7 @@ class _Run:
             self._record(te.TaskStarted(given.task))
         else:
             parts = await brief.brief(
-                place.log, place.bus, place.company, self._profile, self._dossier, given, datetime.now(UTC)
+                place.log, place.bus, place.company, self._dossier, given, datetime.now(UTC)
             )
             functions = await mcp_tools.described(turns.functions(), place.bus, place.company, given)
             prompt = self._prompt = Prompt(brief.instructions(place.company, given.role), functions, parts)

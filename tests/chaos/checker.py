@@ -15,6 +15,7 @@ from proto.memory import EntryWritten
 from tests.ceo.auditor import Auditor
 
 _ACTIONS = (fe.ActionDue, fe.ActionAttempted, fe.ActionEnded, fe.ActionDismissed)
+_LATEST_SLOT = timedelta(seconds=90)  # both schedulers may be frozen, one after the other
 
 
 def check(record):
@@ -47,6 +48,15 @@ def flows_end(record):
             yield f"his message {message} got {turns[str(message)]} turns and no answer"
     for row in record.tables["parked"]:
         yield f"{row['consumer']} parked {row['stream']}: {row['error']}"
+    yield from (f"{consumer} stopped short of the end of the log" for consumer in record.behind)
+    yield from _notes_kept(record)
+
+
+def _notes_kept(record):
+    calls = {e.body.assignment.task for e in record.of(fe.StepStarted) if e.body.assignment.kind == "call"}
+    noted = {event.body.task for event in record.of(EntryWritten) if event.body.kind == "note"}
+    for task in sorted({event.body.task for event in record.of(fe.StepCompleted)} - calls - noted):
+        yield f"task {task} left no note"
 
 
 def _asks_of_him(events):
@@ -111,7 +121,11 @@ def _slots_once(record):
             for n in range(getattr(event.body, "count", 1))
         ]
         yield from _twice(f"a slot of {added.job} was dealt with", slots)
-        due = [schedule.at] if schedule.at else [added.since + n * every for n in range(1, len({*slots}) + 1)]
+        count = len({*slots})
+        for edited in record.of(cron.JobEdited):
+            if every and edited.body.job == added.job:  # he disabled it
+                count = max(count, (edited.at - _LATEST_SLOT - added.since) // every)
+        due = [schedule.at] if schedule.at else [added.since + n * every for n in range(1, count + 1)]
         if not schedule.cron and {*due} != {*slots}:
             yield f"a slot of {added.job} was neither run nor written off"
     fired = {flow_id(event.body.key) for event in record.of(cron.JobFired)}

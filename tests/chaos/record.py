@@ -29,6 +29,7 @@ class Record:
     events: list
     briefs: dict  # by task, as its model was shown it
     tables: dict  # working state
+    behind: list  # the consumers that never reached the end of the log
     live: dict  # the rows of each projection's tables
     rebuilt: dict
     calls: list  # as the model saw them

@@ -115,7 +115,7 @@ async def run(folder, seed, flows, pace, *, disturb=None):
                 await working
                 answering.cancel()
             with connect() as connection:
-                await _settle(connection, len(chairman.diary.messages), pace.patience)
+                behind = await _settle(connection, len(chairman.diary.messages), pace.patience)
 
         events = [event async for event in client.events()]
         with connect() as connection:
@@ -125,6 +125,7 @@ async def run(folder, seed, flows, pace, *, disturb=None):
                 events=events,
                 briefs=record.read_briefs(connection, events),
                 tables=tables,
+                behind=behind,
                 live=live,
                 rebuilt=record.read_projections(connection),
                 calls=model.calls,
@@ -149,7 +150,7 @@ async def _answer_unreliably(receiver, random, pace):
 
 
 async def _settle(connection, messages, patience):
-    """Until nothing is left to do, or nothing has moved for too long. The checker says what was left."""
+    """Until nothing is left to do, or nothing has moved for too long. Returns the readers that lag."""
     readers = ["ceo", "discord", "relay", "scheduler", "memory_recorder", *(p.name for _, p in projections())]
     seen, since = None, time.monotonic()
     while time.monotonic() - since < patience:
@@ -157,5 +158,9 @@ async def _settle(connection, messages, patience):
         if progress != seen:
             seen, since = progress, time.monotonic()
         elif not busy:
-            return
+            return []
         await asyncio.sleep(0.25)
+    level = connection.execute(
+        "SELECT name FROM consumers WHERE position = (SELECT max(position) FROM events)"
+    )
+    return sorted({*readers} - {name for (name,) in level})

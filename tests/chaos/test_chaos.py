@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from datetime import timedelta
 
 import msgspec
 from msgspec.structs import replace as changed
@@ -9,6 +10,7 @@ from msgspec.structs import replace as changed
 from proto import cron
 from proto import flow_events as fe
 from proto import task_events as te
+from proto.memory import EntryWritten
 from tests.chaos.checker import GUARANTEES, check, turns
 from tests.chaos.faults import Fault
 from tests.chaos.run import SHORT, run
@@ -51,6 +53,8 @@ def falsifications(record):
     yield ENDS, "is not in the log", diary(flows=["lost"])
     yield ENDS, "never posted", table("discord_posts", [])
     yield ENDS, "no answer", replace(record, posts=[])
+    yield ENDS, "stopped short", replace(record, behind=["relay"])
+    yield ENDS, "left no note", without(first(EntryWritten, lambda body: body.source == "task"))
 
     delivery, post = record.deliveries[0], copy(record.posts[-1])
     post.id += 1
@@ -58,6 +62,8 @@ def falsifications(record):
     yield ONCE, "a task ended 2 times", again(first(te.TaskCompleted))
     yield ONCE, "was dealt with 2 times", again(first(cron.JobFired))
     yield ONCE, "neither run nor written off", without(first(cron.JobFired))
+    disabled = first(cron.JobEdited)
+    yield ONCE, "neither run nor written off", again(changed(disabled, at=disabled.at + timedelta(hours=1)))
     yield ONCE, "was received", replace(record, deliveries=[*record.deliveries, delivery, delivery])
     yield ONCE, "a post too many", replace(record, posts=[*record.posts, post])
     yield ONCE, "is not in Discord", replace(record, posts=record.posts[1:])

@@ -37,7 +37,7 @@ async def lease(ceo, leases):
 
 async def test_the_agents_user_cannot_append_a_decision_to_any_stream(agents, lease):
     for stream, version in [("flow-f", 3), ("flow-new", 0), ("task-f-1", 0), ("approval-f-a1", 0), ("", 0)]:
-        for bodies in [[DECISION], [te.ModelRequested("m"), DECISION], [assigned("f-3")]]:
+        for bodies in [[DECISION], [te.ModelRequested("m"), DECISION], [assigned("f-3")], []]:
             with pytest.raises(Forbidden):
                 events = [*map(NewEvent, bodies)]
                 await agents.append(stream, version, events, actor="chairman", flow="f", fence=lease.fence)

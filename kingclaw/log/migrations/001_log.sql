@@ -249,7 +249,7 @@ BEGIN
         events new_event[], texts text[], claim jsonb
     ) LOOP
         woken := '{}';
-        outcome := 'ok';
+        outcome := CASE WHEN cardinality(item.events) > 0 THEN 'ok' ELSE 'forbidden' END;
         this_task := CASE WHEN split_part(item.stream, '-', 1) = 'task' THEN substr(item.stream, 6) END;
         FOREACH given IN ARRAY item.events LOOP
             IF (split_part(item.stream, '-', 1) || '-' || split_part(given.type, '.', 1) = ANY(allowed)) IS NOT TRUE
