@@ -40,9 +40,10 @@ def _holders(bucket: Bucket, number: int) -> tuple[NDArray[np.intp], NDArray[np.
     """The slots of the documents that have a term, and how often each has it."""
     postings = np.frombuffer(b"".join([part for _, part in bucket]), POSTING)
     its_own = np.flatnonzero(postings["term"] == number)
-    firsts = np.array([first for first, _ in bucket], np.intp)
-    firsts = firsts.repeat([len(part) // POSTING.itemsize for _, part in bucket])
-    return firsts[its_own] + postings["at"][its_own], postings["count"][its_own]
+    starts = np.cumsum([0, *(len(part) // POSTING.itemsize for _, part in bucket)])
+    slots = np.array([first for first, _ in bucket], np.intp).repeat(np.diff(its_own.searchsorted(starts)))
+    slots += postings["at"][its_own]
+    return slots, postings["count"][its_own]
 
 
 class Keywords(NamedTuple):
@@ -55,8 +56,9 @@ class Keywords(NamedTuple):
     async def look_up(cls, scope: Scope, terms: QueryTerms) -> "Keywords":
         main, characters = [*map(address, terms.main)], [*map(address, terms.characters)]
         buckets = await _read(scope, [*{bucket for bucket, _ in main + characters}])
-        lengths, scores = scope.documents["length"], np.zeros(len(scope.visible))
-        damping = K1 * (1 - B) + K1 * B * scope.size / max(lengths[scope.visible].sum(), 1) * lengths
+        lengths, scores = scope.documents["length"].astype(np.float32), np.zeros(len(scope.visible))
+        total = int(scope.documents["length"].sum(where=scope.visible))
+        damping = K1 * (1 - B) + K1 * B * scope.size / max(total, 1) * lengths
         visible = np.append(scope.visible, False)  # the last stands for all that was added since
 
         def add(bucket: int, number: int) -> None:
@@ -64,11 +66,13 @@ class Keywords(NamedTuple):
             if not (seen := visible.take(slots, mode="clip")).all():
                 slots, counts = slots[seen], counts[seen]
             rarity = math.log((scope.size + 1) / (len(slots) + 0.5))
-            scores[slots] += rarity * counts / (counts + damping[slots])
+            np.add.at(
+                scores, slots, np.multiply(counts / (counts + damping.take(slots)), rarity, dtype=float)
+            )
 
         for term in main:
             add(*term)
-        matches = np.flatnonzero(scores)
+        matches = np.flatnonzero(scores > 0)
         for term in characters if len(matches) else ():
             add(*term)
         return cls(scope.documents["n"][matches], scores[matches])

@@ -16,7 +16,10 @@ from kingclaw.text import to_json
 from services.memory.embedding.base import Vector
 from services.memory.search.scope import EDITION, VISIBLE, Scope
 
-SHORTLIST = 1000
+# Up to ALL documents are ranked by their vectors. Of more, the SIMILAR whose signs agree best with the query's
+# are weighed against its values, and the SHORTLIST best of those are ranked. Reading a vector is what costs.
+ALL, SIMILAR, SHORTLIST = 1000, 2000, 400
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 
 # A host may keep extensions in a schema of their own. The cast quotes its name.
 _SCHEMA = """
@@ -104,12 +107,19 @@ class _Sketches:
 
     def shortlist(self, visible: NDArray[np.bool_], vector: Vector) -> NDArray[np.intp]:
         slots = np.flatnonzero(visible & self._known[: len(visible)])
-        if len(slots) <= SHORTLIST:
+        if len(slots) <= ALL:
             return slots
-        asked = self._as_words(np.packbits([np.array(vector) > 0], axis=1)).T
-        distances = np.bitwise_count(self._words ^ asked).sum(axis=0, dtype=np.uint16)[slots]
-        newer_first = distances.astype(np.int64) * len(visible) - slots
-        return slots[np.argpartition(newer_first, SHORTLIST)[:SHORTLIST]]
+        [asked] = self._as_words(np.packbits([np.array(vector) > 0], axis=1))
+        distances = np.zeros(len(self._known), np.uint16)
+        for words, word in zip(self._words, asked, strict=True):
+            distances += np.bitwise_count(words ^ word)
+        slots = slots[::-1]  # of equals, the newer comes first
+        slots = np.sort(slots[distances[slots].argsort(kind="stable")[:SIMILAR]])
+        signs = np.ascontiguousarray(self._words.take(slots, axis=1).T).view(np.uint8)
+        values = np.pad(np.array(vector, np.float32), (0, 8 * signs.shape[1] - len(vector))).reshape(-1, 8)
+        worth = np.einsum("pb,vb->pv", values, _BITS)  # of each byte that could stand in each place
+        weights = sum(worth[place].take(signs[:, place]) for place in range(len(worth)))
+        return np.sort(slots[np.argsort(weights, kind="stable")[-SHORTLIST:]])
 
     def _as_words(self, bits: NDArray[np.uint8]) -> NDArray[np.uint64]:
         return np.pad(bits, ((0, 0), (0, 8 * len(self._words) - bits.shape[1]))).view(np.uint64)

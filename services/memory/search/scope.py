@@ -67,9 +67,13 @@ class Catalogue:
             self._edition = edition
             self._add(np.frombuffer(news, _SLOT.newbyteorder(">")))
         documents, removed = self._documents, np.frombuffer(gone, ">i4")
-        visible = np.isin(documents["shelf"], numbers) & (documents["day"] <= until.toordinal())
+        readable = np.zeros(max(numbers, default=0) + 2, bool)
+        readable[numbers] = True
+        visible = readable.take(documents["shelf"], mode="clip") & (documents["day"] <= until.toordinal())
         visible[removed[removed < len(visible)]] = False
-        return Scope(self._database, numbers, until, edition, documents, visible, int(visible.sum()))
+        return Scope(
+            self._database, numbers, until, edition, documents, visible, int(np.count_nonzero(visible))
+        )
 
     def _add(self, news: NDArray[np.void]) -> None:
         """A slot that was emptied before it was read is left on shelf 0, which there never is."""

@@ -24,6 +24,7 @@ def alone(n, text, shelf="a", day=DAY):
 
 async def test_a_role_that_reads_one_note_in_a_hundred_gets_the_true_top_five(database, monkeypatch):
     # Smaller than the corpus, so filtering after choosing would leave this role with almost nothing.
+    monkeypatch.setattr(nearest, "ALL", 20)
     monkeypatch.setattr(nearest, "SHORTLIST", 20)
     corpus = Corpus(1200)
     searcher = Searcher(database, corpus)
@@ -66,7 +67,8 @@ async def test_searches_between_random_changes_equal_an_exhaustive_ranking(
 
 
 async def test_a_short_shortlist_holds_the_nearest_of_those_that_the_role_may_read(database, monkeypatch):
-    monkeypatch.setattr(nearest, "SHORTLIST", 3)
+    for name, value in [("ALL", 3), ("SIMILAR", 10), ("SHORTLIST", 3)]:
+        monkeypatch.setattr(nearest, name, value)
     corpus = Corpus(200)
     searcher = Searcher(database, corpus)
     await store(database, *corpus.documents)
