@@ -16,8 +16,8 @@ from kingclaw.text import to_json
 from services.memory.embedding.base import Vector
 from services.memory.search.scope import EDITION, VISIBLE, Scope
 
-# Up to ALL documents are ranked by their vectors. Of more, the SIMILAR whose signs agree best with the query's
-# are weighed against its values, and the SHORTLIST best of those are ranked. Reading a vector is what costs.
+# Reading a vector is what costs. Up to ALL documents are ranked by theirs. Of more, the SIMILAR whose signs
+# agree best with the query's are weighed against its values, and the SHORTLIST best of those are ranked.
 ALL, SIMILAR, SHORTLIST = 1000, 2000, 400
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 
