@@ -78,14 +78,11 @@ async def _running(
         monitor.meter.expect(roles, flows="ceo" in names)
     observe = monitor.meter.observe if monitor else None
     async with open_servers(settings, observe) as servers, AsyncExitStack() as services:
-        # Left in reverse, so the CEO service still records what the agents finish as they drain.
         links = {
             name: await services.enter_async_context(start(servers, company))
             for name, start in [("memory", wiring.memory), ("ceo", wiring.ceo)]
             if name in names
         }
-        if roles:
-            links["agents"] = await services.enter_async_context(wiring.agents(servers, company, roles))
         if "scheduler" in names:
             links["scheduler"] = await services.enter_async_context(wiring.scheduler(servers, company))
         vital, online = [], asyncio.Event()
@@ -94,6 +91,9 @@ async def _running(
                 wiring.discord(servers, company, online)
             )
             vital.append(bridge)
+        # Last in and so first out: no call begins after a stop, and the others record and post what drains.
+        if roles:
+            links["agents"] = await services.enter_async_context(wiring.agents(servers, company, roles))
         if monitor:
             monitor.not_serving, monitor.links = None, [*links.values()]
             monitor.readings = wiring.readings(links, company, online)
