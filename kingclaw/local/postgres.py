@@ -86,7 +86,8 @@ class Postgres(Server):
                 file.unlink()
 
     def _set_logins(self, passwords: dict[str, str], lock: BinaryIO) -> None:
-        statements = []
+        # The passwords are 128 random bits. Stretching them would only triple the time of each connection.
+        statements = ["SET scram_iterations = 1"]
         for user, password in passwords.items():
             role = f"kingclaw_{user}"
             statements += [

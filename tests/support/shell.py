@@ -16,7 +16,14 @@ import psutil
 # Importing takes most of a short command's time, so those are forked from a process that has done it.
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["kingclaw.cli.main", "kingclaw.cli.commands", "services.agents.service", "openai.resources"]
+    [
+        "kingclaw.cli.main",
+        "kingclaw.cli.commands",
+        "kingclaw.client",
+        "kingclaw.local.rehearsal.server",
+        "openai.resources",
+        *(f"services.{name}.service" for name in ("agents", "ceo", "memory", "scheduler")),
+    ]
 )
 _MODULE = [sys.executable, "-m", "kingclaw"]
 
