@@ -92,7 +92,10 @@ class Gateway:
         if not self.online:
             raise web.HTTPServiceUnavailable
         socket = web.WebSocketResponse(timeout=1)
-        await socket.prepare(request)
+        try:
+            await socket.prepare(request)
+        except ConnectionResetError:  # the bridge was killed as it connected
+            return web.Response()
         connection = Connection(socket)
         self.connections.add(connection)
         connection.send(HELLO, {"heartbeat_interval": HEARTBEAT_MS})
