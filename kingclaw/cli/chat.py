@@ -51,8 +51,8 @@ async def chat(
             # The CEO may hand out any work, so the whole company runs for as long as the chat does.
             if not is_rehearsal(company, visit.settings):
                 wiring.check_models(company, visit.settings, [*company.roles])
-            await stack.enter_async_context(wiring.memory(visit.servers, company))
-            await stack.enter_async_context(wiring.ceo(visit.servers, company))
+            memory = wiring.memory(visit.servers, company)
+            await stack.enter_async_context(wiring.ceo(visit.servers, company, recorder=memory))
             await stack.enter_async_context(wiring.agents(visit.servers, company, [*company.roles]))
         woken = await stack.enter_async_context(visit.link.bus.wakes(_NEWS))
         await stack.enter_async_context(repeating("chat", talk.show_news, woken))

@@ -65,9 +65,9 @@ async def desk_of(visit: Visit) -> AsyncIterator[Desk]:
     if await visit.company_is_up():
         yield Desk(visit, visit.client, resident=True)
     else:
+        memory = wiring.memory_unless_up(visit.servers, visit.company, visit.link)
         async with (
-            wiring.memory_unless_up(visit.servers, visit.company, visit.link),
-            wiring.ceo(visit.servers, visit.company, private=True),
+            wiring.ceo(visit.servers, visit.company, private=True, recorder=memory),
             wiring.scheduler_unless_up(visit.servers, visit.company, visit.link),
         ):
             yield Desk(visit, visit.client, resident=False)

@@ -41,8 +41,18 @@ def check_models(company: Company, settings: Settings, roles: Sequence[str]) -> 
 
 
 @asynccontextmanager
-async def ceo(servers: Servers, company: Company, *, private: bool = False) -> AsyncIterator[Link]:
-    """The CEO service, with the relay and the projection of flows."""
+async def ceo(
+    servers: Servers,
+    company: Company,
+    *,
+    private: bool = False,
+    recorder: AbstractAsyncContextManager[object] | None = None,
+) -> AsyncIterator[Link]:
+    """The CEO service, with the relay and the projection of flows.
+
+    `recorder` is a command's own memory service. It ends after the CEO service and before the relay, so that
+    the last step leaves its note, and that note is published.
+    """
     from services.ceo.service import ceo_service
 
     rehearsal = is_rehearsal(company, servers.settings)
@@ -51,6 +61,7 @@ async def ceo(servers: Servers, company: Company, *, private: bool = False) -> A
         async with (
             relaying.running(link.bus, rest=0.25),
             repeating(FLOW_VIEWS.name, lambda: project(link.log, FLOW_VIEWS)),
+            recorder or nullcontext(),
             ceo_service(link, company, servers.settings, rehearsal=rehearsal, private=private),
         ):
             yield link

@@ -78,4 +78,5 @@ async def test_a_command_leaves_all_its_events_on_jetstream(kingclaw, idle_offic
     await kingclaw.json("send", "secretary", "Hello.")
     stream = await idle_office.bus.connection.jetstream().stream_info("KINGCLAW_EVENTS")
     last = await idle_office.bus.connection.jetstream().get_msg("KINGCLAW_EVENTS", stream.state.last_seq)
-    assert json.loads(last.data)["id"] == str((await idle_office.events())[-1].id)
+    note = (await idle_office.events())[-1]
+    assert (note.body.kind, json.loads(last.data)["id"]) == ("note", str(note.id))
