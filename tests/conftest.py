@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 from contextlib import suppress
 from itertools import count
@@ -38,6 +39,10 @@ def pytest_configure():
     structlog.configure(
         processors=[structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
     )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every module and test
 
 
 @pytest.fixture(scope="session")

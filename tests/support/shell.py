@@ -1,6 +1,7 @@
 """The `kingclaw` command, run as a process of its own."""
 
 import asyncio
+import gc
 import json
 import multiprocessing
 import os
@@ -17,6 +18,8 @@ import psutil
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
+        "anyio._backends._asyncio",
+        "httpcore2",
         "kingclaw.cli.main",
         "kingclaw.cli.commands",
         "kingclaw.client",
@@ -39,6 +42,7 @@ class Ran(NamedTuple):
 def _main(arguments, environ, folder, streams):
     from kingclaw.cli.main import main
 
+    gc.freeze()  # a collection would copy every page that the fork shares
     os.environ.clear()
     os.environ.update(environ)
     os.chdir(folder)
