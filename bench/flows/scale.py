@@ -33,6 +33,8 @@ from kingclaw.market.sample import sample_csv
 from services.agents.model.reply import tokens_in
 
 IDLE_SECONDS = 30
+REST_SECONDS = 300  # NATS gives memory back over minutes
+TURNS = 7
 Figures = dict[str, object]
 
 
@@ -59,35 +61,32 @@ async def crowd(_: int) -> Figures:
 async def long_log(flows: int) -> Figures:
     """The log is filled by running flows, so every projection has its true size."""
     async with model_server() as model, company(model) as (client, environ):
-        run, sizes = partial(ours.run_flow, client), []
-
-        async def measure() -> dict[str, float]:
-            starts = []
-            for _ in range(3):
-                began = perf_counter()
-                async with ours.command("up", environ=environ):
-                    starts.append(perf_counter() - began)
-            async with ours.command("up", environ=environ):
-                await together(run, 20, 10)
-                await until_quiet()
-                return {"start_s": statistics.median(starts), "flow_ms": await one_at_a_time(run, 30)}
-
-        empty = await measure()
+        sizes = []
         async with ours.command("up", environ=environ) as up:
             for _ in range(10):
-                await together(run, flows // 10)
+                await together(partial(ours.run_flow, client), flows // 10)
                 await until_quiet()
                 sizes.append((_mib([psutil.Process(up.pid)]), _mib(_servers(environ))))
-        full = await measure()
+            await asyncio.sleep(REST_SECONDS)
+            rested = (_mib([psutil.Process(up.pid)]), _mib(_servers(environ)))
         [last] = [event async for event in client.events(flow=(await client.flows(limit=1))[0].id)][-1:]
-    return {
-        "events": last.position,
-        **{
-            key: [round(empty[key], 2), round(full[key], 2), round(full[key] / empty[key], 2)]
-            for key in empty
-        },
-        "up_and_servers_mib_after_each_tenth": sizes,
-    }
+        # In turns: a shared host drifts by more than the target allows while the log is filled.
+        async with company(model) as new:
+            turns = [(await _timings(*new), await _timings(client, environ)) for _ in range(TURNS)]
+    figures: Figures = {"events": last.position}
+    for key in ("start_s", "flow_ms"):
+        empty, full = (statistics.median(turn[key] for turn in side) for side in zip(*turns, strict=True))
+        figures[key] = [round(empty, 2), round(full, 2), round(full / empty, 2)]
+    return figures | {"up_and_servers_mib_after_each_tenth": sizes, "up_and_servers_mib_at_rest": rested}
+
+
+async def _timings(client: Client, environ: dict[str, str]) -> dict[str, float]:
+    run, began = partial(ours.run_flow, client), perf_counter()
+    async with ours.command("up", environ=environ):
+        start = perf_counter() - began
+        await together(run, 20, 10)
+        await until_quiet()
+        return {"start_s": start, "flow_ms": await one_at_a_time(run, 30)}
 
 
 async def recovery(_: int) -> Figures:
