@@ -43,13 +43,8 @@ async def until(client, event_type, flow):
 
 async def read(kingclaw, lines):
     """The --json of commands that change nothing, by command line."""
-    at_once = asyncio.Semaphore(3)
-
-    async def one(line):
-        async with at_once:
-            return await kingclaw.json(*line.split())
-
-    return dict(zip(lines, await asyncio.gather(*map(one, lines)), strict=True))
+    # One at a time: multiprocessing can lose an exit code when several threads wait for forks.
+    return {line: await kingclaw.json(*line.split()) for line in lines}
 
 
 def keys(value, path=""):

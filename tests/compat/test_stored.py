@@ -14,7 +14,8 @@ from tests.compat.release import head, log_digest, query
 from tests.support.markets import daily_csv
 from tests.support.model import call, pay
 
-BY_TIME_OR_PLACE = ("next_run", "projected", "home")
+# `spent` is of today's budgets, and a job `lacks` ad data once the last export is old.
+BY_TIME_OR_PLACE = ("next_run", "projected", "spent", "lacks", "home")
 BY_A_RESTORE = ("restored_from", "updated_at", "events")
 
 
@@ -82,19 +83,17 @@ async def test_every_flow_and_packet_shows(upgraded, release):
     assert differences(flows, await driving.read(upgraded, [*flows])) == []
 
     async def show(line, *expected):
-        async with at_once:
-            text = await upgraded.text(*line.split())
+        text = await upgraded.text(*line.split())
         assert [each for each in expected if each not in text] == [], text
 
-    at_once, approvals = asyncio.Semaphore(3), release.pin["approvals"]
-    await asyncio.gather(
-        *(show(line, flow["id"], *(s["task"] or "" for s in flow["steps"])) for line, flow in flows.items()),
-        show(f"approvals show {approvals['quant']}", "2330.TW", "def on_bar(bar):"),
-        show(f"approvals show {approvals['payment']}", "林記茶行"),
-        show(f"approvals show {approvals['content']}", "「好茶」等你。"),
-        show(f"tasks flow show {release.pin['flows']['content']}", "首席文案"),
-        show("status", *approvals.values(), *release.pin["unsettled"].values()),
-    )
+    for line, flow in flows.items():
+        await show(line, flow["id"], *(step["task"] for step in flow["steps"] if step["task"]))
+    approvals = release.pin["approvals"]
+    await show(f"approvals show {approvals['quant']}", "2330.TW", "def on_bar(bar):")
+    await show(f"approvals show {approvals['payment']}", "林記茶行")
+    await show(f"approvals show {approvals['content']}", "「好茶」等你。")
+    await show(f"tasks flow show {release.pin['flows']['content']}", "首席文案")
+    await show("status", *approvals.values(), *release.pin["unsettled"].values())
 
 
 async def test_a_pending_approval_is_sent_with_the_bytes_that_were_shown(company, release, hook):
