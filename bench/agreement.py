@@ -16,9 +16,9 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from bench.strategies import BREAKOUT, CROSSOVER, DIPS
-from kingclaw.market.backtest import backtest
-from kingclaw.market.costs import Costs
-from kingclaw.market.prices import read_prices
+from kingclaw.teams.quant.market.backtest import backtest
+from kingclaw.teams.quant.market.costs import Costs
+from kingclaw.teams.quant.market.prices import read_prices
 
 TOLERANCE = 1e-6
 COSTS = Costs(fee=0.001425, sell_tax=0.003, slippage=0.0005)

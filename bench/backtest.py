@@ -14,10 +14,10 @@ from functools import partial
 from time import perf_counter
 
 from bench.strategies import BREAKOUT, CROSSOVER
-from kingclaw.market.backtest import backtest
-from kingclaw.market.bars import Bar, Prices
-from kingclaw.market.costs import costs_for
-from kingclaw.market.structure import find_structure
+from kingclaw.teams.quant.market.backtest import backtest
+from kingclaw.teams.quant.market.bars import Bar, Prices
+from kingclaw.teams.quant.market.costs import costs_for
+from kingclaw.teams.quant.market.structure import find_structure
 
 TWENTY_YEARS = 20 * 252
 RUNS = 5

@@ -19,7 +19,7 @@ from typing import Any
 from kingclaw.company.loader import load_company
 from kingclaw.company.schema import SECRETARY, Embedding
 from kingclaw.local.stack import embedded
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 from services.agents import tools
 
 Rows = list[dict[str, Any]]

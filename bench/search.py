@@ -17,8 +17,8 @@ import psutil
 from bench.corpus import SHELVES, SMALL_SHELF, Corpus
 from bench.exhaustive import exhaustive
 from kingclaw.local.stack import embedded
-from kingclaw.log.database import Database
-from kingclaw.log.migrate import migrate
+from kingclaw.platform.log.database import Database
+from kingclaw.platform.log.migrate import migrate
 from services.memory.search.index import put
 from services.memory.search.searcher import Searcher
 

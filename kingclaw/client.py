@@ -10,12 +10,13 @@ from uuid import uuid4
 import msgspec
 
 from kingclaw.errors import BadInput, KingClawError, no_such, unknown
-from kingclaw.files import read_file
-from kingclaw.log.store import MAX_BLOB_BYTES
-from kingclaw.loop import until_woken
-from kingclaw.servers import Link, open_servers
-from kingclaw.settings import Settings
-from kingclaw.text import scrub
+from kingclaw.lib.files import read_file
+from kingclaw.local.servers import open_servers
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.store import MAX_BLOB_BYTES
+from kingclaw.platform.loop import until_woken
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import scrub
 from kingclaw.views.actions import in_trouble
 from kingclaw.views.flows import list_flows, read_flow
 from kingclaw.views.transcript import read_transcript

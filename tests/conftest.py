@@ -11,11 +11,11 @@ import structlog
 from hypothesis import settings as hypothesis_settings
 from psycopg.conninfo import make_conninfo
 
-from kingclaw.bus import Bus
+from kingclaw.local.servers import open_servers
 from kingclaw.local.stack import embedded
-from kingclaw.log.migrate import migrate
-from kingclaw.servers import open_servers
-from kingclaw.settings import Settings
+from kingclaw.platform.bus import Bus
+from kingclaw.platform.log.migrate import migrate
+from kingclaw.platform.settings import Settings
 from proto import subjects
 from tests.support.model import ScriptedModel
 from tests.support.office import PRICES, Office

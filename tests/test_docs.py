@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from kingclaw.company.schema import Limits
-from kingclaw.settings import VARIABLES
+from kingclaw.platform.settings import VARIABLES
 from services.agents import tools
 from tests.support.model import call, pay
 

@@ -3,11 +3,11 @@ from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 
+from kingclaw.lib.parts import Table
+from kingclaw.lib.words import Words
 from kingclaw.present.documents import packet_document
-from kingclaw.present.figures import price
-from kingclaw.present.parts import Table
 from kingclaw.present.plain import plain_text
-from kingclaw.words import Words
+from kingclaw.teams.quant.figures import price
 from proto.deliverables import DELIVERABLES
 from proto.plan import ApprovalKind
 from proto.views import ApprovalStatus, FlowStatus, StepStatus

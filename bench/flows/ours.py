@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.flows.peers import RunFlow
 from bench.flows.shape import CALLS, order_file
 from kingclaw.client import Client
-from kingclaw.log.database import connect, rows_of
+from kingclaw.platform.log.database import connect, rows_of
 
 PROCESSES = [["ceo", "scheduler"], ["agents"], ["memory"]]
 # The defaults would stop a load like this, as they should. Every check still runs.

@@ -29,7 +29,7 @@ from bench.flows.shape import STAGES
 from bench.flows.side import one_at_a_time, together, until_quiet
 from kingclaw.client import Client
 from kingclaw.local.rehearsal.server import rehearsal_model
-from kingclaw.market.sample import sample_csv
+from kingclaw.teams.quant.market.sample import sample_csv
 from services.agents.model.reply import tokens_in
 
 IDLE_SECONDS = 30

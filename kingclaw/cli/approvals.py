@@ -6,11 +6,11 @@ from typing import Annotated
 import msgspec
 import typer
 
-from kingclaw.cli.desk import desk_of
+from kingclaw.channels.terminal import Terminal
+from kingclaw.cli.command_scope import command_scope
+from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.outcome import raise_if_failed, show_decision, show_outcome, show_packet, show_unsettled
 from kingclaw.cli.runtime import Json, group
-from kingclaw.cli.terminal import Terminal
-from kingclaw.cli.visit import visiting
 from kingclaw.cli.work import Detach
 from kingclaw.client import Client
 from kingclaw.errors import KingClawError
@@ -23,11 +23,11 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="As `approvals list` shows
 
 async def list_(json: Json = False) -> None:
     """List what waits for your decision."""
-    async with visiting(json) as visit:
-        approvals = await visit.client.approvals()
-        approval_table(visit.terminal, approvals)
-        show_unsettled(visit.terminal, await visit.client.unsettled())
-        visit.terminal.value(approvals)
+    async with command_scope(json) as scope:
+        approvals = await scope.client.approvals()
+        approval_table(scope.terminal, approvals)
+        show_unsettled(scope.terminal, await scope.client.unsettled())
+        scope.terminal.value(approvals)
 
 
 def approval_table(terminal: Terminal, approvals: list[Approval]) -> None:
@@ -43,12 +43,12 @@ def approval_table(terminal: Terminal, approvals: list[Approval]) -> None:
 
 async def show(approval_id: Id, json: Json = False) -> None:
     """Show a packet in full."""
-    async with visiting(json) as visit:
-        approval = await visit.client.approval(approval_id)
-        for event in await visit.link.log.flow(approval.flow, [ApprovalRequested.TYPE]):
+    async with command_scope(json) as scope:
+        approval = await scope.client.approval(approval_id)
+        for event in await scope.link.log.flow(approval.flow, [ApprovalRequested.TYPE]):
             if isinstance(event.body, ApprovalRequested) and event.body.approval == approval.id:
-                show_packet(visit.terminal, event.body.packet, approval, whole=True)
-                visit.terminal.value(msgspec.structs.asdict(approval) | {"packet": event.body.packet})
+                show_packet(scope.terminal, event.body.packet, approval, whole=True)
+                scope.terminal.value(msgspec.structs.asdict(approval) | {"packet": event.body.packet})
 
 
 async def approve(
@@ -105,18 +105,18 @@ async def _decide(
     *,
     needs_model: bool = False,
 ) -> None:
-    async with visiting(json) as visit, desk_of(visit) as desk:
-        approval = await desk.client.approval(approval_id)
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        approval = await driver.client.approval(approval_id)
         if needs_model or approval.asked_by:
-            desk.check_models(await desk.client.flow(approval.flow))
-        before = await visit.link.log.head()
-        approval = await decide(desk.client)
-        if not (detach and desk.resident):
-            approval = await desk.client.outcome(approval_id)
-        show_decision(visit.terminal, approval)
-        flow = await desk.carry_on(approval.flow, before, detach=detach)
-        show_outcome(visit.terminal, flow)
-        visit.terminal.value(approval)
+            driver.check_models(await driver.client.flow(approval.flow))
+        before = await scope.link.log.head()
+        approval = await decide(driver.client)
+        if not (detach and driver.resident):
+            approval = await driver.client.outcome(approval_id)
+        show_decision(scope.terminal, approval)
+        flow = await driver.carry_on(approval.flow, before, detach=detach)
+        show_outcome(scope.terminal, flow)
+        scope.terminal.value(approval)
     if approval.in_trouble:
         raise KingClawError(f"the outcome of {approval.id} is {approval.action}: {approval.detail}")
     raise_if_failed(flow)

@@ -12,16 +12,16 @@ from typing import IO, TYPE_CHECKING, Annotated
 import structlog
 import typer
 
+from kingclaw.channels.terminal import Terminal
+from kingclaw.cli.command_scope import read_company
 from kingclaw.cli.runtime import Json, monitoring
-from kingclaw.cli.terminal import Terminal
-from kingclaw.cli.visit import read_company
 from kingclaw.company.loader import DEFAULTS, MAX_FILE_BYTES
 from kingclaw.errors import BadInput, KingClawError
-from kingclaw.files import read_file, write_file
+from kingclaw.lib.files import read_file, write_file
 from kingclaw.local.files import explained
-from kingclaw.log.backup import Backup, write_backup
-from kingclaw.servers import bare_database
-from kingclaw.settings import Settings
+from kingclaw.local.servers import bare_database
+from kingclaw.platform.log.backup import Backup, write_backup
+from kingclaw.platform.settings import Settings
 
 if TYPE_CHECKING:
     from prometheus_client.core import Metric
@@ -134,7 +134,7 @@ async def _every_night(settings: Settings, folder: Path, keep: int | None) -> No
         return max(_saved_in(folder), default=None)
 
     async def reading() -> list["Metric"]:
-        from kingclaw.monitor.gauges import gauge
+        from kingclaw.views.gauges import gauge
 
         last = newest()
         return [

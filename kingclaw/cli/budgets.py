@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from kingclaw.chat.budgets import read_limit
-from kingclaw.cli.desk import desk_of
+from kingclaw.channels.chat.budgets import read_limit
+from kingclaw.cli.command_scope import CommandScope, command_scope
+from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.runtime import Json, group
-from kingclaw.cli.visit import Visit, visiting
 from kingclaw.present.costs import budget_table, changed, costs_document
 from kingclaw.views.budgets import holds, read_budgets, read_costs
 from proto.budgets import BudgetChanged
@@ -20,18 +20,18 @@ async def costs(
     json: Json = False,
 ) -> None:
     """Show what the models have cost, by day, role, model and flow."""
-    async with visiting(json) as visit:
-        found = await read_costs(visit.link.log, visit.company, month)
-        visit.terminal.document(costs_document(found, visit.company))
-        visit.terminal.value(found)
+    async with command_scope(json) as scope:
+        found = await read_costs(scope.link.log, scope.company, month)
+        scope.terminal.document(costs_document(found, scope.company))
+        scope.terminal.value(found)
 
 
 async def list_(json: Json = False) -> None:
     """List the budgets, with what is spent of each and how many tasks wait."""
-    async with visiting(json) as visit:
-        found = await read_budgets(visit.link.log, visit.company)
-        visit.terminal.parts([budget_table(found, visit.company)])
-        visit.terminal.value(found)
+    async with command_scope(json) as scope:
+        found = await read_budgets(scope.link.log, scope.company)
+        scope.terminal.parts([budget_table(found, scope.company)])
+        scope.terminal.value(found)
 
 
 async def raise_(
@@ -39,10 +39,10 @@ async def raise_(
     json: Json = False,
 ) -> None:
     """Add half to a budget that holds work up, for this task, flow, day or month alone."""
-    async with visiting(json) as visit, desk_of(visit) as desk:
-        _show(visit, await desk.client.raise_budget(name))
-        if not desk.resident:
-            visit.terminal.notice("terminal.not_up")
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        _show(scope, await driver.client.raise_budget(name))
+        if not driver.resident:
+            scope.terminal.notice("terminal.not_up")
 
 
 async def set_(
@@ -51,19 +51,19 @@ async def set_(
     json: Json = False,
 ) -> None:
     """Set a budget from now on, in money or in tokens."""
-    async with visiting(json) as visit:
-        tokens, usd = read_limit(limit, visit.company)
-        async with desk_of(visit) as desk:
-            waited = await holds(visit.link.log)
-            _show(visit, await desk.client.set_budget(name, tokens=tokens, usd=usd))
-            if waited and not desk.resident:
-                visit.terminal.notice("terminal.not_up")
+    async with command_scope(json) as scope:
+        tokens, usd = read_limit(limit, scope.company)
+        async with flow_driver(scope) as driver:
+            waited = await holds(scope.link.log)
+            _show(scope, await driver.client.set_budget(name, tokens=tokens, usd=usd))
+            if waited and not driver.resident:
+                scope.terminal.notice("terminal.not_up")
 
 
-def _show(visit: Visit, changes: list[BudgetChanged]) -> None:
+def _show(scope: CommandScope, changes: list[BudgetChanged]) -> None:
     for change in changes:
-        visit.terminal.line(changed(change, visit.company))
-    visit.terminal.value(changes)
+        scope.terminal.line(changed(change, scope.company))
+    scope.terminal.value(changes)
 
 
 app = group("See and change the budgets.", list_, raise_, set_)

@@ -10,21 +10,21 @@ from uuid import uuid4
 
 import typer
 
-from kingclaw.chat.actions import Choice, Heard, Reply
-from kingclaw.chat.budgets import held_reply
-from kingclaw.chat.interpret import interpret
-from kingclaw.chat.perform import perform
-from kingclaw.chat.replies import replies_to_end
+from kingclaw.channels.chat.actions import ChatReply, Choice, Heard
+from kingclaw.channels.chat.budgets import held_reply
+from kingclaw.channels.chat.interpret import interpret
+from kingclaw.channels.chat.perform import perform
+from kingclaw.channels.chat.replies import replies_to_end
 from kingclaw.cli import wiring
+from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.outcome import show_decision, show_outcome, show_unsettled
-from kingclaw.cli.visit import Visit, visiting
 from kingclaw.company.models import is_rehearsal
 from kingclaw.errors import BadInput
-from kingclaw.files import read_file
-from kingclaw.log.store import MAX_BLOB_BYTES
-from kingclaw.loop import repeating, until_woken
+from kingclaw.lib.files import read_file
+from kingclaw.lib.parts import Paragraph
+from kingclaw.platform.log.store import MAX_BLOB_BYTES
+from kingclaw.platform.loop import repeating, until_woken
 from kingclaw.present.documents import titled
-from kingclaw.present.parts import Paragraph
 from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import load_dossier
@@ -43,21 +43,21 @@ async def chat(
     file: Annotated[list[Path] | None, typer.Option(help="Attach a file to the first message.")] = None,
 ) -> None:
     """Talk to the CEO. From a pipe, each line waits for all the work that the one before it started."""
-    async with visiting(json=False) as visit, AsyncExitStack() as stack:
-        talk, company = _Talk(visit, await visit.link.log.head()), visit.company
+    async with command_scope(json=False) as scope, AsyncExitStack() as stack:
+        talk, company = _Talk(scope, await scope.link.log.head()), scope.company
         for path in file or []:
             await talk.attach(path)
-        if not await visit.company_is_up():
+        if not await scope.company_is_up():
             # The CEO may hand out any work, so the whole company runs for as long as the chat does.
-            if not is_rehearsal(company, visit.settings):
-                wiring.check_models(company, visit.settings, [*company.roles])
-            memory = wiring.memory(visit.servers, company)
-            await stack.enter_async_context(wiring.ceo(visit.servers, company, recorder=memory))
-            await stack.enter_async_context(wiring.agents(visit.servers, company, [*company.roles]))
-        woken = await stack.enter_async_context(visit.link.bus.wakes(_NEWS))
+            if not is_rehearsal(company, scope.settings):
+                wiring.check_models(company, scope.settings, [*company.roles])
+            memory = wiring.memory(scope.servers, company)
+            await stack.enter_async_context(wiring.ceo(scope.servers, company, recorder=memory))
+            await stack.enter_async_context(wiring.agents(scope.servers, company, [*company.roles]))
+        woken = await stack.enter_async_context(scope.link.bus.wakes(_NEWS))
         await stack.enter_async_context(repeating("chat", talk.show_news, woken))
         if interactive := sys.stdin.isatty():
-            visit.terminal.line(company.words("terminal.welcome"), "dim")
+            scope.terminal.line(company.words("terminal.welcome"), "dim")
         while (line := await _read_line()) is not None:
             await talk.hear(line.strip())
             if not interactive:
@@ -80,20 +80,20 @@ async def _read_line() -> str | None:
 
 
 class _Talk:
-    def __init__(self, visit: Visit, position: int) -> None:
-        self._visit = visit
-        self._log = visit.link.log
-        self._terminal = visit.terminal
+    def __init__(self, scope: CommandScope, position: int) -> None:
+        self._scope = scope
+        self._log = scope.link.log
+        self._terminal = scope.terminal
         self._position = position
         self._showing = asyncio.Lock()
         self._files: dict[str, FileRef] = {}
 
     async def attach(self, path: Path) -> None:
-        file = await self._visit.client.upload(path.name, read_file(path, MAX_BLOB_BYTES))
+        file = await self._scope.client.upload(path.name, read_file(path, MAX_BLOB_BYTES))
         self._files[f"{ATTACHED}{len(self._files) + 1}"] = file
 
     async def hear(self, text: str) -> None:
-        company = self._visit.company
+        company = self._scope.company
         if text.startswith("/attach "):
             path = Path(text.removeprefix("/attach ").strip().strip("'\""))
             try:
@@ -103,17 +103,19 @@ class _Talk:
                 self._terminal.line(str(error), "red")
         elif text:
             heard = Heard(ORIGIN, uuid4().hex, files=self._files)
-            meant = await interpret(text, heard, self._visit.link, company)
-            if not isinstance(meant, Reply) and meant.verb in ("say", "discuss"):
+            meant = await interpret(text, heard, self._scope.link, company)
+            if not isinstance(meant, ChatReply) and meant.verb in ("say", "discuss"):
                 self._files = {}
             reply = (
-                meant if isinstance(meant, Reply) else await perform(meant, heard, self._visit.link, company)
+                meant
+                if isinstance(meant, ChatReply)
+                else await perform(meant, heard, self._scope.link, company)
             )
             if reply:
                 self._say(reply)
 
     async def until_quiet(self) -> None:
-        async with self._visit.link.bus.wakes(_NEWS) as woken:
+        async with self._scope.link.bus.wakes(_NEWS) as woken:
             while await self._busy():
                 await until_woken(woken)
         await self.show_news()
@@ -133,7 +135,7 @@ class _Talk:
         )
 
     async def show_news(self) -> None:
-        company = self._visit.company
+        company = self._scope.company
         async with self._showing:
             events, self._position = await self._log.page(self._position, types=_NEWS)
             for event in events:
@@ -156,7 +158,7 @@ class _Talk:
                     started = company.words("terminal.flow", id=flow.id, title=titled(flow, company.words))
                     self._terminal.progress("…", "dim", started)
 
-    def _say(self, reply: Reply) -> None:
+    def _say(self, reply: ChatReply) -> None:
         terminal = self._terminal
         if reply.document:
             terminal.document(reply.document)

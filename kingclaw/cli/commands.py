@@ -2,7 +2,6 @@
 
 from kingclaw.cli import (
     approvals,
-    backtest,
     backup,
     budgets,
     chat,
@@ -24,6 +23,7 @@ from kingclaw.cli import (
     work,
 )
 from kingclaw.cli.runtime import group
+from kingclaw.teams.quant import backtest_command as backtest
 
 app = group(
     "A company of AI agents that one person runs.",

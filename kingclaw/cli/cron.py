@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from kingclaw.cli import wiring
-from kingclaw.cli.desk import desk_of
+from kingclaw.cli.command_scope import CommandScope, command_scope
+from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.outcome import raise_if_failed, show_outcome
 from kingclaw.cli.runtime import Json, group
-from kingclaw.cli.visit import Visit, visiting
 from kingclaw.cli.work import Detach
 from kingclaw.errors import BadInput, KingClawError
+from kingclaw.platform.text import clip
 from kingclaw.present import jobs as say
-from kingclaw.text import clip
 from proto import cron, subjects
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `cron list` shows it, or the job's name.")]
@@ -38,9 +38,12 @@ CatchUp = Annotated[
 
 
 @asynccontextmanager
-async def with_scheduler(json: bool) -> AsyncIterator[Visit]:
-    async with visiting(json) as visit, wiring.scheduler_unless_up(visit.servers, visit.company, visit.link):
-        yield visit
+async def with_scheduler(json: bool) -> AsyncIterator[CommandScope]:
+    async with (
+        command_scope(json) as scope,
+        wiring.scheduler_unless_up(scope.servers, scope.company, scope.link),
+    ):
+        yield scope
 
 
 async def add(
@@ -71,9 +74,9 @@ async def add(
         catch_up=catch_up,
         enabled=not disabled,
     )
-    async with with_scheduler(json) as visit:
-        job = await visit.link.bus.request(subjects.CRON_ADD, request, cron.Job)
-        await _show(visit, job, "added" if job.created else "exists")
+    async with with_scheduler(json) as scope:
+        job = await scope.link.bus.request(subjects.CRON_ADD, request, cron.Job)
+        await _show(scope, job, "added" if job.created else "exists")
 
 
 async def edit(
@@ -127,9 +130,9 @@ async def list_(
     json: Json = False,
 ) -> None:
     """List jobs, the next to run first."""
-    async with with_scheduler(json) as visit:
-        jobs = (await visit.link.bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
-        company, words = visit.company, visit.company.words
+    async with with_scheduler(json) as scope:
+        jobs = (await scope.link.bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
+        company, words = scope.company, scope.company.words
         rows = [
             [
                 job.id,
@@ -137,13 +140,13 @@ async def list_(
                 company.title_of(job.agent),
                 say.schedule(job, words),
                 say.next_run(job, company.config.timezone, words),
-                _standing(job, visit),
+                _standing(job, scope),
             ]
             for job in jobs
         ]
-        visit.terminal.table(["id", "title", "role", "schedule", "next_run", "last_run"], rows)
-        visit.terminal.value(jobs)
-        await _warn_if_down(visit)
+        scope.terminal.table(["id", "title", "role", "schedule", "next_run", "last_run"], rows)
+        scope.terminal.value(jobs)
+        await _warn_if_down(scope)
 
 
 async def runs(
@@ -152,36 +155,36 @@ async def runs(
     json: Json = False,
 ) -> None:
     """Show a job's history, newest first."""
-    async with with_scheduler(json) as visit:
-        request, words = cron.ListRuns(id=job_id, limit=limit), visit.company.words
-        found = (await visit.link.bus.request(subjects.CRON_RUNS, request, cron.Runs)).runs
+    async with with_scheduler(json) as scope:
+        request, words = cron.ListRuns(id=job_id, limit=limit), scope.company.words
+        found = (await scope.link.bus.request(subjects.CRON_RUNS, request, cron.Runs)).runs
         rows = [
             [say.moment(run.scheduled_for, words), run.flow or "", say.outcome(run, words)] for run in found
         ]
-        visit.terminal.table(["time", "flow", "status"], rows)
-        visit.terminal.value(found)
+        scope.terminal.table(["time", "flow", "status"], rows)
+        scope.terminal.value(found)
 
 
 async def run(job_id: Id, detach: Detach = False, json: Json = False) -> None:
     """Run a job now. Its schedule goes on as it was."""
-    async with visiting(json) as visit, desk_of(visit) as desk:
-        desk.check_models()
-        bus, flow = visit.link.bus, None
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        driver.check_models()
+        bus, flow = scope.link.bus, None
         started = await bus.request(subjects.CRON_RUN, cron.RunJob(id=job_id), cron.Run)
         if started.flow and started.status not in ("failed", "skipped"):
-            flow = await desk.client.flow(started.flow)
+            flow = await driver.client.flow(started.flow)
             if detach:
-                desk.leave(flow)
+                driver.leave(flow)
             else:
-                flow = await desk.see_through(flow)
-            show_outcome(visit.terminal, flow)
+                flow = await driver.see_through(flow)
+            show_outcome(scope.terminal, flow)
             history = await bus.request(subjects.CRON_RUNS, cron.ListRuns(id=job_id), cron.Runs)
             started = next(each for each in history.runs if each.flow == flow.id)
         elif started.lacks:
-            visit.terminal.line(say.lacking(job_id, started.lacks, visit.company.words))
+            scope.terminal.line(say.lacking(job_id, started.lacks, scope.company.words))
         else:
-            visit.terminal.line(say.outcome(started, visit.company.words))
-        visit.terminal.value(started)
+            scope.terminal.line(say.outcome(started, scope.company.words))
+        scope.terminal.value(started)
     if flow:
         raise_if_failed(flow)
     if started.status == "failed":
@@ -189,33 +192,33 @@ async def run(job_id: Id, detach: Detach = False, json: Json = False) -> None:
 
 
 async def _change(subject: str, request: cron.EditJob | cron.RemoveJob, done: str, json: bool) -> None:
-    async with with_scheduler(json) as visit:
-        await _show(visit, await visit.link.bus.request(subject, request, cron.Job), done)
+    async with with_scheduler(json) as scope:
+        await _show(scope, await scope.link.bus.request(subject, request, cron.Job), done)
 
 
-async def _show(visit: Visit, job: cron.Job, done: str) -> None:
-    terminal, words = visit.terminal, visit.company.words
+async def _show(scope: CommandScope, job: cron.Job, done: str) -> None:
+    terminal, words = scope.terminal, scope.company.words
     terminal.line(words(f"cron.{done}_job", id=job.id, title=clip(job.name or job.task, 60)))
     if job.next_run:
-        terminal.line(words("cron.next", time=say.next_run(job, visit.company.config.timezone, words)))
+        terminal.line(words("cron.next", time=say.next_run(job, scope.company.config.timezone, words)))
         if job.lacks:
             terminal.line(say.lacking(job.name or job.task, job.lacks, words), "yellow")
-        await _warn_if_down(visit)
+        await _warn_if_down(scope)
     elif done in ("added", "exists") and not job.enabled:
         terminal.notice("cron.is_off", id=job.id)
     terminal.value(job)
 
 
-def _standing(job: cron.Job, visit: Visit) -> str:
-    words = visit.company.words
+def _standing(job: cron.Job, scope: CommandScope) -> str:
+    words = scope.company.words
     if job.last_run:
         return say.outcome(job.last_run, words)
     return words("mark.comma").join(words(f"need.{need}") for need in job.lacks)
 
 
-async def _warn_if_down(visit: Visit) -> None:
-    if not await visit.link.bus.is_up(subjects.SCHEDULER_SERVICE):
-        visit.terminal.notice("cron.not_up")
+async def _warn_if_down(scope: CommandScope) -> None:
+    if not await scope.link.bus.is_up(subjects.SCHEDULER_SERVICE):
+        scope.terminal.notice("cron.not_up")
 
 
 app = group("Schedule work.", add, list_, edit, enable, disable, rm, run, runs)

@@ -6,20 +6,20 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from kingclaw.ads import reading as ads
-from kingclaw.ads.columns import holds_ads
-from kingclaw.ads.figures import measure
-from kingclaw.ads.lines import UNDATED
+from kingclaw.channels.terminal import Terminal
+from kingclaw.cli.command_scope import read_company
 from kingclaw.cli.runtime import Json, group
-from kingclaw.cli.terminal import Terminal
-from kingclaw.cli.visit import read_company
-from kingclaw.files import read_file
-from kingclaw.market.columns import holds_prices
-from kingclaw.market.prices import read_rows
-from kingclaw.present.parts import Bullets, Fact, Part
-from kingclaw.settings import Settings
-from kingclaw.tables import MAX_FILE_BYTES, Account, Table, naming, only, read_tables
-from kingclaw.words import Words
+from kingclaw.lib.files import read_file
+from kingclaw.lib.parts import Bullets, Fact, Part
+from kingclaw.lib.tables import MAX_FILE_BYTES, Account, Table, naming, only, read_tables
+from kingclaw.lib.words import Words
+from kingclaw.platform.settings import Settings
+from kingclaw.teams.marketing.ads import reading as ads
+from kingclaw.teams.marketing.ads.columns import holds_ads
+from kingclaw.teams.marketing.ads.figures import measure
+from kingclaw.teams.marketing.ads.lines import UNDATED
+from kingclaw.teams.quant.market.columns import holds_prices
+from kingclaw.teams.quant.market.prices import read_rows
 
 _SHOWN_ROWS = 12
 

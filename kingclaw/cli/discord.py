@@ -1,9 +1,9 @@
 """`kingclaw discord`."""
 
+from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.runtime import Json, group
-from kingclaw.cli.visit import visiting
 from kingclaw.errors import BadInput
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 from services.discord_bridge.config import read_config
 
 
@@ -12,9 +12,9 @@ async def setup(json: Json = False) -> None:
     from services.discord_bridge.setup import set_up
 
     config = read_config(Settings())
-    async with visiting(json) as visit, visit.servers.connect("bridge") as link:
-        terminal = visit.terminal
-        outcome = await set_up(config, visit.company, link.log.database, terminal.line)
+    async with command_scope(json) as scope, scope.servers.connect("bridge") as link:
+        terminal = scope.terminal
+        outcome = await set_up(config, scope.company, link.log.database, terminal.line)
         for name in outcome.channels:
             warning = " (every member of the server can read it)" if name in outcome.public else ""
             terminal.line(f"{'created' if name in outcome.created else 'found':<8} #{name}{warning}")

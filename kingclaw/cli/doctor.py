@@ -11,24 +11,25 @@ import msgspec
 import nats.errors
 import typer
 
-from kingclaw.chat.budgets import read_limit
-from kingclaw.cli import trial
+from kingclaw.channels.chat.budgets import read_limit
+from kingclaw.channels.terminal import print_json
+from kingclaw.cli import live_check as live_check
+from kingclaw.cli.command_scope import command_scope, read_company
 from kingclaw.cli.runtime import Json
-from kingclaw.cli.terminal import print_json
-from kingclaw.cli.visit import read_company, visiting
 from kingclaw.company.connections import Checks, Connector, McpServer, address
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
 from kingclaw.company.schema import Company, Config
 from kingclaw.errors import BadInput, KingClawError, Unavailable, unknown
-from kingclaw.market.backtest import backtest
-from kingclaw.market.costs import Costs
-from kingclaw.market.prices import read_prices
-from kingclaw.market.sample import sample_csv
+from kingclaw.local.servers import open_servers
+from kingclaw.platform.link import Link
+from kingclaw.platform.programs import environment, working_folder
+from kingclaw.platform.settings import VARIABLES, Settings
+from kingclaw.platform.text import printable
 from kingclaw.present.costs import money
-from kingclaw.programs import environment, working_folder
-from kingclaw.servers import Link, open_servers
-from kingclaw.settings import VARIABLES, Settings
-from kingclaw.text import printable
+from kingclaw.teams.quant.market.backtest import backtest
+from kingclaw.teams.quant.market.costs import Costs
+from kingclaw.teams.quant.market.prices import read_prices
+from kingclaw.teams.quant.market.sample import sample_csv
 from kingclaw.views.transcript import Prompt
 from proto.work import Usage
 
@@ -47,7 +48,7 @@ class Check(msgspec.Struct):
     detail: str
 
 
-class Report:
+class Checklist:
     def __init__(self, quiet: bool) -> None:
         self.checks: list[Check] = []
         self._quiet = quiet
@@ -70,47 +71,49 @@ async def doctor(
     live: Annotated[bool, typer.Option("--live", help="Also run one capped flow on your models.")] = False,
     cap: Annotated[
         str, typer.Option(help="The most that --live may spend, in money or tokens.")
-    ] = f"{trial.USD:g} USD",
+    ] = f"{live_check.USD:g} USD",
     json: Json = False,
 ) -> None:
     """Check the settings, the servers and the sandbox, and make one small call to each model."""
-    settings, report = Settings(), Report(quiet=json)
+    settings, checklist = Settings(), Checklist(quiet=json)
     if live and offline:
         raise BadInput("--live calls the models, so it cannot go with --offline")
     for name in sorted(settings.environ):
         if name.startswith("KINGCLAW_") and name not in VARIABLES:
-            report.add("settings", unknown("variable", name, VARIABLES), "warning")
-    with report.checking("company"):
+            checklist.add("settings", unknown("variable", name, VARIABLES), "warning")
+    with checklist.checking("company"):
         company = read_company(settings)
-        report.add(
+        checklist.add(
             "company", f"{settings.home}: {len(company.roles)} roles; orders: {', '.join(company.orders)}"
         )
-        with report.checking("model"):
-            await _check_models(report, company, settings, offline)
-        _check_connections(report, company.config, settings)
-    with report.checking("servers"):
+        with checklist.checking("model"):
+            await _check_models(checklist, company, settings, offline)
+        _check_connections(checklist, company.config, settings)
+    with checklist.checking("servers"):
         async with open_servers(settings) as servers, servers.connect("reader") as link:
-            await _check_postgres(report, link, "outside" if settings.database_url else "embedded")
-            with report.checking("nats"):
-                await _check_nats(report, link, "outside" if settings.nats_url else "embedded")
-    with report.checking("sandbox"):
+            await _check_postgres(checklist, link, "outside" if settings.database_url else "embedded")
+            with checklist.checking("nats"):
+                await _check_nats(checklist, link, "outside" if settings.nats_url else "embedded")
+    with checklist.checking("sandbox"):
         prices = read_prices(sample_csv(date(2024, 1, 1)), "sample")
-        report.add("sandbox", f"ran {backtest('def on_bar(bar): return 1', prices, Costs()).bars} bars")
+        checklist.add("sandbox", f"ran {backtest('def on_bar(bar): return 1', prices, Costs()).bars} bars")
     tried = None
-    if live and all(check.status != "failed" for check in report.checks):
-        with report.checking("live"):
-            tried = await _check_live(report, company, settings, cap)
+    if live and all(check.status != "failed" for check in checklist.checks):
+        with checklist.checking("live"):
+            tried = await _check_live(checklist, company, settings, cap)
 
-    failed = [check for check in report.checks if check.status == "failed"]
+    failed = [check for check in checklist.checks if check.status == "failed"]
     if json:
-        print_json({"ok": not failed, "checks": report.checks, "live": tried})
+        print_json({"ok": not failed, "checks": checklist.checks, "live": tried})
     if failed:
         raise KingClawError("; ".join(f"{check.name}: {check.detail}" for check in failed))
 
 
-async def _check_models(report: Report, company: Company, settings: Settings, offline: bool) -> None:
+async def _check_models(checklist: Checklist, company: Company, settings: Settings, offline: bool) -> None:
     if is_rehearsal(company, settings):
-        report.add("model", "none, so flows are rehearsals; set OPENAI_API_KEY and KINGCLAW_MODEL", "warning")
+        checklist.add(
+            "model", "none, so flows are rehearsals; set OPENAI_API_KEY and KINGCLAW_MODEL", "warning"
+        )
         return
     chosen = [model_for(role, company, settings) for role in company.roles]
     for model in dict.fromkeys(
@@ -118,17 +121,17 @@ async def _check_models(report: Report, company: Company, settings: Settings, of
     ):
         where = f"{model.name} at {model.host} ({model.api})"
         if offline:
-            report.add("model", f"{where} was not called")
+            checklist.add("model", f"{where} was not called")
         else:
             detail, status = await _call(model, min(company.limits.model_seconds, 60))
-            report.add("model", f"{where}: {detail}", status)
+            checklist.add("model", f"{where}: {detail}", status)
         if model.price is None:
-            report.add(
+            checklist.add(
                 "price", f"prices.toml does not list {model.name}, so only token limits bound it", "warning"
             )
 
 
-def _check_connections(report: Report, config: Config, settings: Settings) -> None:
+def _check_connections(checklist: Checklist, config: Config, settings: Settings) -> None:
     """Nothing is called. It only warns, since a service may have another environment than this command."""
     tables: dict[str, Connector | McpServer | Checks] = {
         **{f"connectors.{kind}": each for kind, each in config.connectors.items() if not each.mcp},
@@ -138,12 +141,12 @@ def _check_connections(report: Report, config: Config, settings: Settings) -> No
     for place, table in tables.items():
         try:
             _require_usable(table, settings)
-            report.add("outside", f"{place} has what it needs; it was not called")
+            checklist.add("outside", f"{place} has what it needs; it was not called")
         except BadInput as error:
-            report.add("outside", f"{place}: {error}", "warning")
+            checklist.add("outside", f"{place}: {error}", "warning")
     for entry in config.ad_exports:
         if "://" not in entry and not settings.get(entry):
-            report.add("outside", f"ad_exports: the variable {entry} is not set", "warning")
+            checklist.add("outside", f"ad_exports: the variable {entry} is not set", "warning")
 
 
 def _require_usable(table: Connector | McpServer | Checks, settings: Settings) -> None:
@@ -162,27 +165,29 @@ def _require_usable(table: Connector | McpServer | Checks, settings: Settings) -
             raise BadInput(f"{program} is missing, or is not executable")
 
 
-async def _check_live(report: Report, company: Company, settings: Settings, cap: str) -> trial.Trial:
+async def _check_live(
+    checklist: Checklist, company: Company, settings: Settings, cap: str
+) -> live_check.LiveCheck:
     if is_rehearsal(company, settings):
         raise BadInput("there is no model to try; set OPENAI_API_KEY and KINGCLAW_MODEL")
     limit = read_limit(cap, company)
-    report.add("live", f"running the quant order on sample prices, for at most {cap}; this takes minutes")
-    async with visiting(json=True, company=company) as visit:
-        tried = await trial.run_trial(visit, limit)
+    checklist.add("live", f"running the quant order on sample prices, for at most {cap}; this takes minutes")
+    async with command_scope(json=True, company=company) as scope:
+        tried = await live_check.run_live_check(scope, limit)
     used = tried.usage
     price = "an unknown cost" if used.unpriced else money(used.micro_usd, company)
-    report.add(
+    checklist.add(
         "live",
         f"{tried.valid} of {tried.tasks} deliverables valid; "
         f"corrections: {tried.corrections}; revisions: {tried.revisions}",
     )
-    report.add(
+    checklist.add(
         "live",
         f"{tried.seconds:g} s, {used.calls} calls, "
         f"{used.tokens:,} tokens ({used.cached_tokens:,} cached), {price}",
     )
     if tried.stopped:
-        report.add("live", f"flow {tried.flow} stopped early: {tried.stopped}", "failed")
+        checklist.add("live", f"flow {tried.flow} stopped early: {tried.stopped}", "failed")
     return tried
 
 
@@ -204,23 +209,23 @@ async def _call(model: ModelEndpoint, seconds: float) -> tuple[str, Status]:
     return "it answered, but did not call the tool that it was asked to; tasks need tool calls", "warning"
 
 
-async def _check_postgres(report: Report, link: Link, kind: str) -> None:
+async def _check_postgres(checklist: Checklist, link: Link, kind: str) -> None:
     query = link.log.database.query
     [(version,)] = await query("SHOW server_version")
-    report.add("postgres", f"{version}, {kind}, {await link.log.head():,} events")
+    checklist.add("postgres", f"{version}, {kind}, {await link.log.head():,} events")
     for (vector,) in await query(
         "SELECT max(default_version) FROM pg_available_extensions WHERE name = 'vector'"
     ):
-        report.add("pgvector", vector or "not installed on this server", "ok" if vector else "warning")
+        checklist.add("pgvector", vector or "not installed on this server", "ok" if vector else "warning")
     for consumer, stream, error in await query("SELECT consumer, stream, error FROM parked"):
-        report.add("log", f"{consumer} has parked {stream}: {error}", "failed")
+        checklist.add("log", f"{consumer} has parked {stream}: {error}", "failed")
 
 
-async def _check_nats(report: Report, link: Link, kind: str) -> None:
+async def _check_nats(checklist: Checklist, link: Link, kind: str) -> None:
     connection = link.bus.connection
     try:
         await connection.jetstream().account_info()
     except nats.errors.Error:
         raise Unavailable("JetStream is off; start nats-server with -js") from None
     version = connection.connected_server_version
-    report.add("nats", f"{version.major}.{version.minor}.{version.patch}, {kind}, with JetStream")
+    checklist.add("nats", f"{version.major}.{version.minor}.{version.patch}, {kind}, with JetStream")

@@ -4,11 +4,11 @@ from typing import Annotated, cast
 
 import typer
 
-from kingclaw.cli.desk import desk_of
+from kingclaw.channels.terminal import Terminal
+from kingclaw.cli.command_scope import command_scope
+from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.outcome import raise_if_failed, show_outcome
 from kingclaw.cli.runtime import Json, Limit, group
-from kingclaw.cli.terminal import Terminal
-from kingclaw.cli.visit import visiting
 from kingclaw.cli.work import Detach
 from kingclaw.errors import BadInput
 from kingclaw.present.documents import titled
@@ -23,10 +23,10 @@ async def list_(
     json: Json = False,
 ) -> None:
     """List flows, newest first."""
-    async with visiting(json) as visit:
-        flows = await visit.client.flows(status=cast(FlowStatus | None, status), limit=limit)
-        flow_table(visit.terminal, flows)
-        visit.terminal.value(flows)
+    async with command_scope(json) as scope:
+        flows = await scope.client.flows(status=cast(FlowStatus | None, status), limit=limit)
+        flow_table(scope.terminal, flows)
+        scope.terminal.value(flows)
 
 
 def flow_table(terminal: Terminal, flows: list[Flow]) -> None:
@@ -39,9 +39,9 @@ def flow_table(terminal: Terminal, flows: list[Flow]) -> None:
 
 async def show(flow_id: Id, json: Json = False) -> None:
     """Show a flow's steps, and its packet or result."""
-    async with visiting(json) as visit:
-        flow, terminal = await visit.client.flow(flow_id), visit.terminal
-        words, title_of = terminal.words, visit.company.title_of
+    async with command_scope(json) as scope:
+        flow, terminal = await scope.client.flow(flow_id), scope.terminal
+        words, title_of = terminal.words, scope.company.title_of
         terminal.heading(words("terminal.flow", id=flow.id, title=titled(flow, words)))
         terminal.table(
             ["step", "role", "status", "task"],
@@ -58,10 +58,10 @@ async def cancel(
     json: Json = False,
 ) -> None:
     """Stop a flow for good. Calls in flight are aborted."""
-    async with visiting(json) as visit, desk_of(visit) as desk:
-        flow = await desk.client.cancel(flow_id, reason=reason)
-        show_outcome(visit.terminal, flow)
-        visit.terminal.value(flow)
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        flow = await driver.client.cancel(flow_id, reason=reason)
+        show_outcome(scope.terminal, flow)
+        scope.terminal.value(flow)
 
 
 async def resume(
@@ -71,17 +71,17 @@ async def resume(
     json: Json = False,
 ) -> None:
     """Go on with a flow that called for you, or that was interrupted."""
-    async with visiting(json) as visit, desk_of(visit) as desk:
-        flow, before = await desk.client.flow(flow_id), await visit.link.log.head()
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        flow, before = await driver.client.flow(flow_id), await scope.link.log.head()
         if flow.status in ("running", "escalated"):
-            desk.check_models(flow)
+            driver.check_models(flow)
         if flow.status == "running" and note:
             raise BadInput("the flow has not called for you, so it takes no note; resume it without --note")
         if flow.status != "running":
-            await desk.client.resume(flow_id, note=note)
-        flow = await desk.carry_on(flow_id, before, detach=detach)
-        show_outcome(visit.terminal, flow)
-        visit.terminal.value(flow)
+            await driver.client.resume(flow_id, note=note)
+        flow = await driver.carry_on(flow_id, before, detach=detach)
+        show_outcome(scope.terminal, flow)
+        scope.terminal.value(flow)
     raise_if_failed(flow)
 
 

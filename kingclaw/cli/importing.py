@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from kingclaw.channels.memory import remember
+from kingclaw.channels.terminal import Terminal
 from kingclaw.cli import wiring
+from kingclaw.cli.command_scope import CommandScope, read_company
 from kingclaw.cli.cron import with_scheduler
 from kingclaw.cli.runtime import Json, group
-from kingclaw.cli.terminal import Terminal
-from kingclaw.cli.visit import Visit, read_company
 from kingclaw.errors import BadInput, Conflict, NotFound
-from kingclaw.files import write_file
-from kingclaw.memory.chairman import remember
-from kingclaw.settings import Settings
-from kingclaw.text import clip
+from kingclaw.lib.files import write_file
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import clip
 from proto import cron, subjects
 
 if TYPE_CHECKING:
-    from kingclaw.openclaw.home import Home
+    from kingclaw.cli.openclaw.home import Home
 
 
 class Count(msgspec.Struct):
@@ -37,7 +37,7 @@ async def openclaw(
     json: Json = False,
 ) -> None:
     """Bring over the roster, personas, memory and jobs. Safe to repeat. Secrets are never imported."""
-    from kingclaw.openclaw import home, jobs, roles
+    from kingclaw.cli.openclaw import home, jobs, roles
 
     settings, company = Settings(), read_company()
     source = home.Home(folder, company)
@@ -53,11 +53,11 @@ async def openclaw(
         for path in sorted(files):  # personas come first, since a role without one does not load
             write_file(path, files[path].encode())
         async with (
-            with_scheduler(json) as visit,
-            wiring.memory_unless_up(visit.servers, visit.company, visit.link),
+            with_scheduler(json) as scope,
+            wiring.memory_unless_up(scope.servers, scope.company, scope.link),
         ):
-            added = await _remember(visit, source)
-            added["jobs"], is_up = await _schedule(visit, source, wanted), await visit.company_is_up()
+            added = await _remember(scope, source)
+            added["jobs"], is_up = await _schedule(scope, source, wanted), await scope.company_is_up()
         counts = {name: Count(count.found, added[name]) for name, count in counts.items()}
 
     terminal, words = Terminal(company, settings.command, json), company.words
@@ -79,11 +79,11 @@ async def openclaw(
     )
 
 
-async def _remember(visit: Visit, source: "Home") -> Counter[str]:
+async def _remember(scope: CommandScope, source: "Home") -> Counter[str]:
     added: Counter[str] = Counter()
     for agent in source.agents.values():
         try:
-            results = await remember(visit.link.bus, agent.role, agent.changes, author="openclaw", bulk=True)
+            results = await remember(scope.link.bus, agent.role, agent.changes, author="openclaw", bulk=True)
         except NotFound:
             source.leave(f"agent {agent.id}", "new_role")
             continue
@@ -92,8 +92,8 @@ async def _remember(visit: Visit, source: "Home") -> Counter[str]:
     return added
 
 
-async def _schedule(visit: Visit, source: "Home", wanted: list[cron.AddJob]) -> int:
-    bus, added = visit.link.bus, 0
+async def _schedule(scope: CommandScope, source: "Home", wanted: list[cron.AddJob]) -> int:
+    bus, added = scope.link.bus, 0
     before = (await bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
     for request in wanted:
         label = f"job {clip(request.name or request.task, 60)}"
@@ -111,9 +111,9 @@ async def _schedule(visit: Visit, source: "Home", wanted: list[cron.AddJob]) -> 
             if (
                 (other.agent, other.task) == (job.agent, job.task)
                 and other.enabled
-                and other.id in visit.company.jobs
+                and other.id in scope.company.jobs
             ):
-                visit.terminal.notice("import.beside", job=job.id, other=other.id)
+                scope.terminal.notice("import.beside", job=job.id, other=other.id)
     return added
 
 

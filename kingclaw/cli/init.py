@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.runtime import Json
-from kingclaw.cli.visit import visiting
 from kingclaw.company.loader import DEFAULTS
-from kingclaw.files import write_file
+from kingclaw.lib.files import write_file
 
 _STARTER = """\
 # Keys given here replace the packaged defaults. `kingclaw doctor` checks this file.
@@ -30,14 +30,14 @@ async def init(
     json: Json = False,
 ) -> None:
     """Set up the home folder and the database. A file that exists is never changed."""
-    async with visiting(json) as visit:
-        home = visit.settings.home
+    async with command_scope(json) as scope:
+        home = scope.settings.home
         packaged = sorted(path for path in DEFAULTS.rglob("*") if path.is_file()) if defaults else []
         files = {home / path.relative_to(DEFAULTS): path.read_bytes() for path in packaged}
         files[home / "company.toml"] = _STARTER.encode()
         created = [str(path) for path in files if not path.exists()]
         for name in created:
             write_file(Path(name), files[Path(name)])
-            visit.terminal.line(f"Created {name}")
-        visit.terminal.line(f"The company's home is {home}. Next: {visit.terminal.command} doctor")
-        visit.terminal.value({"home": str(home), "created": created})
+            scope.terminal.line(f"Created {name}")
+        scope.terminal.line(f"The company's home is {home}. Next: {scope.terminal.command} doctor")
+        scope.terminal.value({"home": str(home), "created": created})

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from kingclaw.client import Client
 from kingclaw.errors import BadInput
-from kingclaw.files import read_file
-from kingclaw.log.store import MAX_BLOB_BYTES
-from kingclaw.market.bars import Prices
-from kingclaw.market.params import normalise
-from kingclaw.market.prices import MAX_FILE_BYTES, read_prices
-from kingclaw.market.sample import sample_csv
+from kingclaw.lib.files import read_file
+from kingclaw.platform.log.store import MAX_BLOB_BYTES
+from kingclaw.teams.quant.market.bars import Prices
+from kingclaw.teams.quant.market.params import normalise
+from kingclaw.teams.quant.market.prices import MAX_FILE_BYTES, read_prices
+from kingclaw.teams.quant.market.sample import sample_csv
 from proto.plan import ATTACHED
 
 Symbol = Annotated[str | None, typer.Option(help="The instrument, such as 2330.TW.")]

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.runtime import Json
-from kingclaw.cli.visit import visiting
 from kingclaw.cli.wiring import projections
 from kingclaw.errors import BadInput
-from kingclaw.log import projection
-from kingclaw.text import to_json
+from kingclaw.platform.log import projection
+from kingclaw.platform.text import to_json
 
 _MAY_ACT_AS = "SELECT pg_has_role(session_user, %s::text::name, 'MEMBER')"
 
@@ -23,14 +23,14 @@ async def events(
 ) -> None:
     """Print the log, oldest first. With --follow, --json prints one event per line."""
     async with (
-        visiting(json) as visit,
-        aclosing(visit.client.events(flow=flow, after=after, follow=follow)) as found,
+        command_scope(json) as scope,
+        aclosing(scope.client.events(flow=flow, after=after, follow=follow)) as found,
     ):
         # Printed as they are read, since the log may be larger than memory.
         opening = "["
         async for event in found:
             if not json:
-                at = visit.terminal.time(event.at)
+                at = scope.terminal.time(event.at)
                 print(
                     f"{event.position:>6}  {at}  {event.stream:<22}  {event.type:<22}  {event.actor}",
                     flush=follow,
@@ -46,17 +46,17 @@ async def events(
 
 async def rebuild(json: Json = False) -> None:
     """Make the projections again from the log. Nothing is posted, executed or asked of a model."""
-    async with visiting(json) as visit:
+    async with command_scope(json) as scope:
         names = []
         for user, each in projections():
             # With one service's login, that service's projections.
-            [(ours,)] = await visit.link.log.database.query(_MAY_ACT_AS, [f"kingclaw_{user}"])
-            if ours or not visit.settings.database_url:
-                async with visit.servers.connect(user) as link:
+            [(ours,)] = await scope.link.log.database.query(_MAY_ACT_AS, [f"kingclaw_{user}"])
+            if ours or not scope.settings.database_url:
+                async with scope.servers.connect(user) as link:
                     await projection.rebuild(link.log, each)
                 names.append(each.name)
         if not names:
             raise BadInput("this database login writes no projection; use a service's, or the owner's")
-        head = await visit.link.log.head()
-        visit.terminal.line(f"Rebuilt {', '.join(names)} from {head:,} events.")
-        visit.terminal.value({"projections": names, "events": head})
+        head = await scope.link.log.head()
+        scope.terminal.line(f"Rebuilt {', '.join(names)} from {head:,} events.")
+        scope.terminal.value({"projections": names, "events": head})

@@ -9,9 +9,9 @@ import typer
 
 from kingclaw.cli.runtime import group
 from kingclaw.errors import KingClawError
-from kingclaw.monitor.logs import configure_logging
-from kingclaw.settings import Settings
-from kingclaw.text import printable
+from kingclaw.platform.monitor.logs import configure_logging
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import printable
 
 
 def _print_version(wanted: bool) -> None:

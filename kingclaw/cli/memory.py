@@ -10,19 +10,20 @@ from typing import Annotated
 
 import typer
 
+from kingclaw.channels.memory import remember, until_embedded
+from kingclaw.cli import memory_folder as folder
 from kingclaw.cli import wiring
+from kingclaw.cli.command_scope import CommandScope, command_scope
+from kingclaw.cli.memory_jsonl import MAX_FILE_BYTES, read_notes
 from kingclaw.cli.runtime import Json, group
-from kingclaw.cli.visit import Visit, visiting
 from kingclaw.errors import BadInput, Conflict
-from kingclaw.files import read_text
-from kingclaw.memory import folder, markdown
-from kingclaw.memory.chairman import remember, until_embedded
-from kingclaw.memory.entries import read_entries
-from kingclaw.memory.jsonl import MAX_FILE_BYTES, read_notes
-from kingclaw.params import parse_moment
+from kingclaw.lib.dates import parse_moment
+from kingclaw.lib.files import read_text
+from kingclaw.lib.parts import Paragraph
+from kingclaw.present import memory_markdown as markdown
 from kingclaw.present.diff import diff_parts
-from kingclaw.present.parts import Paragraph
 from kingclaw.views.diff import state_diff
+from kingclaw.views.memory import read_entries
 from proto import memory as m
 from proto import subjects
 
@@ -32,33 +33,36 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 
 
 @asynccontextmanager
-async def _with_memory(json: bool) -> AsyncIterator[Visit]:
-    async with visiting(json) as visit, wiring.memory_unless_up(visit.servers, visit.company, visit.link):
-        yield visit
+async def _with_memory(json: bool) -> AsyncIterator[CommandScope]:
+    async with (
+        command_scope(json) as scope,
+        wiring.memory_unless_up(scope.servers, scope.company, scope.link),
+    ):
+        yield scope
 
 
 async def add(agent: Agent, text: str, json: Json = False) -> None:
     """Add an entry to a role's MEMORY.md. No role can change or retire it."""
-    async with _with_memory(json) as visit:
-        role = visit.company.find_role(agent)
-        [result] = await remember(visit.link.bus, role, [m.Change(text)])
-        _say(visit, result)
-        visit.terminal.value({"id": result.id, "agent": role, "outcome": result.outcome})
+    async with _with_memory(json) as scope:
+        role = scope.company.find_role(agent)
+        [result] = await remember(scope.link.bus, role, [m.Change(text)])
+        _say(scope, result)
+        scope.terminal.value({"id": result.id, "agent": role, "outcome": result.outcome})
 
 
 async def forget(
     agent: Agent, entry_id: Annotated[str, typer.Argument(metavar="ID")], json: Json = False
 ) -> None:
     """Take an entry out of its file and out of search. It stays in the log."""
-    async with _with_memory(json) as visit:
-        [result] = await remember(visit.link.bus, agent, [m.Change(None, entry_id)])
-        _say(visit, result)
-        visit.terminal.value(result)
+    async with _with_memory(json) as scope:
+        [result] = await remember(scope.link.bus, agent, [m.Change(None, entry_id)])
+        _say(scope, result)
+        scope.terminal.value(result)
 
 
-def _say(visit: Visit, result: m.Changed) -> None:
-    words = visit.terminal.words
-    visit.terminal.line(f"{words(f'memory.{result.outcome}')}{words('mark.colon')}{result.id}")
+def _say(scope: CommandScope, result: m.Changed) -> None:
+    words = scope.terminal.words
+    scope.terminal.line(f"{words(f'memory.{result.outcome}')}{words('mark.colon')}{result.id}")
 
 
 async def show(
@@ -68,15 +72,15 @@ async def show(
     json: Json = False,
 ) -> None:
     """Print what a role knows, or knew at a past moment: its MEMORY.md, dreams and last two days of notes."""
-    async with visiting(json) as visit:
-        company = visit.company
+    async with command_scope(json) as scope:
+        company = scope.company
         role, moment = company.find_role(agent), parse_moment(at, company.zone, end=True) if at else None
-        entries = await read_entries(visit.link.log, role, moment)
+        entries = await read_entries(scope.link.log, role, moment)
         since = (moment.astimezone(company.zone).date() if moment else company.today) - timedelta(1)
         entries = [e for e in entries if everything or e.kind != "note" or e.day >= since]
         files = markdown.render(role, entries, company.zone)
-        visit.terminal.line("\n".join(files.values()).rstrip())
-        visit.terminal.value(
+        scope.terminal.line("\n".join(files.values()).rstrip())
+        scope.terminal.value(
             {"agent": role, "files": files, "entries": [e for e in entries if e.status == "active"]}
         )
 
@@ -89,24 +93,24 @@ async def search(
 ) -> None:
     """Search what a role may read."""
     queries = sys.stdin.buffer.read().decode("utf-8-sig", "replace").splitlines() if query == "-" else [query]
-    async with _with_memory(json) as visit:
-        role, terminal, results, warned = visit.company.find_role(agent), visit.terminal, [], False
+    async with _with_memory(json) as scope:
+        role, terminal, results, warned = scope.company.find_role(agent), scope.terminal, [], False
         for text in queries:
             found = m.Found([])
             if text.strip() or query != "-":
                 request = m.Search(agent=role, query=text, limit=limit)
-                found = await visit.link.bus.request(subjects.MEMORY_SEARCH, request, m.Found)
+                found = await scope.link.bus.request(subjects.MEMORY_SEARCH, request, m.Found)
             results.append(found.hits)
             if found.notice and not warned:
                 warned = True
                 terminal.warn(found.notice)
             if not json:
-                _print_hits(visit, text if query == "-" else "", found.hits)
+                _print_hits(scope, text if query == "-" else "", found.hits)
         terminal.value(results if query == "-" else results[0])
 
 
-def _print_hits(visit: Visit, query: str, hits: list[m.Hit]) -> None:
-    terminal = visit.terminal
+def _print_hits(scope: CommandScope, query: str, hits: list[m.Hit]) -> None:
+    terminal = scope.terminal
     if query:
         terminal.heading(query)
     for hit in hits:
@@ -122,43 +126,43 @@ async def load(
 ) -> None:
     """Add daily notes: one JSON object per line, with `text` and perhaps `id` and `date`. Safe to repeat."""
     text = read_text(file, MAX_FILE_BYTES)
-    async with _with_memory(json) as visit:
-        changes = read_notes(text, file.name, visit.company.zone)
-        results = await remember(visit.link.bus, visit.company.find_role(agent), changes, bulk=True)
-        terminal = visit.terminal
+    async with _with_memory(json) as scope:
+        changes = read_notes(text, file.name, scope.company.zone)
+        results = await remember(scope.link.bus, scope.company.find_role(agent), changes, bulk=True)
+        terminal = scope.terminal
         with terminal.console.status(terminal.words("memory.embedding")):
-            notice = await until_embedded(visit.link.bus)
+            notice = await until_embedded(scope.link.bus)
         if notice:
             terminal.warn(f"searchable by keywords only for now: {notice}")
-        _report(visit, [(file.name, result) for result in results])
+        _report(scope, [(file.name, result) for result in results])
 
 
 async def export(directory: Folder, json: Json = False) -> None:
     """Write every role's Markdown files, to read or to edit and import."""
-    async with visiting(json) as visit:
-        written = await folder.export(visit.link.log, visit.company, directory)
-        visit.terminal.line(visit.terminal.words("memory.exported", count=len(written), folder=directory))
-        visit.terminal.value({"files": written})
+    async with command_scope(json) as scope:
+        written = await folder.export(scope.link.log, scope.company, directory)
+        scope.terminal.line(scope.terminal.words("memory.exported", count=len(written), folder=directory))
+        scope.terminal.value({"files": written})
 
 
 async def import_(directory: Folder, json: Json = False) -> None:
     """Take edited files back. An entry that has changed since the export is reported, and left as it is."""
-    async with _with_memory(json) as visit:
+    async with _with_memory(json) as scope:
         results = []
-        for role, path, changes in await folder.edits(visit.link.log, visit.company, directory):
-            results += [(path, result) for result in await remember(visit.link.bus, role, changes)]
-        _report(visit, results)
+        for role, path, changes in await folder.edits(scope.link.log, scope.company, directory):
+            results += [(path, result) for result in await remember(scope.link.bus, role, changes)]
+        _report(scope, results)
 
 
-def _report(visit: Visit, results: list[tuple[str, m.Changed]]) -> None:
+def _report(scope: CommandScope, results: list[tuple[str, m.Changed]]) -> None:
     counts = Counter(result.outcome for _, result in results)
     conflicts = [{"file": path, "id": result.id} for path, result in results if result.outcome == "conflict"]
     tally = {name: counts[name] for name in ("added", "corrected", "removed", "unchanged")}
-    words = visit.terminal.words
-    visit.terminal.line(
+    words = scope.terminal.words
+    scope.terminal.line(
         words("mark.comma").join(f"{words(f'memory.{name}')} {n}" for name, n in tally.items())
     )
-    visit.terminal.value(tally | {"conflicts": conflicts})
+    scope.terminal.value(tally | {"conflicts": conflicts})
     if conflicts:
         named = "; ".join(f"{conflict['id']} in {conflict['file']}" for conflict in conflicts[:20])
         raise Conflict(
@@ -175,15 +179,15 @@ async def diff(
     json: Json = False,
 ) -> None:
     """Print the State Diff between two moments. A date alone covers that whole day."""
-    async with visiting(json) as visit:
-        zone = visit.company.zone
+    async with command_scope(json) as scope:
+        zone = scope.company.zone
         end = parse_moment(until, zone, end=True) if until else datetime.now(UTC)
         start = parse_moment(since, zone) if since else end - timedelta(1)
         if start > end:
             raise BadInput("--from is later than --to")
-        changes = await state_diff(visit.link.log, start, end)
-        visit.terminal.parts(diff_parts(changes, visit.company))
-        visit.terminal.value(changes)
+        changes = await state_diff(scope.link.log, start, end)
+        scope.terminal.parts(diff_parts(changes, scope.company))
+        scope.terminal.value(changes)
 
 
 app = group("See and correct what the roles believe.", add, forget, show, search, load, export, import_, diff)

@@ -2,13 +2,13 @@
 
 from typing import get_args
 
+from kingclaw.channels.terminal import print_json
 from kingclaw.cli.runtime import Json
-from kingclaw.cli.terminal import print_json
 from kingclaw.errors import BadInput, unknown
-from kingclaw.log import migrate as migrations
-from kingclaw.log.database import User
-from kingclaw.servers import bare_database
-from kingclaw.settings import Settings
+from kingclaw.local.servers import bare_database
+from kingclaw.platform.log import migrate as migrations
+from kingclaw.platform.log.database import User
+from kingclaw.platform.settings import Settings
 
 _PASSWORD = "DATABASE_PASSWORD_"
 

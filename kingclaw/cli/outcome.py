@@ -1,9 +1,9 @@
 """Where a flow stands, and what the chairman can do next."""
 
-from kingclaw.cli.terminal import Terminal
+from kingclaw.channels.terminal import Terminal
 from kingclaw.errors import KingClawError
+from kingclaw.lib.parts import Paragraph
 from kingclaw.present import actions, documents, overview
-from kingclaw.present.parts import Paragraph
 from proto.views import Approval, Flow
 from proto.work import Packet
 

@@ -6,12 +6,12 @@ from contextlib import nullcontext
 from rich.live import Live
 from rich.spinner import Spinner
 
-from kingclaw.cli.terminal import Terminal, plain
-from kingclaw.cli.visit import Visit
-from kingclaw.loop import SWEEP_SECONDS, until_woken
+from kingclaw.channels.terminal import Terminal, plain
+from kingclaw.cli.command_scope import CommandScope
+from kingclaw.platform.loop import SWEEP_SECONDS, until_woken
+from kingclaw.platform.text import clip
 from kingclaw.present.costs import held
 from kingclaw.present.documents import revision
-from kingclaw.text import clip
 from kingclaw.views.budgets import hold_of
 from kingclaw.views.company import is_paused
 from kingclaw.views.fold import TYPES, fold
@@ -24,17 +24,17 @@ from proto.work import Output
 _SHOWN = [*TYPES, te.ModelFailed.TYPE]
 
 
-async def follow(visit: Visit, flow_id: str, after: int, *, watch_company: bool, quiet: bool) -> Flow:
-    terminal = visit.terminal
+async def follow(scope: CommandScope, flow_id: str, after: int, *, watch_company: bool, quiet: bool) -> Flow:
+    terminal = scope.terminal
     steps = _Steps(terminal)
     flow, position = None, 0
     absence, check_at = None, time.monotonic() + SWEEP_SECONDS
     spinner = Spinner("dots")
     quiet = quiet or terminal.json
-    async with visit.link.bus.wakes(_SHOWN) as woken:
+    async with scope.link.bus.wakes(_SHOWN) as woken:
         with Live(spinner, console=terminal.console, transient=True) if terminal.animated else nullcontext():
             while True:
-                for event in await visit.link.log.flow(flow_id, _SHOWN, after=position):
+                for event in await scope.link.log.flow(flow_id, _SHOWN, after=position):
                     flow, position = fold([event], flow), event.position
                     assert flow is not None
                     steps.see(event, flow, show=position > after and not quiet)
@@ -44,32 +44,32 @@ async def follow(visit: Visit, flow_id: str, after: int, *, watch_company: bool,
                 active = [step for step in flow.steps if step.status in ("queued", "running")]
                 spinner.text = plain(terminal.words("mark.comma").join(map(steps.name, active)), "dim")
                 if time.monotonic() > check_at:
-                    absence = await _report_absence(visit, flow, absence, watch_company)
+                    absence = await _report_absence(scope, flow, absence, watch_company)
                     check_at = time.monotonic() + SWEEP_SECONDS
                 await until_woken(woken)
 
 
-async def _report_absence(visit: Visit, flow: Flow, reported: object, watch_company: bool) -> object:
+async def _report_absence(scope: CommandScope, flow: Flow, reported: object, watch_company: bool) -> object:
     """Say once why nothing moves, if the cause is a pause or a service that is not running."""
-    if await is_paused(visit.link.log):
+    if await is_paused(scope.link.log):
         if reported != "paused":
-            visit.terminal.notice("terminal.paused")
+            scope.terminal.notice("terminal.paused")
         return "paused"
-    if hold := await hold_of(visit.link.log, flow.id):
+    if hold := await hold_of(scope.link.log, flow.id):
         if reported != hold.limit:
-            visit.terminal.warn(held(hold, visit.company))
-            visit.terminal.notice("terminal.raise_budget")
+            scope.terminal.warn(held(hold, scope.company))
+            scope.terminal.notice("terminal.raise_budget")
         return hold.limit
     if not watch_company:
-        await visit.servers.revive()
+        await scope.servers.revive()
         return None
-    if not await visit.company_is_up():
+    if not await scope.company_is_up():
         if reported != "ceo":
-            visit.terminal.notice("terminal.not_up")
+            scope.terminal.notice("terminal.not_up")
         return "ceo"
-    missing = await visit.unserved(sorted({task.role for task in flow.tasks if task.ended_at is None}))
+    missing = await scope.unserved(sorted({task.role for task in flow.tasks if task.ended_at is None}))
     if missing and missing != reported:
-        visit.terminal.notice("terminal.not_served", roles=", ".join(missing))
+        scope.terminal.notice("terminal.not_served", roles=", ".join(missing))
     return missing
 
 
@@ -96,8 +96,8 @@ class _Steps:
         match event.body:
             case fe.FlowStarted():
                 self._terminal.heading(words("terminal.flow", id=flow.id, title=flow.title))
-            case fe.StepStarted(assignment=given) if not self._terminal.animated:
-                line("…", "dim", self.name(steps[given.step]))
+            case fe.StepStarted(assignment=assignment) if not self._terminal.animated:
+                line("…", "dim", self.name(steps[assignment.step]))
             case fe.StepCompleted(step=step, task=task_id):
                 task = next(task for task in flow.tasks if task.id == task_id)
                 seconds = (event.at - task.created_at).total_seconds()
@@ -114,9 +114,13 @@ class _Steps:
                     "cyan",
                     words("action.asks", role=title_of(event.actor), kind=words(f"kind.{request.kind}")),
                 )
-            case te.QuestionAsked(assignment=given):
-                asker, role = title_of(event.actor), title_of(given.role)
-                line("?", "cyan", words("terminal.asks", asker=asker, role=role, text=clip(given.text, 80)))
+            case te.QuestionAsked(assignment=assignment):
+                asker, role = title_of(event.actor), title_of(assignment.role)
+                line(
+                    "?",
+                    "cyan",
+                    words("terminal.asks", asker=asker, role=role, text=clip(assignment.text, 80)),
+                )
             case te.ModelFailed(retry_in=float(wait), reason=reason):
                 role = title_of(event.actor)
                 line("!", "yellow", words("terminal.retry", role=role, seconds=f"{wait:.0f}", reason=reason))

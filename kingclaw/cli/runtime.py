@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 import uvloop
 
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 
 if TYPE_CHECKING:
-    from kingclaw.monitor.server import Monitor
+    from kingclaw.platform.monitor.server import Monitor
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many of the newest flows to cover.")]
@@ -67,7 +67,7 @@ async def _until_signalled(work: Coroutine[Any, Any, None], received: list[int])
 async def monitoring(settings: Settings, services: Sequence[str]) -> AsyncIterator["Monitor | None"]:
     """Probes and metrics, if KINGCLAW_LISTEN asks for them."""
     if address := settings.get("KINGCLAW_LISTEN"):
-        from kingclaw.monitor.server import Monitor
+        from kingclaw.platform.monitor.server import Monitor
 
         monitor = Monitor(services)
         async with monitor.listening(address):

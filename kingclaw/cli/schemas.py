@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kingclaw.cli.terminal import print_json
+from kingclaw.channels.terminal import print_json
 from kingclaw.errors import NotFound, unknown
 
 

@@ -10,17 +10,18 @@ import structlog
 import typer
 
 from kingclaw.cli import wiring
+from kingclaw.cli.command_scope import read_company
 from kingclaw.cli.runtime import monitoring
-from kingclaw.cli.visit import read_company
 from kingclaw.company.models import is_rehearsal
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, NotSetUp, Unavailable, unknown
-from kingclaw.servers import Link, Servers, open_servers
-from kingclaw.settings import Settings
+from kingclaw.local.servers import Servers, open_servers
+from kingclaw.platform.link import Link
+from kingclaw.platform.settings import Settings
 from services.discord_bridge.config import read_config
 
 if TYPE_CHECKING:
-    from kingclaw.monitor.server import Monitor
+    from kingclaw.platform.monitor.server import Monitor
 
 SERVICES = ("ceo", "memory", "agents", "scheduler", "discord")
 START_AGAIN_SECONDS = 1.0

@@ -1,10 +1,10 @@
 """`kingclaw status`."""
 
 from kingclaw.cli.approvals import approval_table
+from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.flows import flow_table
 from kingclaw.cli.outcome import show_unsettled
 from kingclaw.cli.runtime import Json
-from kingclaw.cli.visit import visiting
 from kingclaw.present.costs import held
 from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
@@ -14,12 +14,12 @@ from proto.views import OPEN
 
 async def status(json: Json = False) -> None:
     """Say whether the company is up, what is under way, and what waits for you."""
-    async with visiting(json) as visit:
-        terminal, log, roles = visit.terminal, visit.link.log, [*visit.company.roles]
+    async with command_scope(json) as scope:
+        terminal, log, roles = scope.terminal, scope.link.log, [*scope.company.roles]
         words = terminal.words
-        up, unserved = await visit.company_is_up(), await visit.unserved(roles)
+        up, unserved = await scope.company_is_up(), await scope.unserved(roles)
         flows = await list_flows(log, OPEN, None)
-        approvals = await visit.client.approvals()
+        approvals = await scope.client.approvals()
         rows = await log.database.query("SELECT consumer, stream, error FROM parked ORDER BY position")
         parked = [dict(zip(("consumer", "stream", "error"), row, strict=True)) for row in rows]
 
@@ -29,7 +29,7 @@ async def status(json: Json = False) -> None:
             terminal.line(words("terminal.paused", command=terminal.command), "yellow")
         waiting = [hold.held for hold in await holds(log)]
         for hold in {hold.budget: hold for hold in waiting}.values():
-            terminal.line(held(hold, visit.company), "yellow")
+            terminal.line(held(hold, scope.company), "yellow")
             terminal.line(words("terminal.raise_budget", command=terminal.command), "yellow")
         if up and unserved:
             terminal.line(words("terminal.not_served", roles=", ".join(unserved)), "yellow")
@@ -37,7 +37,7 @@ async def status(json: Json = False) -> None:
         flow_table(terminal, flows)
         terminal.heading(f"\n{words('terminal.pending')}")
         approval_table(terminal, approvals)
-        show_unsettled(terminal, unsettled := await visit.client.unsettled())
+        show_unsettled(terminal, unsettled := await scope.client.unsettled())
         if parked:
             terminal.heading(f"\n{words('terminal.parked')}")
             terminal.line("\n".join("  ".join(row) for row in rows), "red")
@@ -46,7 +46,7 @@ async def status(json: Json = False) -> None:
                 "up": up,
                 "paused": paused,
                 "held": waiting,
-                "home": str(visit.settings.home),
+                "home": str(scope.settings.home),
                 "roles": [role for role in roles if role not in unserved],
                 "events": await log.head(),
                 "flows": flows,

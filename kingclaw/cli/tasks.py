@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from kingclaw.cli.desk import desk_of
+from kingclaw.channels.terminal import Terminal
+from kingclaw.cli.command_scope import command_scope
+from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.outcome import show_outcome
 from kingclaw.cli.runtime import Json, Limit, group
-from kingclaw.cli.terminal import Terminal
-from kingclaw.cli.visit import visiting
+from kingclaw.lib.parts import Code, Paragraph
+from kingclaw.platform.text import to_json
 from kingclaw.present.costs import usage
-from kingclaw.present.parts import Code, Paragraph
-from kingclaw.text import to_json
 from proto.views import Task
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `tasks list` shows it.")]
@@ -23,16 +23,16 @@ async def list_(
     json: Json = False,
 ) -> None:
     """List tasks, newest first."""
-    async with visiting(json) as visit:
-        tasks = await visit.client.tasks(flow=flow, limit=limit)
-        _table(visit.terminal, tasks)
-        visit.terminal.value(tasks)
+    async with command_scope(json) as scope:
+        tasks = await scope.client.tasks(flow=flow, limit=limit)
+        _table(scope.terminal, tasks)
+        scope.terminal.value(tasks)
 
 
 async def show(task_id: Id, json: Json = False) -> None:
     """Show a task's whole transcript, as the model saw it."""
-    async with visiting(json) as visit:
-        task, terminal = await visit.client.task(task_id), visit.terminal
+    async with command_scope(json) as scope:
+        task, terminal = await scope.client.task(task_id), scope.terminal
 
         def turn(heading: str) -> None:
             terminal.line(f"\n■ {heading}", "bold cyan")
@@ -57,11 +57,11 @@ async def show(task_id: Id, json: Json = False) -> None:
 
 async def cancel(task_id: Id, json: Json = False) -> None:
     """Stop a task. If its flow has other work, the flow waits for you."""
-    async with visiting(json) as visit, desk_of(visit) as desk:
-        task = await desk.client.cancel_task(task_id)
-        _table(visit.terminal, [task])
-        show_outcome(visit.terminal, await desk.client.flow(task.flow))
-        visit.terminal.value(task)
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        task = await driver.client.cancel_task(task_id)
+        _table(scope.terminal, [task])
+        show_outcome(scope.terminal, await driver.client.flow(task.flow))
+        scope.terminal.value(task)
 
 
 def _table(terminal: Terminal, tasks: list[Task]) -> None:

@@ -9,22 +9,23 @@ from typing import TYPE_CHECKING
 
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
 from kingclaw.company.schema import Company
-from kingclaw.cron.jobs import JOBS, read_jobs
 from kingclaw.errors import KingClawError
-from kingclaw.log.database import User
-from kingclaw.log.projection import Projection, project
-from kingclaw.log.relay import relay
-from kingclaw.loop import repeating
-from kingclaw.servers import Link, Servers
-from kingclaw.settings import Settings
+from kingclaw.local.servers import Servers
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.database import User
+from kingclaw.platform.log.projection import Projection, project
+from kingclaw.platform.log.relay import relay
+from kingclaw.platform.loop import repeating
+from kingclaw.platform.settings import Settings
 from kingclaw.views.flows import FLOW_VIEWS
+from kingclaw.views.jobs import JOBS, read_jobs
 from proto import subjects
 from services.discord_bridge.config import read_config
 
 if TYPE_CHECKING:
     from prometheus_client.core import Metric
 
-    from kingclaw.monitor.server import Reading
+    from kingclaw.platform.monitor.server import Reading
 
 
 def projections() -> list[tuple[User, Projection]]:
@@ -158,7 +159,7 @@ async def discord(
 
 def readings(links: Mapping[str, Link], company: Company, online: asyncio.Event) -> list["Reading"]:
     """The gauges of the services that this process runs."""
-    from kingclaw.monitor import gauges
+    from kingclaw.views import gauges
 
     async def of_schedule() -> Sequence["Metric"]:
         from services.scheduler.rules import next_run

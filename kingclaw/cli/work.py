@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from kingclaw.cli.desk import desk_of
+from kingclaw.cli.command_scope import CommandScope, command_scope
+from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.inputs import AsOf, Attach, Data, Inputs, Symbol, gather
 from kingclaw.cli.outcome import raise_if_failed, show_outcome
 from kingclaw.cli.runtime import Json
-from kingclaw.cli.visit import Visit, visiting
 from kingclaw.client import Client
 from kingclaw.errors import BadInput
-from kingclaw.files import write_file
+from kingclaw.lib.files import write_file
 from proto.ids import task_id
 from proto.requests import Answer
 from proto.views import Flow
@@ -94,36 +94,36 @@ async def send(
 ) -> None:
     """Ask one role a question, and print its reply."""
     inputs = gather(symbol, data, as_of)
-    async with visiting(json) as visit, desk_of(visit) as desk:
-        desk.check_models()
-        asked = await desk.client.ask(role, message, flow=flow, **await inputs.uploaded(desk.client))
-        await desk.see_through(asked, quiet=True)
-        reply = await desk.client.answer(asked.id)
-        visit.terminal.line(reply)
-        visit.terminal.value(Answer(asked.id, task_id(asked.id, 1), reply, asked.rehearsal))
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        driver.check_models()
+        asked = await driver.client.ask(role, message, flow=flow, **await inputs.uploaded(driver.client))
+        await driver.see_through(asked, quiet=True)
+        reply = await driver.client.answer(asked.id)
+        scope.terminal.line(reply)
+        scope.terminal.value(Answer(asked.id, task_id(asked.id, 1), reply, asked.rehearsal))
 
 
 async def _start(
     request: Callable[[Client, dict[str, Any]], Awaitable[Flow]], inputs: Inputs, detach: bool, json: bool
 ) -> None:
-    async with visiting(json) as visit, desk_of(visit) as desk:
-        desk.check_models()
-        flow = await request(desk.client, await inputs.uploaded(desk.client))
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        driver.check_models()
+        flow = await request(driver.client, await inputs.uploaded(driver.client))
         if detach:
-            desk.leave(flow)
+            driver.leave(flow)
         else:
-            flow = await desk.see_through(flow)
-        show_outcome(visit.terminal, flow)
-        await _save_charts(visit, flow)
-        visit.terminal.value(flow)
+            flow = await driver.see_through(flow)
+        show_outcome(scope.terminal, flow)
+        await _save_charts(scope, flow)
+        scope.terminal.value(flow)
     raise_if_failed(flow)
 
 
-async def _save_charts(visit: Visit, flow: Flow) -> None:
+async def _save_charts(scope: CommandScope, flow: Flow) -> None:
     charts = flow.result.content.get("charts", []) if flow.result else []
-    for number, png in enumerate(await visit.link.log.blobs(charts), 1):
+    for number, png in enumerate(await scope.link.log.blobs(charts), 1):
         try:
-            write_file(path := visit.settings.home / "charts" / f"{flow.id}-{number}.png", png)
-            visit.terminal.line(visit.company.words("figure.chart_saved", path=path))
+            write_file(path := scope.settings.home / "charts" / f"{flow.id}-{number}.png", png)
+            scope.terminal.line(scope.company.words("figure.chart_saved", path=path))
         except BadInput as error:  # in a container the home is read-only, and the work is still done
-            visit.terminal.line(str(error), "yellow")
+            scope.terminal.line(str(error), "yellow")

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import msgspec
 
 from kingclaw.errors import BadInput, unknown
-from kingclaw.settings import Settings
-from kingclaw.text import clip, to_json
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import clip, to_json
 from proto.actions import mcp_route
 from proto.base import Strict, Text
 from proto.plan import ApprovalKind

@@ -16,6 +16,7 @@ import msgspec
 from kingclaw.company import schema
 from kingclaw.company.connections import ADDRESS_PATTERN, VARIABLE_PATTERN, check_connections
 from kingclaw.company.orders import check_order, require
+from kingclaw.company.schedules import read_schedule
 from kingclaw.company.schema import (
     NAME_PATTERN,
     REVIEWER,
@@ -27,13 +28,12 @@ from kingclaw.company.schema import (
     Role,
     Timetable,
 )
-from kingclaw.cron.times import read_schedule
 from kingclaw.errors import BadInput, KingClawError, unknown
-from kingclaw.files import read_text
-from kingclaw.market.instruments import resolve
-from kingclaw.settings import Settings
-from kingclaw.text import explain
-from kingclaw.words import Language, Words
+from kingclaw.lib.files import read_text
+from kingclaw.lib.words import Language, Words
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import explain
+from kingclaw.teams.quant.market.instruments import resolve
 from proto.deliverables import CONSOLIDATES, DELIVERABLES, GATED
 from proto.plan import CHAIRMAN
 

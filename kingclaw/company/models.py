@@ -10,7 +10,7 @@ import msgspec
 
 from kingclaw.company.schema import Company, Model, Price
 from kingclaw.errors import BadInput, unknown
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 from proto.task_events import Api
 
 OPENAI_URL = "https://api.openai.com/v1"

@@ -10,7 +10,7 @@ import msgspec
 
 from kingclaw.company.connections import VARIABLE_PATTERN, Address, Checks, Connector, McpServer, Seconds
 from kingclaw.errors import NotFound, unknown
-from kingclaw.words import Language, Words
+from kingclaw.lib.words import Language, Words
 from proto import budgets
 from proto.base import Strict, Text
 from proto.company_events import Profile

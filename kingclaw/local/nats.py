@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from kingclaw.access import PERMISSIONS
 from kingclaw.local.binaries import nats_server
 from kingclaw.local.files import write_private
 from kingclaw.local.server import HOST, Server
+from kingclaw.platform.access import PERMISSIONS
 
 
 class Nats(Server):

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from kingclaw.present.parts import Bullets, Code, Fact, Paragraph, Part
-from kingclaw.text import to_json
-from kingclaw.words import Words
+from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part
+from kingclaw.lib.words import Words
+from kingclaw.platform.text import to_json
 from proto.actions import MCP_CALL, REQUEST
 from proto.views import Approval
 from proto.work import Packet

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from kingclaw.company.schema import Company
-from kingclaw.present.figures import MISSING
-from kingclaw.present.parts import Document, Fact, Part, Section, Table
-from kingclaw.text import clip
+from kingclaw.lib.parts import MISSING, Document, Fact, Part, Section, Table
+from kingclaw.platform.text import clip
 from proto import budgets
 from proto.budgets import Amount, Budget, BudgetChanged, Costs, TaskHeld
 from proto.work import Usage

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from kingclaw.company.schema import Company
+from kingclaw.lib.parts import Bullets, Fact, Part
+from kingclaw.platform.text import clip
 from kingclaw.present.costs import budget_name, usage
-from kingclaw.present.parts import Bullets, Fact, Part
-from kingclaw.text import clip
 from proto.diff import Item, StateDiff
 
 # What needs him comes first.

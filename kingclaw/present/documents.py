@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from datetime import date
 
 from kingclaw.company.schema import Company
+from kingclaw.lib.parts import Bullets, Document, Fact, Part, Section
+from kingclaw.lib.words import Words
 from kingclaw.present import actions
 from kingclaw.present.costs import usage
 from kingclaw.present.outputs import describe
-from kingclaw.present.parts import Bullets, Document, Fact, Part, Section
-from kingclaw.words import Words
 from proto.actions import REQUEST
 from proto.flow_events import FlowEscalated
 from proto.plan import FileRef

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from kingclaw.text import clip
-from kingclaw.words import Words
+from kingclaw.lib.words import Words
+from kingclaw.platform.text import clip
 from proto import cron
 
 

@@ -5,11 +5,12 @@ from typing import Any
 import msgspec
 
 from kingclaw.company.schema import Company
-from kingclaw.present import actions, figures
+from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part
+from kingclaw.lib.words import Words
+from kingclaw.platform.text import to_json
+from kingclaw.present import actions
 from kingclaw.present.diff import diff_parts
-from kingclaw.present.parts import Bullets, Code, Fact, Paragraph, Part
-from kingclaw.text import to_json
-from kingclaw.words import Words
+from kingclaw.teams.quant import figures
 from proto.deliverables import ANSWER, DELIVERABLES
 from proto.diff import StateDiff
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import msgspec
 
 from kingclaw.company.schema import Company
+from kingclaw.lib.parts import MISSING
+from kingclaw.lib.words import Words
 from kingclaw.present.actions import outcome
 from kingclaw.present.documents import titled
-from kingclaw.present.figures import MISSING
-from kingclaw.words import Words
 from proto.company_events import Profile
 from proto.views import Approval, Flow
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 from rich.cells import cell_len
 
-from kingclaw.present.parts import Bullets, Code, Document, Fact, Paragraph, Part, Table
-from kingclaw.text import printable
-from kingclaw.words import Words
+from kingclaw.lib.parts import Bullets, Code, Document, Fact, Paragraph, Part, Table
+from kingclaw.lib.words import Words
+from kingclaw.platform.text import printable
 
 Style = Literal["", "title", "warning", "heading", "label", "footer"]
 Line = list[tuple[str, Style]]

@@ -1,6 +1,6 @@
 """The actions that are not over, whether or not their flows are."""
 
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from proto.actions import TROUBLE
 
 _LATEST = """

@@ -9,7 +9,7 @@ import msgspec
 
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from proto import budgets
 from proto.budgets import Amount, Budget, Costs, FlowCost, TaskHeld
 from proto.work import Usage

@@ -6,8 +6,8 @@ from datetime import datetime
 import msgspec
 
 from kingclaw.errors import BadInput, Unreadable
-from kingclaw.log.store import EventLog
-from kingclaw.text import clip
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.text import clip
 from kingclaw.views.dossier import load_dossier
 from proto import company_events as ce
 from proto import cron

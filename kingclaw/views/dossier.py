@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kingclaw.errors import no_such
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from kingclaw.views.fold import TYPES, copy_of, fold
 from proto import flow_events as fe
 from proto import task_events as te
@@ -28,15 +28,15 @@ class Dossier:
 
     def passed_by(self, task: str) -> Output | None:
         """The work that this task let through, if it is a review gate that gave a pass."""
-        given, review = self.assignments[task], self.output(task)
-        gate = self.started.plan.step(given.step)
+        assignment, review = self.assignments[task], self.output(task)
+        gate = self.started.plan.step(assignment.step)
         if (
             review is None
             or review.content.get("verdict") != "pass"
             or [*gate.reviews] != [gate.id.removesuffix(".review")]
         ):
             return None
-        return next(self.output(t) for t in given.inputs if self.assignments[t].step in gate.reviews)
+        return next(self.output(t) for t in assignment.inputs if self.assignments[t].step in gate.reviews)
 
     @property
     def as_of(self) -> str | None:
@@ -51,13 +51,15 @@ class Dossier:
         return next((output for output in outputs if output and output.type == kind), None)
 
     def questions_by(self, task: str) -> list[Assignment]:
-        return [given for given in self.assignments.values() if given.asked_by == task]
+        return [assignment for assignment in self.assignments.values() if assignment.asked_by == task]
 
     def chain_length(self, task: str) -> int:
         """How many questions have been asked, by anyone, on behalf of this task's step."""
         top = step_task_of(task)
         return sum(
-            1 for given in self.assignments.values() if given.asked_by and step_task_of(given.task) == top
+            1
+            for assignment in self.assignments.values()
+            if assignment.asked_by and step_task_of(assignment.task) == top
         )
 
 
@@ -77,9 +79,9 @@ def _extend(old: Dossier | None, events: list[Event]) -> Dossier:
     )
     for event in events:
         match event.body:
-            case fe.StepStarted(assignment=given) | te.QuestionAsked(assignment=given):
-                dossier.assignments[given.task] = given
-                dossier.assigned_by[given.task] = event
+            case fe.StepStarted(assignment=assignment) | te.QuestionAsked(assignment=assignment):
+                dossier.assignments[assignment.task] = assignment
+                dossier.assigned_by[assignment.task] = event
             case te.TaskCompleted() | te.TaskFailed() as outcome:
                 dossier.outcomes[outcome.task] = outcome
     return dossier

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from proto.flow_events import FlowStarted
 from proto.plan import EARLIER, FileRef
 

@@ -7,10 +7,10 @@ import msgspec
 import structlog
 
 from kingclaw.errors import Unreadable
-from kingclaw.log.database import Connection
-from kingclaw.log.projection import Projection
-from kingclaw.log.store import EventLog
-from kingclaw.text import to_json
+from kingclaw.platform.log.database import Connection
+from kingclaw.platform.log.projection import Projection
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.text import to_json
 from kingclaw.views.fold import TYPES, fold
 from proto.events import Event
 from proto.views import Flow

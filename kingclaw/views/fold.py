@@ -94,20 +94,28 @@ def _start(event: Event, started: fe.FlowStarted) -> Flow:
 def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Task]) -> None:
     flow.updated_at = event.at
 
-    def assign(given: Assignment) -> None:
+    def assign(assignment: Assignment) -> None:
         flow.tasks.append(
-            Task(given.task, flow.id, given.step, given.role, given.kind, event.at, asked_by=given.asked_by)
+            Task(
+                assignment.task,
+                flow.id,
+                assignment.step,
+                assignment.role,
+                assignment.kind,
+                event.at,
+                asked_by=assignment.asked_by,
+            )
         )
-        tasks[given.task] = flow.tasks[-1]
+        tasks[assignment.task] = flow.tasks[-1]
 
     def end(task: Task, status: TaskStatus) -> None:
         task.status, task.ended_at = status, event.at
 
     match event.body:
-        case fe.StepStarted(assignment=given):
-            assign(given)
-            step = steps[given.step]
-            step.status, step.attempt, step.task = "queued", step.attempt + 1, given.task
+        case fe.StepStarted(assignment=assignment):
+            assign(assignment)
+            step = steps[assignment.step]
+            step.status, step.attempt, step.task = "queued", step.attempt + 1, assignment.task
         case te.TaskStarted(task=task_id):
             task = tasks[task_id]
             task.status = "running"
@@ -115,9 +123,9 @@ def _apply(flow: Flow, event: Event, steps: dict[str, Step], tasks: dict[str, Ta
                 steps[task.step].status = "running"
         case te.FileFetched(key=key, file=file):
             flow.files = {key: file} | flow.files
-        case te.QuestionAsked(assignment=given):
-            assign(given)
-            tasks[given.asked_by or ""].status = "waiting"
+        case te.QuestionAsked(assignment=assignment):
+            assign(assignment)
+            tasks[assignment.asked_by or ""].status = "waiting"
         case te.TaskCompleted() | te.TaskFailed() as outcome:
             task = tasks[outcome.task]
             if isinstance(outcome, te.TaskFailed):

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from proto import task_events as te
 from proto.ids import task_stream
 from proto.views import Message, Task, Transcript

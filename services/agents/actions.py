@@ -4,7 +4,7 @@ from typing import Any
 
 from kingclaw.company.schema import REVIEWER
 from kingclaw.errors import BadInput
-from kingclaw.text import to_json
+from kingclaw.platform.text import to_json
 from kingclaw.views.dossier import Dossier
 from proto import flow_events as fe
 from proto import task_events as te
@@ -43,39 +43,39 @@ _MEANING: dict[Reply, str] = {
 }
 
 
-def may_ask_for_actions(given: Assignment, step: Step) -> bool:
+def may_ask_for_actions(assignment: Assignment, step: Step) -> bool:
     """Not in an answer or a conversation, which would keep another waiting for days; nor in housekeeping."""
-    return given.kind == "spawn" and step.deliverable not in (*CONSOLIDATES, "digest")
+    return assignment.kind == "spawn" and step.deliverable not in (*CONSOLIDATES, "digest")
 
 
 def ask_for(
-    call: te.ToolCall, request: ActionRequest, dossier: Dossier, given: Assignment
+    call: te.ToolCall, request: ActionRequest, dossier: Dossier, assignment: Assignment
 ) -> te.QuestionAsked:
-    asked = dossier.questions_by(given.task)
+    asked = dossier.questions_by(assignment.task)
     if sum(earlier.kind == "review" for earlier in asked) >= MAX_REQUESTS:
         raise BadInput(f"you have asked for {MAX_REQUESTS} actions; finish with what you have")
     for earlier in dossier.view.approvals:
         closed = earlier.status == "rejected" or earlier.dismissed
-        if closed and (earlier.asked_by, earlier.kind) == (given.task, request.kind):
+        if closed and (earlier.asked_by, earlier.kind) == (assignment.task, request.kind):
             raise BadInput(f"the chairman has closed the matter of this {request.kind}; finish and say so")
     if len(content := to_json(request.content)) > MAX_REQUEST_CHARACTERS:
         raise BadInput(f"a request may have {MAX_REQUEST_CHARACTERS:,} characters at most")
     text = _REVIEW.format(
-        role=given.role,
+        role=assignment.role,
         kind=request.kind.replace("_", " "),
-        task=quote("message", f'to="{given.role}"', given.text),
-        request=quote("work", f'by="{given.role}" type="{request.type}"', content),
+        task=quote("message", f'to="{assignment.role}"', assignment.text),
+        request=quote("work", f'by="{assignment.role}" type="{request.type}"', content),
     )
-    child = task_id(given.task, len(asked) + 1)
+    child = task_id(assignment.task, len(asked) + 1)
     review = Assignment(
         child,
         REVIEWER,
         "review",
-        given.step,
+        assignment.step,
         text,
-        given.inputs,
-        guidance=given.guidance,
-        asked_by=given.task,
+        assignment.inputs,
+        guidance=assignment.guidance,
+        asked_by=assignment.task,
     )
     return te.QuestionAsked(call, review, request)
 

@@ -6,11 +6,11 @@ from datetime import datetime
 
 import msgspec
 
-from kingclaw.bus import Bus
 from kingclaw.company.orders import AD_HOC
 from kingclaw.company.schema import Company
-from kingclaw.log.store import EventLog
-from kingclaw.text import to_json
+from kingclaw.platform.bus import Bus
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.text import to_json
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
@@ -43,35 +43,37 @@ def instructions(company: Company, role: str) -> str:
 
 
 async def brief(
-    log: EventLog, bus: Bus, company: Company, dossier: Dossier, given: Assignment, now: datetime
+    log: EventLog, bus: Bus, company: Company, dossier: Dossier, assignment: Assignment, now: datetime
 ) -> list[str]:
     profile, remembered = await asyncio.gather(
-        read_profile(log, company), recall(bus, dossier.started, given)
+        read_profile(log, company), recall(bus, dossier.started, assignment)
     )
     told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile.saved).items() if v]
     parts = section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])
     parts += remembered
     parts.append(_situation(company, dossier, now))
-    if dossier.view.is_turn and not given.asked_by:
+    if dossier.view.is_turn and not assignment.asked_by:
         parts += await conversation(log, company, dossier, profile)
     parts += section(
         "# Results of earlier flows", [await _result(log, name) for name in dossier.started.inputs]
     )
     if dossier.started.about:
         about = await load_dossier(log, dossier.started.about)
-        parts += [_progress(about), *await _snapshot(log, about, given.role)]
-    elif given.asked_by and given.kind == "send":
-        parts += await _snapshot(log, dossier, given.role)
+        parts += [_progress(about), *await _snapshot(log, about, assignment.role)]
+    elif assignment.asked_by and assignment.kind == "send":
+        parts += await _snapshot(log, dossier, assignment.role)
     else:
-        parts += section("# Work so far in this flow", _works(dossier, given.inputs))
+        parts += section("# Work so far in this flow", _works(dossier, assignment.inputs))
     parts += earlier_actions(dossier)
-    if given.asked_by and given.kind == "send":
-        parts += _earlier_questions(dossier, given)
-    parts += section("# Your previous attempt at this step", _works(dossier, [given.previous or ""]))
-    parts += section("# What was built on that attempt, and is now void", _works(dossier, given.overtaken))
-    parts += section("# Why this step is being done again", _feedback(given))
-    parts += section("# Guidance from the chairman", [*map(bullet, given.guidance)])
-    return [*parts, _task(company, dossier, given)]
+    if assignment.asked_by and assignment.kind == "send":
+        parts += _earlier_questions(dossier, assignment)
+    parts += section("# Your previous attempt at this step", _works(dossier, [assignment.previous or ""]))
+    parts += section(
+        "# What was built on that attempt, and is now void", _works(dossier, assignment.overtaken)
+    )
+    parts += section("# Why this step is being done again", _feedback(assignment))
+    parts += section("# Guidance from the chairman", [*map(bullet, assignment.guidance)])
+    return [*parts, _task(company, dossier, assignment)]
 
 
 def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
@@ -107,9 +109,9 @@ def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
     quoted = []
     for task in tasks:
         if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted) and done.type not in SEALED:
-            given = dossier.assignments[task]
-            step = dossier.started.plan.step(given.step)
-            author = "code" if step.kind == "call" else given.role
+            assignment = dossier.assignments[task]
+            step = dossier.started.plan.step(assignment.step)
+            author = "code" if step.kind == "call" else assignment.role
             content = {
                 name: value
                 for name, value in done.output.items()
@@ -158,31 +160,31 @@ async def _snapshot(log: EventLog, dossier: Dossier, role: str) -> list[str]:
     ]
 
 
-def _earlier_questions(dossier: Dossier, given: Assignment) -> list[str]:
+def _earlier_questions(dossier: Dossier, assignment: Assignment) -> list[str]:
     exchanges = [
         quote("question", f'round="{number}"', f"{asked.text}\n\nYou answered: {done.output['text']}")
         for number, asked in enumerate(
-            (q for q in dossier.questions_by(given.asked_by or "") if q.role == given.role), 1
+            (q for q in dossier.questions_by(assignment.asked_by or "") if q.role == assignment.role), 1
         )
         if isinstance(done := dossier.outcomes.get(asked.task), te.TaskCompleted)
     ]
     return section("# Earlier in this exchange", exchanges)
 
 
-def _feedback(given: Assignment) -> list[str]:
+def _feedback(assignment: Assignment) -> list[str]:
     parts = []
-    for number, feedback in enumerate(given.feedback, 1):
-        whose = "your work" if feedback.role == given.role else f"the work of {feedback.role}"
+    for number, feedback in enumerate(assignment.feedback, 1):
+        whose = "your work" if feedback.role == assignment.role else f"the work of {feedback.role}"
         notes = "\n".join(map(bullet, feedback.notes))
         parts.append(f"Revision {number}: the {feedback.author} sent back {whose}:\n{notes}")
     if not parts:
         return []
-    if given.kind == "review":
+    if assignment.kind == "review":
         return [
             *parts,
             "The work above is the revised version. Check first whether these points are settled.",
         ]
-    if given.feedback[-1].role == given.role:
+    if assignment.feedback[-1].role == assignment.role:
         return [
             *parts,
             "Settle each point of the last revision, or say why it is mistaken. Keep what was sound.",
@@ -190,21 +192,21 @@ def _feedback(given: Assignment) -> list[str]:
     return [*parts, "The work above is the revised version. Bring yours into line with it."]
 
 
-def _task(company: Company, dossier: Dossier, given: Assignment) -> str:
-    if given.asked_by and given.kind == "send":
-        asker = dossier.assignments[given.asked_by].role
+def _task(company: Company, dossier: Dossier, assignment: Assignment) -> str:
+    if assignment.asked_by and assignment.kind == "send":
+        asker = dossier.assignments[assignment.asked_by].role
         return (
             f"# Your task\n\nAnswer this question from {asker}, who is waiting for you.\n\n"
-            + quote("question", f'from="{asker}"', given.text)
+            + quote("question", f'from="{asker}"', assignment.text)
             + "\n\nReply in plain text, briefly, with the exact figures. If you were wrong, say so."
         )
     if dossier.view.said:
-        said = quote("message", 'from="chairman"', given.text)
+        said = quote("message", 'from="chairman"', assignment.text)
         return (
             f"# Your task\n\nThe chairman says:\n\n{said}\n\nYour reply goes to him as it is. Keep it short."
         )
-    lines = ["# Your task", given.text]
-    step = dossier.started.plan.step(given.step)
+    lines = ["# Your task", assignment.text]
+    step = dossier.started.plan.step(assignment.step)
     if step.reviews:
         reviewed = ", ".join(f"{name} (by {dossier.started.plan.step(name).role})" for name in step.reviews)
         lines.append(f"Under review: {reviewed}. The rest is context. A revise must name one of these roles.")

@@ -25,7 +25,7 @@ class Claim(msgspec.Struct):
     reserve: list[Account]  # empty unless the call answers him
 
 
-def claim(company: Company, flow: FlowStarted, given: Assignment, model: str, usage: Usage) -> Claim:
+def claim(company: Company, flow: FlowStarted, assignment: Assignment, model: str, usage: Usage) -> Claim:
     now = datetime.now(company.zone)
     today = now.date()
     day = today.isoformat(), today + timedelta(1)
@@ -39,10 +39,10 @@ def claim(company: Company, flow: FlowStarted, given: Assignment, model: str, us
     accounts = [
         account(budgets.MONTH, *month),
         account(budgets.DAY, *day),
-        account(budgets.of_role(given.role), *day),
+        account(budgets.of_role(assignment.role), *day),
         account(budgets.FLOW, flow.flow),
-        account(budgets.TASK, given.task),
+        account(budgets.TASK, assignment.task),
         Account(budgets.MODEL + model, today.isoformat()),
     ]
-    answers_him = given.conversation or (flow.plan.order == "send" and flow.plan.steps[0].role == CEO)
+    answers_him = assignment.conversation or (flow.plan.order == "send" and flow.plan.steps[0].role == CEO)
     return Claim(usage, accounts, [account(budgets.RESERVE, *day)] if answers_him else [])

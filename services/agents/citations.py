@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from kingclaw.text import clip, to_json
+from kingclaw.platform.text import clip, to_json
 from services.agents.state import TaskState
 
 MAX_SOURCES = 15

@@ -5,14 +5,14 @@ import functools
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from kingclaw.bus import Bus
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, unknown
-from kingclaw.log.store import EventLog
-from kingclaw.market.bars import Prices
-from kingclaw.market.instruments import Instrument, resolve
-from kingclaw.market.prices import read_prices
-from kingclaw.settings import Settings
+from kingclaw.platform.bus import Bus
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.settings import Settings
+from kingclaw.teams.quant.market.bars import Prices
+from kingclaw.teams.quant.market.instruments import Instrument, resolve
+from kingclaw.teams.quant.market.prices import read_prices
 from proto.events import Body
 from proto.flow_events import FlowStarted
 from proto.plan import EARLIER, FileRef
@@ -29,10 +29,15 @@ class ToolContext:
     company: Company
     settings: Settings
     flow: FlowStarted
-    given: Assignment
+    assignment: Assignment
     call_number: int  # 1 for the task's first call of this tool
     key: str  # the same again if a crash repeats this call
     facts: list[Body] = field(default_factory=list)
+
+    @property
+    def given(self) -> Assignment:
+        """The released name of `assignment`."""
+        return self.assignment
 
     def file(self, name: str) -> FileRef:
         """By the name that it was attached under. Of two with one name, the later."""
@@ -61,10 +66,10 @@ class ToolContext:
                 return fact.file
         if "symbol" not in self.flow.params:
             raise BadInput("this flow has no prices; it must be started with a symbol or a price file")
-        from kingclaw.outside.manners import Manners
-        from kingclaw.outside.prices import fetch_prices
+        from kingclaw.lib.web.throttle import Throttle
+        from kingclaw.teams.quant.sources.prices import fetch_prices
 
-        fetched = await fetch_prices(self.instrument, self._as_of, Manners(self.log.database), self.settings)
+        fetched = await fetch_prices(self.instrument, self._as_of, Throttle(self.log.database), self.settings)
         digest = await self.log.store_blob(fetched.csv)
         file = FileRef(
             fetched.name or self.instrument.symbol, digest, source=fetched.source, adjusted=fetched.adjusted
@@ -77,7 +82,7 @@ class ToolContext:
 
     async def in_sample(self) -> Prices:
         """Without the part that is held out."""
-        from kingclaw.market.holdout import holdout_start
+        from kingclaw.teams.quant.market.holdout import holdout_start
 
         prices = await self.prices()
         start = holdout_start(prices)
@@ -87,7 +92,7 @@ class ToolContext:
     def is_kept_in_sample(self) -> bool:
         """Where a held-out test is to come, whoever can backtest could score himself on those bars."""
         is_tested = any(step.tool == "holdout_score" for step in self.flow.plan.steps)
-        return is_tested and "backtest" in self.company.roles[self.given.role].tools
+        return is_tested and "backtest" in self.company.roles[self.assignment.role].tools
 
     async def prices_to_study(self) -> Prices:
         return await (self.in_sample() if self.is_kept_in_sample else self.prices())

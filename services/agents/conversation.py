@@ -3,16 +3,16 @@
 import msgspec
 
 from kingclaw.company.schema import CEO, Company
-from kingclaw.cron.jobs import PAPER
-from kingclaw.log.store import EventLog
-from kingclaw.text import clip, to_json
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.text import clip, to_json
 from kingclaw.views.company import ProfileState
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.flows import list_flows
+from kingclaw.views.jobs import PAPER
 from proto.plan import ATTACHED
 from proto.views import Flow
+from services.agents.company_status import company_status
 from services.agents.quoting import defuse, quote, section
-from services.agents.standing import standing
 
 # The history stays bounded: the latest turns nearly whole, those before them in a line each, and no more.
 RECENT_TURNS, RECENT_CHARACTERS = 10, 2000
@@ -60,7 +60,7 @@ async def conversation(log: EventLog, company: Company, dossier: Dossier, profil
         for age, turn in enumerate(turns)
     ]
     parts = section("# The conversation so far, oldest first", history[::-1])
-    parts += ["# The state of the company now", defuse(await standing(log, company, this.id, ended=5))]
+    parts += ["# The state of the company now", defuse(await company_status(log, company, this.id, ended=5))]
     if profile.pending:
         parts.append(f"A profile waits for his confirmation: {defuse(to_json(profile.pending.profile))}")
     elif not any(msgspec.structs.astuple(profile.saved)) and this.steps[0].role == CEO and not turns:

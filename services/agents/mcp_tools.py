@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
-from kingclaw.bus import Bus
 from kingclaw.company.connections import FREE, function_name, mcp_tools_of
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, KingClawError
-from kingclaw.text import clip
+from kingclaw.platform.bus import Bus
+from kingclaw.platform.text import clip
 from proto import subjects
 from proto.actions import MCP_CALL, ActionRequest, CallMcpTool, ListMcpTools, McpResult, McpTools
 from proto.work import Assignment
@@ -41,13 +41,17 @@ def mcp_tools(company: Company, role: str) -> dict[str, Tool]:
 
 
 async def described(
-    functions: list[dict[str, Any]], bus: Bus, company: Company, given: Assignment
+    functions: list[dict[str, Any]], bus: Bus, company: Company, assignment: Assignment
 ) -> list[dict[str, Any]]:
     """With each MCP tool as its server describes it. Such a schema is seldom a strict one."""
-    ours = {function_name(name): (name, use) for name, use in mcp_tools_of(given.role, company.config.mcp)}
+    ours = {
+        function_name(name): (name, use) for name, use in mcp_tools_of(assignment.role, company.config.mcp)
+    }
     if not any(function["name"] in ours for function in functions):
         return functions
-    listed = await bus.request(subjects.CEO_MCP_TOOLS, ListMcpTools(given.task), McpTools, _LISTING_SECONDS)
+    listed = await bus.request(
+        subjects.CEO_MCP_TOOLS, ListMcpTools(assignment.task), McpTools, _LISTING_SECONDS
+    )
 
     def describe(function: str) -> dict[str, Any] | None:
         name, use = ours[function]
@@ -81,7 +85,7 @@ def check_arguments(function: str, arguments: dict[str, Any], functions: list[di
 
 
 async def _call(name: str, context: ToolContext, arguments: dict[str, Any]) -> dict[str, Any]:
-    request = CallMcpTool(context.given.task, name, arguments)
+    request = CallMcpTool(context.assignment.task, name, arguments)
     seconds = context.company.limits.tool_seconds + 1  # the task's own limit comes first
     result = await context.bus.request(subjects.CEO_MCP_CALL, request, McpResult, seconds)
     if result.is_error:
@@ -89,5 +93,5 @@ async def _call(name: str, context: ToolContext, arguments: dict[str, Any]) -> d
     return {"text": result.text} | ({"characters_left_out": result.left_out} if result.left_out else {})
 
 
-def _request(name: str, kind: Any, given: Any) -> ActionRequest:
-    return ActionRequest(kind, MCP_CALL, {"tool": name, "arguments": given.arguments})
+def _request(name: str, kind: Any, assignment: Any) -> ActionRequest:
+    return ActionRequest(kind, MCP_CALL, {"tool": name, "arguments": assignment.arguments})

@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Annotated, TypeVar
 
-from kingclaw.bus import Bus
 from kingclaw.errors import BadInput, KingClawError, Unavailable
+from kingclaw.platform.bus import Bus
 from proto import memory as m
 from proto import subjects
 from proto.base import doc
@@ -30,20 +30,22 @@ def known_until(flow: FlowStarted) -> date | None:
     return date.fromisoformat(flow.params["as_of"]) if "as_of" in flow.params else None
 
 
-async def recall(bus: Bus, flow: FlowStarted, given: Assignment) -> list[str]:
+async def recall(bus: Bus, flow: FlowStarted, assignment: Assignment) -> list[str]:
     if flow.rehearsal:
         return []
-    if flow.plan.step(given.step).deliverable in CONSOLIDATES and not given.asked_by:
-        page = await bus.request(subjects.MEMORY_CONSOLIDATE, m.Consolidate(task=given.task), m.Page)
+    if flow.plan.step(assignment.step).deliverable in CONSOLIDATES and not assignment.asked_by:
+        page = await bus.request(subjects.MEMORY_CONSOLIDATE, m.Consolidate(task=assignment.task), m.Page)
         return ["# The memory to work on", quote("memory", 'of="colleague"', page.text)]
-    request = m.Recall(agent=given.role, flow=flow.flow, until=known_until(flow))
+    request = m.Recall(agent=assignment.role, flow=flow.flow, until=known_until(flow))
     try:
         page = await bus.request(subjects.MEMORY_RECALL, request, m.Page, resend=True)
     except Unavailable:
         return [
             "# Your memory\n\nIt cannot be reached just now. Work without it, and say so if that matters."
         ]
-    return section("# Your memory", [quote("memory", f'of="{given.role}"', page.text)] if page.text else [])
+    return section(
+        "# Your memory", [quote("memory", f'of="{assignment.role}"', page.text)] if page.text else []
+    )
 
 
 async def ask_memory(context: ToolContext, subject: str, request: Request, reply: type[T]) -> T:
@@ -57,5 +59,5 @@ async def ask_memory(context: ToolContext, subject: str, request: Request, reply
 async def change_memory(context: ToolContext, owner: str | None, change: m.Change) -> m.Changed:
     if len(change.text or "") > MOST_CHARACTERS:
         raise BadInput(f"an entry may have {MOST_CHARACTERS} characters; keep what will matter later")
-    request = m.Write(task=context.given.task, agent=owner or context.given.role, change=change)
+    request = m.Write(task=context.assignment.task, agent=owner or context.assignment.role, change=change)
     return await ask_memory(context, subjects.MEMORY_WRITE, request, m.Changed)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import msgspec
 
-from kingclaw.outside.manners import Manners
-from kingclaw.outside.research.inquiry import Inquiry, Missing
-from kingclaw.outside.research.stories import Story
+from kingclaw.lib.web.inquiry import Inquiry, Missing
+from kingclaw.lib.web.stories import Story
+from kingclaw.lib.web.throttle import Throttle
 from proto.base import Text
 from proto.flow_events import FlowStarted
 from services.agents.context import ToolContext
@@ -32,7 +32,7 @@ def is_real(flow: FlowStarted) -> bool:
 def inquire(context: ToolContext) -> Inquiry:
     as_of = context.flow.params.get("as_of")
     return Inquiry(
-        Manners(context.log.database),
+        Throttle(context.log.database),
         context.settings,
         datetime.now(context.company.zone),
         date.fromisoformat(as_of) if as_of else None,

@@ -12,15 +12,23 @@ import msgspec
 import structlog
 from msgspec.structs import replace
 
-from kingclaw.bus import Bus
 from kingclaw.company.models import ModelEndpoint
 from kingclaw.company.schema import Company
 from kingclaw.errors import KingClawError, Unavailable
-from kingclaw.log.leases import Lease
-from kingclaw.log.store import Crowded, EventLog, Held, LeaseLost, NewEvent, VersionConflict, text_hash
-from kingclaw.loop import SWEEP_SECONDS
-from kingclaw.settings import Settings
-from kingclaw.text import clip, scrub, to_json
+from kingclaw.platform.bus import Bus
+from kingclaw.platform.log.leases import Lease
+from kingclaw.platform.log.store import (
+    Crowded,
+    EventLog,
+    Held,
+    LeaseLost,
+    NewEvent,
+    VersionConflict,
+    text_hash,
+)
+from kingclaw.platform.loop import SWEEP_SECONDS
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import clip, scrub, to_json
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.transcript import Prompt, load_prompt
 from proto import task_events as te
@@ -45,7 +53,7 @@ logger = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Workplace:
+class TaskDependencies:
     log: EventLog
     bus: Bus
     company: Company
@@ -59,13 +67,13 @@ class _Drained(Exception):
     """The service is stopping, so no new call may begin."""
 
 
-async def run_task(place: Workplace, lease: Lease) -> bool:
+async def run_task(deps: TaskDependencies, lease: Lease) -> bool:
     """Work until the task ends, has to wait, or must be left to another. True if it has ended."""
     with suppress(LeaseLost, VersionConflict, Held, _Drained):
-        log, stream = place.log, task_stream(lease.task)
+        log, stream = deps.log, task_stream(lease.task)
         dossier = await load_dossier(log, lease.flow)
         begun = any(event.stream == stream for event in dossier.events)
-        return await _Run(place, lease, dossier, await log.stream(stream) if begun else []).run()
+        return await _Run(deps, lease, dossier, await log.stream(stream) if begun else []).run()
     return False
 
 
@@ -80,11 +88,11 @@ def _said_once(events: list[NewEvent]) -> list[NewEvent]:
 
 
 class _Run:
-    def __init__(self, place: Workplace, lease: Lease, dossier: Dossier, past: list[Event]) -> None:
-        self._place = place
+    def __init__(self, deps: TaskDependencies, lease: Lease, dossier: Dossier, past: list[Event]) -> None:
+        self._deps = deps
         self._lease = lease
         self._dossier = dossier
-        self._given = dossier.assignments[lease.task]
+        self._assignment = dossier.assignments[lease.task]
         self._state = TaskState()
         self._prompt: Prompt | None = None
         self._past = past
@@ -100,9 +108,9 @@ class _Run:
             raise
         except Exception as error:
             # A bug must end the task with a reason, or it would be claimed and crash again for ever.
-            logger.exception("task_crashed", task=self._given.task)
+            logger.exception("task_crashed", task=self._assignment.task)
             self._record(
-                te.TaskFailed(self._given.task, "internal", clip(repr(error), 500), self._state.usage)
+                te.TaskFailed(self._assignment.task, "internal", clip(repr(error), 500), self._state.usage)
             )
             await self._commit()
         return self._state.ended
@@ -110,7 +118,7 @@ class _Run:
     async def _work(self) -> None:
         for event in self._past:
             self._state.evolve(event.id, event.body)
-        turns = Turns(self._place.company, self._dossier, self._given, self._state)
+        turns = Turns(self._deps.company, self._dossier, self._assignment, self._state)
         if self._state.started and not self._state.held and not self._state.question:
             self._record(te.TaskResumed())
         await self._begin(turns)
@@ -128,30 +136,32 @@ class _Run:
         await self._commit()
 
     async def _begin(self, turns: Turns) -> None:
-        place, given = self._place, self._given
+        deps, assignment = self._deps, self._assignment
         if self._state.started:
-            self._prompt = await load_prompt(place.log, self._state.started)
-        elif given.kind == "call":
-            self._record(te.TaskStarted(given.task))
+            self._prompt = await load_prompt(deps.log, self._state.started)
+        elif assignment.kind == "call":
+            self._record(te.TaskStarted(assignment.task))
         else:
             parts = await brief.brief(
-                place.log, place.bus, place.company, self._dossier, given, datetime.now(UTC)
+                deps.log, deps.bus, deps.company, self._dossier, assignment, datetime.now(UTC)
             )
-            functions = await mcp_tools.described(turns.functions(), place.bus, place.company, given)
-            prompt = self._prompt = Prompt(brief.instructions(place.company, given.role), functions, parts)
+            functions = await mcp_tools.described(turns.functions(), deps.bus, deps.company, assignment)
+            prompt = self._prompt = Prompt(
+                brief.instructions(deps.company, assignment.role), functions, parts
+            )
             texts = [prompt.instructions, to_json(prompt.tools), *parts]
             hashes = [*map(text_hash, texts)]
             self._unsaved_texts = dict(zip(hashes, texts, strict=True))
-            self._record(te.TaskStarted(given.task, hashes[0], hashes[1], tuple(hashes[2:])))
+            self._record(te.TaskStarted(assignment.task, hashes[0], hashes[1], tuple(hashes[2:])))
 
     async def _models(self) -> list[ModelEndpoint]:
         """The one that the task is on, then the fallbacks that are left."""
-        first = await self._place.choose_model(self._given.role, self._dossier.started.rehearsal)
+        first = await self._deps.choose_model(self._assignment.role, self._dossier.started.rehearsal)
         return [first, *first.fallbacks][min(self._state.fallbacks, len(first.fallbacks)) :]
 
     async def _call_model(self, turns: Turns, action: CallModel) -> None:
         assert self._prompt is not None
-        client, state = self._place.client, self._state
+        client, state = self._deps.client, self._state
         try:
             model, *fallbacks = await self._models()
         except KingClawError as error:
@@ -159,7 +169,7 @@ class _Run:
             return
         await self._rest(action.wait)
         fixed = window.prompt_tokens(self._prompt)
-        turns.page = min(self._place.company.limits.result_characters, model.context_tokens // 4)
+        turns.page = min(self._deps.company.limits.result_characters, model.context_tokens // 4)
         if shortened := window.shorten(state, fixed, model.context_tokens - model.reply_tokens, turns.page):
             self._record(shortened)
         if client.slots(model).locked():
@@ -185,7 +195,7 @@ class _Run:
         while True:
             with suppress(Crowded):
                 await self._intend(
-                    intent, claim(self._place.company, flow, self._given, model.name, intent.reserved)
+                    intent, claim(self._deps.company, flow, self._assignment, model.name, intent.reserved)
                 )
                 return intent.reserved
             await self._rest(wait * random.uniform(0.5, 1))
@@ -195,24 +205,24 @@ class _Run:
         if seconds:
             await self._commit()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._place.draining.wait(), seconds)
+                await asyncio.wait_for(self._deps.draining.wait(), seconds)
 
     async def _run_tool(self, action: RunTool) -> None:
         assert action.tool.run is not None
         await self._intend(te.ToolRequested(action.call))
-        place, number = self._place, self._state.calls_made[action.call.name] + 1
-        key = f"{self._given.task}:{action.call.name}:{number}"
+        deps, number = self._deps, self._state.calls_made[action.call.name] + 1
+        key = f"{self._assignment.task}:{action.call.name}:{number}"
         context = ToolContext(
-            place.log,
-            place.bus,
-            place.company,
-            place.settings,
+            deps.log,
+            deps.bus,
+            deps.company,
+            deps.settings,
             self._dossier.started,
-            self._given,
+            self._assignment,
             number,
             key,
         )
-        seconds, began = self._place.company.limits.tool_seconds, time.monotonic()
+        seconds, began = self._deps.company.limits.tool_seconds, time.monotonic()
         result, problem = None, None
         try:
             async with asyncio.timeout(seconds):
@@ -232,7 +242,7 @@ class _Run:
 
     async def _intend(self, intent: Body, claimed: Claim | None = None) -> None:
         """The commit fails if the task was withdrawn or taken over, and then the call is never made."""
-        if self._place.draining.is_set():
+        if self._deps.draining.is_set():
             await self._commit()
             raise _Drained
         if claimed is None:
@@ -269,11 +279,11 @@ class _Run:
         claim: Claim | None = None,
     ) -> None:
         task, flow, fence = self._lease
-        await self._place.log.append(
+        await self._deps.log.append(
             task_stream(task),
             version,
             events,
-            actor=self._given.role,
+            actor=self._assignment.role,
             flow=flow,
             fence=fence,
             texts=texts,

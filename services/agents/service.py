@@ -6,17 +6,17 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import msgspec
 
-from kingclaw.bus import Endpoint
 from kingclaw.client import Client
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
-from kingclaw.servers import Link
-from kingclaw.settings import Settings
-from kingclaw.text import to_json
+from kingclaw.platform.bus import Endpoint
+from kingclaw.platform.link import Link
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import to_json
 from proto import requests, subjects
 from proto.ids import task_id
 from services.agents.model.client import ModelClient
-from services.agents.runner import ChooseModel, Workplace
+from services.agents.runner import ChooseModel, TaskDependencies
 from services.agents.worker import Worker
 
 
@@ -31,9 +31,11 @@ async def agents_service(
     only_flow: str | None = None,
 ) -> AsyncIterator[None]:
     """With `only_flow`, it works for one command: on that flow alone, unseen on NATS, with no drain."""
-    place = Workplace(link.log, link.bus, company, settings, choose_model, ModelClient(), asyncio.Event())
+    deps = TaskDependencies(
+        link.log, link.bus, company, settings, choose_model, ModelClient(), asyncio.Event()
+    )
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(place.client.close)
+        stack.push_async_callback(deps.client.close)
         for role in [] if only_flow else roles:
             service = link.bus.serve(
                 subjects.agent_service(role), company.title_of(role), _endpoints(link, company, role)
@@ -41,7 +43,7 @@ async def agents_service(
             await stack.enter_async_context(service)
         # Last in, so it drains first: a send whose model call is in flight still gets its answer.
         drain_seconds = 0 if only_flow else company.limits.drain_seconds
-        await stack.enter_async_context(Worker(place, roles, only_flow).running(link.bus, drain_seconds))
+        await stack.enter_async_context(Worker(deps, roles, only_flow).running(link.bus, drain_seconds))
         yield
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 
 from kingclaw.errors import BadInput
+from kingclaw.lib.figures.evidence import Measured, measured_in, proposed_in, trace
+from kingclaw.lib.figures.prose import Figure
 from kingclaw.views.dossier import Dossier
 from proto.deliverables import (
     ANSWER,
@@ -27,8 +29,6 @@ from proto.plan import CHAIRMAN, Step
 from proto.task_events import READ_RESULT
 from proto.work import Assignment
 from services.agents.citations import citations
-from services.agents.evidence import Measured, measured_in, proposed_in, trace
-from services.agents.prose import Figure
 from services.agents.state import TaskState
 
 MAX_CHARTS = 4
@@ -40,7 +40,7 @@ _NO_SOURCE = "no tool result in this flow has the price"
 
 
 def accept(
-    deliverable: msgspec.Struct, step: Step, dossier: Dossier, given: Assignment, state: TaskState
+    deliverable: msgspec.Struct, step: Step, dossier: Dossier, assignment: Assignment, state: TaskState
 ) -> dict[str, Any]:
     """The deliverable as it is stored. Raises BadInput with what the model must put right."""
     if isinstance(deliverable, Review) and step.reviews:
@@ -55,34 +55,34 @@ def accept(
         step.deliverable == "report" and (state.calls_made["ad_metrics"] or dossier.work_of("ad_metrics"))
     ):
         sources, unsupported = trace(
-            written, [*_known(dossier, given, state), *proposed_in(written, given.task)]
+            written, [*_known(dossier, assignment, state), *proposed_in(written, assignment.task)]
         )
         _refuse_invented_prices(unsupported, state)
         output |= _evidence(sources, unsupported)
     if isinstance(deliverable, Report):
-        output |= citations(f"{deliverable.summary}\n{deliverable.body}", given.text, state)
+        output |= citations(f"{deliverable.summary}\n{deliverable.body}", assignment.text, state)
     drawn = [r.result["chart"] for _, r in state.results if r.call.name == "draw_chart" and r.result]
     output |= {"charts": [*dict.fromkeys(drawn)][-MAX_CHARTS:]} if drawn else {}
     if isinstance(deliverable, Digest):
-        for earlier in filter(None, map(dossier.output, given.inputs)):
+        for earlier in filter(None, map(dossier.output, assignment.inputs)):
             if earlier.type == "state_diff":
                 output["diff"] = earlier.content
     return output
 
 
-def answer(text: str, dossier: Dossier, given: Assignment, state: TaskState) -> dict[str, Any]:
+def answer(text: str, dossier: Dossier, assignment: Assignment, state: TaskState) -> dict[str, Any]:
     """An answer as it is stored. In work on prices its figures are traced, since a packet may quote it."""
     output = {"text": text.strip()}
     if "data" not in dossier.view.files or dossier.view.is_turn:
         return output
-    return output | _evidence(*trace(output, _known(dossier, given, state)))
+    return output | _evidence(*trace(output, _known(dossier, assignment, state)))
 
 
-def _known(dossier: Dossier, given: Assignment, state: TaskState) -> Iterator[Measured]:
+def _known(dossier: Dossier, assignment: Assignment, state: TaskState) -> Iterator[Measured]:
     """What this task's tools returned, and what code has measured or traced earlier in the flow."""
     for _, returned in state.results:
         if returned.result and not returned.call.name.startswith(_HEARSAY):
-            yield from measured_in(returned.result, returned.call.name, given.task)
+            yield from measured_in(returned.result, returned.call.name, assignment.task)
     for output in filter(None, map(dossier.output, dossier.outcomes)):
         if output.type in SEALED:
             continue
@@ -93,11 +93,11 @@ def _known(dossier: Dossier, given: Assignment, state: TaskState) -> Iterator[Me
         else:
             yield from measured_in(output.content, output.type, output.task)
     his_words = [
-        *given.guidance,
+        *assignment.guidance,
         *dossier.started.params.values(),
-        dossier.started.plan.step(given.step).task,
+        dossier.started.plan.step(assignment.step).task,
     ]
-    yield from measured_in(his_words, CHAIRMAN, given.task)
+    yield from measured_in(his_words, CHAIRMAN, assignment.task)
 
 
 def _refuse_invented_prices(unsupported: list[Figure], state: TaskState) -> None:

@@ -7,7 +7,8 @@ import msgspec
 
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, unknown
-from kingclaw.text import DECODE_ERRORS, clip, explain, to_json
+from kingclaw.platform.text import DECODE_ERRORS, clip, explain, to_json
+from kingclaw.teams.engineering.tools.check_delivery import CHECK, checked_delivery
 from kingclaw.views.dossier import Dossier
 from proto import task_events as te
 from proto.base import Strict, Text, doc
@@ -17,7 +18,6 @@ from proto.ids import task_id
 from proto.requests import Message
 from proto.work import Assignment
 from services.agents import actions, tools, window
-from services.agents.delivery import CHECK, checked_delivery
 from services.agents.mcp_tools import Arguments, check_arguments, mcp_tools
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
@@ -49,24 +49,24 @@ class RunTool(NamedTuple):
 
 
 class Turns:
-    def __init__(self, company: Company, dossier: Dossier, given: Assignment, state: TaskState) -> None:
+    def __init__(self, company: Company, dossier: Dossier, assignment: Assignment, state: TaskState) -> None:
         self._limits = company.limits
         self._dossier = dossier
-        self._given = given
+        self._assignment = assignment
         self._state = state
         self.page = company.limits.result_characters
         self.shown: list[dict[str, Any]] = []  # the functions in the prompt, with MCP servers' own schemas
-        self._step = dossier.started.plan.step(given.step)
-        role = company.roles[given.role]
-        self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != given.role}
+        self._step = dossier.started.plan.step(assignment.step)
+        role = company.roles[assignment.role]
+        self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != assignment.role}
         names = [self._step.tool] if self._step.tool else [*company.config.common_tools, *role.tools]
         known = {name: tools.load(name) for name in names}
-        known |= {} if self._step.tool else mcp_tools(company, given.role)
+        known |= {} if self._step.tool else mcp_tools(company, assignment.role)
         self._tools = {
             name: tool
             for name, tool in known.items()
             if tool.offered(dossier.started) and (self._step.tool or not tool.by_order_only)
-            if not tool.request or actions.may_ask_for_actions(given, self._step)
+            if not tool.request or actions.may_ask_for_actions(assignment, self._step)
         }
 
         self._offered = {
@@ -87,8 +87,8 @@ class Turns:
             GiveUp,
         )
         self._deliverable = self._step.deliverable
-        if given.asked_by:
-            self._deliverable = "review" if given.kind == "review" else None
+        if assignment.asked_by:
+            self._deliverable = "review" if assignment.kind == "review" else None
         if self._deliverable:
             self._offered["submit"] = (
                 f"Hand in your {self._deliverable.replace('_', ' ')}. This ends the task.",
@@ -105,7 +105,7 @@ class Turns:
             return self.fail(
                 "internal", f"its worker stopped {MAX_INTERRUPTIONS} times in a row during one call"
             )
-        if self._given.kind == "call":
+        if self._assignment.kind == "call":
             return self._without_model()
         if state.question:
             return self._answer(state.question)
@@ -119,11 +119,11 @@ class Turns:
                 return te.TaskCorrected(
                     "Text is not handed in. Call the `submit` tool with your work, or `give_up`."
                 )
-            return self._complete(ANSWER, answer(said.text, self._dossier, self._given, state))
+            return self._complete(ANSWER, answer(said.text, self._dossier, self._assignment, state))
         return self._ask_model()
 
     def fail(self, code: te.FailureCode, reason: str) -> te.TaskFailed:
-        return te.TaskFailed(self._given.task, code, clip(reason, 2000), self._state.usage)
+        return te.TaskFailed(self._assignment.task, code, clip(reason, 2000), self._state.usage)
 
     def model_failed(self, error: ModelError, seconds: float, fallback: str | None) -> te.ModelFailed:
         reason, wait = error.reason, None
@@ -142,7 +142,7 @@ class Turns:
         return te.ModelFailed(reason, wait, error.usage, round(seconds, 3), error.code)
 
     def _complete(self, kind: str, output: dict[str, Any]) -> te.TaskCompleted:
-        return te.TaskCompleted(self._given.task, kind, output, self._state.usage)
+        return te.TaskCompleted(self._assignment.task, kind, output, self._state.usage)
 
     def _ask_model(self) -> Body | CallModel:
         state, limits = self._state, self._limits
@@ -185,7 +185,7 @@ class Turns:
             except DECODE_ERRORS as error:
                 raise BadInput(f"the arguments of {call.name} are not valid: {explain(error)}") from None
             if isinstance(arguments, GiveUp):
-                return self.fail("gave_up", f"{self._given.role} gave up: {arguments.reason}")
+                return self.fail("gave_up", f"{self._assignment.role} gave up: {arguments.reason}")
             if isinstance(arguments, window.ReadResult):
                 return window.read_result(call, arguments, self._state, self.page)
             if isinstance(arguments, Question):
@@ -194,40 +194,40 @@ class Turns:
                 if tool.request:
                     if isinstance(arguments, Arguments):
                         check_arguments(call.name, arguments.arguments, self.shown)
-                    return actions.ask_for(call, tool.request(arguments), self._dossier, self._given)
+                    return actions.ask_for(call, tool.request(arguments), self._dossier, self._assignment)
                 return RunTool(call, tool, arguments)
             if isinstance(arguments, EngineeringDelivery):
                 return RunTool(call, CHECK, arguments)
-            output = accept(arguments, self._step, self._dossier, self._given, self._state)
+            output = accept(arguments, self._step, self._dossier, self._assignment, self._state)
             return self._complete(self._deliverable or "", output)
         except BadInput as error:
             return te.ToolReturned(call, error=str(error), mistake=True)
 
     def _ask(self, call: te.ToolCall, question: Question) -> Body:
-        given, limits = self._given, self._limits
+        assignment, limits = self._assignment, self._limits
         if question.role not in self._may_ask:
             raise BadInput(f"you may ask only: {', '.join(self._may_ask)}")
-        asked = self._dossier.questions_by(given.task)
+        asked = self._dossier.questions_by(assignment.task)
         if sum(earlier.role == question.role for earlier in asked) >= limits.questions_per_role:
             raise BadInput(
                 f"you have asked {question.role} {limits.questions_per_role} times; go on with what you have"
             )
-        if self._dossier.chain_length(given.task) >= limits.questions_per_chain:
+        if self._dossier.chain_length(assignment.task) >= limits.questions_per_chain:
             return self.fail(
                 "chain_cap", f"the chain of questions reached its cap of {limits.questions_per_chain}"
             )
-        child = task_id(given.task, len(asked) + 1)
+        child = task_id(assignment.task, len(asked) + 1)
         return te.QuestionAsked(
             call,
             Assignment(
                 child,
                 question.role,
                 "send",
-                given.step,
+                assignment.step,
                 question.message,
-                guidance=given.guidance,
-                asked_by=given.task,
-                conversation=given.conversation,
+                guidance=assignment.guidance,
+                asked_by=assignment.task,
+                conversation=assignment.conversation,
             ),
         )
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.text import to_json
+from kingclaw.platform.text import to_json
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
 from proto.base import Strict, doc

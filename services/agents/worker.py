@@ -7,14 +7,14 @@ from functools import partial
 
 import structlog
 
-from kingclaw.bus import Bus
 from kingclaw.errors import Unavailable
-from kingclaw.log.leases import Lease, Leases
-from kingclaw.loop import repeating, stop
+from kingclaw.platform.bus import Bus
+from kingclaw.platform.log.leases import Lease, Leases
+from kingclaw.platform.loop import repeating, stop
 from proto import subjects
 from proto.company_events import CompanyPaused
 from proto.flow_events import StepWithdrawn
-from services.agents.runner import Workplace, run_task
+from services.agents.runner import TaskDependencies, run_task
 
 # A few at a time, so that replicas share a burst, and the first calls go out while the rest are prepared.
 _CLAIM_AT_ONCE = 12
@@ -23,12 +23,12 @@ logger = structlog.get_logger()
 
 
 class Worker:
-    def __init__(self, place: Workplace, roles: Sequence[str], flow: str | None) -> None:
-        self._place = place
-        self._limits = place.company.limits
+    def __init__(self, deps: TaskDependencies, roles: Sequence[str], flow: str | None) -> None:
+        self._deps = deps
+        self._limits = deps.company.limits
         self._roles = roles
         self._flow = flow
-        self._leases = Leases(place.log.database, self._limits.lease_seconds)
+        self._leases = Leases(deps.log.database, self._limits.lease_seconds)
         self._running: dict[Lease, asyncio.Task[bool]] = {}
 
     @asynccontextmanager
@@ -45,7 +45,7 @@ class Worker:
                     try:
                         yield
                     finally:
-                        self._place.draining.set()
+                        self._deps.draining.set()
             finally:
                 await self._drain(drain_seconds)
                 await bus.wake(map(subjects.work, self._roles))
@@ -63,7 +63,7 @@ class Worker:
     async def _run(self, lease: Lease) -> bool:
         structlog.contextvars.bind_contextvars(flow=lease.flow, task=lease.task)
         try:
-            return await run_task(self._place, lease)
+            return await run_task(self._deps, lease)
         except Exception as error:  # the lease runs out, and the task is claimed again
             logger.error(
                 "task_dropped", task=lease.task, error=str(error), exc_info=not isinstance(error, Unavailable)
@@ -71,7 +71,7 @@ class Worker:
             return False
 
     def _forget(self, lease: Lease, work: asyncio.Event, task: asyncio.Task[bool]) -> None:
-        if self._place.draining.is_set():
+        if self._deps.draining.is_set():
             return  # `_drain` releases its lease
         was_full = len(self._running) >= self._limits.concurrent_tasks
         del self._running[lease]

@@ -16,7 +16,7 @@ class Attempt(NamedTuple):
     connector: str
 
 
-class Report(NamedTuple):
+class AttemptResult(NamedTuple):
     approval: str
     attempt: int
     outcome: Outcome
@@ -30,26 +30,26 @@ def release(draft: Draft, approval: str) -> None:
         draft.emit(fe.ActionDue(approval))
 
 
-def attempt(draft: Draft, given: Attempt) -> None:
-    approval = draft.state.approvals[given.approval]
+def attempt(draft: Draft, message: Attempt) -> None:
+    approval = draft.state.approvals[message.approval]
     if approval.action == "due":
-        draft.emit(fe.ActionAttempted(given.approval, approval.attempts + 1, given.connector))
+        draft.emit(fe.ActionAttempted(message.approval, approval.attempts + 1, message.connector))
     elif approval.action == "attempting":
         why = approval.detail or "the service stopped during the call"
-        draft.emit(fe.ActionEnded(given.approval, approval.attempts, "unknown", why))
+        draft.emit(fe.ActionEnded(message.approval, approval.attempts, "unknown", why))
 
 
-def report(draft: Draft, given: Report) -> None:
+def record_result(draft: Draft, message: AttemptResult) -> None:
     """A maker that was given up for lost may still come back with the facts."""
-    approval = draft.state.approvals[given.approval]
-    if given.attempt != approval.attempts:
+    approval = draft.state.approvals[message.approval]
+    if message.attempt != approval.attempts:
         return
-    late = approval.action == "unknown" and given.outcome != "unknown"
-    if approval.dismissed and given.outcome != "done":
+    late = approval.action == "unknown" and message.outcome != "unknown"
+    if approval.dismissed and message.outcome != "done":
         return  # it would be listed as waiting for him, with nothing left to choose
-    spares_a_retry = approval.action == "due" and given.outcome == "done"
+    spares_a_retry = approval.action == "due" and message.outcome == "done"
     if approval.action == "attempting" or late or spares_a_retry:
-        draft.emit(fe.ActionEnded(*given))
+        draft.emit(fe.ActionEnded(*message))
 
 
 def settle(draft: Draft, request: requests.Settle) -> None:

@@ -1,7 +1,7 @@
 """An action that a role asks for in mid-task: review, then the chairman, then the answer that wakes it."""
 
 from kingclaw.company.schema import REVIEWER
-from kingclaw.text import clip
+from kingclaw.platform.text import clip
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.ids import approval_id

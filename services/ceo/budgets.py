@@ -1,10 +1,10 @@
 """The chairman's changes to budgets."""
 
-from kingclaw.bus import Endpoint
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Conflict
-from kingclaw.log.commands import change, request_id
-from kingclaw.log.store import EventLog
+from kingclaw.platform.bus import Endpoint
+from kingclaw.platform.log.commands import change, request_id
+from kingclaw.platform.log.store import EventLog
 from kingclaw.views.budgets import holds, limit_of
 from proto import budgets, subjects
 from proto.budgets import Amount, BudgetChanged, Changes, RaiseBudget, SetBudget

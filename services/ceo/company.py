@@ -2,13 +2,13 @@
 
 import msgspec
 
-from kingclaw.bus import Endpoint
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Conflict
-from kingclaw.log.commands import change, request_id
-from kingclaw.log.store import EventLog
-from kingclaw.market.instruments import resolve
-from kingclaw.text import explain
+from kingclaw.platform.bus import Endpoint
+from kingclaw.platform.log.commands import change, request_id
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.text import explain
+from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.views.company import fold_profile
 from proto import company_events as ce
 from proto import requests, subjects

@@ -13,9 +13,17 @@ import structlog
 from kingclaw.company.connections import FIELD, Connector, address, routes
 from kingclaw.company.schema import Config
 from kingclaw.errors import BadInput, KingClawError
-from kingclaw.programs import IN_A_KEY, OUTPUT_BYTES, environment, redact, run_program, secret, working_folder
-from kingclaw.settings import Settings
-from kingclaw.text import scrub
+from kingclaw.platform.programs import (
+    IN_A_KEY,
+    OUTPUT_BYTES,
+    environment,
+    redact,
+    run_program,
+    secret,
+    working_folder,
+)
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import scrub
 from proto.actions import MCP_CALL, REQUEST, ActionRequest, Outcome
 from proto.work import Packet
 
@@ -99,7 +107,7 @@ class Connectors:
         return Result("failed", f"exit code {code}\n{output}") if code else Result("done", output)
 
     async def _mcp(self, name: str, arguments: dict[str, Any]) -> Result:
-        from kingclaw.mcp_client import Connection
+        from services.ceo.mcp_client import Connection
 
         server, _, tool = name.partition(".")
         connection = Connection(server, self._config.mcp[server], self._settings)

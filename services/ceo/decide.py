@@ -13,7 +13,7 @@ from services.ceo.draft import Draft
 from services.ceo.progress import advance, send_back
 from services.ceo.state import FlowState, begin, evolve
 
-Input = te.TaskCompleted | te.TaskFailed | requests.Command | actions.Attempt | actions.Report
+Input = te.TaskCompleted | te.TaskFailed | requests.Command | actions.Attempt | actions.AttemptResult
 
 
 def start(started: fe.FlowStarted) -> list[Body]:
@@ -22,29 +22,29 @@ def start(started: fe.FlowStarted) -> list[Body]:
     return [started, *draft.events]
 
 
-def decide(state: FlowState, given: Input) -> list[Body]:
+def decide(state: FlowState, message: Input) -> list[Body]:
     """Raises a KingClawError for a command that does not fit the state. An outcome never raises."""
     draft = Draft(state)
-    match given:
+    match message:
         case te.TaskCompleted() | te.TaskFailed():
-            draft.state = evolve(state, given)
-            _record(draft, draft.state.outcomes[given.task])
+            draft.state = evolve(state, message)
+            _record(draft, draft.state.outcomes[message.task])
         case requests.Decide():
-            _decide_approval(draft, given)
+            _decide_approval(draft, message)
         case actions.Attempt():
-            actions.attempt(draft, given)
-        case actions.Report():
-            actions.report(draft, given)
+            actions.attempt(draft, message)
+        case actions.AttemptResult():
+            actions.record_result(draft, message)
         case requests.Settle():
-            actions.settle(draft, given)
+            actions.settle(draft, message)
         case requests.Resume():
-            _resume(draft, given)
+            _resume(draft, message)
         case requests.Cancel():
-            _cancel(draft, given)
+            _cancel(draft, message)
         case requests.Supersede():
-            _supersede(draft, given)
+            _supersede(draft, message)
         case requests.CancelTask():
-            _cancel_task(draft, given)
+            _cancel_task(draft, message)
     advance(draft)
     return draft.events
 

@@ -11,15 +11,15 @@ from contextlib import asynccontextmanager, suppress
 
 import structlog
 
-from kingclaw.bus import Bus
 from kingclaw.errors import Unavailable
-from kingclaw.log.sole import while_sole_holder
-from kingclaw.log.store import EventLog
-from kingclaw.loop import repeating, stop
+from kingclaw.platform.bus import Bus
+from kingclaw.platform.log.advisory_lock import with_advisory_lock
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.loop import repeating, stop
 from kingclaw.views.actions import under_way
 from proto import flow_events as fe
 from proto.ids import flow_of
-from services.ceo.actions import Attempt, Report
+from services.ceo.actions import Attempt, AttemptResult
 from services.ceo.connectors import Connectors, Result
 from services.ceo.shell import Flows
 
@@ -61,7 +61,7 @@ class Executor:
                 pass  # he may have asked for a retry already
 
         try:
-            await while_sole_holder(self._log.database.url, f"action.{approval}", work)
+            await with_advisory_lock(self._log.database.url, f"action.{approval}", work)
         except Exception as error:  # the next sweep finds it again
             unexpected = not isinstance(error, Unavailable)
             logger.error("action_dropped", approval=approval, error=str(error), exc_info=unexpected)
@@ -78,7 +78,7 @@ class Executor:
             return False
 
         async def record(result: Result) -> None:
-            await self._flows.on_action(flow, Report(approval, begun.attempt, *result))
+            await self._flows.on_action(flow, AttemptResult(approval, begun.attempt, *result))
 
         try:
             if approved.packet.hash() != approved.hash:

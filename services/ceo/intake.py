@@ -5,13 +5,13 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
-from kingclaw.bus import Endpoint
 from kingclaw.company.connections import routes
 from kingclaw.company.schema import CEO, SECRETARY, Company
 from kingclaw.errors import Conflict, no_such
-from kingclaw.log.commands import request_id
-from kingclaw.market.params import normalise
-from kingclaw.servers import Link
+from kingclaw.platform.bus import Endpoint
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.commands import request_id
+from kingclaw.teams.quant.market.params import normalise
 from kingclaw.views.flows import list_flows, read_flow
 from proto import flow_events as fe
 from proto import requests, subjects

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kingclaw.company.orders import fill, in_sequence, step_filled_by_trigger, waits_for
 from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, Company, OrderStep, Title
 from kingclaw.errors import BadInput, Conflict
-from kingclaw.text import clip
+from kingclaw.platform.text import clip
 from proto.deliverables import GATED, SEALED
 from proto.plan import ATTACHED, CHAIRMAN, CHAT, Approve, Discussion, EndWhen, Plan, Step
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kingclaw.text import clip
+from kingclaw.platform.text import clip
 from proto import flow_events as fe
 from proto.deliverables import SEALED
 from proto.ids import approval_id, task_id

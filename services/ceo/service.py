@@ -5,24 +5,24 @@ from contextlib import asynccontextmanager
 
 from msgspec.structs import replace
 
-from kingclaw.bus import Endpoint
 from kingclaw.company.schema import Company
 from kingclaw.errors import no_such
-from kingclaw.log.consumer import Consumer
-from kingclaw.servers import Link
-from kingclaw.settings import Settings
+from kingclaw.platform.bus import Endpoint
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.consumer import Consumer
+from kingclaw.platform.settings import Settings
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import read_flow
 from proto import requests, subjects
 from proto.events import Event
 from proto.flow_events import ApprovalRequested, FlowEnded
 from proto.ids import flow_of
-from services.ceo.broker import Broker
 from services.ceo.budgets import budget_endpoints
 from services.ceo.company import company_endpoints
 from services.ceo.connectors import Connectors
 from services.ceo.executor import Executor
 from services.ceo.intake import Intake
+from services.ceo.mcp_gateway import McpGateway
 from services.ceo.shell import OUTCOMES, Flows
 from services.ceo.triggers import Triggers
 
@@ -48,7 +48,7 @@ async def ceo_service(
     intake = Intake(link, flows, company, rehearsal)
     triggers = Triggers(link.log, flows, intake, company)
     executor = Executor(link.log, flows, Connectors(company.config, settings))
-    broker = Broker(link.log, company.config, settings)
+    gateway = McpGateway(link.log, company.config, settings)
 
     async def on_event(event: Event) -> None:
         if event.type in OUTCOMES:
@@ -79,7 +79,7 @@ async def ceo_service(
 
     endpoints = [
         *intake.endpoints(),
-        *broker.endpoints(),
+        *gateway.endpoints(),
         *(Endpoint(subject, kind, on_command) for subject, kind in _COMMANDS.items()),
         *company_endpoints(link.log, company),
         *budget_endpoints(link.log, company),
@@ -92,5 +92,5 @@ async def ceo_service(
         else link.bus.serve(subjects.CEO_SERVICE, "Flows, review gates and approvals", endpoints)
     )
     acting = executor.running(link.bus, None if private else company.limits.drain_seconds)
-    async with consumer.running(link.bus), acting, broker.running(), serving:
+    async with consumer.running(link.bus), acting, gateway.running(), serving:
         yield

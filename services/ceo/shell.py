@@ -7,14 +7,14 @@ from uuid import UUID, uuid4
 from cachetools import TTLCache
 
 from kingclaw.errors import Conflict
-from kingclaw.log.commands import chained, change, request_id
-from kingclaw.log.store import EventLog, VersionConflict
+from kingclaw.platform.log.commands import chained, change, request_id
+from kingclaw.platform.log.store import EventLog, VersionConflict
 from proto import flow_events as fe
 from proto import requests
 from proto import task_events as te
 from proto.events import Body, Event, types
 from proto.ids import flow_stream
-from services.ceo.actions import Attempt, Report
+from services.ceo.actions import Attempt, AttemptResult
 from services.ceo.decide import Input, decide, start
 from services.ceo.state import FlowState, begin, evolve
 
@@ -58,9 +58,9 @@ class Flows:
     async def on_command(self, flow: str, command: requests.Command) -> None:
         await self._handle(flow, command, request_id(command), None, command.by)
 
-    async def on_action(self, flow: str, given: Attempt | Report) -> list[Body]:
+    async def on_action(self, flow: str, message: Attempt | AttemptResult) -> list[Body]:
         """The events that were committed."""
-        return await self._handle(flow, given, uuid4(), None, "ceo")
+        return await self._handle(flow, message, uuid4(), None, "ceo")
 
     async def state(self, flow: str) -> FlowState:
         return _state(await self._read(flow))
@@ -69,14 +69,14 @@ class Flows:
         return await self._log.flow(flow, [*OUTCOMES, te.QuestionAsked.TYPE], stream=flow_stream(flow))
 
     async def _handle(
-        self, flow: str, given: Input, first_id: UUID, cause: UUID | None, actor: str
+        self, flow: str, message: Input, first_id: UUID, cause: UUID | None, actor: str
     ) -> list[Body]:
         version, state, decided = 0, None, list[Body]()
 
         def decide_on(events: list[Event]) -> list[Body]:
             nonlocal version, state, decided
             version, state = sum(event.stream == flow_stream(flow) for event in events), _state(events)
-            decided = decide(state, given)
+            decided = decide(state, message)
             return decided
 
         await change(
@@ -89,7 +89,7 @@ class Flows:
             cause=cause,
             read=lambda: self._read(flow),
         )
-        if state and isinstance(given, te.TaskCompleted | te.TaskFailed):  # commands may race outcomes
+        if state and isinstance(message, te.TaskCompleted | te.TaskFailed):  # commands may race outcomes
             self._remember(version, state, decided)
         return decided
 

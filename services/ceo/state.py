@@ -122,8 +122,8 @@ def evolve(state: FlowState, event: Body | None) -> FlowState:
     match event:
         case te.TaskCompleted() | te.TaskFailed():
             return replace(state, outcomes={event.task: event} | state.outcomes)
-        case fe.StepStarted(assignment=given):
-            state = _step(state, given.step, status="running", task=given.task)
+        case fe.StepStarted(assignment=assignment):
+            state = _step(state, assignment.step, status="running", task=assignment.task)
             return replace(state, tasks_started=state.tasks_started + 1)
         case fe.StepCompleted():
             return _step(state, event.step, status="done")

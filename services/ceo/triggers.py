@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from kingclaw.company.schema import CEO, Company
 from kingclaw.errors import Conflict
-from kingclaw.log.store import EventLog
-from kingclaw.market.instruments import resolve
+from kingclaw.platform.log.store import EventLog
+from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.flows import list_flows, read_flow

@@ -12,7 +12,7 @@ from services.discord_bridge.markup import fit, literal
 from services.discord_bridge.post import Post
 
 
-def trouble(ended: ActionEnded, approval: Approval, flow: Flow, company: Company) -> Post:
+def unsettled(ended: ActionEnded, approval: Approval, flow: Flow, company: Company) -> Post:
     """Its buttons name the attempt, so that a second press can never start a further one."""
     words, latest = company.words, approval.attempts == ended.attempt and approval.action != "due"
     waits = latest and approval.in_trouble

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 from kingclaw.company.schema import CEO, Company
-from kingclaw.log.consumer import SAVE_POSITION, Consumer
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.consumer import SAVE_POSITION, Consumer
+from kingclaw.platform.log.store import EventLog
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import list_flows
 from proto import company_events as ce

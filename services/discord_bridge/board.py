@@ -6,7 +6,7 @@ A card is posted while its matter is open, or `even_if_over`. One that is alread
 from msgspec.structs import replace
 
 from kingclaw.company.schema import Company
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from kingclaw.views.budgets import hold_of, spent_on
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import Dossier
@@ -47,7 +47,7 @@ class Board:
     async def show_request(self, event: Event, dossier: Dossier, *, even_if_over: bool = False) -> None:
         """The card of the approval or escalation that the event opens or settles."""
         if isinstance(event.body, fe.ActionDue | fe.ActionEnded | fe.ActionDismissed | fe.FlowEnded):
-            await self._show_troubles(dossier, even_if_over)
+            await self._show_unsettled(dossier, even_if_over)
         match event.body:
             case fe.ActionDue() | fe.ActionEnded() | fe.ActionDismissed() as acted:
                 key, card = approval_key(acted.approval), self._packet(acted.approval, dossier)
@@ -64,11 +64,11 @@ class Board:
         opens = isinstance(event.body, fe.ApprovalRequested | fe.FlowEscalated)
         await self._show(key, self._routes.approvals, card, new=card.ping or (opens and even_if_over))
 
-    async def _show_troubles(self, dossier: Dossier, even_if_over: bool) -> None:
+    async def _show_unsettled(self, dossier: Dossier, even_if_over: bool) -> None:
         approvals = {approval.id: approval for approval in dossier.view.approvals}
         for event in dossier.events:
             if isinstance(ended := event.body, fe.ActionEnded) and ended.outcome in TROUBLE:
-                card = action_card.trouble(ended, approvals[ended.approval], dossier.view, self._company)
+                card = action_card.unsettled(ended, approvals[ended.approval], dossier.view, self._company)
                 key = f"action:{ended.approval}:{ended.attempt}"
                 await self._show(key, self._routes.approvals, card, new=card.ping or even_if_over)
 

@@ -12,7 +12,7 @@ from discord import app_commands
 from discord.gateway import DiscordWebSocket
 
 from kingclaw.errors import BadInput, Unavailable
-from kingclaw.loop import stop
+from kingclaw.platform.loop import stop
 from services.discord_bridge.config import Config
 
 _TOKEN_ADVICE = "Discord refused DISCORD_TOKEN; reset it on the Bot page and copy it again"

@@ -8,9 +8,9 @@ import discord
 
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
-from kingclaw.log.database import Query
-from kingclaw.loop import repeating
-from kingclaw.servers import Link
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.database import Query
+from kingclaw.platform.loop import repeating
 from services.discord_bridge.announcer import Announcer
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
@@ -19,8 +19,8 @@ from services.discord_bridge.interactions import Interactions
 from services.discord_bridge.listener import Listener
 from services.discord_bridge.logins import count_login, too_many_logins
 from services.discord_bridge.outbox import Outbox
+from services.discord_bridge.problems import ProblemReporter
 from services.discord_bridge.sender import Sender
-from services.discord_bridge.trouble import Trouble
 
 
 class Bridge(Bot):
@@ -31,9 +31,9 @@ class Bridge(Bot):
         self._online = online
         self._link = link
         self._outbox = outbox = Outbox(link.log.database, held)
-        self._trouble = Trouble(self, config, company, link.log.database, outbox)
+        self._problems = ProblemReporter(self, config, company, link.log.database, outbox)
         self._announcer = Announcer(link.log, company, outbox)
-        self._sender = Sender(self, config, company, link.log, outbox, self._trouble)
+        self._sender = Sender(self, config, company, link.log, outbox, self._problems)
         listener = Listener(self, config, company, link, outbox)
         self._inbox = Inbox(self, config, link.log.database, listener.hear)
         self._interactions = Interactions(config, company, link, outbox)
@@ -49,7 +49,7 @@ class Bridge(Bot):
         async with (
             self._sender.running(),
             self._announcer.consumer().running(self._link.bus),
-            repeating("report parked streams", self._trouble.check_parked, every=10),
+            repeating("report parked streams", self._problems.check_parked, every=10),
             self._inbox.running(),
         ):
             yield
@@ -93,6 +93,6 @@ class Bridge(Bot):
 
     async def _guild_changed(self, *_: object) -> None:
         self._sender.retry_now()
-        await self._trouble.check_channels()
+        await self._problems.check_channels()
 
     on_guild_channel_update = on_guild_channel_delete = on_guild_role_update = _guild_changed

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from kingclaw.chat.budgets import held_reply
+from kingclaw.channels.chat.budgets import held_reply
 from kingclaw.company.schema import SECRETARY, Company
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from kingclaw.present import costs
 from kingclaw.views.budgets import holds
 from kingclaw.views.flows import list_flows, read_flow

@@ -2,8 +2,8 @@
 
 from typing import cast, get_args
 
-from kingclaw.chat.actions import Action, Choice, Verb
-from kingclaw.log.store import EventLog
+from kingclaw.channels.chat.actions import Action, Choice, Verb
+from kingclaw.platform.log.store import EventLog
 from services.discord_bridge.markup import fit
 from services.discord_bridge.post import Button
 

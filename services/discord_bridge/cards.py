@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from kingclaw.company.schema import CEO, Company
+from kingclaw.lib.parts import Bullets, Code, Document, Paragraph, Part, Table
+from kingclaw.platform.text import clip, printable
 from kingclaw.present import documents
 from kingclaw.present.costs import usage
 from kingclaw.present.overview import MARKS
-from kingclaw.present.parts import Bullets, Code, Document, Paragraph, Part, Table
 from kingclaw.present.plain import plain_text
-from kingclaw.text import clip, printable
 from proto.views import Flow
 from services.discord_bridge.markup import chunks, fit, layout, length, literal, spoken
 from services.discord_bridge.post import Button, Post

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from kingclaw.errors import BadInput
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 
 _HOW = "turn on Developer Mode in Discord's settings, then choose Copy ID"
 

@@ -8,8 +8,8 @@ import discord
 import structlog
 
 from kingclaw.errors import Unavailable
-from kingclaw.log.database import Database
-from kingclaw.loop import stop
+from kingclaw.platform.log.database import Database
+from kingclaw.platform.loop import stop
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
 

@@ -10,14 +10,14 @@ import structlog
 from discord import app_commands
 from msgspec.structs import replace
 
-from kingclaw.chat.actions import Action, Heard, Reply
-from kingclaw.chat.commands import Command
-from kingclaw.chat.interpret import Interpreter
-from kingclaw.chat.perform import perform
+from kingclaw.channels.chat.actions import Action, ChatReply, Heard
+from kingclaw.channels.chat.commands import Command
+from kingclaw.channels.chat.interpret import Interpreter
+from kingclaw.channels.chat.perform import perform
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
-from kingclaw.servers import Link
-from kingclaw.text import scrub
+from kingclaw.platform.link import Link
+from kingclaw.platform.text import scrub
 from kingclaw.views.flows import read_flow
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.buttons import FORMS, action_of
@@ -96,9 +96,9 @@ class Interactions:
         async with self._apologising(interaction):
             heard = _heard(interaction, interaction.id)
             meant = await Interpreter(heard, self._link, self._company).command(command)
-            meant = meant or Reply(self._words("discord.no_such_work"))
+            meant = meant or ChatReply(self._words("discord.no_such_work"))
             await self._whisper(
-                interaction, meant if isinstance(meant, Reply) else await self._do(meant, heard)
+                interaction, meant if isinstance(meant, ChatReply) else await self._do(meant, heard)
             )
 
     async def _press(self, interaction: discord.Interaction, action: Action | None) -> None:
@@ -106,7 +106,7 @@ class Interactions:
         key, post = await self._outbox.find(message.id) if message else (None, None)
         # An approval's id names one packet, but a flow's would fit its next escalation too.
         if action is None or message is None or (post and not post.buttons and not post.approval):
-            await self._whisper(interaction, Reply(self._words("chat.outdated")))
+            await self._whisper(interaction, ChatReply(self._words("chat.outdated")))
         elif post and post.embed:
             waited = await self._waits(post)
             reply = await self._do(action, _heard(interaction, interaction.id))
@@ -130,8 +130,8 @@ class Interactions:
         assert flow is not None
         return any(a.id == card.approval for a in flow.pending) if card.approval else bool(flow.escalation)
 
-    async def _do(self, action: Action, heard: Heard) -> Reply:
-        return await perform(action, heard, self._link, self._company) or Reply(
+    async def _do(self, action: Action, heard: Heard) -> ChatReply:
+        return await perform(action, heard, self._link, self._company) or ChatReply(
             self._words("discord.started")
         )
 
@@ -155,12 +155,12 @@ class Interactions:
         try:
             yield
         except Unavailable:
-            await self._whisper(interaction, Reply(self._words("chat.unavailable")))
+            await self._whisper(interaction, ChatReply(self._words("chat.unavailable")))
         except Exception:
             logger.exception("discord_interaction_failed")
-            await self._whisper(interaction, Reply(self._words("discord.broken")))
+            await self._whisper(interaction, ChatReply(self._words("discord.broken")))
 
-    async def _whisper(self, interaction: discord.Interaction, reply: Reply) -> None:
+    async def _whisper(self, interaction: discord.Interaction, reply: ChatReply) -> None:
         """Only he sees it, and it leaves nothing in the channel."""
         for post in await posts_of(reply, self._company, self._link.log):
             with _unless_cut_off(interaction):

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from kingclaw.company.schema import CEO, Company
-from kingclaw.cron.jobs import PAPER
 from kingclaw.present import jobs
+from kingclaw.views.jobs import PAPER
 from proto import cron
 from proto.events import Event, types
 from services.discord_bridge import cards

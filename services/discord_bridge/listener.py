@@ -9,16 +9,16 @@ import discord
 import msgspec
 import structlog
 
-from kingclaw.chat.actions import Action, Heard, Reply
-from kingclaw.chat.commands import addressee, read_command
-from kingclaw.chat.interpret import interpret
-from kingclaw.chat.perform import perform
+from kingclaw.channels.chat.actions import Action, ChatReply, Heard
+from kingclaw.channels.chat.commands import addressee, read_command
+from kingclaw.channels.chat.interpret import interpret
+from kingclaw.channels.chat.perform import perform
 from kingclaw.client import Client
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
-from kingclaw.log.store import MAX_BLOB_BYTES
-from kingclaw.servers import Link
-from kingclaw.text import scrub, to_json
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.store import MAX_BLOB_BYTES
+from kingclaw.platform.text import scrub, to_json
 from proto.plan import ATTACHED, FileRef
 from services.discord_bridge.board import approval_key
 from services.discord_bridge.bot import Bot
@@ -56,17 +56,17 @@ class Listener:
         try:
             reply = await self._answer(message)
         except _Unreadable as problem:
-            reply = Reply(str(problem))
+            reply = ChatReply(str(problem))
         except Unavailable:
             raise
         except Exception:
             logger.exception("discord_message_failed", message=message.id)
-            reply = Reply(self._company.words("discord.broken"))
+            reply = ChatReply(self._company.words("discord.broken"))
         if reply and reply.private and not await self._in_private(message):
             posts = await posts_of(reply, self._company, self._link.log)
             place = await self._bot.direct_to(message.author.id) or self._company.channels.routes.dashboard
             await self._outbox.add(f"private:{message.id}", place, *posts)
-            reply = Reply(self._company.words("discord.sent_privately"))
+            reply = ChatReply(self._company.words("discord.sent_privately"))
         if reply:
             posts = await posts_of(reply, self._company, self._link.log, reply_to=message.id)
             await self._outbox.add(f"reply:{message.id}", str(message.channel.id), *posts)
@@ -76,13 +76,13 @@ class Listener:
         ours = (await channel_ids(self._link.log.database)).values()
         return message.guild is None or _channel_of(message) in ours
 
-    async def _answer(self, message: discord.Message) -> Reply | None:
+    async def _answer(self, message: discord.Message) -> ChatReply | None:
         if saved := await self._query("SELECT action FROM discord_heard WHERE message_id = %s", [message.id]):
             action, heard = msgspec.json.decode(saved[0][0], type=tuple[Action, Heard])
         elif read := await self._read(message):
             text, heard = read
             meant = await interpret(text, heard, self._link, self._company)
-            if isinstance(meant, Reply):
+            if isinstance(meant, ChatReply):
                 return meant
             action = meant
             await self._query(

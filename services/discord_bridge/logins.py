@@ -4,7 +4,7 @@ import asyncio
 
 import structlog
 
-from kingclaw.log.database import Database
+from kingclaw.platform.log.database import Database
 
 # Past the free ones, this wait allows 720 more.
 FREE_LOGINS, WAIT_SECONDS = 100, 120.0

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from kingclaw.present.parts import Bullets, Code, Fact, Paragraph, Part, Table
-from kingclaw.text import printable
-from kingclaw.words import Words
+from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part, Table
+from kingclaw.lib.words import Words
+from kingclaw.platform.text import printable
 
 MESSAGE = 2000
 FENCE = "```"

@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from kingclaw.chat.replies import replies_to_end
+from kingclaw.channels.chat.replies import replies_to_end
 from kingclaw.company.schema import CEO, SECRETARY, Company
-from kingclaw.cron.jobs import PAPER
-from kingclaw.log.store import EventLog
+from kingclaw.lib.parts import Document, Paragraph, Section
+from kingclaw.platform.log.store import EventLog
 from kingclaw.present import actions, documents, overview
-from kingclaw.present.parts import Document, Paragraph, Section
 from kingclaw.views.dossier import Dossier
+from kingclaw.views.jobs import PAPER
 from proto import company_events as ce
 from proto import flow_events as fe
 from proto.deliverables import CONSOLIDATES, GATED
@@ -85,15 +85,15 @@ class News:
 
     async def _finished(self, event: Event, dossier: Dossier, task: str) -> None:
         """Work that has a review gate waits for it. Changes to memory show only in the daily summary."""
-        given, output = dossier.assignments[task], dossier.output(task)
+        assignment, output = dossier.assignments[task], dossier.output(task)
         assert output is not None
         if passed := dossier.passed_by(task):
             await self._work(dossier, passed, self._words("discord.reviewed", summary=output.gist))
         elif output.type == "digest":
             await self._summary(dossier, output, self._company.moment(event.at))
-        elif given.kind == "spawn" and output.type not in {*GATED, *CONSOLIDATES}:
+        elif assignment.kind == "spawn" and output.type not in {*GATED, *CONSOLIDATES}:
             await self._work(dossier, output)
-        elif dossier.started.plan.step(given.step).kind == "call" and output.gist:
+        elif dossier.started.plan.step(assignment.step).kind == "call" and output.gist:
             await self._finding(dossier, output)
 
     async def _finding(self, dossier: Dossier, output: Output) -> None:
@@ -105,22 +105,22 @@ class News:
         await self._outbox.add(f"work:{output.task}", company.channel_of(role), post)
 
     async def _summary(self, dossier: Dossier, output: Output, moment: str) -> None:
-        flow, given, company = dossier.view, dossier.assignments[output.task], self._company
+        flow, assignment, company = dossier.view, dossier.assignments[output.task], self._company
         document = documents.work_document(flow, output, company, company.today)
-        title = f"{dossier.started.plan.step(given.step).title} · {moment}"
-        post = cards.digest(document._replace(title=title), given.role, flow, company)
+        title = f"{dossier.started.plan.step(assignment.step).title} · {moment}"
+        post = cards.digest(document._replace(title=title), assignment.role, flow, company)
         await self._outbox.add(f"work:{output.task}", self._routes.dashboard, post)
 
     async def _work(self, dossier: Dossier, output: Output, closing: str = "") -> None:
-        flow, given, company = dossier.view, dossier.assignments[output.task], self._company
+        flow, assignment, company = dossier.view, dossier.assignments[output.task], self._company
         document = documents.work_document(flow, output, company, company.today)
-        step = "" if flow.order == "spawn" else f"{dossier.started.plan.step(given.step).title} · "
+        step = "" if flow.order == "spawn" else f"{dossier.started.plan.step(assignment.step).title} · "
         document = document._replace(title=step + flow.title, footer=self._words("discord.relayed"))
         post = cards.report(
-            document, given.role, flow, company, closing=closing, curve=output.content.get("curve")
+            document, assignment.role, flow, company, closing=closing, curve=output.content.get("curve")
         )
         post = replace(post, charts=tuple(output.content.get("charts", ())))
-        await self._outbox.add(f"work:{output.task}", company.channel_of(given.role), post)
+        await self._outbox.add(f"work:{output.task}", company.channel_of(assignment.role), post)
 
     async def _minutes(self, event: Event, concluded: fe.DiscussionConcluded, dossier: Dossier) -> None:
         """The record leads with the minutes, and a team's own channel with the conclusion."""
@@ -138,8 +138,11 @@ class News:
     def _transcript(self, concluded: fe.DiscussionConcluded, leading: str, dossier: Dossier) -> Document:
         flow, words, sections = dossier.view, self._words, []
         for task in sorted(concluded.turns, key=lambda task: task != leading):
-            given, output = dossier.assignments[task], dossier.output(task)
-            step, speaker = dossier.started.plan.step(given.step), self._company.title_of(given.role)
+            assignment, output = dossier.assignments[task], dossier.output(task)
+            step, speaker = (
+                dossier.started.plan.step(assignment.step),
+                self._company.title_of(assignment.role),
+            )
             heading = words("mark.aside", text=step.title, aside=speaker)
             sections.append(Section(heading, [Paragraph(output.gist if output else "")]))
         labels = documents.labels(flow.rehearsal, flow.params, flow.files, words)

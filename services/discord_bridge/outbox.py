@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from kingclaw.log.database import Database, Query
-from kingclaw.text import scrub, to_json
+from kingclaw.platform.log.database import Database, Query
+from kingclaw.platform.text import scrub, to_json
 from services.discord_bridge.post import Post
 
 _SETTLED = "tried_revision = NULL, tried_after = NULL"

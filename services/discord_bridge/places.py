@@ -1,6 +1,6 @@
 """Where posts go. A place is a channel's name in channels.toml, or the id of a conversation's channel."""
 
-from kingclaw.log.database import Database
+from kingclaw.platform.log.database import Database
 from proto.plan import Origin
 
 _PREFIX = "discord:"

@@ -10,7 +10,7 @@ from typing import Any
 import discord
 import msgspec
 
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from proto.base import Record
 
 MAX_ATTACHMENT_BYTES = 8 * 2**20
@@ -94,8 +94,8 @@ async def chart_files(post: Post, log: EventLog) -> list[discord.File]:
 
 def _draw(curve: bytes) -> bytes:
     with _drawing:
-        from kingclaw.market.backtest import Curve
-        from kingclaw.market.chart import equity_chart
+        from kingclaw.teams.quant.market.backtest import Curve
+        from kingclaw.teams.quant.market.chart import equity_chart
 
         return equity_chart(msgspec.json.decode(curve, type=Curve))
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from kingclaw.company.schema import CEO, Company
+from kingclaw.lib.parts import Paragraph, Section
 from kingclaw.present import actions, documents
 from kingclaw.present.overview import MARKS
-from kingclaw.present.parts import Paragraph, Section
 from kingclaw.present.plain import plain_text
 from proto import flow_events as fe
 from proto.views import Approval, Flow

@@ -13,14 +13,14 @@ import structlog
 
 from kingclaw.company.schema import Company
 from kingclaw.errors import Unavailable
-from kingclaw.log.store import EventLog
-from kingclaw.loop import repeating, stop
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.loop import repeating, stop
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
 from services.discord_bridge.outbox import Attempt, Entry, Outbox
 from services.discord_bridge.places import channel_ids
 from services.discord_bridge.post import attached_files, chart_files, editable_parts
-from services.discord_bridge.trouble import Trouble
+from services.discord_bridge.problems import ProblemReporter
 
 SWEEP_SECONDS = 0.5
 RETRY_SECONDS = 1.0
@@ -45,14 +45,20 @@ class _Blocked(Exception):
 
 class Sender:
     def __init__(
-        self, bot: Bot, config: Config, company: Company, log: EventLog, outbox: Outbox, trouble: Trouble
+        self,
+        bot: Bot,
+        config: Config,
+        company: Company,
+        log: EventLog,
+        outbox: Outbox,
+        problems: ProblemReporter,
     ) -> None:
         self._bot = bot
         self._config = config
         self._company = company
         self._log = log
         self._outbox = outbox
-        self._trouble = trouble
+        self._problems = problems
         self._lanes: dict[_Lane, asyncio.Task[None]] = {}
         self._rests: dict[_Lane, float] = {}
         self._failures: Counter[_Lane] = Counter()
@@ -122,7 +128,7 @@ class Sender:
             self._faults[key] += 1
             if not isinstance(error, discord.HTTPException) and self._faults[key] < MOST_FAULTS:
                 raise
-            await self._trouble.of_post("post_refused", key, str(error) or type(error).__name__)
+            await self._problems.of_post("post_refused", key, str(error) or type(error).__name__)
             await self._outbox.give_up(key)
         del self._faults[key]
 
@@ -138,7 +144,7 @@ class Sender:
             if gone:  # so no try of it is in doubt any more
                 await self._outbox.repost(entry.key)
             problem = "channel_gone" if gone else "channel_forbidden"
-            await self._trouble.of_channel(problem, name, channel_id, refusal.text)
+            await self._problems.of_channel(problem, name, channel_id, refusal.text)
             raise _Blocked
         elif entry.place.isdecimal():
             # A thread, DM or channel of his own may never come back, and he is still owed the answer.
@@ -176,7 +182,7 @@ class Sender:
         except Unavailable:
             raise
         except Exception as error:
-            await self._trouble.of_post("chart_failed", entry.key, repr(error))
+            await self._problems.of_post("chart_failed", entry.key, repr(error))
             return []
 
     async def _latest(self, channel: discord.PartialMessageable) -> int:

@@ -8,10 +8,10 @@ import structlog
 
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, NotSetUp, Unavailable
-from kingclaw.log.database import Query
-from kingclaw.log.sole import while_sole_holder
-from kingclaw.loop import stop
-from kingclaw.servers import Link
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.advisory_lock import with_advisory_lock
+from kingclaw.platform.log.database import Query
+from kingclaw.platform.loop import stop
 from services.discord_bridge.bot import INTENT_ADVICE
 from services.discord_bridge.bridge import Bridge
 from services.discord_bridge.config import Config
@@ -49,7 +49,7 @@ async def bridge_service(
     async def keep_up() -> None:
         while True:
             try:
-                await while_sole_holder(database_url, "discord", session)
+                await with_advisory_lock(database_url, "discord", session)
             except Unavailable as error:
                 logger.warning("discord_unavailable", error=str(error))
             online.clear()

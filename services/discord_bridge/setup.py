@@ -7,7 +7,7 @@ import msgspec
 
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput
-from kingclaw.log.database import Database
+from kingclaw.platform.log.database import Database
 from services.discord_bridge.bot import INTENT_ADVICE, Bot, choose_guild
 from services.discord_bridge.config import Config
 from services.discord_bridge.permissions import IN_CHANNELS, INVITED_WITH, lacking

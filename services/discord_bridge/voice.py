@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from kingclaw.chat.actions import Reply
+from kingclaw.channels.chat.actions import ChatReply
 from kingclaw.company.schema import Company
-from kingclaw.log.store import EventLog
+from kingclaw.platform.log.store import EventLog
 from proto.views import Flow
 from services.discord_bridge import cards
 from services.discord_bridge.buttons import choice_button
@@ -12,7 +12,7 @@ from services.discord_bridge.post import Post
 
 
 async def posts_of(
-    reply: Reply,
+    reply: ChatReply,
     company: Company,
     log: EventLog,
     *,

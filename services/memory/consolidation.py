@@ -9,16 +9,16 @@ from itertools import accumulate, takewhile
 
 from kingclaw.company.schema import SECRETARY, Company
 from kingclaw.errors import BadInput
-from kingclaw.log.store import EventLog
-from kingclaw.memory.entries import select
+from kingclaw.platform.log.store import EventLog
 from kingclaw.views.dossier import Dossier
+from kingclaw.views.memory import select
 from proto import memory as m
 from proto.deliverables import CONSOLIDATES
 from proto.events import Body
 from proto.plan import CHAIRMAN
 from services.memory.access import shelves_of
 from services.memory.reader import line, within
-from services.memory.rules import Hand
+from services.memory.rules import Authorship
 from services.memory.writer import Writer
 
 # For one task. Notes beyond it wait for the next night.
@@ -66,7 +66,7 @@ class Consolidation:
         role, into, position = _job(dossier, task)
         output = dossier.output(task)
         assert output is not None
-        hand = Hand(SECRETARY, self._company.today, task=task, private=True, overwrites=False)
+        authorship = Authorship(SECRETARY, self._company.today, task=task, private=True, overwrites=False)
 
         async def decide() -> list[Body]:
             earlier = await self._log.flow(dossier.view.id, stream=m.memory_stream(role))
@@ -74,7 +74,7 @@ class Consolidation:
             if recorded or not (notes := await self._new_notes(role, into, position)):
                 return []
             added = [m.Change(text, kind=into) for text in output.content["add"]]
-            results, bodies = await self._writer.plan(role, added, hand)
+            results, bodies = await self._writer.plan(role, added, authorship)
             # A merged entry may have the very words of one that it replaces, which then stays.
             kept = {result.id for result in results}
             reasons = {

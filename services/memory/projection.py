@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from kingclaw.log.database import Connection
-from kingclaw.log.projection import Projection
-from kingclaw.memory.entries import COLUMNS, TYPES, evolve
+from kingclaw.platform.log.database import Connection
+from kingclaw.platform.log.projection import Projection
+from kingclaw.views.memory import COLUMNS, TYPES, evolve
 from proto import memory as m
 from proto.events import Event, types
 from services.memory.search.index import TABLES, Document, put, remove

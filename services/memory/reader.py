@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from datetime import date
 
-from kingclaw.batching import shared
 from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, Conflict
-from kingclaw.log.store import EventLog
-from kingclaw.memory.entries import COLUMNS, select
-from kingclaw.memory.markdown import file_of
+from kingclaw.platform.batching import shared
+from kingclaw.platform.log.store import EventLog
+from kingclaw.present.memory_markdown import file_of
+from kingclaw.views.memory import COLUMNS, select
 from proto import memory as m
 from proto.events import Body
 from proto.plan import CHAIRMAN

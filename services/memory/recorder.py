@@ -7,13 +7,13 @@ import msgspec
 
 from kingclaw.company.schema import BRAND, CEO, SECRETARY, Company
 from kingclaw.errors import Conflict
-from kingclaw.log.consumer import Consumer
-from kingclaw.log.store import EventLog
-from kingclaw.memory.entries import select
+from kingclaw.platform.log.consumer import Consumer
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.text import clip
 from kingclaw.present.overview import profile_lines
-from kingclaw.text import clip
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
+from kingclaw.views.memory import select
 from proto import company_events as ce
 from proto import flow_events as fe
 from proto import memory as m
@@ -21,7 +21,7 @@ from proto.deliverables import CONSOLIDATES
 from proto.events import Body, Event, types
 from proto.plan import CHAIRMAN
 from services.memory.consolidation import Consolidation
-from services.memory.rules import Hand
+from services.memory.rules import Authorship
 from services.memory.writer import Addition, Writer
 
 _TYPES = types(
@@ -63,8 +63,10 @@ class Recorder:
             if value or f"profile-{name}" in known
         ]
         if changes:
-            hand = Hand(CHAIRMAN, self._company.today, "profile", names_entries=True, overwrites=overwrite)
-            await self._writer.change(BRAND, changes, hand)
+            authorship = Authorship(
+                CHAIRMAN, self._company.today, "profile", names_entries=True, overwrites=overwrite
+            )
+            await self._writer.change(BRAND, changes, authorship)
 
     async def _record(self, event: Event) -> None:
         body, words = event.body, self._words
@@ -103,16 +105,16 @@ class Recorder:
         await self._write(event, CEO, "memory", "\n".join(filter(None, lines)), dossier)
 
     async def _task_ended(self, event: Event, dossier: Dossier, task: str) -> None:
-        given, output, flow = dossier.assignments[task], dossier.output(task), dossier.view
+        assignment, output, flow = dossier.assignments[task], dossier.output(task), dossier.view
         if output and output.type == "paper_trade" and output.gist:
             # One entry for each symbol, kept up to date, so that a year on paper does not fill the file.
             entry = m.Change(
                 f"{flow.title}{self._words('mark.colon')}{output.gist}", f"paper-{flow.params['symbol']}"
             )
-            hand = Hand(SECRETARY, self._day(event), task=task, names_entries=True)
+            authorship = Authorship(SECRETARY, self._day(event), task=task, names_entries=True)
             with suppress(Conflict):  # he has had it forgotten
-                await self._writer.change(given.role, [entry], hand)
-        if output is None or given.kind == "call" or not output.gist:
+                await self._writer.change(assignment.role, [entry], authorship)
+        if output is None or assignment.kind == "call" or not output.gist:
             return
         if output.type in CONSOLIDATES:
             await self._consolidation.record(dossier, task)
@@ -122,12 +124,12 @@ class Recorder:
         if flow.said:
             text = self._words("memory.turn", said=clip(flow.said, 500), text=clip(output.gist, 500))
         else:
-            step = dossier.started.plan.step(given.step).title
+            step = dossier.started.plan.step(assignment.step).title
             title = flow.title if len(flow.steps) == 1 else f"{flow.title} · {step}"
-            verdict = f"[{output.content['verdict']}] " if given.kind == "review" else ""
+            verdict = f"[{output.content['verdict']}] " if assignment.kind == "review" else ""
             text = f"{title}{self._words('mark.colon')}{verdict}{clip(output.gist, 500)}"
         source: m.Source = "turn" if flow.is_turn else "task"
-        await self._write(event, given.role, "note", text, dossier, task=task, source=source)
+        await self._write(event, assignment.role, "note", text, dossier, task=task, source=source)
 
     async def _release(self, task: str) -> None:
         """What a task wrote to shared memory has waited for its work to pass review."""
@@ -154,7 +156,7 @@ class Recorder:
         if as_of := dossier.view.params.get("as_of"):
             text = f"{self._words('warning.as_of', day=as_of)} {text}"
         own = source != "written"
-        hand = Hand(
+        authorship = Authorship(
             role if own else SECRETARY,
             self._day(event),
             source,
@@ -163,7 +165,7 @@ class Recorder:
             names_entries=True,
             overwrites=False,
         )
-        await self._writer.add(Addition(role, m.Change(text, f"e{event.position}", kind), hand))
+        await self._writer.add(Addition(role, m.Change(text, f"e{event.position}", kind), authorship))
 
     def _day(self, event: Event) -> date:
         return event.at.astimezone(self._company.zone).date()

@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from kingclaw.bus import Endpoint
 from kingclaw.company.schema import Company
 from kingclaw.errors import KingClawError
-from kingclaw.log.projection import project
-from kingclaw.loop import repeating
-from kingclaw.servers import Link
-from kingclaw.settings import Settings
+from kingclaw.platform.bus import Endpoint
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.projection import project
+from kingclaw.platform.loop import repeating
+from kingclaw.platform.settings import Settings
 from proto import memory as m
 from proto import subjects
 from services.memory.consolidation import Consolidation
-from services.memory.desk import Desk
 from services.memory.embedding import embedder_for
+from services.memory.handlers import MemoryHandlers
 from services.memory.projection import MEMORY
 from services.memory.reader import Reader
 from services.memory.recorder import Recorder
@@ -34,28 +34,28 @@ async def memory_service(
     recorder = Recorder(log, company, writer, consolidation)
     recording = recorder.consumer()
     reader = Reader(log, company, searcher, writer)
-    desk = Desk(log, company, writer, consolidation, recording, searcher)
+    handlers = MemoryHandlers(log, company, writer, consolidation, recording, searcher)
 
     async def search(request: m.Find) -> m.Found:
         if private:
-            await desk.embed_briefly()
+            await handlers.embed_briefly()
         return await reader.search(request)
 
     endpoints = [
         Endpoint(subjects.MEMORY_SEARCH, m.Search, search),
         Endpoint(subjects.MEMORY_GET, m.Get, reader.get),
         Endpoint(subjects.MEMORY_RECALL, m.Recall, reader.recall),
-        Endpoint(subjects.MEMORY_WRITE, m.Write, desk.write),
-        Endpoint(subjects.MEMORY_CONSOLIDATE, m.Consolidate, desk.material),
-        Endpoint(subjects.MEMORY_BACKLOG, m.Backlog, desk.backlog),
-        Endpoint(subjects.MEMORY_EMBED, m.Embed, desk.embed),
-        Endpoint(subjects.REMEMBER, m.Remember, desk.remember),
+        Endpoint(subjects.MEMORY_WRITE, m.Write, handlers.write),
+        Endpoint(subjects.MEMORY_CONSOLIDATE, m.Consolidate, handlers.material),
+        Endpoint(subjects.MEMORY_BACKLOG, m.Backlog, handlers.backlog),
+        Endpoint(subjects.MEMORY_EMBED, m.Embed, handlers.embed),
+        Endpoint(subjects.REMEMBER, m.Remember, handlers.remember),
         Endpoint(subjects.FIND, m.Find, search),
     ]
     async with AsyncExitStack() as stack:
         if embedder:
             stack.push_async_callback(embedder.close)
-        stack.push_async_callback(desk.close)
+        stack.push_async_callback(handlers.close)
         await project(log, MEMORY)
         await recorder.seed_brand()
         await stack.enter_async_context(recording.running(link.bus, rest=0.25))
@@ -63,7 +63,7 @@ async def memory_service(
             await stack.enter_async_context(link.bus.serve_privately(endpoints))
         else:
             await stack.enter_async_context(repeating(MEMORY.name, lambda: project(log, MEMORY)))
-            await stack.enter_async_context(repeating("embed", desk.embed_all))
+            await stack.enter_async_context(repeating("embed", handlers.embed_all))
             await stack.enter_async_context(
                 link.bus.serve(subjects.MEMORY_SERVICE, "Memory and search", endpoints)
             )

@@ -7,17 +7,17 @@ from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
 
-from kingclaw.batching import Batched
-from kingclaw.log.commands import chained
-from kingclaw.log.projection import project
-from kingclaw.log.store import EventLog, NewEvent, VersionConflict
-from kingclaw.memory.entries import select
-from kingclaw.memory.markdown import tidy
+from kingclaw.platform.batching import Batched
+from kingclaw.platform.log.commands import chained
+from kingclaw.platform.log.projection import project
+from kingclaw.platform.log.store import EventLog, NewEvent, VersionConflict
+from kingclaw.present.memory_markdown import tidy
+from kingclaw.views.memory import select
 from proto import memory as m
 from proto.events import Body
 from proto.ids import flow_id, flow_of
 from services.memory.projection import MEMORY
-from services.memory.rules import Hand, apply, entry_id
+from services.memory.rules import Authorship, apply, entry_id
 
 _VERSIONS = """
     SELECT (SELECT coalesce(max(version), 0) FROM events WHERE stream = name)
@@ -29,7 +29,7 @@ class Addition(NamedTuple):
 
     role: str
     change: m.Change
-    hand: Hand
+    authorship: Authorship
 
 
 class Writer:
@@ -39,15 +39,15 @@ class Writer:
         self.add = Batched(self._add_all)
 
     async def change(
-        self, role: str, changes: Sequence[m.Change], hand: Hand, actor: str | None = None
+        self, role: str, changes: Sequence[m.Change], authorship: Authorship, actor: str | None = None
     ) -> list[m.Changed]:
         results: list[m.Changed] = []
 
         async def decide() -> list[Body]:
-            results[:], bodies = await self.plan(role, changes, hand)
+            results[:], bodies = await self.plan(role, changes, authorship)
             return bodies
 
-        await self.append(role, decide, actor or hand.author, hand.task)
+        await self.append(role, decide, actor or authorship.author, authorship.task)
         return results
 
     async def _add_all(self, additions: list[Addition]) -> list[None]:
@@ -75,7 +75,9 @@ class Writer:
         role = additions[0].role
         there = {entry.id for entry in known if entry.role == role}
         bodies = {
-            c.id: apply(role, c.id or "", c, None, hand)[1] for _, c, hand in additions if c.id not in there
+            c.id: apply(role, c.id or "", c, None, authorship)[1]
+            for _, c, authorship in additions
+            if c.id not in there
         }
         with suppress(VersionConflict):
             if events := [NewEvent(body) for body in bodies.values() if body]:
@@ -84,30 +86,30 @@ class Writer:
         return None
 
     async def plan(
-        self, role: str, changes: Sequence[m.Change], hand: Hand
+        self, role: str, changes: Sequence[m.Change], authorship: Authorship
     ) -> tuple[list[m.Changed], list[Body]]:
-        names, entries = await self._find(role, changes, hand)
+        names, entries = await self._find(role, changes, authorship)
         results, bodies, done = [], [], dict[str, m.Change]()
         for name, change in zip(names, changes, strict=True):
             outcome: m.Outcome
             if name in done:
                 outcome = "unchanged" if not change.id or change.text == done[name].text else "conflict"
             else:
-                outcome, body = apply(role, name, change, entries.get(name), hand)
+                outcome, body = apply(role, name, change, entries.get(name), authorship)
                 bodies += [body] if body else []
                 done[name] = change
             results.append(m.Changed(name, outcome))
         return results, bodies
 
     async def _find(
-        self, role: str, changes: Sequence[m.Change], hand: Hand
+        self, role: str, changes: Sequence[m.Change], authorship: Authorship
     ) -> tuple[list[str], dict[str, m.Entry]]:
         """The id of each change, and the entries that have those ids.
 
         A correction keeps the id that its first words gave it. If those words are added anew, they get
         another id, so they overwrite nothing.
         """
-        names = [entry_id(change, hand) for change in changes]
+        names = [entry_id(change, authorship) for change in changes]
         corrected = {change.id: tidy(change.text) for change in changes if change.id and change.text}
         while True:
             entries = {e.id: e for e in await select(self._log, "role = %s AND id = ANY(%s)", [role, names])}
@@ -118,7 +120,7 @@ class Writer:
                 else flow_id(name)
                 for name, change in zip(names, changes, strict=True)
             ]
-            if free == names or hand.source == "loaded":
+            if free == names or authorship.source == "loaded":
                 return names, entries
             names = free
 

@@ -6,9 +6,9 @@ from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
-from kingclaw.cron.jobs import JobState
-from kingclaw.cron.times import slots, worth_doing_for
+from kingclaw.company.schedules import slots, worth_doing_for
 from kingclaw.errors import Conflict
+from kingclaw.views.jobs import JobState
 from proto import cron
 from proto.events import Body
 

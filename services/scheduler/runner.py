@@ -6,20 +6,20 @@ from datetime import datetime
 import structlog
 
 from kingclaw.company.schema import Company
-from kingclaw.cron.jobs import JobState
-from kingclaw.cron.needs import lacking
 from kingclaw.errors import Conflict, KingClawError, Unavailable, Unreadable
-from kingclaw.servers import Link
-from kingclaw.text import clip
+from kingclaw.platform.link import Link
+from kingclaw.platform.text import clip
 from kingclaw.views.company import is_paused
 from kingclaw.views.flows import read_flow
+from kingclaw.views.jobs import JobState
 from proto import cron, requests, subjects
 from proto.ids import flow_id
 from proto.plan import Unattended
 from proto.task_events import TaskResumed
 from proto.views import Flow
 from services.scheduler import rules
-from services.scheduler.book import SCHEDULER, Book
+from services.scheduler.needs import lacking
+from services.scheduler.store import SCHEDULER, JobStore
 
 Clock = Callable[[], datetime]
 
@@ -27,24 +27,24 @@ logger = structlog.get_logger()
 
 
 class Runner:
-    def __init__(self, link: Link, company: Company, book: Book, clock: Clock) -> None:
+    def __init__(self, link: Link, company: Company, store: JobStore, clock: Clock) -> None:
         self._log, self._bus = link
         self._company = company
         self._zone = company.config.timezone
-        self._book = book
+        self._store = store
         self._clock = clock
 
     async def tick(self) -> None:
         """Any number of replicas may do this at once. A pause counts as downtime."""
         now = self._clock()
-        for job in await self._book.jobs():
+        for job in await self._store.jobs():
             is_due = bool(rules.due(job, self._zone, now)) and not await is_paused(self._log)
             try:
                 job = await self.follow(job, make_way=is_due)
                 if is_due:
                     events = rules.on_time(job, self._zone, now, await lacking(self._log, self._company))
-                    await self._book.append(job.id, job.version, events)
-                    await self.follow(await self._book.find(job.id, gone=True))
+                    await self._store.append(job.id, job.version, events)
+                    await self.follow(await self._store.find(job.id, gone=True))
             except Unavailable as error:
                 logger.warning("job_held_up", job=job.id, error=str(error))
             except Exception:  # one job must not hold up those after it
@@ -68,8 +68,8 @@ class Runner:
             finished = cron.JobFinished(job.id, job.spec.title, "failed", clip(str(error), 500))
         if finished is None:
             return job
-        await self._book.append(job.id, job.version, [finished])
-        return await self._book.find(job.id, gone=True)
+        await self._store.append(job.id, job.version, [finished])
+        return await self._store.find(job.id, gone=True)
 
     async def _start(self, job: JobState, fired: cron.JobFired) -> cron.JobFinished | None:
         spec = job.spec

@@ -7,17 +7,17 @@ from functools import partial
 
 import msgspec
 
-from kingclaw.bus import Endpoint
 from kingclaw.company.schema import Company
-from kingclaw.log.consumer import Consumer
-from kingclaw.loop import repeating
-from kingclaw.servers import Link
+from kingclaw.platform.bus import Endpoint
+from kingclaw.platform.link import Link
+from kingclaw.platform.log.consumer import Consumer
+from kingclaw.platform.loop import repeating
+from kingclaw.teams.quant.paper import go_live
 from proto import subjects
 from proto.flow_events import ApprovalDecided
-from services.scheduler.book import Book
-from services.scheduler.desk import Desk
-from services.scheduler.paper import go_live
+from services.scheduler.handlers import JobHandlers
 from services.scheduler.runner import Clock, Runner
+from services.scheduler.store import JobStore
 
 
 @asynccontextmanager
@@ -25,29 +25,29 @@ async def scheduler_service(
     link: Link, company: Company, *, private: bool = False, clock: Clock = lambda: datetime.now(UTC)
 ) -> AsyncIterator[Runner]:
     """A `private` service answers only requests made in this process, and fires nothing by the clock."""
-    book = Book(link.log)
-    runner = Runner(link, company, book, clock)
-    desk = Desk(link.log, company, book, runner, clock)
-    handle = partial(go_live, log=link.log, company=company, book=book, clock=clock)
+    store = JobStore(link.log)
+    runner = Runner(link, company, store, clock)
+    handlers = JobHandlers(link.log, company, store, runner, clock)
+    handle = partial(go_live, log=link.log, company=company, store=store, clock=clock)
     approvals = Consumer("scheduler", link.log, handle, types=[ApprovalDecided.TYPE])
     if private:
 
         async def answer(endpoint: Endpoint, request: object) -> msgspec.Struct:
             """Nothing is written until a command does ask about jobs."""
-            await desk.seed()
+            await handlers.seed()
             await approvals.catch_up()
             await approvals.save()
             return await endpoint.handle(request)
 
         async with link.bus.serve_privately(
-            [e._replace(handle=partial(answer, e)) for e in desk.endpoints()]
+            [e._replace(handle=partial(answer, e)) for e in handlers.endpoints()]
         ):
             yield runner
         return
-    await desk.seed()
+    await handlers.seed()
     async with (
         approvals.running(link.bus),
         repeating("fire jobs", runner.tick),
-        link.bus.serve(subjects.SCHEDULER_SERVICE, "Scheduled jobs", desk.endpoints()),
+        link.bus.serve(subjects.SCHEDULER_SERVICE, "Scheduled jobs", handlers.endpoints()),
     ):
         yield runner

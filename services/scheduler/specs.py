@@ -5,8 +5,8 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from kingclaw.company.schedules import read_schedule, read_zone
 from kingclaw.company.schema import Company, Job
-from kingclaw.cron.times import read_schedule, read_zone
 from kingclaw.errors import BadInput
 from proto import cron
 from proto.plan import Origin

@@ -1,13 +1,13 @@
 import pytest
 
-from kingclaw.log import sole
+from kingclaw.platform.log import advisory_lock
 from tests.support.receiver import SECRET, Receiver
 
 
 @pytest.fixture
 async def hook(environ, monkeypatch):
     environ["HOOK_SECRET"] = SECRET
-    monkeypatch.setattr(sole, "CHECK_SECONDS", 0.05)
+    monkeypatch.setattr(advisory_lock, "CHECK_SECONDS", 0.05)
     async with Receiver().serving() as receiver:
         yield receiver
 

@@ -8,7 +8,7 @@ from aiohttp.test_utils import RawTestServer
 
 from kingclaw.company.loader import load_company
 from kingclaw.errors import BadInput
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 from proto.work import Packet, Usage
 from services.agents import tools
 from services.ceo.connectors import Connectors

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from kingclaw.errors import Conflict
-from kingclaw.log.database import connect
+from kingclaw.platform.log.database import connect
 
 
 async def attempts(office):

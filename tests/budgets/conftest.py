@@ -1,8 +1,8 @@
 import pytest
 
-from kingclaw.cli.visit import read_company
-from kingclaw.settings import Settings
-from tests.chat.conftest import chairman  # noqa: F401
+from kingclaw.cli.command_scope import read_company
+from kingclaw.platform.settings import Settings
+from tests.channels.chat.conftest import chairman  # noqa: F401
 from tests.support.spending import PRICE
 
 

@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from kingclaw.chat.actions import Action
-from kingclaw.chat.budgets import read_limit
-from kingclaw.cli.visit import read_company
+from kingclaw.channels.chat.actions import Action
+from kingclaw.channels.chat.budgets import read_limit
+from kingclaw.cli.command_scope import read_company
 from kingclaw.errors import BadInput
+from kingclaw.platform.settings import Settings
 from kingclaw.present.costs import cost
-from kingclaw.settings import Settings
 from kingclaw.views.budgets import project
 from proto.work import Usage
 from tests.support.model import call, verdict

@@ -9,16 +9,16 @@ from aiohttp import web
 
 from kingclaw.cli import wiring
 from kingclaw.errors import Conflict
-from kingclaw.log.leases import Leases
-from kingclaw.log.store import Held as BudgetHeld
-from kingclaw.log.store import NewEvent
+from kingclaw.platform.log.leases import Leases
+from kingclaw.platform.log.store import Held as BudgetHeld
+from kingclaw.platform.log.store import NewEvent
 from kingclaw.views.budgets import holds, read_costs, spent_on
 from kingclaw.views.diff import state_diff
 from proto import cron, subjects
 from proto import task_events as te
 from proto.work import Usage
 from services.agents.budget import Account, Claim
-from tests.log.writing import assigned, started, write
+from tests.platform.log.writing import assigned, started, write
 from tests.support.model import Held, call, hang, pay
 from tests.support.receiver import SECRET, Receiver
 from tests.support.spending import costing, reserved, until_held

@@ -6,13 +6,13 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import NamedTuple
 
-from kingclaw.cron.jobs import PAPER
+from kingclaw.views.jobs import PAPER
 from proto import cron
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.ids import flow_id, flow_of
 from proto.memory import EntryWritten
-from tests.ceo.auditor import Auditor
+from tests.services.ceo.auditor import Auditor
 
 _ACTIONS = (fe.ActionDue, fe.ActionAttempted, fe.ActionEnded, fe.ActionDismissed)
 _LATEST_SLOT = timedelta(seconds=90)  # both schedulers may be frozen, one after the other

@@ -11,8 +11,8 @@ import psycopg
 from kingclaw.cli.wiring import projections
 from kingclaw.client import Client
 from kingclaw.company.loader import load_company
-from kingclaw.servers import open_servers
-from kingclaw.settings import Settings
+from kingclaw.local.servers import open_servers
+from kingclaw.platform.settings import Settings
 from services.agents import tools
 from tests.chaos import record
 from tests.chaos.cluster import Cluster

@@ -7,7 +7,7 @@ import pytest
 
 from kingclaw.views.diff import state_diff
 from proto import cron, subjects
-from tests.discord_bridge.conftest import bare_desk, environ, fake, no_waits  # noqa: F401
+from tests.services.discord_bridge.conftest import bare_desk, environ, fake, no_waits  # noqa: F401
 from tests.support.model import hang
 
 # As a faulty release might have written it: a result with none of a result's fields.

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from kingclaw.cli.openclaw.home import Home
+from kingclaw.cli.openclaw.jobs import read_jobs
+from kingclaw.cli.openclaw.secrets import REMOVED, Redactor
 from kingclaw.errors import BadInput
-from kingclaw.openclaw.home import Home
-from kingclaw.openclaw.jobs import read_jobs
-from kingclaw.openclaw.secrets import REMOVED, Redactor
 
 TOKEN, KEY = "not-a-real-bot-token", "sk-" + "x1" * 12
 

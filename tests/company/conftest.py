@@ -1,7 +1,7 @@
 import pytest
 
 from kingclaw.company.loader import load_company
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 from services.agents import tools
 
 

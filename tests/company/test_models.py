@@ -2,7 +2,7 @@ import pytest
 
 from kingclaw.company.models import OPENAI_URL, is_rehearsal, model_for
 from kingclaw.errors import BadInput
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 
 OTHER = "https://models.example/v1"
 NAMED = {"KINGCLAW_MODEL": "m"}

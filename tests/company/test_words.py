@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from kingclaw.words import Language, Words
+from kingclaw.lib.words import Language, Words
 
 
 def placeholders(language):

@@ -7,7 +7,7 @@ import trustme
 import yaml
 
 from kingclaw.company.loader import DEFAULTS
-from kingclaw.settings import Settings
+from kingclaw.platform.settings import Settings
 from tests.deploy.checkout import OVERLAYS, ROOT, output
 from tests.deploy.node import from_compose, from_kubernetes
 from tests.deploy.programs import free_port, get, kubernetes, prometheus, promtool, running, until

@@ -5,7 +5,7 @@ import openai
 import pytest
 
 from kingclaw.local.rehearsal.server import rehearsal_model
-from kingclaw.text import to_json
+from kingclaw.platform.text import to_json
 from tests.support.office import PRICES
 
 

@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 
 from aiohttp import web
 
-from kingclaw.market.instruments import resolve
-from kingclaw.market.prices import read_prices
+from kingclaw.teams.quant.market.instruments import resolve
+from kingclaw.teams.quant.market.prices import read_prices
 from tests.support.loopback import loopback
 
 HOSTS = {

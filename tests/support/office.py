@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from kingclaw.client import Client
 from kingclaw.company.loader import load_company
 from kingclaw.company.models import model_for
-from kingclaw.market.sample import sample_csv
+from kingclaw.teams.quant.market.sample import sample_csv
 from services.agents import tools
 from services.agents.service import agents_service
 from services.ceo.service import ceo_service

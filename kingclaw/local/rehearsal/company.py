@@ -3,8 +3,8 @@
 import re
 
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
-from kingclaw.local.rehearsal.quant import Rule
-from kingclaw.text import clip
+from kingclaw.platform.text import clip
+from kingclaw.teams.quant.rehearsal.research import Rule
 
 _CODE = "def with_tax(price):\n    return round(price * 1.05)\n"
 _TEST = "from pricing import with_tax\n\n\ndef test_adds_five_percent():\n    assert with_tax(200) == 210\n"

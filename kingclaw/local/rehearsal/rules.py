@@ -1,8 +1,10 @@
 """The next move in any task: call a tool, hand in work, or answer."""
 
-from kingclaw.local.rehearsal import ceo, company, quant, research
+from kingclaw.local.rehearsal import ceo, company
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
-from kingclaw.text import clip
+from kingclaw.platform.text import clip
+from kingclaw.teams.quant.rehearsal import briefing as research
+from kingclaw.teams.quant.rehearsal import research as quant
 
 
 def reply(talk: Conversation) -> Call | str:

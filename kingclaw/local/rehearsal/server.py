@@ -12,7 +12,7 @@ from aiohttp import web
 from kingclaw.errors import Unavailable
 from kingclaw.local.rehearsal import rules
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
-from kingclaw.text import to_json
+from kingclaw.platform.text import to_json
 
 NAME = "rehearsal"
 MAX_REQUEST_BYTES = 64 * 2**20

@@ -6,7 +6,7 @@ from kingclaw.company.models import ModelEndpoint
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
 from services.agents.model.errors import ModelError, cut_short, refused, server_error
-from services.agents.model.reply import CallReader, History, Reply, echo
+from services.agents.model.reply import CallReader, History, ModelReply, echo
 
 _PLAIN = {"role", "content", "tool_calls", "id", "type", "function"}
 USAGE_KEYS = ("prompt_tokens", "completion_tokens")
@@ -42,7 +42,7 @@ def _message(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> dic
     return {"role": "assistant", "content": entry.text or None} | ({"tool_calls": calls} if calls else {})
 
 
-def reply(body: dict[str, Any], history: History) -> Reply:
+def reply(body: dict[str, Any], history: History) -> ModelReply:
     if not body.get("choices"):
         raise ModelError("the model's reply has no choices", retry=True)
     choice = body["choices"][0]
@@ -64,5 +64,5 @@ def reply(body: dict[str, Any], history: History) -> Reply:
     # Providers keep their reasoning in keys of their own, and want them back.
     extras = {key: value for key, value in message.items() if value not in (None, [])}
     if extras.keys() <= _PLAIN and all(call.keys() <= _PLAIN for call in extras.get("tool_calls", ())):
-        return Reply(text, reader.calls, [])  # it can be made again from the text and the calls
-    return Reply(text, reader.calls, [extras | {"role": "assistant", "content": message.get("content")}])
+        return ModelReply(text, reader.calls, [])  # it can be made again from the text and the calls
+    return ModelReply(text, reader.calls, [extras | {"role": "assistant", "content": message.get("content")}])

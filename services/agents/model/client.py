@@ -14,13 +14,13 @@ import msgspec
 import openai
 
 from kingclaw.company.models import ModelEndpoint
-from kingclaw.text import clip, scrub, to_json
+from kingclaw.platform.text import clip, scrub, to_json
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
 from proto.work import Usage
 from services.agents.model import chat, responses
 from services.agents.model.errors import ModelError, cut_short, server_error
-from services.agents.model.reply import History, Reply, tokens_in
+from services.agents.model.reply import History, ModelReply, tokens_in
 from services.agents.model.usage import estimate, read_usage
 
 MAX_REPLY_BYTES = 8 * 2**20
@@ -151,8 +151,8 @@ def _too_deep(value: Any, depth: int = 0) -> bool:
 
 
 def _checked(
-    read: Callable[[dict[str, Any], History], Reply], body: dict[str, Any], history: History
-) -> Reply:
+    read: Callable[[dict[str, Any], History], ModelReply], body: dict[str, Any], history: History
+) -> ModelReply:
     try:
         reply = read(body, history)
         empty = not reply.text.strip() and not reply.calls

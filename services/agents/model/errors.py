@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from kingclaw.text import to_json
+from kingclaw.platform.text import to_json
 from proto.task_events import FailureCode
 from proto.work import Usage
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from kingclaw.text import DECODE_ERRORS, scrub, to_json
+from kingclaw.platform.text import DECODE_ERRORS, scrub, to_json
 from proto import task_events as te
 
 Entry = te.ModelReplied | te.ToolReturned | te.TaskCorrected
 History = list[Entry]  # the conversation after the brief
 
 
-class Reply(NamedTuple):
+class ModelReply(NamedTuple):
     text: str
     calls: list[te.ToolCall]
     raw: list[dict[str, Any]]

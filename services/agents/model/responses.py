@@ -6,7 +6,7 @@ from kingclaw.company.models import ModelEndpoint
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
 from services.agents.model.errors import ModelError, cut_short, refused
-from services.agents.model.reply import CallReader, History, Reply, echo
+from services.agents.model.reply import CallReader, History, ModelReply, echo
 
 USAGE_KEYS = ("input_tokens", "output_tokens")
 
@@ -43,7 +43,7 @@ def _items(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> list[
     return said + [{"type": "function_call", "call_id": call.id, **echo(call)} for call in entry.calls]
 
 
-def reply(body: dict[str, Any], history: History) -> Reply:
+def reply(body: dict[str, Any], history: History) -> ModelReply:
     status = body.get("status") or "completed"
     if status == "incomplete":
         raise cut_short((body.get("incomplete_details") or {}).get("reason", ""))
@@ -59,7 +59,7 @@ def reply(body: dict[str, Any], history: History) -> Reply:
                 if part.get("type") == "refusal":
                     raise refused(part.get("refusal"))
                 texts.append(part.get("text") or "")
-    return Reply("".join(texts), reader.calls, _replayable(body.get("output") or []))
+    return ModelReply("".join(texts), reader.calls, _replayable(body.get("output") or []))
 
 
 def _replayable(output: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -14,14 +14,17 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+import kingclaw.teams
 from proto.actions import ActionRequest
 from proto.base import Strict
 from proto.flow_events import FlowStarted
 
+__path__ += [str(path) for path in Path(kingclaw.teams.__path__[0]).glob("*/tools")]
 NAMES = frozenset(module.name for module in pkgutil.iter_modules(__path__))
 
 

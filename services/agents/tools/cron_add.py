@@ -31,7 +31,7 @@ async def cron_add(
         cron=cron_expression or None,
         at=at or None,
         origin=origin and Origin(origin.conversation),
-        by=context.given.role,
+        by=context.assignment.role,
         key=context.key,
     )
     return await ask_scheduler(context, subjects.CRON_ADD, request, cron.Job)

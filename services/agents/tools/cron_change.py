@@ -14,7 +14,7 @@ async def cron_change(
     change: Literal["pause", "resume", "remove"],
 ) -> cron.Job:
     """Pause, resume or remove a scheduled job that he has named. If he could mean several, ask him."""
-    by, key = context.given.role, context.key
+    by, key = context.assignment.role, context.key
     if change == "remove":
         return await ask_scheduler(
             context, subjects.CRON_REMOVE, cron.RemoveJob(id=job, by=by, key=key), cron.Job

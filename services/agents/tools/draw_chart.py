@@ -3,7 +3,7 @@ from typing import Annotated
 
 import msgspec
 
-from kingclaw.sql.chart import MAX_POINTS, Chart, Shape, draw
+from kingclaw.lib.sql.chart import MAX_POINTS, Chart, Shape, draw
 from proto.base import doc
 from services.agents.context import ToolContext
 from services.agents.tools.sql_query import Sql, select

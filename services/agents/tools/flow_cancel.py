@@ -14,5 +14,5 @@ async def flow_cancel(context: ToolContext, flow: str, reason: str) -> requests.
     """Stop a flow for good, when the chairman asks for that. If it is unclear which he means, ask him."""
     if flow == context.flow.flow:
         raise BadInput("that is this very turn of the conversation")
-    request = requests.Cancel(id=flow, reason=reason, by=context.given.role, key=context.key)
+    request = requests.Cancel(id=flow, reason=reason, by=context.assignment.role, key=context.key)
     return await context.bus.request(subjects.CEO_CANCEL, request, requests.Accepted)

@@ -2,13 +2,13 @@ from typing import Annotated, Any
 
 import msgspec
 
-from kingclaw.text import clip
+from kingclaw.platform.text import clip
 from kingclaw.views.dossier import load_dossier
 from proto.base import doc
 from proto.deliverables import SEALED
 from proto.flow_events import FlowStarted
+from services.agents.company_status import company_status, flow_line
 from services.agents.context import ToolContext
-from services.agents.standing import flow_line, standing
 
 
 class Status(msgspec.Struct, omit_defaults=True):
@@ -27,7 +27,7 @@ async def flow_status(
 ) -> Status:
     """Real progress, from the log: what is open and what ended lately, or one flow's steps and result."""
     if flow is None:
-        return Status(await standing(context.log, context.company, context.flow.flow, ended=20))
+        return Status(await company_status(context.log, context.company, context.flow.flow, ended=20))
     dossier = await load_dossier(context.log, flow)
     steps = []
     for step in dossier.view.steps:

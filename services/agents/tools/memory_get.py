@@ -18,7 +18,7 @@ async def memory_get(
     offset: Annotated[int, msgspec.Meta(ge=0), doc("0, or the `next_offset` of the last page.")] = 0,
 ) -> m.Page:
     """Read a whole memory file."""
-    role = context.given.role
+    role = context.assignment.role
     request = m.Get(
         agent=role, owner=agent or role, path=path, offset=offset, until=known_until(context.flow)
     )

@@ -18,7 +18,7 @@ async def memory_search(
     """Search your own memory and what colleagues share with you, such as the chairman's decisions and meeting
     conclusions, by keywords and by meaning. A `retired` entry is history, and may no longer hold."""
     request = m.Search(
-        agent=context.given.role, query=query[:2000], limit=limit, until=known_until(context.flow)
+        agent=context.assignment.role, query=query[:2000], limit=limit, until=known_until(context.flow)
     )
     found = await ask_memory(context, subjects.MEMORY_SEARCH, request, m.Found)
     cut = [

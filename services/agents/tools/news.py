@@ -3,7 +3,7 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.errors import BadInput, unknown
-from kingclaw.outside.research.news import headlines
+from kingclaw.lib.web.news import headlines
 from proto.base import doc
 from services.agents.context import ToolContext
 from services.agents.research import NOTICE, Query, Stories, inquire, is_real

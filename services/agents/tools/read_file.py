@@ -4,7 +4,7 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.files import decode
+from kingclaw.lib.files import decode
 from kingclaw.views.files import own_tables
 from proto.base import doc
 from proto.flow_events import FlowStarted

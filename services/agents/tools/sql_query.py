@@ -6,12 +6,12 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.outside.manners import SourceError
-from kingclaw.sql import engine
-from kingclaw.sql.files import file_frames, price_frame, table_name, unused
-from kingclaw.sql.frame import Frame
-from kingclaw.sql.records import RECORDS, record_frames
+from kingclaw.lib.sql import engine
+from kingclaw.lib.sql.files import file_frames, price_frame, table_name, unused
+from kingclaw.lib.sql.frame import Frame
+from kingclaw.lib.web.throttle import SourceError
 from kingclaw.views.files import own_tables
+from kingclaw.views.records import RECORDS, record_frames
 from proto.base import doc
 from services.agents.context import ToolContext
 

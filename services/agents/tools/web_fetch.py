@@ -3,7 +3,7 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.outside.research.pages import read_page
+from kingclaw.lib.web.pages import read_page
 from proto.base import doc
 from services.agents.context import ToolContext
 from services.agents.research import NOTICE, inquire, is_real

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import msgspec
 
-from kingclaw.outside.research.search import search
+from kingclaw.lib.web.search import search
 from proto.base import doc
 from services.agents.context import ToolContext
 from services.agents.research import NOTICE, Query, Stories, inquire, is_real

@@ -5,8 +5,8 @@ import re
 from kingclaw.company.models import OPENAI_URL, _origin
 from kingclaw.company.schema import Embedding
 from kingclaw.errors import BadInput
-from kingclaw.settings import Settings
-from kingclaw.text import clip
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import clip
 from services.memory.embedding.base import Embedder
 from services.memory.embedding.local import LocalEmbedder
 from services.memory.embedding.remote import RemoteEmbedder

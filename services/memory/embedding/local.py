@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kingclaw.errors import Unavailable
-from kingclaw.text import clip, scrub
+from kingclaw.platform.text import clip, scrub
 from services.memory.embedding.base import MAX_CHARACTERS, Vector, unit
 from services.memory.embedding.download import download
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from kingclaw.errors import Unavailable
-from kingclaw.text import DECODE_ERRORS, clip, printable, scrub
+from kingclaw.platform.text import DECODE_ERRORS, clip, printable, scrub
 from services.memory.embedding.base import MAX_CHARACTERS, Vector, unit
 
 if TYPE_CHECKING:

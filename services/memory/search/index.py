@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from kingclaw.log.database import Connection, rows_of
-from kingclaw.text import scrub
+from kingclaw.platform.log.database import Connection, rows_of
+from kingclaw.platform.text import scrub
 from services.memory.search.digest import name_key, text_key
 from services.memory.search.postings import invert, pack
 from services.memory.search.terms import document_terms

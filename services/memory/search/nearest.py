@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pgvector import Vector as PgVector
 
-from kingclaw.log.database import Database
-from kingclaw.text import to_json
+from kingclaw.platform.log.database import Database
+from kingclaw.platform.text import to_json
 from services.memory.embedding.base import Vector
 from services.memory.search.scope import EDITION, VISIBLE, Scope
 

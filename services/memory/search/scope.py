@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from psycopg.rows import TupleRow
 
-from kingclaw.log.database import Database
-from kingclaw.text import scrub
+from kingclaw.platform.log.database import Database
+from kingclaw.platform.text import scrub
 
 VISIBLE = "shelf = ANY(%(shelves)s::integer[]) AND day <= %(until)s"
 # `rebuild` hands out the slots anew, and it never gives a shelf a number that was used before.

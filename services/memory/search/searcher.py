@@ -6,13 +6,13 @@ from datetime import date
 from typing import NamedTuple
 
 from kingclaw.errors import Unavailable
-from kingclaw.log.database import Database
+from kingclaw.platform.log.database import Database
 from services.memory.embedding import Embedder
+from services.memory.search.circuit_breaker import CircuitBreaker
 from services.memory.search.digest import name_key
 from services.memory.search.fusion import NEAREST, NEIGHBOURS, best, fuse, lift
 from services.memory.search.keywords import Keywords
 from services.memory.search.nearest import Nearest, missing, pgvector_schema
-from services.memory.search.patience import Patience
 from services.memory.search.scope import VISIBLE, Catalogue, Scope
 from services.memory.search.terms import query_terms
 from services.memory.search.vectors import Vectors
@@ -53,7 +53,7 @@ class Searcher:
         if embedder is not None:
             self._model = name_key(embedder.name)
             self._nearest = Nearest(self._model)
-            self._embedder = Patience(embedder)
+            self._embedder = CircuitBreaker(embedder)
             self._vectors = Vectors(database, self._model, self._embedder.embed)
 
     async def search(
@@ -97,8 +97,8 @@ class Searcher:
             return _keyword_only("the database lacks pgvector; have its owner run CREATE EXTENSION vector")
         pending, refused = await missing(scope, self._model)
         gaps = [f"{pending} of {scope.size} notes have no vector yet"] if pending else []
-        if pending and self._embedder.trouble:
-            gaps.append(self._embedder.trouble)
+        if pending and self._embedder.failure:
+            gaps.append(self._embedder.failure)
         if refused:
             gaps.append(f"the embedding model refused {refused} of {scope.size} notes")
         if pending + refused >= scope.size:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import msgspec
 
-from kingclaw.log.database import Database
+from kingclaw.platform.log.database import Database
 from services.memory.embedding.base import MAX_CHARACTERS, Vector
 from services.memory.search.nearest import sketch
 

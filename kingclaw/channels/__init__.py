@@ -1,0 +1,1 @@
+"""What Discord and the terminal share: the chairman's words in, and notices out."""

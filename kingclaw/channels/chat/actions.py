@@ -1,0 +1,76 @@
+"""What a message, a button or a slash command comes down to, and what is said back."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from kingclaw.company.schema import CEO
+from kingclaw.lib.parts import Document
+from proto.plan import CHAIRMAN, FileRef, Origin
+
+Verb = Literal[
+    "say",
+    "discuss",
+    "approve",
+    "revise",
+    "reject",
+    "retry",
+    "dismiss",
+    "cancel",
+    "stop_job",
+    "resume",
+    "pause",
+    "unpause",
+    "confirm",
+    "discard",
+    "remember",
+    "forget",
+    "beliefs",
+    "costs",
+    "raise_budget",
+    "set_budget",
+    "status",
+    "approvals",
+    "profile",
+    "help",
+]
+
+
+class Action(msgspec.Struct, frozen=True):
+    """`target` is an id; for `say` and memory, a role; for `discuss`, teams and roles joined by commas."""
+
+    verb: Verb
+    target: str = ""
+    text: str = ""
+
+
+class Choice(NamedTuple):
+    label: str
+    action: Action
+
+
+class ChatReply(NamedTuple):
+    text: str
+    choices: tuple[Choice, ...] = ()
+    role: str = CEO
+    spoken: bool = False  # a model wrote it, so it may be Markdown
+    document: Document | None = None
+    private: bool = False  # it quotes memory, which is for him alone
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The circumstances of something that the chairman said or pressed."""
+
+    origin: Origin
+    key: str  # the same if it is heard twice
+    by: str = CHAIRMAN
+    files: dict[str, FileRef] = field(default_factory=dict)
+    # If it is a reply to a post of ours:
+    flow: str | None = None
+    author: str | None = None
+    approval: str | None = None
+    quote: str = ""
+    in_approvals: bool = False
+    seen: frozenset[str] | None = None  # the approvals that he had been shown by then; None for all

@@ -1,1 +1,0 @@
-"""Schedules and the state of jobs, for the scheduler and for those who read its work."""

@@ -1,0 +1,1 @@
+"""Tables, SQL, the web and figures in prose. Nothing here knows of a company."""

@@ -1,0 +1,1 @@
+"""Finding the figures in a piece of writing, and where each came from."""

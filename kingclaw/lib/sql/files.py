@@ -1,0 +1,181 @@
+"""Attached files as tables. A column has a type only if every value in it fits."""
+
+import re
+import statistics
+from contextlib import suppress
+from datetime import date, datetime, time
+from pathlib import PurePath
+
+import msgspec
+
+from kingclaw.errors import BadInput
+from kingclaw.lib.sql.frame import Column, Frame, Kind
+from kingclaw.lib.tables import (
+    SEARCHED_ROWS,
+    Cell,
+    Header,
+    Row,
+    Table,
+    is_missing,
+    is_time,
+    is_total,
+    naming,
+    read_numbers,
+    read_tables,
+    read_times,
+)
+from kingclaw.platform.text import clip
+from kingclaw.teams.marketing.ads import reading as ads
+from kingclaw.teams.marketing.ads.columns import holds_ads
+from kingclaw.teams.quant.market import prices
+from kingclaw.teams.quant.market.bars import OHLC, Prices
+from kingclaw.teams.quant.market.columns import holds_prices
+
+MAX_CELLS = 5_000_000
+
+_DATED = re.compile(r"date|day$|time|日期|時間|年月日", re.I)
+_CODE = re.compile(r"0\d+|\d{16,}")  # a number would lose its zeros or its last digits
+
+
+def table_name(file: str) -> str:
+    return _identifier(PurePath(file).stem) or "file"
+
+
+def file_frames(data: bytes, file: str, name: str, as_of: date | None) -> list[Frame]:
+    """A workbook of several sheets gives `name_sheet` for each."""
+    with naming(file):
+        tables = read_tables(data)
+        names = _unique([f"{name}_{_identifier(t.sheet or '')}" if tables[1:] else name for t in tables])
+        return [_frame(table, name, as_of) for table, name in zip(tables, names, strict=True)]
+
+
+def price_frame(name: str, found: Prices) -> Frame:
+    daily = all(len(bar.time) == 10 for bar in found.bars)
+    kinds: dict[str, Kind] = {"time": "DATE" if daily else "TIMESTAMP"}
+    rows = [
+        (
+            bar.day if daily else datetime.fromisoformat(bar.time).replace(tzinfo=None),
+            *msgspec.structs.astuple(bar)[1:],
+        )
+        for bar in found.bars
+    ]
+    return Frame.of(name, kinds | dict.fromkeys((*OHLC, "volume"), "DOUBLE"), rows, [])
+
+
+def _frame(table: Table, name: str, as_of: date | None) -> Frame:
+    if holds_prices(table):
+        with suppress(BadInput):  # several tickers are no price file, but a fine table
+            frame = price_frame(name, prices.read_rows(table).prices)
+            return frame.until(as_of) if as_of else frame
+    header, rows = _split(table)
+    if holds_ads(table):  # whose total has no label
+        reading = ads.read_rows(table, name)
+        if (
+            as_of
+            and reading.export.period.end > as_of
+            and not reading.account.columns.keys() & {"day", "end"}
+        ):
+            raise BadInput("it may reach past the as-of date; export by day")
+        dropped = {row.line for row in reading.account.dropped}
+        header, *rows = [row for row in table.rows if row.line not in dropped]
+    if len(header.cells) * len(rows) > MAX_CELLS:
+        raise BadInput(f"it has more than {MAX_CELLS:,} cells; keep only the part you need")
+    Header(header, {}).check_widths(rows)
+
+    used = {row.line for row in (header, *rows)}
+    # A total would tell of what came after an as-of date.
+    left = [
+        f"{row.line}" if as_of else f"{row.line} ({row.text[:40]!r})"
+        for row in table.rows
+        if row.line not in used
+    ]
+    notes = (
+        [f"titles, totals, repeats and notes are left out: line {clip(', '.join(left), 300)}"] if left else []
+    )
+    filled = [n for n, cell in enumerate(header.cells) if cell or any(row[n] for row in rows)]
+    names = _unique([_identifier(header[n]) or f"column_{n + 1}" for n in filled])
+    columns = []
+    for index, column in zip(filled, names, strict=True):
+        cells = [Cell(row.line, column, row[index]) for row in rows if not is_missing(row[index])]
+        dated = _is_dated(column, cells)
+        try:
+            kind, values = _times(cells) if dated else _numbers(cells, table.separator)
+        except BadInput as error:
+            if dated and as_of:
+                raise
+            if dated or sum(bool(re.fullmatch(r"[\d\W]+", cell.text)) for cell in cells) > len(cells) / 2:
+                notes.append(f"{column} is kept as text: {'some values are no numbers' if as_of else error}")
+            columns.append(Column(column, "VARCHAR", [row[index] or None for row in rows]))
+        else:
+            by_line = {cell.line: value for cell, value in zip(cells, values, strict=True)}
+            columns.append(Column(column, kind, [by_line.get(row.line) for row in rows]))
+    frame = Frame(name, columns, notes)
+    return frame.until(as_of) if as_of else frame
+
+
+def _split(table: Table) -> tuple[Row, list[Row]]:
+    """The header, which is the first row as wide as most, and the rows of data."""
+    top = table.rows[:SEARCHED_ROWS]
+    usual = max(statistics.multimode(_filled(row) for row in top))
+    header = next(row for row in top if _filled(row) + (usual > 2 and not row[0]) >= usual)
+    if any(is_time(cell) and not cell.isdigit() for cell in header.cells[:1]) or all(
+        re.fullmatch(r"[\d\W]*", cell) for cell in header.cells
+    ):
+        raise BadInput(f"line {header.line} is data, not a header; add a first line that names every column")
+    rows = [
+        row
+        for row in table.rows
+        if row.line > header.line
+        and row.cells != header.cells
+        and not is_total(next(filter(None, row.cells)))
+    ]
+    while rows and usual > 2 and _filled(rows[-1]) == 1 and rows[-1][0]:
+        rows.pop()
+    return header, rows
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
+
+
+def _is_dated(name: str, cells: list[Cell]) -> bool:
+    """Bare digits, such as 20240131, are a date only under a heading that says so."""
+    first = [cell.text for cell in cells[:5]]
+    named = _DATED.search(name)
+    return any(is_time(text) and (named or not re.fullmatch(r"\d+\.?\d*", text)) for text in first)
+
+
+def _times(cells: list[Cell]) -> tuple[Kind, list[object]]:
+    times = read_times(cells)
+    if all(moment.time() == time() for moment in times):
+        return "DATE", [moment.date() for moment in times]
+    return "TIMESTAMP", [moment.replace(tzinfo=None) for moment in times]
+
+
+def _numbers(cells: list[Cell], separator: str) -> tuple[Kind, list[object]]:
+    if any(_CODE.fullmatch(cell.text) for cell in cells):
+        return "VARCHAR", [cell.text for cell in cells]
+    if cells and all(cell.text.endswith("%") for cell in cells):
+        bare = [Cell(cell.line, cell.column, cell.text[:-1].rstrip()) for cell in cells]
+        return "DOUBLE", [float(f"{number / 100:.12g}") for number in read_numbers(bare, separator)]
+    numbers = read_numbers(cells, separator)
+    if all(number.is_integer() and abs(number) < 2**53 for number in numbers):
+        return "BIGINT", [*map(int, numbers)]
+    return "DOUBLE", [*numbers]
+
+
+def _identifier(text: str) -> str:
+    return re.sub(r"\W+", "_", text.casefold()).strip("_")[:60]
+
+
+def _unique(names: list[str]) -> list[str]:
+    found: list[str] = []
+    for name in names:
+        found.append(unused(name, found))
+    return found
+
+
+def unused(name: str, taken: list[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name

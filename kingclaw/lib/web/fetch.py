@@ -1,0 +1,144 @@
+"""One HTTP fetch, within limits of size and time, that a stranger's URL cannot turn on the local network."""
+
+import asyncio
+import functools
+import socket
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from yarl import URL
+
+from kingclaw.lib.web.guard import Refused, parse_url, vet
+from kingclaw.lib.web.throttle import SourceError
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import clip
+
+MAX_BYTES = 8 * 2**20
+SECONDS = 20.0
+CONNECT_SECONDS = 5.0
+MAX_REDIRECTS = 5
+_HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; KingClawArmy)"}
+_REDIRECTS = (301, 302, 303, 307, 308)
+_REFUSALS = {
+    401: "wants a login or a valid key",
+    403: "refused the request",
+    404: "has no such page",
+    429: "is limiting requests, so try again later",
+    451: "does not serve this region",
+}
+
+
+@dataclass(frozen=True)
+class Response:
+    url: str  # after redirects
+    status: int
+    media_type: str
+    charset: str | None
+    body: bytes
+
+    def ok(self, source: str) -> "Response":
+        """SourceError unless the status is 200."""
+        if self.status != 200:
+            raise SourceError(f"{source} {_REFUSALS.get(self.status, 'failed')} (HTTP {self.status})")
+        return self
+
+
+async def fetch(
+    url: str,
+    settings: Settings,
+    *,
+    max_bytes: int = MAX_BYTES,
+    seconds: float = SECONDS,
+    headers: Mapping[str, str] | None = None,
+    json: object = None,
+    trusted: bool = False,
+) -> Response:
+    """GET `url`, or POST `json` to it. Any status is a Reply; any other failure is a SourceError.
+
+    `max_bytes` counts after decompression, and `seconds` covers all the redirects. `trusted` is for an
+    address from the code or the operator, which may be private and may go through the system's proxy.
+    That trust, `headers` and `json` all stop at a redirect to another site.
+    """
+    target = parse_url(url)
+    try:
+        async with asyncio.timeout(seconds):
+            for _ in range(MAX_REDIRECTS + 1):
+                reply = await _ask(target, settings, max_bytes, headers or {}, json, trusted)
+                if isinstance(reply, Response):
+                    return reply
+                if reply.origin() != target.origin():
+                    trusted, headers, json = False, None, None
+                target = reply
+    except aiohttp.ConnectionTimeoutError:
+        raise SourceError(f"{target.host} cannot be reached in {CONNECT_SECONDS:g} s") from None
+    except TimeoutError:
+        raise SourceError(f"{target.host} did not answer in {seconds:g} s") from None
+    except aiohttp.InvalidURL:
+        raise Refused(f"{clip(str(target), 100)!r} is not a web address") from None
+    except (aiohttp.ClientPayloadError, aiohttp.ClientResponseError):
+        raise SourceError(f"{target.host} gave a broken reply") from None
+    except (aiohttp.ClientError, OSError) as error:
+        raise SourceError(f"{target.host} cannot be reached ({clip(str(error), 200)})") from None
+    raise SourceError(f"{target.host} redirects more than {MAX_REDIRECTS} times")
+
+
+async def _ask(
+    url: URL, settings: Settings, max_bytes: int, headers: Mapping[str, str], json: object, trusted: bool
+) -> Response | URL:
+    # A proxy, or a second look-up, could lead somewhere other than the addresses that were checked.
+    resolver = aiohttp.ThreadedResolver() if trusted else _Pinned(await vet(url, settings))
+    secure = url.scheme == "https"
+    async with (
+        aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(resolver=resolver, ssl=_tls() if secure else True),
+            headers=_HEADERS,
+            timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS),
+            trust_env=trusted and secure,
+            max_field_size=2**16,  # news sites send long security policies
+        ) as session,
+        session.request(
+            "GET" if json is None else "POST", url, headers=headers, json=json, allow_redirects=False
+        ) as reply,
+    ):
+        if reply.status in _REDIRECTS and (location := reply.headers.get("Location")):
+            return parse_url(location, base=url)
+        body = bytearray()
+        async for chunk in reply.content.iter_chunked(2**16):
+            body += chunk
+            if len(body) > max_bytes:
+                raise SourceError(f"{url.host} gave a reply larger than {max_bytes / 2**20:g} MiB")
+        return Response(str(url), reply.status, reply.content_type, reply.charset, bytes(body))
+
+
+class _Pinned(AbstractResolver):
+    def __init__(self, addresses: list[str]) -> None:
+        self._addresses = addresses
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST,
+            )
+            for address in self._addresses
+        ]
+
+    async def close(self) -> None:
+        pass
+
+
+@functools.cache
+def _tls() -> ssl.SSLContext:
+    """Verify as Python 3.12 does: the stricter check of 3.13 rejects the root of TWSE's certificate."""
+    context = ssl.create_default_context()
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

@@ -1,0 +1,46 @@
+"""The one way to change a stream: read it, decide, append, and start over if another writer came first."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from uuid import NAMESPACE_OID, UUID, uuid4, uuid5
+
+import msgspec
+
+from kingclaw.platform.log.store import EventLog, NewEvent, VersionConflict
+from proto.events import Body, Event
+from proto.requests import Request
+
+
+def request_id(request: Request) -> UUID:
+    """The id of a request's first event. A repeat with the same key finds that event, and stops."""
+    if request.key is None:
+        return uuid4()
+    content = msgspec.json.encode(request, order="sorted").decode()
+    return uuid5(NAMESPACE_OID, f"{type(request).__name__}:{content}")
+
+
+def chained(bodies: Sequence[Body], first_id: UUID, cause: UUID | None = None) -> list[NewEvent]:
+    return [NewEvent(bodies[0], first_id, cause), *(NewEvent(b, cause=cause or first_id) for b in bodies[1:])]
+
+
+async def change(
+    log: EventLog,
+    stream: str,
+    decide: Callable[[list[Event]], Sequence[Body]],
+    *,
+    first_id: UUID,
+    actor: str,
+    flow: str | None = None,
+    cause: UUID | None = None,
+    read: Callable[[], Awaitable[list[Event]]] | None = None,
+) -> None:
+    """`read` gives the stream together with any other events that the decision needs."""
+    while True:
+        events = await (read() if read else log.stream(stream))
+        if any(event.id == first_id for event in events):
+            return
+        version = max((event.version for event in events if event.stream == stream), default=0)
+        with suppress(VersionConflict):
+            if bodies := decide(events):
+                await log.append(stream, version, chained(bodies, first_id, cause), actor=actor, flow=flow)
+            return

@@ -1,0 +1,78 @@
+"""Holding tasks. Leases run on the database's clock, and each claim raises the task's fence."""
+
+import time
+from collections.abc import Collection
+from typing import NamedTuple
+
+from kingclaw.platform.log.database import Database
+
+
+class Lease(NamedTuple):
+    task: str
+    flow: str
+    fence: int
+
+
+# A claim does not wait for the disk: its holder does nothing before an append, which flushes it too.
+# Every statement skips rows that an append has locked, so the two can never deadlock.
+_CLAIM = """
+    UPDATE leases SET fence = fence + 1, until = clock_timestamp() + make_interval(secs => %(seconds)s)
+    WHERE task = ANY(ARRAY(
+        SELECT task FROM leases AS this
+        WHERE role = ANY(%(roles)s) AND NOT waiting AND NOT paused AND until < clock_timestamp()
+          AND held_until < clock_timestamp() AND (%(take_over)s OR NOT isfinite(until))
+          AND task <> ALL(%(busy)s) AND (%(flow)s::text IS NULL OR flow = %(flow)s)
+          AND (conversation IS NULL OR asked_by IS NOT NULL OR NOT EXISTS (
+              SELECT FROM leases WHERE conversation = this.conversation AND position < this.position))
+        ORDER BY position LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
+    RETURNING task, flow, fence, set_config('synchronous_commit', 'off', true)"""
+
+_EXTEND = """
+    WITH held AS (
+        SELECT task, fence FROM leases
+        JOIN unnest(%s::text[], %s::int[]) AS mine (task, fence) USING (task, fence)
+    ), extended AS (
+        UPDATE leases SET until = clock_timestamp() + make_interval(secs => %s)
+        WHERE task IN (SELECT task FROM leases JOIN held USING (task, fence) FOR UPDATE OF leases SKIP LOCKED)
+    )
+    SELECT task FROM held"""
+
+_RECONSIDER = """
+    UPDATE leases SET held_until = '-infinity' WHERE task IN (
+        SELECT task FROM leases
+        WHERE held_until > '-infinity' AND role = ANY(%(roles)s)
+          AND (%(flow)s::text IS NULL OR flow = %(flow)s)
+        FOR UPDATE SKIP LOCKED)"""
+
+
+class Leases:
+    def __init__(self, database: Database, seconds: float) -> None:
+        self._database = database
+        self._seconds = seconds
+
+    async def claim(
+        self, roles: Collection[str], limit: int, busy: Collection[str] = (), flow: str | None = None
+    ) -> list[Lease]:
+        """Take the oldest free tasks of these roles, but not the `busy` ones that the caller still runs.
+
+        Leases also run out while Postgres is away, and their holders may have replies that were paid for.
+        So they get half a lease to come back before any is taken over.
+        """
+        params = {"roles": [*roles], "limit": limit, "busy": [*busy], "flow": flow, "seconds": self._seconds}
+        params["take_over"] = time.monotonic() - self._database.last_outage > self._seconds / 2
+        return [Lease(*row[:3]) for row in await self._database.query(_CLAIM, params, resend=False)]
+
+    async def reconsider(self, roles: Collection[str], flow: str | None = None) -> None:
+        """Let the tasks that a budget holds ask again."""
+        await self._database.query(_RECONSIDER, {"roles": [*roles], "flow": flow})
+
+    async def renew(self, leases: Collection[Lease]) -> set[str]:
+        """Extend the leases, and return the tasks that are still held."""
+        return await self._extend(leases, self._seconds)
+
+    async def release(self, leases: Collection[Lease]) -> None:
+        await self._extend(leases, 0)
+
+    async def _extend(self, leases: Collection[Lease], seconds: float) -> set[str]:
+        params = [[lease.task for lease in leases], [lease.fence for lease in leases], seconds]
+        return {task for (task,) in await self._database.query(_EXTEND, params)}

@@ -1,0 +1,72 @@
+"""Logs are JSON lines on stderr, with the ids of the work in hand and without the environment's secrets."""
+
+import json
+import logging
+import re
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+import structlog
+from structlog.typing import EventDict, WrappedLogger
+
+from kingclaw.errors import BadInput, unknown
+from kingclaw.platform.settings import Settings
+
+_LEVELS = ("debug", "info", "warning", "error")
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|WEBHOOK")
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_SHORTEST_SECRET = 8  # a shorter one would also match ordinary words
+
+counts: Counter[str] = Counter()  # of lines, by level
+
+
+def configure_logging(settings: Settings) -> None:
+    level = (settings.get("KINGCLAW_LOG_LEVEL") or "warning").lower()
+    if level not in _LEVELS:
+        raise BadInput(unknown("KINGCLAW_LOG_LEVEL", level, _LEVELS))
+    secrets = _secrets(settings.environ)
+
+    def render(_: WrappedLogger, method: str, entry: EventDict) -> str:
+        counts[entry["level"]] += 1
+        line = json.dumps(entry, ensure_ascii=False, default=str)
+        for secret in secrets:
+            line = line.replace(secret, "[secret]")
+        return line
+
+    structlog.configure(
+        processors=[
+            structlog.contextvars.merge_contextvars,
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.format_exc_info,
+            render,
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )
+    # Libraries warn of every reconnection; what matters of that is reported by our own code.
+    logging.disable(logging.NOTSET if level == "debug" else logging.WARNING)
+    logging.lastResort = _Forward(logging.WARNING)
+
+
+class _Forward(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        structlog.get_logger().log(
+            min(record.levelno // 10 * 10, logging.ERROR),
+            "library_message",
+            library=record.name,
+            message=record.getMessage(),
+            exc_info=record.exc_info,
+        )
+
+
+def _secrets(environ: Mapping[str, str]) -> list[str]:
+    """As they would stand in a line of JSON, the longest first."""
+    found = {value.strip() for name, value in environ.items() if _SECRET_NAME.search(name)}
+    for value in environ.values():
+        for password in _URL_PASSWORD.findall(value):
+            found |= {password, unquote(password)}
+    written = (json.dumps(s, ensure_ascii=False)[1:-1] for s in found if len(s) >= _SHORTEST_SECRET)
+    return sorted(written, key=len, reverse=True)

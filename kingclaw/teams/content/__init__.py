@@ -1,0 +1,1 @@
+"""Copy and creative concepts, for posts and ads."""

@@ -1,0 +1,1 @@
+"""Code that the chairman asks for, checked before he sees it."""

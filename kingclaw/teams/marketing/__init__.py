@@ -1,0 +1,1 @@
+"""Market intelligence, the brand, and the figures of ad campaigns."""

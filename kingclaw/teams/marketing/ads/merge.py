@@ -1,0 +1,205 @@
+"""Choosing, among exports that overlap, the lines that count each campaign's day once."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from kingclaw.teams.marketing.ads.lines import UNDATED, Export, Line, Period
+
+_RESTATED = 0.05  # a larger change in the spend of the same days is worth a note
+
+
+class Merged(NamedTuple):
+    campaigns: dict[str, list[Line]]  # by a key that is the same in every period
+    days: int  # how many days of the period the exports cover
+    notes: list[str]
+
+
+class _Piece(NamedTuple):
+    """All that one export says of one campaign and period, however it breaks that down."""
+
+    rank: int
+    period: Period
+    lines: list[Line]
+
+    @property
+    def spend(self) -> float:
+        return sum(line.spend for line in self.lines)
+
+    @property
+    def impressions(self) -> float:
+        return sum(line.impressions or 0 for line in self.lines)
+
+
+_Campaigns = dict[str, list[_Piece]]
+
+
+def by_account(exports: Sequence[Export]) -> list[list[Export]]:
+    """Split by platform, currency and account, which cannot overlap. Each part's newest export is last."""
+    groups: dict[object, list[Export]] = defaultdict(list)
+    for export in sorted(exports, key=lambda export: export.period.end):
+        peers = [other for other in exports if other.platform == export.platform]
+        currencies = {other.lines[0].currency for other in peers} - {""}
+        currency = currencies.pop() if len(currencies) == 1 else ""
+        named = all(other.lines[0].account for other in peers)
+        parts = defaultdict(list)
+        for line in export.lines:
+            line = replace(line, currency=line.currency or currency, account=line.account if named else "")
+            parts[export.platform, line.currency, line.account, export.period == UNDATED].append(line)
+        for key, lines in parts.items():
+            groups[key].append(replace(export, lines=lines))
+    return [*groups.values()]
+
+
+def merge(exports: Sequence[Export], period: Period) -> Merged:
+    """Exports are of one account, the newest last. No line is ever divided among its days."""
+    notes: list[str] = []
+    pooled: _Campaigns = defaultdict(list)
+    days: set[int] = set()
+    later: list[tuple[Export, _Campaigns]] = []
+    for export, campaigns in reversed([*zip(exports, _pieces(exports, period), strict=True)]):
+        for newer, theirs in later:
+            notes += _drop_unmatched(export, campaigns, newer, theirs)
+        later.append((export, campaigns))
+        for key, pieces in campaigns.items():
+            pooled[key] += pieces
+        if export.daily:  # a day with no row cost nothing
+            days.update(period.shared(export.period).days)
+
+    counted = {}
+    lost: dict[tuple[int, str], list[_Piece]] = defaultdict(list)
+    for key, pieces in pooled.items():
+        if not pieces:
+            continue
+        if period == UNDATED:
+            counted[key] = max(pieces, key=lambda piece: piece.rank).lines
+            continue
+        chosen = _most_days(piece for piece in pieces if period.holds(piece.period))
+        covered = {day for piece in chosen.values() for day in piece.period.days}
+        days |= covered
+        if chosen:
+            counted[key] = [line for piece in chosen.values() for line in piece.lines]
+        for piece in pieces:
+            within = period.shared(piece.period)
+            if kept := chosen.get(piece.period):
+                if not math.isclose(kept.spend, piece.spend, rel_tol=_RESTATED):
+                    why = (
+                        f"{exports[kept.rank].name} gives the same campaigns and days another spend; "
+                        "if it is of another account, add the Account name column"
+                    )
+                    lost[piece.rank, why].append(piece)
+            elif piece.spend and not covered.issuperset(within.days):
+                why = (
+                    "they overlap what was counted"
+                    if within == piece.period
+                    else f"they reach outside {period}"
+                )
+                lost[piece.rank, f"{why}, and cannot be divided; export by day"].append(piece)
+    notes += [_left_out(exports[rank], pieces, why) for (rank, why), pieces in lost.items()]
+    return Merged(counted, len(days), notes)
+
+
+def _pieces(exports: Sequence[Export], period: Period) -> list[_Campaigns]:
+    """A campaign is known by its id, unless some export has only its name."""
+    lines = [line for export in exports for line in export.lines]
+    bare = {line.campaign for line in lines if not line.campaign_id}
+    names = {line.campaign_id: line.campaign for line in lines if line.campaign_id and line.campaign in bare}
+    found: list[_Campaigns] = []
+    for rank, export in enumerate(exports):
+        grouped = defaultdict(list)
+        for line in export.lines:
+            if period.meets(line.period):
+                name = names.get(line.campaign_id) if line.campaign_id else line.campaign
+                grouped[f"{export.level} {name}" if name else f"#{line.campaign_id}", line.period].append(
+                    line
+                )
+        found.append(defaultdict(list))
+        for (key, span), same in grouped.items():
+            found[-1][key].append(_Piece(rank, span, same))
+    return found
+
+
+def _drop_unmatched(export: Export, ours: _Campaigns, newer: Export, theirs: _Campaigns) -> list[str]:
+    """Take from `ours` what may be in `theirs` under another name. Platforms rename a campaign's past too."""
+    if not export.period.meets(newer.period):
+        return []
+    strangers: dict[Period, list[tuple[str, _Piece]]] = defaultdict(list)
+    for key in theirs.keys() - ours.keys():
+        for piece in theirs[key]:
+            if piece.spend and piece.period.meets(export.period):
+                strangers[piece.period].append((key, piece))
+    dropped, distinct = [], []
+    for key in sorted(ours.keys() - theirs.keys()):
+        rivals = [
+            (mine, other)
+            for mine in ours[key]
+            if mine.spend
+            for span, others in strangers.items()
+            if span.meets(mine.period)
+            for name, other in others
+            if not key[0] == name[0] == "#"
+        ]
+        comparable = [
+            pair for pair in rivals if pair[0].period == pair[1].period and export.level == newer.level
+        ]
+        if comparable and not any(_alike(*pair) for pair in comparable):
+            distinct.append(ours[key][0].lines[0].campaign)
+        elif rivals:
+            doubtful = {mine.period for mine, _ in rivals}
+            dropped += [piece for piece in ours[key] if piece.period in doubtful]
+            ours[key] = [piece for piece in ours[key] if piece.period not in doubtful]
+    fix = "export the Campaign ID column to settle it"
+    notes = (
+        [_left_out(export, dropped, f"{newer.name} may hold them under other names; {fix}")]
+        if dropped
+        else []
+    )
+    if distinct:
+        notes.append(
+            f"{export.name}: {_some(distinct)} counted beside {newer.name}, which has other names "
+            f"and other figures for the same days; {fix}"
+        )
+    return notes
+
+
+def _alike(one: _Piece, other: _Piece) -> bool:
+    return all(
+        math.isclose(getattr(one, name), getattr(other, name), rel_tol=0.005)
+        for name in ("spend", "impressions")
+    )
+
+
+def _most_days(pieces: Iterable[_Piece]) -> dict[Period, _Piece]:
+    """The pieces that cover the most days without overlap. Among equals, those of newer exports."""
+    ordered = sorted(pieces, key=lambda piece: piece.period.end)
+    ends = [piece.period.end for piece in ordered]
+    before = [bisect_left(ends, piece.period.start) for piece in ordered]
+    best = [(0, 0)]  # of the first n pieces: days covered, and their newness
+    for piece, earlier in zip(ordered, before, strict=True):
+        days = len(piece.period.days)
+        best.append(max(best[-1], (best[earlier][0] + days, best[earlier][1] + days * piece.rank)))
+    chosen, count = [], len(ordered)
+    while count:
+        if best[count] == best[count - 1]:
+            count -= 1
+        else:
+            chosen.append(ordered[count - 1])
+            count = before[count - 1]
+    return {piece.period: piece for piece in reversed(chosen)}
+
+
+def _left_out(export: Export, pieces: list[_Piece], why: str) -> str:
+    span = Period(min(piece.period.start for piece in pieces), max(piece.period.end for piece in pieces))
+    return (
+        f"{export.name}: rows of {_some(piece.lines[0].campaign for piece in pieces)} for {span}, "
+        f"with a spend of {sum(piece.spend for piece in pieces):,.2f}, are not counted: {why}"
+    )
+
+
+def _some(names: Iterable[str]) -> str:
+    distinct = sorted({*names})
+    return ", ".join(map(repr, distinct[:3])) + (f" and {len(distinct) - 3} more" if distinct[3:] else "")

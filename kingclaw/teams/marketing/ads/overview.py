@@ -1,0 +1,102 @@
+"""Every account that there is fresh data for."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+
+import msgspec
+from msgspec.structs import replace
+
+from kingclaw.teams.marketing.ads.lines import UNDATED, Export, Period
+from kingclaw.teams.marketing.ads.merge import by_account
+from kingclaw.teams.marketing.ads.report import LISTED, AccountReport, report, usual_period
+from kingclaw.teams.marketing.ads.targets import Targets
+
+FRESH_DAYS = 3
+
+
+class Overview(msgspec.Struct, frozen=True):
+    """`spend` is that of all accounts by currency, given only where they can safely be added."""
+
+    accounts: list[AccountReport]
+    spend: dict[str, float]
+    notes: list[str]
+
+
+def overview(
+    attached: Sequence[Export],
+    others: Sequence[Export],
+    asked: Period | None,
+    today: date,
+    as_of: date | None,
+    targets: Targets,
+) -> Overview:
+    """Exports are in the order that they came. An attached one is reported on however old it is."""
+    notes, usable = [], []
+    for export in [*others, *attached]:
+        if export.period == UNDATED:
+            if export in attached and not (as_of or asked):
+                usable.append(export)
+            else:
+                notes.append(f"{export.name} gives no dates, so it is not used; export a date range, by day")
+        elif cut := _until(export, as_of or max(today, *(line.period.end for line in export.lines))):
+            usable.append(cut)
+        elif export in attached:
+            notes.append(f"{export.name} reaches past the as-of date; export by day")
+
+    names, day, reports = {export.name for export in attached}, as_of or today, []
+    for exports in by_account(usable):
+        own = [export for export in exports if export.name in names]
+        last = max(export.period.end for export in own or exports)
+        period = asked or usual_period(own or exports, today)
+        if not asked and last < day - timedelta(FRESH_DAYS):
+            notes.append(
+                f"the {exports[0].platform} data ends on {last}, {(day - last).days} days before {day}"
+            )
+            if not own:
+                continue
+        made = report(exports, period, targets)
+        if made.days or made.period is None:
+            reports.append(made)
+            notes += [note for export in exports if export.period.meets(period) for note in _doubts(export)]
+        else:
+            span = Period(min(export.period.start for export in exports), last)
+            notes += [*made.notes, f"{made.platform} has no figures for {period}; its data is of {span}"]
+
+    reports.sort(key=lambda each: -each.total.now.spend)
+    spend: Counter[str] = Counter()
+    if len({each.period for each in reports}) == 1 and all(
+        each.currency and each.platform != "unknown" for each in reports
+    ):
+        for each in reports:
+            spend.update({each.currency: each.total.now.spend})
+    notes += [f"{len(reports) - LISTED} smaller accounts are not listed"] if reports[LISTED:] else []
+    return Overview(
+        reports[:LISTED], {code: round(amount, 2) for code, amount in spend.items()}, [*dict.fromkeys(notes)]
+    )
+
+
+def _until(export: Export, day: date) -> Export | None:
+    """Neither its dates nor its total may tell of what came later."""
+    if export.period.end <= day:
+        return export
+    lines = [line for line in export.lines if line.period.end <= day]
+    end = day if export.daily else max((line.period.end for line in lines), default=day)
+    return (
+        replace(export, period=Period(export.period.start, end), lines=lines, stated_spend=None)
+        if lines
+        else None
+    )
+
+
+def _doubts(export: Export) -> Iterator[str]:
+    if export.stated_spend is not None:
+        yield (
+            f"{export.name} states a total spend of {export.stated_spend:,.2f} that its rows do not add "
+            "up to; it may be filtered, or leave out removed campaigns"
+        )
+    if export.twins:
+        yield (
+            f"{export.name} has {export.twins} rows with the names and dates of another; they are counted as "
+            "different ads or ad sets, which an ID column would confirm"
+        )

@@ -1,0 +1,115 @@
+import asyncio
+from datetime import date
+from typing import Annotated
+
+import msgspec
+
+from kingclaw.errors import BadInput
+from kingclaw.lib.tables import naming, only, read_tables
+from kingclaw.teams.marketing import sheets
+from kingclaw.teams.marketing.ads.columns import holds_ads
+from kingclaw.teams.marketing.ads.lines import Export, Period
+from kingclaw.teams.marketing.ads.overview import overview
+from kingclaw.teams.marketing.ads.reading import read_export, read_rows
+from kingclaw.teams.marketing.ads.report import AccountReport
+from kingclaw.teams.marketing.ads.targets import Targets, read_targets
+from kingclaw.views.company import read_profile
+from kingclaw.views.files import earlier_tables, own_tables
+from proto.base import doc
+from proto.plan import FileRef
+from services.agents.context import ToolContext
+
+CONNECT = (
+    "Attach a Meta or Google Ads export (CSV or Excel, by day), or list the address of a scheduled report's "
+    "sheet under `ad_exports` in company.toml."
+)
+
+
+class Source(msgspec.Struct):
+    name: str
+    file: str  # its hash
+
+
+class Metrics(msgspec.Struct):
+    accounts: list[AccountReport]
+    spend: dict[str, float]
+    targets: Targets
+    sources: list[Source]
+    notes: list[str]
+
+
+async def ad_metrics(
+    context: ToolContext,
+    start: Annotated[
+        date | None, doc("The first day, YYYY-MM-DD; null for the latest week or export.")
+    ] = None,
+    end: Annotated[date | None, doc("The last day; null if `start` is.")] = None,
+    only_attached: Annotated[bool, doc("Leave out earlier exports and the connected sheets.")] = False,
+) -> Metrics:
+    """Spend, CTR, CPC, CPA and ROAS by account and campaign, their change, and what is out of line.
+    It reads the Meta and Google Ads exports that were attached now or lately and the connected sheets, and
+    counts nothing twice. `ctr` and `change` are fractions: 0.05 is 5%. A figure that is absent is unknown.
+    An alert with no campaign is about the account. `notes` say what was left out."""
+    as_of = date.fromisoformat(day) if (day := context.flow.params.get("as_of")) else None
+    if (start is None) != (end is None) or (start and end and not date(2000, 1, 1) <= start <= end):
+        raise BadInput("give both `start` and `end`, in that order and from the year 2000, or neither")
+    if as_of and end and end > as_of:
+        raise BadInput(f"{end} is past this flow's as-of date, {as_of}")
+
+    notes: list[str] = []
+    sources: list[Source] = []
+
+    async def read(file: FileRef, expected: bool) -> list[Export]:
+        [content] = await context.log.blobs([file.hash])
+        # Weekly downloads often share a name.
+        name = f"{file.name} ({file.hash[:6]})" if any(s.name == file.name for s in sources) else file.name
+        try:
+            export = await asyncio.to_thread(_read, content, name, expected)
+        except BadInput as error:
+            notes.append(str(error))
+            return []
+        sources.extend([Source(name, file.hash)] if export else [])
+        return [export] if export else []
+
+    async def connected(entry: str, name: str) -> list[FileRef]:
+        try:
+            return [
+                FileRef(
+                    name, await context.log.store_blob(await sheets.download(entry, name, context.settings))
+                )
+            ]
+        except BadInput as error:
+            notes.append(str(error))
+            return []
+
+    own = own_tables(context.flow)
+    attached = [export for file in own for export in await read(file, True)]
+    others = []
+    if not only_attached:
+        for file in await earlier_tables(context.log, but=own):
+            others += await read(file, False)
+        entries = enumerate(context.company.config.ad_exports, 1)
+        for files in await asyncio.gather(
+            *(connected(entry, sheets.label(entry, n)) for n, entry in entries)
+        ):
+            others += [export for file in files for export in await read(file, True)]
+
+    targets = read_targets((await read_profile(context.log, context.company)).saved.ad_targets)
+    asked = Period(start, end) if start and end else None
+    found = await asyncio.to_thread(overview, attached, others, asked, context.company.today, as_of, targets)
+    if not found.accounts:
+        why = "".join(f" {note}." for note in [*notes, *found.notes][:10])
+        raise BadInput(f"There is no {'' if asked else 'fresh '}ad data.{why} {CONNECT}")
+    return Metrics(found.accounts, found.spend, targets, sources, notes + found.notes)
+
+
+def _read(content: bytes, name: str, expected: bool) -> Export | None:
+    """None for an earlier file that is about something else."""
+    if expected:
+        return read_export(content, name)
+    try:
+        tables = read_tables(content)
+    except BadInput:
+        return None
+    with naming(name):
+        return read_rows(only(tables, holds_ads), name).export if any(map(holds_ads, tables)) else None

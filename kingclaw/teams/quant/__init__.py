@@ -1,0 +1,1 @@
+"""Market research, strategies and their backtests, and trading on paper."""

@@ -1,0 +1,137 @@
+"""Figures that code computed: price statistics and backtests."""
+
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from kingclaw.lib.parts import MISSING, Fact, Paragraph, Part, Table
+from kingclaw.lib.words import Words
+
+
+def percent(fraction: float | None, *, signed: bool = False) -> str:
+    return MISSING if fraction is None else f"{fraction:{'+' if signed else ''},.1%}"
+
+
+def change(fraction: float | None) -> str:
+    return percent(fraction, signed=True)
+
+
+def price(value: float) -> str:
+    """Yahoo's 1074.999878 is shown as 1,075, and a coin's 0.00001234 keeps its digits."""
+    return f"{value:,.{2 if abs(value) >= 10 else 4 if abs(value) >= 0.1 else 10}f}".rstrip("0").rstrip(".")
+
+
+def bar_time(time: str) -> str:
+    """2021-01-31T23:00:00+00:00 is shown as 2021-01-31 23:00 UTC."""
+    if len(time) <= len("YYYY-MM-DD"):
+        return time
+    return f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M %Z}".strip()
+
+
+def price_stats(stats: dict[str, Any], words: Words) -> list[Part]:
+    returns = {
+        name: change(stats["returns"][key])
+        for name, key in [("month", "1_month"), ("quarter", "3_months"), ("year", "1_year")]
+    }
+    data = _span(stats, words)
+    if stats["dropped_rows"]:
+        data = words("mark.aside", text=data, aside=words("figure.dropped", rows=stats["dropped_rows"]))
+    close = words("figure.close_on", price=price(stats["last_close"]), day=bar_time(stats["last"]))
+    first, last = (date.fromisoformat(stats[end][:10]) for end in ("first", "last"))
+    extent = "figure.range" if last - first >= timedelta(weeks=51) else "figure.whole_range"
+    return [
+        Fact(words("figure.last_close"), close),
+        Fact(words("figure.returns"), words("figure.returns_are", **returns)),
+        Fact(words(extent), f"{price(stats['low_52_weeks'])} – {price(stats['high_52_weeks'])}"),
+        Fact(words("figure.data"), data),
+        Fact(words("figure.source"), _source(stats, words)),
+    ]
+
+
+def _span(prices: dict[str, Any], words: Words) -> str:
+    return words(
+        "figure.data_is", first=bar_time(prices["first"]), last=bar_time(prices["last"]), bars=prices["bars"]
+    )
+
+
+def _source(stats: dict[str, Any], words: Words) -> str:
+    origin = " · ".join(filter(None, [stats["source"], stats["name"]]))
+    if stats["adjusted"] is None:
+        return origin
+    return words("mark.aside", text=origin, aside=words(f"adjusted.{stats['adjusted']}"))
+
+
+def backtest(figures: dict[str, Any], words: Words) -> list[Part]:
+    costs = {name: f"{fraction * 100:g}%" for name, fraction in figures["costs"].items()}
+    return [
+        *_performance(figures, words),
+        Fact(words("figure.costs"), words("figure.costs_are", **costs)),
+        Paragraph(words("figure.in_sample")),
+    ]
+
+
+def holdout(score: dict[str, Any], words: Words) -> list[Part]:
+    trials = words("figure.trials_are", trials=score["trials"], chance=percent(score["deflated_sharpe"]))
+    return [
+        *(_performance(score["held_out"], words) if score["held_out"] else []),
+        Paragraph(words("figure.held_out" if score["held_out"] else "warning.no_holdout")),
+        Fact(words("figure.trials"), trials),
+        Fact(words("figure.position"), position(score["position"], words)),
+    ]
+
+
+def position(size: float, words: Words) -> str:
+    return words(
+        f"figure.{'flat' if size == 0 else 'long' if size > 0 else 'short'}", size=f"{abs(size):.0%}"
+    )
+
+
+def paper_summary(paper: dict[str, Any], before: dict[str, Any] | None, words: Words) -> str:
+    wanted = position(paper["position"], words)
+    if before and before["position"] != paper["position"]:
+        wanted = words("paper.changed", now=wanted, before=position(before["position"], words))
+    lines = [words("paper.position", **paper | {"close": price(paper["last_close"]), "position": wanted})]
+    if result := paper["result"]:
+        ours, held = change(result["total_return"]), change(result["buy_and_hold"]["total_return"])
+        fall, tested = percent(result["max_drawdown"]), paper["backtest"]
+        lines += [
+            words("paper.result", since=paper["since"], ours=ours, held=held, fall=fall),
+            words(
+                "paper.backtest", annual=change(tested["annual_return"]), fall=percent(tested["max_drawdown"])
+            ),
+            *([words("paper.worse")] if result["max_drawdown"] > tested["max_drawdown"] else []),
+        ]
+    return "\n".join(lines)
+
+
+def _performance(figures: dict[str, Any], words: Words) -> list[Part]:
+    """Always beside buy-and-hold, since a return means little without what doing nothing earned."""
+    sides = [figures, figures["buy_and_hold"]]
+    rows = [
+        [words("figure.total_return"), *(change(side["total_return"]) for side in sides)],
+        [words("figure.annual_return"), *(change(side["annual_return"]) for side in sides)],
+        [words("figure.max_drawdown"), *(percent(side["max_drawdown"]) for side in sides)],
+        [words("figure.sharpe"), *(f"{side['sharpe']:.2f}" for side in sides)],
+        [words("figure.trades"), *(f"{side['trades']:,}" for side in sides)],
+        [words("figure.exposure"), *(percent(side["exposure"]) for side in sides)],
+    ]
+    return [
+        Table(["", words("figure.strategy"), words("figure.buy_and_hold")], rows),
+        Fact(words("figure.data"), _span(figures, words)),
+        Fact(words("figure.win_rate"), percent(figures["win_rate"])),
+    ]
+
+
+def equity(figures: dict[str, Any], words: Words) -> Fact:
+    ours, held = (f"{1 + side['total_return']:,.2f}×" for side in (figures, figures["buy_and_hold"]))
+    aside = f"{words('figure.buy_and_hold')} {held}"
+    return Fact(words("figure.equity"), words("mark.aside", text=ours, aside=aside))
+
+
+def years(figures: dict[str, Any], words: Words) -> Table:
+    return Table(
+        [words("figure.year"), words("figure.strategy"), words("figure.buy_and_hold")],
+        [
+            [str(year["year"]), change(year["strategy_return"]), change(year["buy_and_hold_return"])]
+            for year in figures["years"]
+        ],
+    )

@@ -1,0 +1,215 @@
+"""Scoring a strategy beside buy-and-hold."""
+
+import math
+import statistics
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from itertools import pairwise
+
+import msgspec
+
+from kingclaw.errors import BadInput
+from kingclaw.teams.quant.market.account import Account, Trade, simulate
+from kingclaw.teams.quant.market.bars import Bar, Prices
+from kingclaw.teams.quant.market.costs import Costs
+from kingclaw.teams.quant.market.indicators import max_drawdown, returns, rounded
+from kingclaw.teams.quant.market.sandbox import StrategyError, wanted_positions
+
+__all__ = [
+    "Curve",
+    "Performance",
+    "Result",
+    "StrategyError",
+    "Year",
+    "backtest",
+    "backtest_with_curve",
+    "score",
+]
+
+# A few weeks' luck, compounded to a year, is not a figure to show anyone.
+_LEAST_YEARS_TO_ANNUALISE = 0.25
+_DIGITS = 12
+_STRETCHES = 250
+# A spread this small is rounding error, and dividing by it would give a huge ratio.
+_LEAST_SPREAD = 1e-12
+
+
+class Performance(msgspec.Struct, frozen=True):
+    total_return: float
+    annual_return: float | None
+    max_drawdown: float
+    sharpe: float
+    trades: int
+    exposure: float
+
+
+class Year(msgspec.Struct, frozen=True):
+    year: int
+    strategy_return: float
+    buy_and_hold_return: float
+    trades: int
+
+
+class Result(Performance, frozen=True):
+    """Returns, drawdown, win rate and exposure are fractions. `win_rate` counts closed trades only.
+
+    `skew` and `kurtosis` (3 if normal) are of the bars' returns, and None when those do not vary.
+    """
+
+    first: str
+    last: str
+    bars: int
+    win_rate: float | None
+    final_position: float
+    ruined_at: str | None
+    costs: Costs
+    buy_and_hold: Performance
+    years: list[Year]
+    skew: float | None = None
+    kurtosis: float | None = None
+    bars_per_year: float | None = None
+
+
+class Curve(msgspec.Struct, frozen=True):
+    """What 1 grew to, at enough of the bars to draw it."""
+
+    times: list[str]
+    strategy: list[float]
+    buy_and_hold: list[float]
+    held_out_from: date | None = None
+
+
+def backtest(
+    code: str,
+    prices: Prices,
+    costs: Costs,
+    stop: threading.Event | None = None,
+    *,
+    can_short: bool = True,
+    bars_per_year: float | None = None,
+) -> Result:
+    """Run `code` over `prices`. Raises StrategyError if it is at fault, and Stopped once `stop` is set.
+
+    `bars_per_year` is the instrument's trading days, and is ignored unless the bars are daily.
+    """
+    return backtest_with_curve(code, prices, costs, stop, can_short=can_short, bars_per_year=bars_per_year)[0]
+
+
+def backtest_with_curve(
+    code: str,
+    prices: Prices,
+    costs: Costs,
+    stop: threading.Event | None = None,
+    *,
+    can_short: bool = True,
+    bars_per_year: float | None = None,
+) -> tuple[Result, Curve]:
+    if len(prices.bars) < 2:
+        raise BadInput("a backtest needs at least two bars, since orders fill at the next bar's open")
+    positions = wanted_positions(code, prices.bars, stop, can_short=can_short)
+    return score(prices, positions, costs, bars_per_year=bars_per_year)
+
+
+def score(
+    prices: Prices,
+    positions: Sequence[float],
+    costs: Costs,
+    *,
+    first: int = 0,
+    bars_per_year: float | None = None,
+) -> tuple[Result, Curve]:
+    """Score the position wanted after each bar, with an account that opens at the bar of index `first`."""
+    # The bar before `first` places the first order, and its equity of 1 is the base of the first return.
+    base = max(first - 1, 0)
+    window, skipped = Prices(prices.bars[base:]), first - base
+    bars = prices.bars[first:]
+    account = simulate(window.bars, positions[base:], costs)
+    held = simulate(window.bars, [1.0] * len(window.bars), costs)
+    per_year = _bars_per_year(prices, bars_per_year)
+    wins = [t.equity_after > t.equity_before for t in account.trades if t.equity_after is not None]
+    skew, kurtosis = _shape(returns(account.equity))
+    equity, held_equity = account.equity[skipped:], held.equity[skipped:]
+    result = Result(
+        **msgspec.structs.asdict(_performance(account, len(bars), window.years, per_year)),
+        first=bars[0].time,
+        last=bars[-1].time,
+        bars=len(bars),
+        win_rate=rounded(statistics.fmean(wins)) if wins else None,
+        final_position=positions[-1],
+        ruined_at=account.ruined_at,
+        costs=costs,
+        buy_and_hold=_performance(held, len(bars), window.years, per_year),
+        years=_years(equity, held_equity, bars, account.trades),
+        skew=rounded(skew),
+        kurtosis=rounded(kurtosis),
+        bars_per_year=rounded(per_year, 6),
+    )
+    return result, _curve(equity, held_equity, bars)
+
+
+def _bars_per_year(prices: Prices, trading_days: float | None) -> float | None:
+    if trading_days is None:
+        return prices.bars_per_year
+    if not 0 < trading_days <= 366:
+        raise BadInput(f"a year has from 1 to 366 daily bars, not {trading_days}")
+    gaps = [(after - before).days for before, after in pairwise(bar.day for bar in prices.bars)]
+    daily = not gaps or (min(gaps) >= 1 and statistics.median_low(gaps) <= 4)  # 4 spans a long weekend
+    return trading_days if daily else prices.bars_per_year
+
+
+def _curve(equity: list[float], held: list[float], bars: list[Bar]) -> Curve:
+    """Each stretch of bars keeps its highs and lows, so that thinning hides no drawdown."""
+    count = len(bars)
+    size, kept = math.ceil(count / _STRETCHES), {0, count - 1}
+    for start in range(0, count, size):
+        stretch = range(start, min(start + size, count))
+        kept |= {pick(stretch, key=side.__getitem__) for side in (equity, held) for pick in (min, max)}
+    shown = sorted(kept)
+    return Curve(
+        [bars[n].time for n in shown],
+        [rounded(equity[n], 5) for n in shown],
+        [rounded(held[n], 5) for n in shown],
+    )
+
+
+def _performance(account: Account, bars: int, years: float, bars_per_year: float | None) -> Performance:
+    growth = account.equity[-1]
+    changes = returns(account.equity)
+    spread = statistics.stdev(changes) if len(changes) > 1 else 0.0
+    sharpe = (
+        statistics.fmean(changes) / spread * math.sqrt(bars_per_year or 0) if spread > _LEAST_SPREAD else 0.0
+    )
+    annual = growth ** (1 / years) - 1 if years >= _LEAST_YEARS_TO_ANNUALISE else None
+    return Performance(
+        total_return=rounded(growth - 1, _DIGITS),
+        annual_return=rounded(annual, 6),
+        max_drawdown=rounded(max_drawdown(account.equity), _DIGITS),
+        sharpe=rounded(sharpe, _DIGITS),
+        trades=len(account.trades),
+        exposure=rounded(account.bars_held / bars),
+    )
+
+
+def _shape(changes: list[float]) -> tuple[float, float] | tuple[None, None]:
+    """Skew and kurtosis, with no correction for the size of the sample."""
+    if len(changes) < 2 or (spread := statistics.pstdev(changes)) <= _LEAST_SPREAD:
+        return None, None
+    mean = statistics.fmean(changes)
+    scores = [(change - mean) / spread for change in changes]
+    return statistics.fmean(z**3 for z in scores), statistics.fmean(z**4 for z in scores)
+
+
+def _years(equity: list[float], held: list[float], bars: list[Bar], trades: list[Trade]) -> list[Year]:
+    last_bars = {bar.day.year: index for index, bar in enumerate(bars)}
+    opened = Counter(int(trade.opened[:4]) for trade in trades)
+
+    def changes(side: list[float]) -> list[float]:
+        ends = [1.0, *(side[index] for index in last_bars.values())]
+        return [rounded(after / before - 1) if before else 0.0 for before, after in pairwise(ends)]
+
+    return [
+        Year(year, ours, theirs, opened[year])
+        for year, ours, theirs in zip(last_bars, changes(equity), changes(held), strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""What the rehearsal model says for the quant roles. The words are stand-ins; the tools are real."""

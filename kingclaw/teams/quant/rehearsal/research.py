@@ -1,0 +1,214 @@
+"""The quant team's reports, filled in from tool results. The strategy is always a moving-average cross."""
+
+from collections.abc import Callable
+
+from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
+from kingclaw.teams.quant.figures import change, percent, price
+
+_CODE = """\
+closes = []
+
+
+def on_bar(bar):
+    closes.append(bar["close"])
+    if len(closes) < {slow}:
+        return 0
+    return 1 if sum(closes[-{fast}:]) / {fast} > sum(closes[-{slow}:]) / {slow} else 0
+"""
+_TRENDS = {"up": "上升", "down": "下降", "range": "盤整"}
+
+Rule = Callable[[Conversation], Call | Data]
+
+
+def _needs(tool: str, write: Callable[[Conversation, Data], Call | Data]) -> Rule:
+    def rule(talk: Conversation) -> Call | Data:
+        if result := talk.known(tool):
+            return write(talk, result)
+        return Call(tool, {}) if talk.has_prices and tool in talk.tools else _no_prices(talk)
+
+    return rule
+
+
+def _no_prices(talk: Conversation) -> Call | Data:
+    """The work of a role that has nothing to measure."""
+    summary = talk.say(
+        "There are no prices to work from. Start the task with --data FILE.",
+        "沒有價格資料可用。請加上 --data 檔案再交辦一次。",
+    )
+    gap = {"weakest_point": summary, "confidence": "low", "target_price": None, "invalidation_price": None}
+    rules = dict.fromkeys(["entry", "exit", "sizing", "strongest_objection"], "–")
+    fields: dict[str, Data] = {
+        "briefing": {"items": [], "gaps": [_no_news(talk)]},
+        "market_structure": {
+            "trend": "range",
+            "supports": [],
+            "resistances": [],
+            "volatility": "–",
+            "scenarios": [summary],
+        },
+        "case": {"arguments": [{"claim": summary, "evidence": "–"}], **gap},
+        "strategy": {"direction": "no_trade", "invalidation_price": None, "risks": [summary], **rules},
+        "analysis": {"assessment": "unsupported", "findings": [summary], "caveats": []},
+    }
+    if talk.deliverable not in fields:  # a backtest cannot be handed in without a run
+        return Call("give_up", {"reason": talk.label(summary)})
+    return {"summary": summary, **fields[talk.deliverable]}
+
+
+def _no_news(talk: Conversation) -> str:
+    return talk.say("News, earnings and institutional flows", "新聞、財報與法人動向")
+
+
+def _briefing(talk: Conversation, stats: Data) -> Data:
+    close, month = price(stats["last_close"]), stats["returns"]["1_month"]
+    fact = talk.say(
+        f"The last close was {close}, a change of {change(month)} in a month.",
+        f"最新收盤 {close}，近一個月 {change(month)}。",
+    )
+    impact = "neutral" if not month else "bullish" if month > 0 else "bearish"
+    item = {"fact": fact, "source": "price_stats", "date": stats["last"][:10], "impact": impact}
+    return {"summary": fact, "items": [item], "gaps": [_no_news(talk)]}
+
+
+def _basis(talk: Conversation, level: Data) -> str:
+    return talk.say(
+        f"the swing of {level['time']}; swings near it: {level['touches']}",
+        f"{level['time']} 的轉折點，附近共 {level['touches']} 個轉折",
+    )
+
+
+def _structure(talk: Conversation, levels: Data) -> Data:
+    sides = {
+        side: [{"price": level["price"], "basis": _basis(talk, level)} for level in levels[side]]
+        for side in ("supports", "resistances")
+    }
+    trend, atr = levels["trend"], (talk.known("price_stats") or {}).get("atr_14")
+    move = price(atr) if atr else "–"
+    return {
+        "summary": talk.say(
+            f"The trend over 60 bars is: {trend}.", f"近 60 根 K 線的趨勢是{_TRENDS[trend]}。"
+        ),
+        "trend": trend,
+        **sides,
+        "volatility": talk.say(f"An ordinary bar moves {move}.", f"一根 K 線平均波動 {move}。"),
+        "scenarios": [talk.say("A close below support weakens it.", "收盤跌破支撐，結構就轉弱。")],
+    }
+
+
+def _case(talk: Conversation, levels: Data) -> Data:
+    bear = "bear" in talk.role
+    behind, ahead = (levels["resistances"], levels["supports"])[:: 1 if bear else -1]
+    if behind:
+        at, evidence = price(behind[0]["price"]), _basis(talk, behind[0])
+        claim = (
+            talk.say(f"Resistance at {at} is still unbroken.", f"上方壓力 {at} 還沒突破。")
+            if bear
+            else talk.say(f"Support at {at} is holding.", f"下方支撐 {at} 仍然守住。")
+        )
+    else:
+        claim = talk.say(
+            "Price is past every recent swing and may turn.", "價格已越過近期所有轉折點，可能反轉。"
+        )
+        evidence = f"price_levels, {levels['last']}"
+    return {
+        "summary": claim,
+        "arguments": [{"claim": claim, "evidence": evidence}],
+        "target_price": ahead[0]["price"] if ahead else None,
+        "invalidation_price": behind[0]["price"] if behind else None,
+        "weakest_point": talk.say("It rests on prices alone.", "只看了價格。"),
+        "confidence": "low",
+    }
+
+
+def _windows(talk: Conversation) -> tuple[int, int]:
+    bars = (talk.known("price_stats") or {}).get("bars", 120)
+    return (20, 60) if bars >= 120 else (2, 5)
+
+
+def _strategy(talk: Conversation, levels: Data) -> Call | Data:
+    debated = any(work.by == "bullish_researcher" for work in talk.works)
+    if (
+        debated
+        and "bullish_researcher" in talk.tools.get("sessions_send", "")
+        and not talk.known("sessions_send")
+    ):
+        question = talk.label(talk.say("Which price is your support?", "你說的支撐，具體是哪個價位？"))
+        return Call("sessions_send", {"role": "bullish_researcher", "message": question})
+    fast, slow = _windows(talk)
+    return {
+        "summary": talk.say("Follow the trend with two averages.", "用兩條均線順勢做多。"),
+        "direction": "long",
+        "entry": talk.say(
+            f"Buy when the {fast}-bar average close is above the {slow}-bar.",
+            f"{fast} 根均線高於 {slow} 根均線時買進。",
+        ),
+        "exit": talk.say("Sell when it no longer is.", "條件不再成立時全部賣出。"),
+        "sizing": talk.say("All equity.", "全部資金。"),
+        "invalidation_price": levels["supports"][0]["price"] if levels["supports"] else None,
+        "strongest_objection": talk.say("Averages react late.", "均線的反應總是慢一步。"),
+        "risks": [talk.say("A range brings repeated small losses.", "盤整時會反覆小虧。")],
+    }
+
+
+def _backtest(talk: Conversation) -> Call | Data:
+    if run := talk.results.get("backtest"):
+        summary = talk.say("Coded as written.", "已照規則寫成程式。")
+        return {"summary": summary, "run": run["run"], "deviations": []}
+    fast, slow = _windows(talk)
+    return (
+        Call("backtest", {"code": _CODE.format(fast=fast, slow=slow)})
+        if talk.has_prices
+        else _no_prices(talk)
+    )
+
+
+def _compared(talk: Conversation, figures: Data) -> list[str]:
+    sides = figures, figures["buy_and_hold"]
+    ours, held = (change(side["total_return"]) for side in sides)
+    our_fall, held_fall = (percent(side["max_drawdown"]) for side in sides)
+    return [
+        talk.say(f"It returned {ours}; holding returned {held}.", f"策略總報酬 {ours}，買進持有 {held}。"),
+        talk.say(
+            f"It fell {our_fall} at worst; holding fell {held_fall}.",
+            f"策略最大回撤 {our_fall}，買進持有 {held_fall}。",
+        ),
+    ]
+
+
+def _analysis(talk: Conversation) -> Call | Data:
+    if (backtest := talk.known("backtest")) is None:
+        return _no_prices(talk)
+    figures = backtest["figures"]
+    held = figures["buy_and_hold"]
+    wins = (figures["total_return"] > held["total_return"]) + (figures["max_drawdown"] < held["max_drawdown"])
+    return {
+        "summary": talk.say(
+            f"Of return and drawdown, it beats holding on {wins}.",
+            f"報酬與回撤兩項中，有 {wins} 項優於買進持有。",
+        ),
+        "assessment": ["unsupported", "mixed", "supported"][wins],
+        "findings": _compared(talk, figures),
+        "caveats": [],
+    }
+
+
+def answer(talk: Conversation) -> str | None:
+    """The secretary sums up the backtest, and any other role stands by its own report."""
+    own = [work.content.get("summary", "") for work in talk.works if work.by == talk.role]
+    if own:
+        return str(own[-1]).removeprefix(talk.label(""))
+    if backtest := talk.known("backtest"):
+        return talk.say(" ", "").join(_compared(talk, backtest["figures"]))
+    if talk.known("case"):
+        return talk.say("Neither side settles it, so let the trend decide.", "雙方都沒有定論，交給趨勢決定。")
+    return None
+
+
+RULES: dict[str, Rule] = {
+    "briefing": _needs("price_stats", _briefing),
+    "market_structure": _needs("price_levels", _structure),
+    "case": _needs("price_levels", _case),
+    "strategy": _needs("price_levels", _strategy),
+    "backtest": _backtest,
+    "analysis": _analysis,
+}

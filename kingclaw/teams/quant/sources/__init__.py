@@ -1,0 +1,1 @@
+"""Where prices and the exchanges' reports come from."""

@@ -1,0 +1,65 @@
+import math
+
+import msgspec
+import structlog
+
+from kingclaw.errors import BadInput
+from kingclaw.teams.quant.market.backtest import Result, backtest_with_curve
+from kingclaw.teams.quant.market.deflation import deflated_sharpe
+from kingclaw.teams.quant.market.holdout import holdout_start, score_since
+from kingclaw.teams.quant.prices import in_sandbox
+from kingclaw.views.dossier import load_dossier
+from services.agents.context import ToolContext
+
+BY_ORDER_ONLY = True
+
+# A rehearsal's trials count only for rehearsals.
+_TRIALS = """
+    SELECT DISTINCT ON (data ->> 'fingerprint') (data ->> 'sharpe')::float, (data ->> 'bars')::int
+    FROM events
+    WHERE type = 'task.strategy_tried' AND data ->> 'symbol' = %s AND rehearsal = %s
+    ORDER BY data ->> 'fingerprint', position DESC"""
+
+logger = structlog.get_logger()
+
+
+class Score(msgspec.Struct):
+    """`held_out` is null if the history is too short to spare any."""
+
+    held_out: Result | None
+    trials: int
+    deflated_sharpe: float | None
+    position: float
+    curve: str
+
+
+async def holdout_score(context: ToolContext) -> Score:
+    """Score the flow's backtested strategy on the prices that were held out from its author."""
+    work = (await load_dossier(context.log, context.flow.flow)).work_of("backtest")
+    if work is None:
+        raise BadInput("this flow has no backtest to score")
+    code, prices, instrument = work.content["code"], await context.prices(), context.instrument
+    try:
+        whole, curve = await in_sandbox(instrument, backtest_with_curve, code, prices)
+        start = holdout_start(prices)
+        held_out = (await in_sandbox(instrument, score_since, code, prices, start))[0] if start else None
+    except BadInput as error:
+        # Models read a flow's failures, and a strategy can put any bar that it has seen into its error.
+        logger.warning("holdout_failed", flow=context.flow.flow, error=str(error))
+        raise BadInput(
+            "the strategy breaks on the held-out prices. The cause could reveal them, so it is only in the "
+            "process's log, as holdout_failed"
+        ) from None
+    rows = await context.log.database.query(_TRIALS, [instrument.symbol, context.flow.rehearsal])
+    tested = msgspec.convert(work.content["figures"], Result)
+    # A trial on a few weeks has a wild ratio, whose noise would otherwise count against every later strategy.
+    sharpes = [sharpe * math.sqrt(min(bars / tested.bars, 1)) for sharpe, bars in rows]
+    return Score(
+        held_out,
+        len(sharpes),
+        deflated_sharpe(tested, sharpes),
+        whole.final_position,
+        await context.log.store_blob(
+            msgspec.json.encode(msgspec.structs.replace(curve, held_out_from=start))
+        ),
+    )

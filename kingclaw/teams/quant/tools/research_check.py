@@ -1,0 +1,72 @@
+from contextlib import suppress
+from datetime import date
+
+import msgspec
+
+from kingclaw.errors import BadInput
+from kingclaw.teams.quant.figures import price
+from kingclaw.teams.quant.market.instruments import resolve
+from kingclaw.teams.quant.market.watch import Finding, Thesis, check
+from kingclaw.views.dossier import Dossier, load_dossier
+from kingclaw.views.flows import list_flows
+from kingclaw.views.jobs import on_paper
+from services.agents.context import ToolContext
+
+BY_ORDER_ONLY = True
+_RECENT_FLOWS = 60
+
+
+class Checked(msgspec.Struct):
+    needed: bool
+    finding: Finding
+    last: str
+    summary: str  # empty if the chairman has nothing to be told
+
+
+async def research_check(context: ToolContext) -> Checked:
+    """Decide, with no model, whether this flow's symbol needs research again."""
+    log, symbol, prices = context.log, context.instrument.symbol, await context.prices()
+    this = await load_dossier(log, context.flow.flow)
+    recent = await list_flows(log, None, _RECENT_FLOWS, order=this.view.order, symbol=symbol)
+    peers = [
+        f for f in recent if f.is_current and f.rehearsal == this.view.rehearsal and f.id != this.view.id
+    ]
+    last = prices.bars[-1]
+
+    # One that began just before this one will do whatever is needed.
+    busy = any(flow.status == "running" and flow.created_at < this.view.created_at for flow in peers)
+    worked = [flow for flow in peers if flow.usage.calls and not flow.failed]
+    days = [day for flow in worked[:3] if (day := (await load_dossier(log, flow.id)).as_of)]
+    live = [job.spec.params["strategy"] for job in await on_paper(log) if job.spec.params["symbol"] == symbol]
+    standing = [await load_dossier(log, name) for name in [*(f.id for f in peers if f.pending), *live]]
+    theses = [_thesis(each) for each in standing if each.view.rehearsal == this.view.rehearsal]
+    researched = max(
+        [*(date.fromisoformat(day[:10]) for day in days), *(t.day for t in theses)], default=None
+    )
+    finding = check(prices, researched, next(iter(theses), None), news=symbol in _material(this))
+    finding = "no_new_bar" if busy else finding
+
+    told = any(flow.result and flow.result.content.get("last") == last.time for flow in peers)
+    summary = ""
+    if finding == "unchanged" and not told:
+        summary = context.company.words(
+            "cron.unchanged", symbol=symbol, day=last.time, close=price(last.close)
+        )
+    return Checked(finding not in ("no_new_bar", "unchanged"), finding, last.time, summary)
+
+
+def _thesis(dossier: Dossier) -> Thesis:
+    stats, strategy = dossier.work_of("price_stats"), dossier.work_of("strategy")
+    if stats is None or strategy is None:
+        raise BadInput(f"flow {dossier.view.id} has no prices or no strategy to check against")
+    day = date.fromisoformat(stats.content["last"][:10])
+    return Thesis(day, stats.content["last_close"], strategy.content["invalidation_price"])
+
+
+def _material(dossier: Dossier) -> set[str]:
+    briefing, symbols = dossier.work_of("briefing"), set()
+    for typed in briefing.content.get("material_for", ()) if briefing else ():
+        for spelling in (typed, f"{typed}.TW", f"{typed}.TWO", f"{typed}-USD"):  # a model may write 2330
+            with suppress(BadInput):
+                symbols.add(resolve(spelling).symbol)
+    return symbols

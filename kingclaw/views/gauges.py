@@ -1,0 +1,100 @@
+"""The state of the whole company, read when Prometheus asks. No query scans the log."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+
+from prometheus_client.core import GaugeMetricFamily
+
+from kingclaw.company.schema import Company
+from kingclaw.platform.log.store import EventLog
+from kingclaw.views.actions import in_trouble
+from kingclaw.views.company import is_paused
+from proto.budgets import MICRO, MONTH
+from proto.views import OPEN
+
+_TASK_STATES = ("queued", "running", "waiting", "held")
+_TASKS = """
+    SELECT role,
+           CASE WHEN waiting THEN 'waiting' WHEN paused OR held_until > now() THEN 'held'
+                WHEN until > now() THEN 'running' ELSE 'queued' END,
+           count(*), extract(epoch FROM now() - (SELECT at FROM events WHERE position = min(leases.position)))
+    FROM leases GROUP BY 1, 2"""
+_FLOWS = "SELECT status, count(*) FROM flow_views WHERE status = ANY(%s) GROUP BY status"
+_APPROVALS = """
+    SELECT count(*), extract(epoch FROM now() - min((approval ->> 'requested_at')::timestamptz))
+    FROM flow_views, json_array_elements(view -> 'approvals') AS approval
+    WHERE status = ANY(%s) AND approval ->> 'status' = 'pending'"""
+_MONTH = "SELECT coalesce(max(micro_usd), 0) FROM accounts WHERE budget = %s AND period = %s"
+_CONSUMERS = """
+    SELECT name, (SELECT coalesce(max(position), 0) FROM events) - position,
+           extract(epoch FROM now() - (SELECT at FROM events WHERE position = consumers.position + 1)),
+           (SELECT count(*) FROM parked WHERE consumer = name)
+    FROM consumers"""
+
+
+def gauge(name: str, meaning: str, value: float | None) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"kingclaw_{name}", meaning, float(value or 0))
+
+
+def gauges(
+    name: str, meaning: str, labels: list[str], values: Mapping[tuple[str, ...], float | None]
+) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(f"kingclaw_{name}", meaning, labels=labels)
+    for key, value in values.items():
+        family.add_metric(key, float(value or 0))
+    return family
+
+
+async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]:
+    query = log.database.query
+    flows: dict[str, int] = dict(await query(_FLOWS, [[*OPEN]]))
+    tasks = {(role, state): (0, 0) for role in company.roles for state in _TASK_STATES}
+    tasks |= {(role, state): (count, age) for role, state, count, age in await query(_TASKS)}
+    [(pending, oldest)] = await query(_APPROVALS, [[*OPEN]])
+    [(spent,)] = await query(_MONTH, [MONTH, f"{company.today:%Y-%m}"])
+    consumers = await query(_CONSUMERS)
+
+    def by_consumer(name: str, meaning: str, column: int) -> GaugeMetricFamily:
+        return gauges(name, meaning, ["consumer"], {(row[0],): row[column] for row in consumers})
+
+    return [
+        gauge("paused", "1 while the company is paused.", await is_paused(log)),
+        gauges("flows_open", "Flows that have not ended.", ["status"], {(s,): flows.get(s) for s in OPEN}),
+        gauges(
+            "tasks_open",
+            "Tasks that have not ended.",
+            ["role", "state"],
+            {key: count for key, (count, _) in tasks.items()},
+        ),
+        gauges(
+            "task_queue_age_seconds",
+            "The age of the oldest task that no replica holds.",
+            ["role"],
+            {(role,): age for (role, state), (_, age) in tasks.items() if state == "queued"},
+        ),
+        gauge("month_cost_usd", "What the budgets have booked this month.", spent / MICRO),
+        gauge(
+            "actions_unsettled",
+            "Actions that failed or whose outcome is unknown.",
+            len(await in_trouble(log)),
+        ),
+        gauge("approvals_pending", "Approvals that wait for the chairman.", pending),
+        gauge("approval_age_seconds", "The age of the oldest pending approval.", oldest),
+        by_consumer("consumer_lag_events", "Events past a consumer's saved position.", 1),
+        by_consumer("consumer_lag_seconds", "The age of the first event past that position.", 2),
+        by_consumer("consumer_parked_streams", "Streams held up by an event that could not be handled.", 3),
+    ]
+
+
+def of_schedule(next_runs: Iterable[datetime | None]) -> list[GaugeMetricFamily]:
+    now = datetime.now(UTC)
+    late = max([0, *((now - run).total_seconds() for run in next_runs if run)])
+    return [gauge("cron_lateness_seconds", "How long the most overdue job has been due.", late)]
+
+
+async def of_discord(log: EventLog, connected: bool) -> list[GaugeMetricFamily]:
+    [(due,)] = await log.database.query("SELECT count(*) FROM discord_posts WHERE shown < revision")
+    return [
+        gauge("discord_connected", "1 on the bridge that is active and has its gateway.", connected),
+        gauge("discord_backlog_posts", "Posts and edits that Discord has yet to take.", due),
+    ]

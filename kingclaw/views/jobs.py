@@ -1,0 +1,122 @@
+"""A job's state, and the projection that keeps it, since a job's stream grows without end."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import msgspec
+
+from kingclaw.platform.log.database import Connection
+from kingclaw.platform.log.projection import Projection
+from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.text import to_json
+from proto import cron
+from proto.events import Event, types
+from proto.ids import flow_id
+
+PAPER = "paper"  # the order of the job that trades an approved strategy on paper
+
+
+class JobState(msgspec.Struct):
+    id: str
+    spec: cron.Spec
+    since: datetime
+    version: int = 0
+    first: cron.Spec | None = None  # as it was added, once it has been edited
+    removed: bool = False
+    through: datetime | None = None  # the last slot that was run, skipped or missed
+    owed: datetime | None = None
+    open: cron.JobFired | None = None
+    last: cron.Run | None = None
+    failures: int = 0  # in a row
+    told: tuple[cron.Need, ...] = ()  # what the chairman knows that it lacks
+
+
+def evolve(job: JobState | None, event: Event) -> JobState:
+    body = event.body
+    if isinstance(body, cron.JobAdded):
+        job = JobState(body.job, body.spec, body.since)
+    assert job is not None
+    job.version = event.version
+    match body:
+        case cron.JobEdited():
+            job.first = job.first or job.spec
+            job.spec, job.since, job.owed = body.spec, body.since, body.owed
+        case cron.JobRemoved():
+            job.removed = True
+        case cron.JobFired() | cron.JobSkipped():
+            job.last = _run(body)
+            if not body.manual:
+                job.through, job.owed = body.scheduled_for, None
+            if isinstance(body, cron.JobFired):
+                job.open, job.told = body, ()
+            elif body.cause == "lacking":
+                job.told = body.lacks
+        case cron.JobFinished() if job.open:
+            job.last, job.open = _finished(_run(job.open), body), None
+            job.failures = {"failed": job.failures + 1, "completed": 0}.get(body.status, job.failures)
+    return job
+
+
+def history(events: Iterable[Event]) -> list[cron.Run]:
+    """Newest first."""
+    runs, running = [], None
+    for event in events:
+        if isinstance(event.body, cron.JobFired | cron.JobSkipped):
+            runs.append(_run(event.body))
+            running = runs[-1] if runs[-1].flow else running
+        elif isinstance(event.body, cron.JobFinished) and running:
+            _finished(running, event.body)
+    return runs[::-1]
+
+
+def _run(event: cron.JobFired | cron.JobSkipped) -> cron.Run:
+    if isinstance(event, cron.JobFired):
+        return cron.Run(
+            event.scheduled_for, "running", flow_id(event.key), manual=event.manual, late=event.late
+        )
+    return cron.Run(
+        event.scheduled_for,
+        "missed" if event.cause == "missed" else "skipped",
+        cause=event.cause,
+        lacks=event.lacks,
+        count=event.count,
+        manual=event.manual,
+    )
+
+
+def _finished(run: cron.Run, event: cron.JobFinished) -> cron.Run:
+    run.status, run.reason, run.resumed = event.status, event.reason, event.resumed
+    return run
+
+
+async def _project(connection: Connection, events: Sequence[Event]) -> None:
+    ids = [event.stream.partition("-")[2] for event in events]
+    cursor = await connection.execute("SELECT id, state::text FROM jobs WHERE id = ANY(%s)", [ids])
+    jobs = {name: msgspec.json.decode(state, type=JobState) for name, state in await cursor.fetchall()}
+    for name, event in zip(ids, events, strict=True):
+        jobs[name] = evolve(jobs.get(name), event)
+    await cursor.executemany(
+        "INSERT INTO jobs VALUES (%s, %s, %s::json) "
+        "ON CONFLICT (id) DO UPDATE SET gone = excluded.gone, state = excluded.state",
+        [(job.id, job.removed and not job.open, to_json(job)) for job in jobs.values()],
+    )
+
+
+JOBS = Projection(
+    "jobs",
+    ["jobs"],
+    types(cron.JobAdded, cron.JobEdited, cron.JobRemoved, cron.JobFired, cron.JobFinished, cron.JobSkipped),
+    _project,
+)
+
+
+async def read_jobs(log: EventLog, *, gone: bool = False) -> list[JobState]:
+    """As last projected. A removed job is `gone` once its last run has ended."""
+    rows = await log.database.query("SELECT state::text FROM jobs WHERE %s OR NOT gone ORDER BY id", [gone])
+    return [msgspec.json.decode(state, type=JobState) for (state,) in rows]
+
+
+async def on_paper(log: EventLog) -> list[JobState]:
+    """The jobs of the strategies that are live."""
+    jobs = await read_jobs(log)
+    return [job for job in jobs if job.spec.order == PAPER and job.spec.enabled and not job.removed]

@@ -1,0 +1,65 @@
+"""What each event does to an entry, and reading entries, now or at a past moment."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from kingclaw.platform.log.store import EventLog
+from proto import memory as m
+from proto.events import Event, types
+
+TYPES = types(m.EntryWritten, m.EntryCorrected, m.EntryRetired, m.EntryReleased)
+COLUMNS = ", ".join(m.Entry.__struct_fields__)
+
+Entries = dict[tuple[str, str], m.Entry]  # by role and id
+
+
+def evolve(entries: Entries, events: Iterable[Event]) -> None:
+    for event in events:
+        match event.body:
+            case m.EntryWritten() as new:
+                entries[new.role, new.id] = m.Entry(
+                    **{name: getattr(new, name) for name in new.__struct_fields__},
+                    status="active",
+                    at=event.at,
+                    known_on=new.day,
+                    created=event.position,
+                    changed=event.position,
+                )
+            case m.EntryCorrected() as new:
+                said = {"text": new.text, "author": new.author, "task": new.task, "held": new.held}
+                _update(entries, new, event, **said, status="active", at=event.at, known_on=new.day)
+            case m.EntryRetired() as gone:
+                _update(entries, gone, event, status="forgotten" if gone.forgotten else "retired")
+            case m.EntryReleased() as released:
+                _update(entries, released, event, held=False)
+
+
+def _update(
+    entries: Entries,
+    body: m.EntryCorrected | m.EntryRetired | m.EntryReleased,
+    event: Event,
+    **changes: object,
+) -> None:
+    entries[body.role, body.id] = replace(entries[body.role, body.id], **changes, changed=event.position)
+
+
+async def select(
+    log: EventLog, condition: str, params: Sequence[Any], order: str = "created"
+) -> list[m.Entry]:
+    """From the projection. `condition` and `order` are SQL of ours, never anyone's text."""
+    rows = await log.database.query(
+        f"SELECT {COLUMNS} FROM memory_entries WHERE {condition} ORDER BY {order}", params
+    )
+    return [m.Entry(*row) for row in rows]
+
+
+async def read_entries(log: EventLog, role: str, at: datetime | None = None) -> list[m.Entry]:
+    """All of a role's entries, retired and forgotten ones too, oldest first."""
+    if at is None:
+        return await select(log, "role = %s", [role])
+    entries: Entries = {}
+    evolve(entries, (event for event in await log.stream(m.memory_stream(role)) if event.at <= at))
+    return [*entries.values()]

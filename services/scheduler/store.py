@@ -1,0 +1,73 @@
+"""Reads jobs and appends to their streams. The version check is what gives a slot to one replica."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from uuid import UUID, uuid4
+
+from kingclaw.errors import NotFound, unknown
+from kingclaw.platform.log.commands import chained
+from kingclaw.platform.log.projection import project
+from kingclaw.platform.log.store import EventLog, VersionConflict
+from kingclaw.views.jobs import JOBS, JobState, read_jobs
+from proto.cron import job_stream
+from proto.events import Body
+
+SCHEDULER = "scheduler"
+
+
+class JobStore:
+    def __init__(self, log: EventLog) -> None:
+        self._log = log
+
+    async def jobs(self, *, gone: bool = False) -> list[JobState]:
+        await project(self._log, JOBS)
+        return await read_jobs(self._log, gone=gone)
+
+    async def find(self, typed: str, *, gone: bool = False) -> JobState:
+        """By id, or by a name that only one job has."""
+        jobs = [job for job in await self.jobs(gone=gone) if gone or not job.removed]
+        named = [job for job in jobs if job.id == typed] or [job for job in jobs if job.spec.title == typed]
+        if len(named) != 1:
+            raise NotFound(unknown("job", typed, [job.id for job in named or jobs]))
+        return named[0]
+
+    async def made_by(self, first_id: UUID) -> JobState | None:
+        """The job that this very request has already changed."""
+        for (stream,) in await self._log.database.query(
+            "SELECT stream FROM events WHERE id = %s", [first_id]
+        ):
+            return await self.find(stream.partition("-")[2], gone=True)
+        return None
+
+    async def append(
+        self,
+        job: str,
+        version: int,
+        events: Sequence[Body],
+        actor: str = SCHEDULER,
+        first_id: UUID | None = None,
+    ) -> bool:
+        """False if another replica or request came first."""
+        with suppress(VersionConflict):
+            if events:
+                await self._log.append(
+                    job_stream(job), version, chained(events, first_id or uuid4()), actor=actor
+                )
+                await project(self._log, JOBS)  # for the other services, which only read it
+            return True
+        return False
+
+    async def change(
+        self,
+        typed: str,
+        decide: Callable[[JobState], Sequence[Body]],
+        actor: str,
+        first_id: UUID | None = None,
+    ) -> JobState:
+        """The job as it is afterwards."""
+        first_id = first_id or uuid4()
+        while not (done := await self.made_by(first_id)):
+            job = await self.find(typed)
+            if await self.append(job.id, job.version, decide(job), actor, first_id):
+                return await self.find(job.id, gone=True)
+        return done

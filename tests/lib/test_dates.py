@@ -1,0 +1,33 @@
+import pytest
+
+from kingclaw.errors import BadInput
+from kingclaw.teams.quant.market.params import normalise
+
+
+@pytest.mark.parametrize(
+    "typed", ["2024-01-05", "2024/1/5", "2024.01.05", "20240105", "2024年1月5日", " ２０２４－０１－０５ "]
+)
+def test_a_day_may_be_typed_in_any_year_first_spelling(typed):
+    assert normalise({"as_of": typed, "other": " kept "}) == {"as_of": "2024-01-05", "other": " kept "}
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "01/02/2024", "2023-02-29", "113/01/05", "0000-01-01", "2024-01-05 9:00"]
+)
+def test_a_day_that_is_ambiguous_or_impossible_is_refused(typed):
+    with pytest.raises(BadInput, match="is not a date; write it like 2024-01-31"):
+        normalise({"as_of": typed})
+
+
+@pytest.mark.parametrize(
+    ("typed", "symbol"),
+    [(" 2330.tw\n", "2330.TW"), ("２３３０．ＴＷ", "2330.TW"), ("^twii", "^TWII"), ("btc/usd", "BTC-USD")],
+)
+def test_a_symbol_has_one_spelling(typed, symbol):
+    assert normalise({"symbol": typed}) == {"symbol": symbol}
+
+
+@pytest.mark.parametrize("typed", ["", " ", "^", "2330 TW", "../x", "A\nB", "{symbol}", "A" * 33])
+def test_what_is_no_symbol_is_refused(typed):
+    with pytest.raises(BadInput, match="is not a symbol"):
+        normalise({"symbol": typed})

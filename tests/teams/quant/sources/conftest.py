@@ -1,0 +1,1 @@
+from tests.support.inquiries import inquire, throttle  # noqa: F401
