@@ -1,13 +1,14 @@
 """The events of a flow's stream. Only the CEO service writes them."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 import msgspec
 
 from proto.actions import Outcome, Reply
 from proto.events import Body
-from proto.plan import FileRef, Origin, Plan, Unattended
+from proto.modes import Mode, mode_of
+from proto.plan import AS_OF, FileRef, Origin, Plan, Unattended
 from proto.work import Assignment, Feedback, Output, Packet
 
 Decision = Literal["approved", "revised", "rejected"]
@@ -32,10 +33,17 @@ class FlowStarted(Body, frozen=True):
     draws_on_trial: bool = False
 
     @property
+    def mode(self) -> Mode:
+        return mode_of(self.rehearsal, self.draws_on_trial, self.params, self.files)
+
+    @property
     def trial(self) -> bool:
-        """A rehearsal, or work on generated prices or a past date. It reaches no connector or MCP server."""
-        made_up = self.rehearsal or any(file.generated for file in self.files.values())
-        return made_up or "as_of" in self.params or self.draws_on_trial
+        """Anything but live."""
+        return self.mode != "live"
+
+    @property
+    def as_of(self) -> date | None:
+        return date.fromisoformat(self.params[AS_OF]) if AS_OF in self.params else None
 
 
 class StepStarted(Body, frozen=True):

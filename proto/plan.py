@@ -16,6 +16,8 @@ CHAIRMAN = "chairman"
 CHAT = "chat"  # the `order` of a flow that is one turn of a conversation
 # How a flow's `files` begin the keys of what he attached: with this message, or earlier in the conversation.
 ATTACHED, EARLIER = "attached/", "earlier/"
+DATA = "data"  # the key of the file that a flow works on, which only its team's tools read
+AS_OF = "as_of"  # the parameter that makes a flow work as if a past day were today
 
 
 class Origin(Record, frozen=True):

@@ -7,6 +7,7 @@ import msgspec
 
 from proto.actions import TROUBLE, ActionStatus
 from proto.flow_events import Decision, EndStatus, EscalationCause
+from proto.modes import Mode, trial_causes
 from proto.plan import CHAT, ApprovalKind, FileRef, Origin, StepKind, TaskKind, Unattended
 from proto.task_events import FailureCode, ToolCall
 from proto.work import Output, Packet, Usage
@@ -104,6 +105,7 @@ class Flow(msgspec.Struct):
     restored_from: datetime | None = None
     trial: bool = False
     other_packets: dict[str, Packet] = {}  # by approval, if more than the last one is pending
+    mode: Mode = "live"
 
     @property
     def is_turn(self) -> bool:
@@ -111,8 +113,12 @@ class Flow(msgspec.Struct):
 
     @property
     def is_current(self) -> bool:
-        """About today's world: neither research on a past date nor work on a sample."""
-        return "as_of" not in self.params and not any(file.generated for file in self.files.values())
+        """About today's world, be it live or rehearsed."""
+        return self.mode != "trial" and not trial_causes(self.params, self.files)
+
+    def is_peer_of(self, other: "Flow") -> bool:
+        """In the same mode, and on the present day's own data, so that its work can stand for the other's."""
+        return self.mode == other.mode and not trial_causes(self.params, self.files)
 
     @property
     def pending(self) -> list[Approval]:

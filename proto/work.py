@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from proto.base import Record
+from proto.modes import Mode, mode_of, trial_causes
 from proto.plan import ApprovalKind, FileRef, TaskKind
 
 
@@ -92,6 +93,10 @@ class Packet(Record, frozen=True, omit_defaults=False):
     raised_from: ApprovalKind | None = None  # the order's kind, if the work calls for a graver one
     follows: tuple[str, ...] = ()  # approvals of this kind that the flow has already sent out
 
+    @property
+    def mode(self) -> Mode:
+        return mode_of(self.rehearsal, self.trial, self.params, self.files)
+
     def section(self, kind: str) -> dict[str, Any] | None:
         return next((self.sections[name] for name, each in self.types.items() if each == kind), None)
 
@@ -99,8 +104,9 @@ class Packet(Record, frozen=True, omit_defaults=False):
     def goes_on_paper(self) -> bool:
         """Only a strategy for today, on daily bars of an instrument whose prices can be fetched."""
         prices = self.section("price_stats") or {}
-        current = "as_of" not in self.params and bool(prices.get("can_follow"))
-        return current and self.kind == "strategy_execution" and self.section("backtest") is not None
+        current = self.mode != "trial" and not trial_causes(self.params, self.files)
+        can_follow = bool(prices.get("can_follow")) and self.section("backtest") is not None
+        return current and can_follow and self.kind == "strategy_execution"
 
     def encode(self) -> bytes:
         """What a webhook or command is sent."""

@@ -86,6 +86,7 @@ def _start(event: Event, started: fe.FlowStarted) -> Flow:
         origin=started.origin,
         root=started.root,
         trial=started.trial,
+        mode=started.mode,
         unattended=started.unattended,
         said=plan.steps[0].task if plan.order == CHAT and not started.root else "",
     )

@@ -65,7 +65,7 @@ class Intake:
         plan = planner.plan_order(
             self._company, order, normalise(request.params), request.files, subjects_of, work
         )
-        return await self._start(request, plan, rehearsal=bool(trigger and trigger.rehearsal))
+        return await self._start(request, plan, trigger=trigger)
 
     async def _spawn(self, request: requests.Spawn) -> requests.Accepted:
         role = self._company.find_role(request.role)
@@ -91,13 +91,16 @@ class Intake:
         *,
         about: str | None = None,
         root: str | None = None,
-        rehearsal: bool = False,
+        trigger: Flow | None = None,
     ) -> requests.Accepted:
         flow = flow_id(request.key or uuid4().hex)
         await self._log.require_blobs(file.hash for file in request.files.values())
         subject = await self._flow(about) if about else None
         parent = await self._delegator(request.parent, flow) if request.parent else None
-        sources = [*filter(None, [subject, parent]), *[await self._flow(name) for name in request.inputs]]
+        sources = [
+            *filter(None, [subject, parent, trigger]),
+            *[await self._flow(name) for name in request.inputs],
+        ]
         if request.unattended and request.unattended.title:
             plan = replace(plan, title=request.unattended.title)
         started = fe.FlowStarted(
@@ -105,8 +108,8 @@ class Intake:
             plan=plan,
             params=(subject.params if subject else {}) | normalise(request.params),
             files=(files or {}) | (subject.files if subject else {}) | request.files,
-            # Whatever draws on a rehearsal is one too, so that nothing real ever builds on one.
-            rehearsal=self._rehearsal or rehearsal or any(source.rehearsal for source in sources),
+            # The mode is inherited, so that nothing live ever builds on a rehearsal or a trial.
+            rehearsal=self._rehearsal or any(source.rehearsal for source in sources),
             about=about,
             inputs=tuple(request.inputs),
             origin=parent.origin if parent else request.origin,

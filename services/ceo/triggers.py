@@ -12,6 +12,7 @@ from kingclaw.views.flows import list_flows, read_flow
 from proto import requests
 from proto.deliverables import GATED
 from proto.ids import flow_id
+from proto.modes import trial_causes
 from proto.plan import Unattended
 from proto.views import Flow
 from services.ceo.intake import Intake
@@ -26,8 +27,12 @@ class Triggers:
         self._company = company
 
     async def set_off(self, source: Flow) -> None:
-        """Only a spawn on the present day is a trigger, so no order can set off itself or another."""
-        if source.order != "spawn" or source.result is None or not source.is_current:
+        """Only a spawn is a trigger, so no order can set off itself or another.
+
+        One that was given a past date or a sample sets off nothing. One that only draws on such work sets
+        off trials.
+        """
+        if source.order != "spawn" or source.result is None or trial_causes(source.params, source.files):
             return
         for name, order in self._company.orders.items():
             if order.on != source.result.type:
@@ -42,7 +47,7 @@ class Triggers:
         if await read_flow(self._log, flow_id(key)):
             return
         recent = await list_flows(self._log, None, 20, order=order, symbol=params.get("symbol"))
-        peers = [flow for flow in recent if flow.is_current and flow.rehearsal == source.rehearsal]
+        peers = [flow for flow in recent if flow.is_peer_of(source)]
         broken = [f for f in peers if f.unattended and f.escalation and f.escalation.cause == "failed"]
         if any(flow.status in ("running", "escalated") and flow not in broken for flow in peers):
             return

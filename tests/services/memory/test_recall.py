@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from kingclaw.channels.chat.actions import Reply
+from kingclaw.channels.chat.actions import ChatReply
 from kingclaw.company.schema import Company
 from services.ceo.service import ceo_service
 from tests.support.model import call, say, submit
@@ -112,7 +112,9 @@ async def test_he_tells_roles_what_to_remember_and_forget_and_asks_what_they_bel
 
     choice = await chairman.says("忘記 不用")
     assert (
-        isinstance(choice, Reply) and len(choice.choices) == 2 and len(await memory.texts("copywriter")) == 2
+        isinstance(choice, ChatReply)
+        and len(choice.choices) == 2
+        and len(await memory.texts("copywriter")) == 2
     )
     assert "已經忘記" in (await chairman.says("忘記 驚嘆號")).text
     assert await memory.finds("copywriter", "驚嘆號") == []

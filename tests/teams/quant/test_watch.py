@@ -187,19 +187,19 @@ async def test_the_last_approved_strategy_alone_is_live_whichever_replica_comes_
     first, last = await office.events("approval.decided")
     async with office.servers.connect("scheduler") as link:
         handle = partial(go_live, log=link.log, company=office.company, clock=lambda: datetime.now(UTC))
-        book, rivals = JobStore(link.log), [last]
+        store, rivals = JobStore(link.log), [last]
 
         class Overtaken(JobStore):
             async def jobs(self, **options):
                 found = await super().jobs(**options)
                 while rivals:
-                    await handle(rivals.pop(), book=book)
+                    await handle(rivals.pop(), store=store)
                 return found
 
         if order == "overtaken":
-            await handle(first, book=book)
-            await handle(last, book=Overtaken(link.log))
+            await handle(first, store=store)
+            await handle(last, store=Overtaken(link.log))
         else:  # as when a parked stream is tried again
-            await handle(last, book=book)
-            await handle(first, book=book)
-        assert [job.spec.params["strategy"] for job in await book.jobs()] == [flow.id]
+            await handle(last, store=store)
+            await handle(first, store=store)
+        assert [job.spec.params["strategy"] for job in await store.jobs()] == [flow.id]

@@ -84,4 +84,5 @@ def _write(folder: Path, sources: dict[str, str]) -> None:
         (folder / path).write_bytes(content.encode())
 
 
+check_delivery = _check
 CHECK = Tool("", EngineeringDelivery, _check, lambda _: True, False)

@@ -28,9 +28,7 @@ async def research_check(context: ToolContext) -> Checked:
     log, symbol, prices = context.log, context.instrument.symbol, await context.prices()
     this = await load_dossier(log, context.flow.flow)
     recent = await list_flows(log, None, _RECENT_FLOWS, order=this.view.order, symbol=symbol)
-    peers = [
-        f for f in recent if f.is_current and f.rehearsal == this.view.rehearsal and f.id != this.view.id
-    ]
+    peers = [flow for flow in recent if flow.is_peer_of(this.view) and flow.id != this.view.id]
     last = prices.bars[-1]
 
     # One that began just before this one will do whatever is needed.
@@ -39,7 +37,7 @@ async def research_check(context: ToolContext) -> Checked:
     days = [day for flow in worked[:3] if (day := (await load_dossier(log, flow.id)).as_of)]
     live = [job.spec.params["strategy"] for job in await on_paper(log) if job.spec.params["symbol"] == symbol]
     standing = [await load_dossier(log, name) for name in [*(f.id for f in peers if f.pending), *live]]
-    theses = [_thesis(each) for each in standing if each.view.rehearsal == this.view.rehearsal]
+    theses = [_thesis(each) for each in standing if each.view.mode == this.view.mode]
     researched = max(
         [*(date.fromisoformat(day[:10]) for day in days), *(t.day for t in theses)], default=None
     )

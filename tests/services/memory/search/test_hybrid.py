@@ -6,7 +6,7 @@ from aiohttp import web
 from kingclaw.channels.memory import until_embedded
 from proto import memory as m
 from proto import subjects
-from services.memory.handlers import Desk
+from services.memory.handlers import MemoryHandlers
 from services.memory.search import circuit_breaker
 
 TEXTS = ["不做槓桿", "廣告預算下週再議", "週五不部署"]
@@ -49,10 +49,10 @@ async def test_an_idle_round_that_began_before_a_write_does_not_count_it_as_embe
             await looked.wait()
             return rounds.pop(0)
 
-    desk = Desk(None, None, None, None, None, Searcher())
-    await desk.embed(m.Embed(), seconds=0)
+    handlers = MemoryHandlers(None, None, None, None, None, Searcher())
+    await handlers.embed(m.Embed(), seconds=0)
     looked.set()
-    await desk.embed_all()
+    await handlers.embed_all()
     assert rounds == []
 
 
