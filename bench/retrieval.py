@@ -51,7 +51,7 @@ def memory(home: Path, model: str, *arguments: str, stdin: str = "") -> Any:
 
 def measure(folder: Path, home: Path, mode: str) -> None:
     notes, asked = by_group(folder / "docs.jsonl"), by_group(folder / "queries.jsonl")
-    company = load_company(Settings({"KINGCLAW_HOME": str(home)}), tools.NAMES)
+    company = load_company(Settings({"KINGCLAW_HOME": str(home)}), tools)
     roles = [role for role in company.roles if role != SECRETARY]
     if len(asked) > len(roles):
         sys.exit(f"{folder} has more than {len(roles)} groups")

@@ -13,7 +13,7 @@ from proto.events import Body
 from proto.plan import CHAIRMAN, Origin
 from proto.requests import Name, Request
 
-Need = Literal["watchlist", "business", "ad_data", "data"]
+Need = str  # an input that a team or the core knows how to look for
 RunStatus = Literal["running", "escalated", "completed", "failed", "cancelled", "skipped", "missed"]
 SkipCause = Literal["lacking", "overlap", "missed"]
 JobTask = Annotated[str, msgspec.Meta(max_length=20_000, pattern=NOT_BLANK)]

@@ -15,7 +15,7 @@ BODIES: dict[str, type["Body"]] = {}
 
 
 class Body(Record, frozen=True):
-    """A new optional field needs nothing more. A change of meaning raises the version, and has an upcaster."""
+    """A new optional field needs nothing more. A change of meaning needs a new version and an upcaster."""
 
     TYPE: ClassVar[str]
     SCHEMA_VERSION: ClassVar[int] = 1
@@ -51,7 +51,7 @@ class Event(msgspec.Struct, frozen=True, dict=True):
             return msgspec.json.decode(self.data, type=kind)
         if self.schema_version not in kind.UPCASTERS:
             raise msgspec.ValidationError(
-                f"{self.type} has the version {self.schema_version}, and this release reads {kind.SCHEMA_VERSION}"
+                f"{self.type} is of version {self.schema_version}; this release reads {kind.SCHEMA_VERSION}"
             )
         data = msgspec.json.decode(self.data)
         try:

@@ -1,12 +1,13 @@
 """The events of a flow's stream. Only the CEO service writes them."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import ClassVar, Literal
 
 import msgspec
 
+from proto import upcasters
 from proto.actions import Outcome, Reply
-from proto.events import Body
+from proto.events import Body, Upcaster
 from proto.modes import Mode, mode_of
 from proto.plan import AS_OF, FileRef, Origin, Plan, Unattended
 from proto.work import Assignment, Feedback, Output, Packet
@@ -18,6 +19,8 @@ EscalationCause = Literal["failed", "blocked", "revisions"]
 
 class FlowStarted(Body, frozen=True):
     TYPE = "flow.started"
+    SCHEMA_VERSION = 2
+    UPCASTERS: ClassVar[dict[int, Upcaster]] = {1: upcasters.flow_started_1}
     flow: str
     plan: Plan
     params: dict[str, str]

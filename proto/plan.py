@@ -55,10 +55,25 @@ class EndWhen(Record, frozen=True):
     reason: str
 
 
+class Raise(Record, frozen=True):
+    """An approval of `kind` becomes one of `to` if work in its packet has this value in `field`."""
+
+    kind: ApprovalKind
+    to: ApprovalKind
+    field: str
+    equals: str | None = None  # None for any value that is not empty
+
+    def holds_for(self, content: dict[str, Any]) -> bool:
+        return (
+            bool(content.get(self.field)) if self.equals is None else content.get(self.field) == self.equals
+        )
+
+
 class Approve(Record, frozen=True):
     kind: ApprovalKind
     packet: dict[str, str]  # section name -> step
     revise: str  # the step that works again when the chairman sends the packet back
+    raises: tuple[Raise, ...] = ()
 
 
 class Step(Record, frozen=True):
@@ -76,6 +91,7 @@ class Step(Record, frozen=True):
     approve: Approve | None = None
     subject: str | None = None  # the role that this copy of a `for_each` step is for
     filled: dict[str, Any] | None = None  # the trigger's deliverable, which stands for the first attempt
+    sealed: bool = False  # no model is ever shown its output
 
 
 class Discussion(Record, frozen=True):
@@ -85,8 +101,16 @@ class Discussion(Record, frozen=True):
     conclusion: str
 
 
+def gate_of(step_id: str) -> str:
+    """The id of the review that is added after a step with a gated deliverable."""
+    return f"{step_id}.review"
+
+
 class Plan(Record, frozen=True):
-    """Each step comes after all that it waits for."""
+    """Each step comes after all that it waits for.
+
+    It holds every rule that a team gave it, so a flow keeps them whatever becomes of that team.
+    """
 
     order: str
     title: str
@@ -98,6 +122,9 @@ class Plan(Record, frozen=True):
 
     def step(self, step_id: str) -> Step:
         return next(step for step in self.steps if step.id == step_id)
+
+    def is_gated(self, step_id: str) -> bool:
+        return any(step.id == gate_of(step_id) for step in self.steps)
 
     def upstream(self, step_id: str) -> list[Step]:
         """All that a step waits for, directly or not, in plan order."""

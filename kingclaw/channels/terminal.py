@@ -8,7 +8,7 @@ import msgspec
 from rich.console import Console
 from rich.text import Text
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.lib.parts import Document, Part
 from kingclaw.platform.text import printable
 from kingclaw.present.plain import Line, aligned, document_lines, part_lines

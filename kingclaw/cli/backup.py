@@ -15,7 +15,7 @@ import typer
 from kingclaw.channels.terminal import Terminal
 from kingclaw.cli.command_scope import read_company
 from kingclaw.cli.runtime import Json, monitoring
-from kingclaw.company.loader import DEFAULTS, MAX_FILE_BYTES
+from kingclaw.company.files import FOLDERS, MAX_FILE_BYTES
 from kingclaw.errors import BadInput, KingClawError
 from kingclaw.lib.files import read_file, write_file
 from kingclaw.local.files import explained
@@ -107,8 +107,9 @@ def _replacing(path: Path, keep: int | None) -> Iterator[IO[bytes]]:
 
 
 def _company_files(home: Path) -> dict[str, bytes]:
-    folders = [home, *(home / path.name for path in DEFAULTS.iterdir() if path.is_dir())]
+    folders = [home, *(home / name for name in FOLDERS)]
     paths = [p for folder in folders for p in folder.glob("[!.]*") if p.suffix.lower() in (".toml", ".md")]
+    paths += home.glob("tools/[!.]*.py")
     return {path.relative_to(home).as_posix(): read_file(path, MAX_FILE_BYTES) for path in sorted(paths)}
 
 

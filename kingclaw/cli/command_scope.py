@@ -1,4 +1,4 @@
-"""One command's stay in a company: its files, its servers, and a connection that can only read."""
+"""What one command has of a company: its files, its servers, and a connection that can only read."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -6,17 +6,28 @@ from dataclasses import dataclass
 
 from kingclaw.channels.terminal import Terminal
 from kingclaw.client import Client
+from kingclaw.company.company import Company
 from kingclaw.company.loader import load_company
-from kingclaw.company.schema import Company
 from kingclaw.local.servers import Servers, open_servers
 from kingclaw.platform.link import Link
 from kingclaw.platform.settings import Settings
 from proto import subjects
-from services.agents import tools
+from services.agents import toolbox, tools
 
 
 def read_company(settings: Settings | None = None) -> Company:
-    return load_company(settings or Settings(), tools.NAMES)
+    return load_company(settings or Settings(), tools)
+
+
+def problems_of(company: Company) -> list[str]:
+    """Of teams and tools. Our own tools are left to `doctor`, since importing them all takes a while."""
+    foreign = [
+        name
+        for name, file in company.tools.items()
+        if not (file.package or "").startswith(("kingclaw.", "services."))
+        and ("tool", name) not in company.unavailable
+    ]
+    return [*company.problems, *toolbox.problems(company, foreign)]
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ from kingclaw.cli import (
     serve,
     status,
     tasks,
+    teams,
     work,
 )
-from kingclaw.cli.runtime import group
-from kingclaw.teams.quant import backtest_command as backtest
+from kingclaw.cli.runtime import add_commands, group
 
 app = group(
     "A company of AI agents that one person runs.",
@@ -39,6 +39,7 @@ app = group(
     init.init,
     doctor.doctor,
     status.status,
+    teams.teams,
     budgets.costs,
     log.events,
     log.rebuild,
@@ -46,7 +47,6 @@ app = group(
     backup.backup,
     backup.restore,
     schemas.schemas,
-    backtest.backtest,
     serve.rehearsal_model,
 )
 tasks.app.add_typer(flows.app, name="flow")
@@ -58,3 +58,10 @@ app.add_typer(importing.app, name="import")
 app.add_typer(memory.app, name="memory")
 app.add_typer(data.app, name="data")
 app.add_typer(discord.app, name="discord")
+add_commands(
+    app,
+    *teams.team_commands(
+        {each.name or "" for each in app.registered_commands}
+        | {each.name or "" for each in app.registered_groups}
+    ),
+)

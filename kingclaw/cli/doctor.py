@@ -1,11 +1,9 @@
 """`kingclaw doctor`."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 import nats.errors
@@ -15,25 +13,24 @@ from kingclaw.channels.chat.budgets import read_limit
 from kingclaw.channels.terminal import print_json
 from kingclaw.cli import live_check as live_check
 from kingclaw.cli.command_scope import command_scope, read_company
+from kingclaw.cli.inputs import sample_of
 from kingclaw.cli.runtime import Json
-from kingclaw.company.connections import Checks, Connector, McpServer, address
+from kingclaw.company.company import Company
+from kingclaw.company.connections import Connector, McpServer, address, require_program
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
-from kingclaw.company.schema import Company, Config
+from kingclaw.company.schema import Config
+from kingclaw.company.teams import foreign_code
 from kingclaw.errors import BadInput, KingClawError, Unavailable, unknown
 from kingclaw.local.servers import open_servers
 from kingclaw.platform.link import Link
-from kingclaw.platform.programs import environment, working_folder
+from kingclaw.platform.programs import environment
 from kingclaw.platform.settings import VARIABLES, Settings
 from kingclaw.platform.text import printable
 from kingclaw.present.costs import money
-from kingclaw.teams.quant.market.backtest import backtest
-from kingclaw.teams.quant.market.costs import Costs
-from kingclaw.teams.quant.market.prices import read_prices
-from kingclaw.teams.quant.market.sample import sample_csv
+from kingclaw.sdk import Health, HealthCheck
 from kingclaw.views.transcript import Prompt
 from proto.work import Usage
-
-Status = Literal["ok", "warning", "failed"]
+from services.agents import toolbox
 
 _PING = {
     "name": "ping",
@@ -44,7 +41,7 @@ _PING = {
 
 class Check(msgspec.Struct):
     name: str
-    status: Status
+    status: Health
     detail: str
 
 
@@ -53,7 +50,7 @@ class Checklist:
         self.checks: list[Check] = []
         self._quiet = quiet
 
-    def add(self, name: str, detail: str, status: Status = "ok") -> None:
+    def add(self, name: str, detail: str, status: Health = "ok") -> None:
         self.checks.append(Check(name, status, detail))
         if not self._quiet:
             print(printable(f"{status:<8} {name:<9} {detail}"), flush=True)
@@ -74,7 +71,7 @@ async def doctor(
     ] = f"{live_check.USD:g} USD",
     json: Json = False,
 ) -> None:
-    """Check the settings, the servers and the sandbox, and make one small call to each model."""
+    """Check the settings, the teams and the servers, and make one small call to each model."""
     settings, checklist = Settings(), Checklist(quiet=json)
     if live and offline:
         raise BadInput("--live calls the models, so it cannot go with --offline")
@@ -89,14 +86,12 @@ async def doctor(
         with checklist.checking("model"):
             await _check_models(checklist, company, settings, offline)
         _check_connections(checklist, company.config, settings)
+        _check_teams(checklist, company, settings)
     with checklist.checking("servers"):
         async with open_servers(settings) as servers, servers.connect("reader") as link:
             await _check_postgres(checklist, link, "outside" if settings.database_url else "embedded")
             with checklist.checking("nats"):
                 await _check_nats(checklist, link, "outside" if settings.nats_url else "embedded")
-    with checklist.checking("sandbox"):
-        prices = read_prices(sample_csv(date(2024, 1, 1)), "sample")
-        checklist.add("sandbox", f"ran {backtest('def on_bar(bar): return 1', prices, Costs()).bars} bars")
     tried = None
     if live and all(check.status != "failed" for check in checklist.checks):
         with checklist.checking("live"):
@@ -133,10 +128,9 @@ async def _check_models(checklist: Checklist, company: Company, settings: Settin
 
 def _check_connections(checklist: Checklist, config: Config, settings: Settings) -> None:
     """Nothing is called. It only warns, since a service may have another environment than this command."""
-    tables: dict[str, Connector | McpServer | Checks] = {
+    tables: dict[str, Connector | McpServer] = {
         **{f"connectors.{kind}": each for kind, each in config.connectors.items() if not each.mcp},
         **{f"mcp.{name}": server for name, server in config.mcp.items()},
-        **({"checks": config.checks} if config.checks.command else {}),
     }
     for place, table in tables.items():
         try:
@@ -144,15 +138,23 @@ def _check_connections(checklist: Checklist, config: Config, settings: Settings)
             checklist.add("outside", f"{place} has what it needs; it was not called")
         except BadInput as error:
             checklist.add("outside", f"{place}: {error}", "warning")
-    for entry in config.ad_exports:
-        if "://" not in entry and not settings.get(entry):
-            checklist.add("outside", f"ad_exports: the variable {entry} is not set", "warning")
 
 
-def _require_usable(table: Connector | McpServer | Checks, settings: Settings) -> None:
+def _check_teams(checklist: Checklist, company: Company, settings: Settings) -> None:
+    tools = [name for name in company.tools if ("tool", name) not in company.unavailable]
+    for problem in [*company.problems, *toolbox.problems(company, tools)]:
+        checklist.add("teams", problem, "failed")
+    for check in company.teams.every(HealthCheck):
+        with checklist.checking(check.name):
+            with foreign_code():
+                found = [*check.run(company, settings)]
+            for status, detail in found:
+                checklist.add(check.name, detail, status)
+
+
+def _require_usable(table: Connector | McpServer, settings: Settings) -> None:
     from services.ceo.connectors import signing_key
 
-    environment(table.env, settings)
     if isinstance(table, Connector) and table.webhook:
         address(table.webhook, settings)
         signing_key(table.secret_env or "", settings)
@@ -160,9 +162,7 @@ def _require_usable(table: Connector | McpServer | Checks, settings: Settings) -
         address(table.url, settings)
         environment(filter(None, [table.token_env]), settings)
     else:
-        program = table.command[0]
-        if not shutil.which(working_folder(settings) / program if "/" in program else program):
-            raise BadInput(f"{program} is missing, or is not executable")
+        require_program(table.command, table.env, settings)
 
 
 async def _check_live(
@@ -170,10 +170,10 @@ async def _check_live(
 ) -> live_check.LiveCheck:
     if is_rehearsal(company, settings):
         raise BadInput("there is no model to try; set OPENAI_API_KEY and KINGCLAW_MODEL")
-    limit = read_limit(cap, company)
-    checklist.add("live", f"running the quant order on sample prices, for at most {cap}; this takes minutes")
+    limit, order = read_limit(cap, company), sample_of(company).name
+    checklist.add("live", f"running the {order} order on its sample, for at most {cap}; this takes minutes")
     async with command_scope(json=True, company=company) as scope:
-        tried = await live_check.run_live_check(scope, limit)
+        tried = await live_check.run_live_check(scope, order, limit)
     used = tried.usage
     price = "an unknown cost" if used.unpriced else money(used.micro_usd, company)
     checklist.add(
@@ -191,7 +191,7 @@ async def _check_live(
     return tried
 
 
-async def _call(model: ModelEndpoint, seconds: float) -> tuple[str, Status]:
+async def _call(model: ModelEndpoint, seconds: float) -> tuple[str, Health]:
     from services.agents.model.client import ModelClient
     from services.agents.model.errors import ModelError
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 
 from kingclaw.cli import wiring
-from kingclaw.cli.command_scope import CommandScope
+from kingclaw.cli.command_scope import CommandScope, problems_of
 from kingclaw.cli.progress import follow
 from kingclaw.client import Client
 from kingclaw.company.models import is_rehearsal
@@ -22,10 +22,13 @@ class FlowDriver:
     def check_models(self, flow: Flow | None = None) -> None:
         """Before a request that will need a model, for a new flow or for this one."""
         company, settings = self.scope.company, self.scope.settings
+        for problem in problems_of(company):
+            self.scope.terminal.warn(problem)
         for step in flow.steps if flow and not self.resident else []:
             if step.kind != "approve" and step.status != "completed" and step.role not in company.roles:
+                why = company.unavailable.get(("role", step.role), "its files are gone")
                 raise BadInput(
-                    f"the flow needs the role {step.role}, whose files are gone; restore or cancel it"
+                    f"the flow needs the role {step.role}, and {why}; restore it, or cancel the flow"
                 )
         if not self.resident and not (flow.rehearsal if flow else is_rehearsal(company, settings)):
             wiring.check_models(company, settings, [*company.roles])

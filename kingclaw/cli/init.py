@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
+import tomli_w
 import typer
 
 from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.runtime import Json
-from kingclaw.company.loader import DEFAULTS
+from kingclaw.company.company import Company
+from kingclaw.company.files import FOLDERS, SINGLE_FILES, Layers
 from kingclaw.lib.files import write_file
 
 _STARTER = """\
@@ -32,8 +34,9 @@ async def init(
     """Set up the home folder and the database. A file that exists is never changed."""
     async with command_scope(json) as scope:
         home = scope.settings.home
-        packaged = sorted(path for path in DEFAULTS.rglob("*") if path.is_file()) if defaults else []
-        files = {home / path.relative_to(DEFAULTS): path.read_bytes() for path in packaged}
+        files = (
+            {home / name: content for name, content in _packaged(scope.company).items()} if defaults else {}
+        )
         files[home / "company.toml"] = _STARTER.encode()
         created = [str(path) for path in files if not path.exists()]
         for name in created:
@@ -41,3 +44,20 @@ async def init(
             scope.terminal.line(f"Created {name}")
         scope.terminal.line(f"The company's home is {home}. Next: {scope.terminal.command} doctor")
         scope.terminal.value({"home": str(home), "created": created})
+
+
+def _packaged(company: Company) -> dict[str, bytes]:
+    """Each file as the teams make it together. One that a single team has keeps its comments."""
+    layers = Layers(company.teams.installed)
+    sources = {name: layers.paths(name) for name in SINGLE_FILES}
+    for folder, suffix in FOLDERS.items():
+        sources |= {f"{folder}/{name}{suffix}": paths for name, paths in layers.by_name(folder).items()}
+
+    def content(paths: list[Path]) -> bytes:
+        if len(paths) == 1:
+            return paths[0].read_bytes()
+        return (
+            f"{layers.prose(paths)}\n" if paths[0].suffix == ".md" else tomli_w.dumps(layers.merged(paths))
+        ).encode()
+
+    return {name: content(paths) for name, paths in sorted(sources.items())}

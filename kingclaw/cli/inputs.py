@@ -1,6 +1,6 @@
 """The parameters and files that start a flow, checked before anything starts."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -8,15 +8,15 @@ import typer
 from msgspec.structs import replace
 
 from kingclaw.client import Client
+from kingclaw.company.company import Company
+from kingclaw.company.parameters import clean_params
 from kingclaw.errors import BadInput
 from kingclaw.lib.files import read_file
 from kingclaw.platform.log.store import MAX_BLOB_BYTES
-from kingclaw.teams.quant.market.bars import Prices
-from kingclaw.teams.quant.market.params import normalise
-from kingclaw.teams.quant.market.prices import MAX_FILE_BYTES, read_prices
-from kingclaw.teams.quant.market.sample import sample_csv
-from proto.plan import ATTACHED
+from kingclaw.sdk import FlowData, Sample
+from proto.plan import AS_OF, ATTACHED, DATA
 
+# Released: `--symbol S` is short for `--param symbol=S`, and `--data F` for `--file data=F`.
 Symbol = Annotated[str | None, typer.Option(help="The instrument, such as 2330.TW.")]
 Data = Annotated[Path | None, typer.Option(metavar="FILE", help="A price file (CSV or Excel).")]
 Attach = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A file for the agents to read.")]
@@ -43,6 +43,7 @@ class Inputs(NamedTuple):
 
 
 def gather(
+    company: Company,
     symbol: str | None,
     data: Path | None,
     as_of: str | None,
@@ -50,33 +51,36 @@ def gather(
     params: list[str] | None = None,
     files: list[str] | None = None,
     attached: list[Path] | None = None,
-    sample: bool = False,
+    sample_for: str | None = None,
 ) -> Inputs:
-    given = {"symbol": symbol, "as_of": as_of}
-    named = _pairs("--param", params) | {name: value for name, value in given.items() if value is not None}
+    flags = {"symbol": symbol, AS_OF: as_of}
+    named = _pairs("--param", params) | {name: value for name, value in flags.items() if value is not None}
     paths = {name: Path(path) for name, path in _pairs("--file", files).items()} | (
-        {"data": data} if data else {}
+        {DATA: data} if data else {}
     )
     paths |= {f"{ATTACHED}{number}": path for number, path in enumerate(attached or [], 1)}
     read = {name: File(path.name, read_file(path, MAX_BLOB_BYTES)) for name, path in paths.items()}
-    if sample:
-        if "data" in read or "symbol" in named:
-            raise BadInput("--sample makes up its own prices and symbol; leave out --data and --symbol")
-        named["symbol"] = "SAMPLE"
-        read["data"] = File("generated.csv", sample_csv(datetime.now(UTC).date() - timedelta(1)), True)
-    named = normalise(named)
-    if "data" in read:
-        prices_in(read["data"], named.get("as_of"))
+    if sample_for:
+        made = sample_of(company, sample_for).make()
+        if DATA in read or made.params.keys() & named.keys():
+            flags_given = "".join(f" and --{name}" for name in made.params)
+            raise BadInput(f"--sample makes up its own inputs; leave out --data{flags_given}")
+        named, read[DATA] = named | made.params, File(made.file_name, made.content, generated=True)
+    named = clean_params(named, company)
+    for kind in company.teams.every(FlowData) if DATA in read else []:
+        kind.check(
+            read[DATA].content, read[DATA].name, date.fromisoformat(named[AS_OF]) if AS_OF in named else None
+        )
     return Inputs(named, read)
 
 
-def price_file(path: Path) -> File:
-    return File(path.name, read_file(path, MAX_FILE_BYTES))
-
-
-def prices_in(file: File, as_of: str | None) -> Prices:
-    prices = read_prices(file.content, file.name)
-    return prices.until(date.fromisoformat(as_of)) if as_of else prices
+def sample_of(company: Company, order: str | None = None) -> Sample:
+    """The order's own, or else the first that any team has."""
+    order = order and company.find_order(order)
+    samples = sorted(company.teams.every(Sample), key=lambda sample: sample.name != order)
+    if not samples:
+        raise BadInput("no team that is switched on has a sample to run on")
+    return samples[0]
 
 
 def _pairs(option: str, typed: list[str] | None) -> dict[str, str]:

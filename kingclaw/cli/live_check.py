@@ -1,4 +1,4 @@
-"""`kingclaw doctor --live`: the quant order on sample prices, on the user's own models, under a cap."""
+"""`kingclaw doctor --live`: an order on its sample, on the user's own models, under a cap."""
 
 import time
 from contextlib import nullcontext
@@ -31,7 +31,7 @@ _BY = "doctor"
 class LiveCheck(msgspec.Struct):
     flow: str
     stopped: str  # why it did not reach its end, if it did not
-    tasks: int  # that had a deliverable to hand in, and were not cut short by the end of the trial
+    tasks: int  # that had a deliverable to hand in, and were not cut short by the end of the check
     valid: int
     corrections: int  # replies that broke a rule, and were sent back
     revisions: int
@@ -39,7 +39,7 @@ class LiveCheck(msgspec.Struct):
     usage: Usage
 
 
-async def run_live_check(scope: CommandScope, cap: Limit) -> LiveCheck:
+async def run_live_check(scope: CommandScope, order: str, cap: Limit) -> LiveCheck:
     log, key = scope.link.log, uuid4().hex
     if await is_paused(log):
         raise BadInput("the company is paused, so no flow would move")
@@ -47,9 +47,9 @@ async def run_live_check(scope: CommandScope, cap: Limit) -> LiveCheck:
         client = driver.client
         tokens, usd = TOKENS if cap.tokens is None else cap.tokens, USD if cap.usd is None else cap.usd
         await client.set_budget(budgets.FLOW, tokens=tokens, usd=usd, flow=flow_id(key), by=_BY)
-        inputs = await gather(None, None, None, sample=True).uploaded(client)
+        inputs = await gather(scope.company, None, None, None, sample_for=order).uploaded(client)
         began = time.monotonic()
-        flow = await client.run("quant", key=key, **inputs)
+        flow = await client.run(order, key=key, **inputs)
         roles = [*scope.company.roles]
         try:
             if flow.rehearsal:
@@ -66,7 +66,7 @@ async def run_live_check(scope: CommandScope, cap: Limit) -> LiveCheck:
                     await until_woken(woken)
         finally:
             if flow.is_open:  # it leaves nothing for him to decide
-                await client.cancel(flow.id, reason="a trial", by=_BY)
+                await client.cancel(flow.id, reason="a check by doctor", by=_BY)
         stopped = f"the {held.budget} budget was spent" if flow.status == "running" and held else ""
         return await _measure(scope, flow, stopped, time.monotonic() - began)
 

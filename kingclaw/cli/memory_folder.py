@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput, KingClawError
 from kingclaw.lib.files import read_text, write_file
 from kingclaw.platform.log.store import EventLog

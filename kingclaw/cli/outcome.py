@@ -47,7 +47,7 @@ def show_packet(terminal: Terminal, packet: Packet, approval: Approval, *, whole
     for warning in documents.restored(approval, terminal.company):
         terminal.line(f"⚠ {warning}", "yellow")
     terminal.heading(words("packet.asks", kind=words(f"kind.{approval.kind}")))
-    terminal.line("\n".join(actions.consequence(packet, words)))
+    terminal.line("\n".join(actions.consequence(packet, terminal.company)))
     commands = {
         "approve": f"approvals approve {approval.id}",
         "revise": f'approvals revise {approval.id} --note "{words("terminal.note")}"',
@@ -60,7 +60,7 @@ def show_decision(terminal: Terminal, approval: Approval) -> None:
     words = terminal.words
     title = words("mark.aside", text=approval.title, aside=approval.id)
     terminal.heading(words(f"status.{approval.status}") + words("mark.colon") + title)
-    terminal.parts([*map(Paragraph, actions.outcome(approval, words))])
+    terminal.parts([*map(Paragraph, actions.outcome(approval, terminal.company))])
 
 
 def show_unsettled(terminal: Terminal, approvals: list[Approval]) -> None:

@@ -30,10 +30,14 @@ def group(description: str, *commands: Callable[..., Any]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    add_commands(app, *commands)
+    return app
+
+
+def add_commands(app: typer.Typer, *commands: Callable[..., Any]) -> None:
     for command in commands:
         name = command.__name__.rstrip("_").replace("_", "-")
         app.command(name)(_blocking(command) if inspect.iscoroutinefunction(command) else command)
-    return app
 
 
 def _blocking(command: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:

@@ -10,10 +10,10 @@ import structlog
 import typer
 
 from kingclaw.cli import wiring
-from kingclaw.cli.command_scope import read_company
+from kingclaw.cli.command_scope import problems_of, read_company
 from kingclaw.cli.runtime import monitoring
+from kingclaw.company.company import Company
 from kingclaw.company.models import is_rehearsal
-from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, NotSetUp, Unavailable, unknown
 from kingclaw.local.servers import Servers, open_servers
 from kingclaw.platform.link import Link
@@ -43,6 +43,8 @@ async def serve(
     """Run some services in this process."""
     settings = Settings()
     company = read_company(settings)
+    for problem in problems_of(company):
+        logger.error("team_problem", problem=problem)
     roles, rehearsal = _roles(names, company), is_rehearsal(company, settings)
     if not rehearsal:
         wiring.check_models(company, settings, roles)
@@ -108,7 +110,7 @@ async def rehearsal_model(
     """Serve the rehearsal model on loopback, under any model name."""
     from kingclaw.local.rehearsal import server
 
-    async with server.rehearsal_model(port) as url:
+    async with server.rehearsal_model(read_company().teams, port) as url:
         print(f"ready: {url}", flush=True)
         with suppress(asyncio.CancelledError):
             await asyncio.Event().wait()
@@ -117,7 +119,9 @@ async def rehearsal_model(
 def _roles(names: list[str], company: Company) -> list[str]:
     roles = []
     for name in names:
-        if name.startswith("agent:"):
+        if name.startswith("agent:") and name.removeprefix("agent:") in company.absent_roles:
+            logger.warning("role_absent", role=name)  # its pod idles, where it would fail again and again
+        elif name.startswith("agent:"):
             roles.append(company.find_role(name.removeprefix("agent:")))
         elif name == "agents":
             roles += company.roles

@@ -5,6 +5,7 @@ from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.flows import flow_table
 from kingclaw.cli.outcome import show_unsettled
 from kingclaw.cli.runtime import Json
+from kingclaw.cli.teams import show_problems
 from kingclaw.present.costs import held
 from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
@@ -41,6 +42,7 @@ async def status(json: Json = False) -> None:
         if parked:
             terminal.heading(f"\n{words('terminal.parked')}")
             terminal.line("\n".join("  ".join(row) for row in rows), "red")
+        problems = show_problems(terminal)
         terminal.value(
             {
                 "up": up,
@@ -53,5 +55,6 @@ async def status(json: Json = False) -> None:
                 "approvals": approvals,
                 "unsettled": unsettled,
                 "parked": parked,
+                "problems": problems,
             }
         )

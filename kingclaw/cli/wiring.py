@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from kingclaw.company.company import Company
 from kingclaw.company.models import ModelEndpoint, is_rehearsal, model_for
-from kingclaw.company.schema import Company
 from kingclaw.errors import KingClawError
 from kingclaw.local.servers import Servers
 from kingclaw.platform.link import Link
@@ -95,7 +95,7 @@ async def agents(
 
             async with starting:
                 if stand_in is None:
-                    url = await rehearsal_stack.enter_async_context(server.rehearsal_model())
+                    url = await rehearsal_stack.enter_async_context(server.rehearsal_model(company.teams))
                     stand_in = ModelEndpoint(server.NAME, url, "chat")
             return stand_in
 

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from kingclaw.cli.command_scope import CommandScope, command_scope
+from kingclaw.cli.command_scope import CommandScope, command_scope, read_company
 from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.inputs import AsOf, Attach, Data, Inputs, Symbol, gather
 from kingclaw.cli.outcome import raise_if_failed, show_outcome
 from kingclaw.cli.runtime import Json
 from kingclaw.client import Client
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
 from kingclaw.lib.files import write_file
 from proto.ids import task_id
@@ -21,16 +22,16 @@ from proto.views import Flow
 Role = Annotated[str, typer.Argument(help="A role's name or title, such as reviewer or 審查員.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Return at once; `up` does the work.")]
 
-# The options that give an order its usual inputs.
+# Released: the options that give an order its usual inputs.
 _OPTIONS = {("parameter", "symbol"): "--symbol SYMBOL", ("file", "data"): "--data FILE"}
 
 
 async def run(
-    order: Annotated[str, typer.Argument(help="A standing order, such as quant.")],
+    order: Annotated[str, typer.Argument(help="A standing order; `teams` lists them.")],
     symbol: Symbol = None,
     data: Data = None,
     as_of: AsOf = None,
-    sample: Annotated[bool, typer.Option("--sample", help="Use generated prices.")] = False,
+    sample: Annotated[bool, typer.Option("--sample", help="Use generated data.")] = False,
     param: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Another parameter.")] = None,
     file: Annotated[list[str] | None, typer.Option(metavar="NAME=PATH", help="Another file.")] = None,
     attach: Attach = None,
@@ -38,9 +39,12 @@ async def run(
     json: Json = False,
 ) -> None:
     """Run a standing order until it ends or needs you."""
-    inputs = gather(symbol, data, as_of, params=param, files=file, attached=attach, sample=sample)
+    company, sample_for = read_company(), order if sample else None
+    inputs = gather(
+        company, symbol, data, as_of, params=param, files=file, attached=attach, sample_for=sample_for
+    )
     try:
-        await _start(lambda client, given: client.run(order, **given), inputs, detach, json)
+        await _start(lambda client, given: client.run(order, **given), company, inputs, detach, json)
     except BadInput as error:
         if needed := re.search(r"needs the (parameter|file) '(.+)'$", str(error)):
             what, name = needed.groups()
@@ -60,12 +64,9 @@ async def spawn(
     json: Json = False,
 ) -> None:
     """Give one role a task."""
-    await _start(
-        lambda client, given: client.spawn(role, task, **given),
-        gather(symbol, data, as_of, attached=attach),
-        detach,
-        json,
-    )
+    company = read_company()
+    inputs = gather(company, symbol, data, as_of, attached=attach)
+    await _start(lambda client, given: client.spawn(role, task, **given), company, inputs, detach, json)
 
 
 async def discuss(
@@ -79,8 +80,9 @@ async def discuss(
 ) -> None:
     """Hold a discussion: views, rebuttals, a conclusion and minutes."""
     members = [name.strip() for name in re.split("[,，、]", teams) if name.strip()] or [teams]
-    inputs = gather(symbol, data, as_of)
-    await _start(lambda client, given: client.discuss(members, topic, **given), inputs, detach, json)
+    company = read_company()
+    inputs = gather(company, symbol, data, as_of)
+    await _start(lambda client, given: client.discuss(members, topic, **given), company, inputs, detach, json)
 
 
 async def send(
@@ -93,8 +95,9 @@ async def send(
     json: Json = False,
 ) -> None:
     """Ask one role a question, and print its reply."""
-    inputs = gather(symbol, data, as_of)
-    async with command_scope(json) as scope, flow_driver(scope) as driver:
+    company = read_company()
+    inputs = gather(company, symbol, data, as_of)
+    async with command_scope(json, company) as scope, flow_driver(scope) as driver:
         driver.check_models()
         asked = await driver.client.ask(role, message, flow=flow, **await inputs.uploaded(driver.client))
         await driver.see_through(asked, quiet=True)
@@ -104,9 +107,13 @@ async def send(
 
 
 async def _start(
-    request: Callable[[Client, dict[str, Any]], Awaitable[Flow]], inputs: Inputs, detach: bool, json: bool
+    request: Callable[[Client, dict[str, Any]], Awaitable[Flow]],
+    company: Company,
+    inputs: Inputs,
+    detach: bool,
+    json: bool,
 ) -> None:
-    async with command_scope(json) as scope, flow_driver(scope) as driver:
+    async with command_scope(json, company) as scope, flow_driver(scope) as driver:
         driver.check_models()
         flow = await request(driver.client, await inputs.uploaded(driver.client))
         if detach:
@@ -124,6 +131,6 @@ async def _save_charts(scope: CommandScope, flow: Flow) -> None:
     for number, png in enumerate(await scope.link.log.blobs(charts), 1):
         try:
             write_file(path := scope.settings.home / "charts" / f"{flow.id}-{number}.png", png)
-            scope.terminal.line(scope.company.words("figure.chart_saved", path=path))
+            scope.terminal.line(scope.company.words("terminal.chart_saved", path=path))
         except BadInput as error:  # in a container the home is read-only, and the work is still done
             scope.terminal.line(str(error), "yellow")

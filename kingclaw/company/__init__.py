@@ -1,1 +1,1 @@
-"""Company files: the packaged defaults, overlaid by name with those in the home folder."""
+"""A company: the core's files, those of each installed team, and the home's on top of them."""

@@ -1,14 +1,16 @@
-"""The parts of company.toml that lead outside: connectors, MCP servers and the engineer's check command."""
+"""The parts of company.toml that lead outside: connectors and MCP servers."""
 
 import re
 import shlex
-from collections.abc import Collection, Iterator, Mapping
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, get_args
 from urllib.parse import urlsplit
 
 import msgspec
 
 from kingclaw.errors import BadInput, unknown
+from kingclaw.platform.programs import environment, working_folder
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip, to_json
 from proto.actions import mcp_route
@@ -58,12 +60,6 @@ class McpServer(Strict, frozen=True):
     seconds: Seconds = 100
 
 
-class Checks(Strict, frozen=True):
-    command: tuple[str, ...] = ()
-    env: tuple[Variable, ...] = ()
-    seconds: Seconds = 80
-
-
 def address(entry: str, settings: Settings) -> str:
     url = entry if "://" in entry else settings.get(entry) or ""
     if not re.match(r"https?://", url):
@@ -93,35 +89,43 @@ def function_name(tool: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", tool.replace(".", "__", 1))[:64]
 
 
-def check_connections(
-    connectors: Mapping[str, Connector], servers: Mapping[str, McpServer], roles: Collection[str]
-) -> None:
+def require_program(command: Sequence[str], env: Iterable[str], settings: Settings) -> None:
+    """Raises BadInput if it could not be started. It is not run."""
+    environment(env, settings)
+    program = command[0]
+    if not shutil.which(working_folder(settings) / program if "/" in program else program):
+        raise BadInput(f"{program} is missing, or is not executable")
+
+
+def check_connections(connectors: Mapping[str, Connector], servers: Mapping[str, McpServer]) -> None:
     for name, server in servers.items():
         _check_keys(f"mcp.{name}", server, {"command": {"env"}, "url": {"token_env"}})
-        for role in set(server.roles) - {*roles}:
-            raise BadInput(f"mcp.{name}: {unknown('role', role, roles)}")
         for tool, use in server.tools.items():
             if use not in (FREE, *_KINDS):
                 raise BadInput(f"mcp.{name}.tools.{tool}: {unknown('use', use, [FREE, *_KINDS])}")
-    for role in roles:
+    for role in {role for server in servers.values() for role in server.roles}:
         names = [function_name(tool) for tool, _ in mcp_tools_of(role, servers)]
         if len(names) > MAX_MCP_TOOLS:
             raise BadInput(f"{role} has {len(names)} MCP tools, and may have {MAX_MCP_TOOLS}")
         for name in {name for name in names if names.count(name) > 1}:
             raise BadInput(f"two MCP tools of {role} would both be called {name}")
     for kind, connector in connectors.items():
-        if kind not in _KINDS:
-            raise BadInput(f"connectors: {unknown('kind of approval', kind, _KINDS)}")
-        place = f"connectors.{kind}"
-        _check_keys(place, connector, {"webhook": {"secret_env"}, "command": {"env"}, "mcp": {"arguments"}})
-        if connector.webhook and not connector.secret_env:
-            raise BadInput(f"{place}: a webhook is signed, so it needs secret_env")
-        if connector.mcp:
-            name, _, tool = connector.mcp.partition(".")
-            if name not in servers or not tool:
-                raise BadInput(f"{place}: mcp must be SERVER.TOOL, with a server that is under [mcp]")
-            if servers[name].tools.get(tool, kind) != kind:
-                raise BadInput(f"{place}: mcp.{name}.tools lists {tool} as {servers[name].tools[tool]}")
+        _check_connector(kind, connector, servers)
+
+
+def _check_connector(kind: str, connector: Connector, servers: Mapping[str, McpServer]) -> None:
+    if kind not in _KINDS:
+        raise BadInput(f"connectors: {unknown('kind of approval', kind, _KINDS)}")
+    place = f"connectors.{kind}"
+    _check_keys(place, connector, {"webhook": {"secret_env"}, "command": {"env"}, "mcp": {"arguments"}})
+    if connector.webhook and not connector.secret_env:
+        raise BadInput(f"{place}: a webhook is signed, so it needs secret_env")
+    if connector.mcp:
+        name, _, tool = connector.mcp.partition(".")
+        if name not in servers or not tool:
+            raise BadInput(f"{place}: mcp must be SERVER.TOOL, with a server that is under [mcp]")
+        if servers[name].tools.get(tool, kind) != kind:
+            raise BadInput(f"{place}: mcp.{name}.tools lists {tool} as {servers[name].tools[tool]}")
 
 
 def _check_keys(place: str, table: Connector | McpServer, ways: dict[str, set[str]]) -> None:

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from kingclaw.company.schema import Company, Model, Price
+from kingclaw.company.company import Company
+from kingclaw.company.schema import Model, Price
 from kingclaw.errors import BadInput, unknown
 from kingclaw.platform.settings import Settings
 from proto.task_events import Api

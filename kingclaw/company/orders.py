@@ -7,9 +7,12 @@ from graphlib import CycleError, TopologicalSorter
 
 import msgspec
 
-from kingclaw.company.schema import Company, EndWhen, Order, OrderStep, Title
+from kingclaw.company.company import Company
+from kingclaw.company.extensions import Parameter
+from kingclaw.company.outputs import DeliverableType
+from kingclaw.company.schema import EndWhen, Order, OrderStep, Title
 from kingclaw.errors import BadInput, KingClawError, unknown
-from proto.deliverables import CONSOLIDATES, DELIVERABLES
+from proto.deliverables import CONSOLIDATES
 from proto.plan import CHAT
 
 # For each kind of step: the keys that it needs, and those that it may have.
@@ -26,7 +29,7 @@ AD_HOC = ("spawn", "send", "discuss", CHAT)
 _PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*)\}")
 
 
-def require(what: str, name: str, known: Collection[str]) -> None:
+def _require(what: str, name: str, known: Collection[str]) -> None:
     if name not in known:
         raise BadInput(unknown(what, name, known))
 
@@ -50,14 +53,33 @@ def in_sequence(order: Order) -> list[OrderStep]:
     return list(done.values())
 
 
-def check_order(name: str, company: Company, tools: Collection[str]) -> None:
+def check_order(name: str, company: Company) -> None:
     order = company.orders[name]
     if name in AD_HOC:
         raise BadInput(f"{name!r} is the name of a command; give the order another")
+    _check_placeholders(order, order.title)
+    steps = _check_graph(order)
+    upstream: dict[str, dict[str, OrderStep]] = {}
+    for step in in_sequence(order):
+        upstream[step.id] = {n: steps[n] for other in waits_for(step) for n in [other, *upstream[other]]}
+        try:
+            _check_keys(step)
+            _check_texts(step, order)
+            _check_work(step, company)
+            _check_references(step, upstream[step.id])
+        except KingClawError as error:
+            error.args = (f"step {step.id!r}: {error}",)
+            raise
+    _check_no_approval_races_a_review(order, upstream)
+    _check_trigger(order, company)
+    if order.dated_by:
+        _require("step", order.dated_by.partition(".")[0], steps)
+
+
+def _check_graph(order: Order) -> dict[str, OrderStep]:
     for step_id, count in Counter(step.id for step in order.steps).items():
         if count > 1:
             raise BadInput(f"two steps have the id {step_id!r}")
-    _check_placeholders(order, order.title)
     steps = {step.id: step for step in order.steps}
     for step in order.steps:
         for other in waits_for(step):
@@ -67,26 +89,16 @@ def check_order(name: str, company: Company, tools: Collection[str]) -> None:
         TopologicalSorter({step.id: waits_for(step) for step in order.steps}).prepare()
     except CycleError as error:
         raise BadInput(f"the steps wait for each other in a cycle: {' -> '.join(error.args[1])}") from None
+    return steps
 
-    upstream: dict[str, dict[str, OrderStep]] = {}
-    for step in in_sequence(order):
-        upstream[step.id] = {n: steps[n] for other in waits_for(step) for n in [other, *upstream[other]]}
-        try:
-            _check_keys(step)
-            known = msgspec.structs.replace(order, params=(*order.params, "role")) if step.for_each else order
-            _check_placeholders(known, step.title, step.task, step.discuss)
-            if step.end_when:
-                _check_placeholders(order, step.end_when.reason)
-            for turn in step.turns:
-                _check_placeholders(order, turn.title, turn.task)
-            _check_work(step, company, tools)
-            _check_references(step, upstream[step.id])
-        except KingClawError as error:
-            raise BadInput(f"step {step.id!r}: {error}") from None
-    _check_no_approval_races_a_review(order, upstream)
-    _check_trigger(order)
-    if order.dated_by:
-        require("step", order.dated_by.partition(".")[0], steps)
+
+def _check_texts(step: OrderStep, order: Order) -> None:
+    known = msgspec.structs.replace(order, params=(*order.params, "role")) if step.for_each else order
+    _check_placeholders(known, step.title, step.task, step.discuss)
+    if step.end_when:
+        _check_placeholders(order, step.end_when.reason)
+    for turn in step.turns:
+        _check_placeholders(order, turn.title, turn.task)
 
 
 def step_filled_by_trigger(order: Order, company: Company) -> OrderStep | None:
@@ -94,7 +106,7 @@ def step_filled_by_trigger(order: Order, company: Company) -> OrderStep | None:
     return next((step for step in spawns if company.roles[step.spawn or ""].deliverable == order.on), None)
 
 
-def _check_trigger(order: Order) -> None:
+def _check_trigger(order: Order, company: Company) -> None:
     needed = {n for step in order.steps for n in [*step.reviews, *(step.packet or {}).values(), step.revise]}
     for step in order.steps:
         if step.when and (not order.on or step.id in needed):
@@ -102,9 +114,12 @@ def _check_trigger(order: Order) -> None:
                 f"step {step.id!r}: `when` needs a trigger, and no review or packet may name the step"
             )
     if order.on is not None:
-        require("deliverable", order.on, DELIVERABLES.keys() - {*CONSOLIDATES, "review"})
-        if order.files or set(order.params) - {"symbol"}:
-            raise BadInput("an order with a trigger can need no file, and no parameter but symbol")
+        types = {each.name for each in company.teams.every(DeliverableType)}
+        company.require("deliverable", order.on, types - {*CONSOLIDATES, "review"})
+        listed = [each.name for each in company.teams.every(Parameter, even_off=True) if each.listed_in]
+        if order.files or len(order.params) > 1 or set(order.params) - {*listed}:
+            but = f" but {' or '.join(listed)}" if listed else ""
+            raise BadInput(f"an order with a trigger can need no file, and no parameter{but}")
 
 
 def _check_keys(step: OrderStep) -> None:
@@ -135,13 +150,13 @@ def _check_placeholders(order: Order, *texts: Title | None) -> None:
                     raise BadInput(f"{{{name}}} is not among the order's params")
 
 
-def _check_work(step: OrderStep, company: Company, tools: Collection[str]) -> None:
+def _check_work(step: OrderStep, company: Company) -> None:
     for role in filter(None, [step.spawn, step.send, step.role, *(turn.role for turn in step.turns)]):
-        require("role", role, company.roles)
+        company.require("role", role, company.roles)
     if step.members:
         company.gather(step.members)
     if step.call:
-        require("tool", step.call, tools)
+        company.require("tool", step.call, company.tools)
     if step.spawn:
         deliverable = company.roles[step.spawn].deliverable
         if (deliverable == "review") != bool(step.reviews):
@@ -151,16 +166,16 @@ def _check_work(step: OrderStep, company: Company, tools: Collection[str]) -> No
         if bool(step.for_each) != (step.deliverable in CONSOLIDATES) or (step.for_each and step.end_when):
             raise BadInput("for_each goes with the deliverable compaction or dream, and without end_when")
         if step.end_when:
-            _check_ending(step.end_when, step.deliverable or deliverable)
+            _check_ending(step.end_when, company.deliverable(step.deliverable or deliverable))
 
 
-def _check_ending(ends: EndWhen, deliverable: str) -> None:
-    fields = {field.name: field.type for field in msgspec.structs.fields(DELIVERABLES[deliverable])}
-    require("field", ends.field, fields)
+def _check_ending(ends: EndWhen, deliverable: DeliverableType) -> None:
+    fields = {field.name: field.type for field in msgspec.structs.fields(deliverable.schema)}
+    _require("field", ends.field, fields)
     try:
         msgspec.convert(ends.equals, fields[ends.field])
     except msgspec.ValidationError:
-        raise BadInput(f"the {deliverable}'s {ends.field} can never equal {ends.equals!r}") from None
+        raise BadInput(f"the {deliverable.name}'s {ends.field} can never equal {ends.equals!r}") from None
 
 
 def _check_no_approval_races_a_review(order: Order, upstream: dict[str, dict[str, OrderStep]]) -> None:

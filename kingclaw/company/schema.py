@@ -1,26 +1,21 @@
 """The shape of each company file. `docs/company-files.md` explains the keys."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
 
 import msgspec
 
-from kingclaw.company.connections import VARIABLE_PATTERN, Address, Checks, Connector, McpServer, Seconds
-from kingclaw.errors import NotFound, unknown
-from kingclaw.lib.words import Language, Words
+from kingclaw.company.connections import VARIABLE_PATTERN, Connector, McpServer, Seconds
+from kingclaw.lib.words import Language
 from proto import budgets
 from proto.base import Strict, Text
 from proto.company_events import Profile
-from proto.cron import Minutes, Need
+from proto.cron import Minutes
 from proto.plan import ApprovalKind
 from proto.task_events import Api
 
 # Roles that code calls on by name.
 CEO, SECRETARY, REVIEWER = "ceo", "secretary", "reviewer"
-BRAND = "strategy_director"  # whose MEMORY.md the chairman's profile seeds
 
 NAME_PATTERN = r"^[a-z][a-z0-9_]{0,47}\Z"
 Name = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
@@ -109,24 +104,25 @@ class Embedding(Strict, frozen=True):
     api_key_env: Annotated[str, msgspec.Meta(pattern=VARIABLE_PATTERN)] | None = None
 
 
-class Team(Strict, frozen=True):
-    title: Title
-    lead: str
+class TeamEntry(Strict, frozen=True):
+    """An installed team brings its own title and lead."""
+
+    title: Title | None = None
+    lead: str | None = None
+    enabled: bool = True
 
 
 class Config(Strict, frozen=True):
     language: Language
     timezone: str
-    teams: dict[Name, Team]
+    teams: dict[Name, TeamEntry]
     models: dict[Name, Model]
     budgets: Budgets
     common_tools: tuple[str, ...] = ()
     feeds: dict[Name, dict[Text, str]] = msgspec.field(default_factory=dict)  # by topic, then name
     profile: Profile = Profile()
-    ad_exports: Annotated[tuple[Address, ...], msgspec.Meta(max_length=10)] = ()
     connectors: dict[str, Connector] = msgspec.field(default_factory=dict)  # by kind of approval
     mcp: dict[Name, McpServer] = msgspec.field(default_factory=dict)
-    checks: Checks = Checks()
     embedding: Embedding = Embedding()
     limits: Limits = Limits()
 
@@ -197,7 +193,7 @@ class Job(Strict, frozen=True):
     enabled: bool = True
     brief: str = ""
     order: str | None = None
-    needs: tuple[Need, ...] = ()
+    needs: tuple[str, ...] = ()
     catch_up: Minutes | None = None
 
 
@@ -208,6 +204,7 @@ class Timetable(Strict, frozen=True):
 class Category(Strict, frozen=True):
     title: Title
     channels: dict[ChannelName, Title]  # name -> topic
+    position: int = 50  # lower ones come first
 
 
 class Routes(Strict, frozen=True):
@@ -221,9 +218,9 @@ class Routes(Strict, frozen=True):
 class Channels(Strict, frozen=True):
     categories: dict[Name, Category]
     routes: Routes
-    teams: dict[str, str]  # where a team's work goes
-    roles: dict[str, str]  # exceptions to that
-    discussions: dict[str, str]  # by team, beside the minutes
+    teams: dict[str, str] = msgspec.field(default_factory=dict)  # where a team's work goes
+    roles: dict[str, str] = msgspec.field(default_factory=dict)  # exceptions to that
+    discussions: dict[str, str] = msgspec.field(default_factory=dict)  # by team, beside the minutes
 
     @property
     def names(self) -> list[str]:
@@ -238,117 +235,8 @@ class Shelf(Strict, frozen=True):
 class Shelves(Strict, frozen=True):
     memory: Shelf = Shelf()
     notes: Shelf = Shelf()
+    profile: bool = False  # the chairman's profile is kept in its MEMORY.md
 
 
 class Memory(Strict, frozen=True):
     roles: dict[str, Shelves]
-
-
-@dataclass(frozen=True)
-class Company:
-    config: Config
-    channels: Channels
-    memory: Memory
-    prices: PriceTable
-    charter: str
-    roles: dict[str, Role]
-    personas: dict[str, str]
-    orders: dict[str, Order]
-    jobs: dict[str, Job]
-    words: Words
-
-    @property
-    def limits(self) -> Limits:
-        return self.config.limits
-
-    @property
-    def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.config.timezone)
-
-    @property
-    def today(self) -> date:
-        return datetime.now(self.zone).date()
-
-    def budget(self, name: str) -> budgets.Amount:
-        """As the files seed it."""
-        kind, _, role = name.partition("/")
-        usual = getattr(self.config.budgets, kind)
-        own = self.roles[role].budget if role in self.roles else usual
-        usd = usual.usd if own.usd is None else own.usd
-        return budgets.Amount(usual.tokens if own.tokens is None else own.tokens, round(usd * budgets.MICRO))
-
-    def find_budget(self, typed: str) -> str:
-        """The name of a company-wide budget, or of the budget of the role that was typed."""
-        wanted = _spelling(typed).removeprefix(budgets.ROLE)
-        if wanted in budgets.COMPANY_WIDE and not typed.startswith(budgets.ROLE):
-            return wanted
-        if role := _find(wanted, self.roles):
-            return budgets.of_role(role)
-        raise NotFound(unknown("budget", typed, [*budgets.COMPANY_WIDE, *self.roles]))
-
-    def moment(self, at: datetime) -> str:
-        """A recent time, briefly."""
-        return f"{at.astimezone(self.zone):%m/%d %H:%M}"
-
-    def text(self, title: Title) -> str:
-        """A title in the company's language, or else in the one that it has."""
-        if isinstance(title, str):
-            return title
-        return title.get(self.config.language) or next(iter(title.values()))
-
-    def title_of(self, role: str) -> str:
-        return (
-            self.text(self.roles[role].title) if role in self.roles else self.words.get(f"role.{role}", role)
-        )
-
-    def channel_of(self, role: str) -> str:
-        team = self.roles[role].team if role in self.roles else ""
-        return self.channels.roles.get(role) or self.channels.teams.get(team, self.channels.routes.dashboard)
-
-    def find_role(self, typed: str) -> str:
-        """The name of the role that was typed, by name or by title."""
-        if name := _find(_spelling(typed), self.roles):
-            return name
-        raise NotFound(unknown("role", typed, self.roles))
-
-    def find_team(self, typed: str) -> str | None:
-        wanted, teams = _spelling(typed), self.config.teams
-        return _find(wanted, teams) or _find(wanted.removesuffix("團隊").removesuffix("_team"), teams)
-
-    def find_order(self, typed: str) -> str:
-        if _spelling(typed) not in self.orders:
-            raise NotFound(unknown("order", typed, self.orders))
-        return _spelling(typed)
-
-    def gather(self, names: list[str] | tuple[str, ...]) -> tuple[list[str], str]:
-        """Who takes part in a discussion among these teams or roles, and who concludes it."""
-        members: list[str] = []
-        leads = set()
-        for typed in names:
-            if team := self.find_team(typed):
-                members += [name for name, role in self.roles.items() if role.team == team]
-            else:
-                try:
-                    members.append(self.find_role(typed))
-                except NotFound:
-                    raise NotFound(
-                        unknown("team or role", typed, [*self.config.teams, *self.roles])
-                    ) from None
-                team = self.roles[members[-1]].team
-            leads.add(self.config.teams[team].lead)
-        lead = leads.pop() if len(leads) == 1 else CEO
-        return list(dict.fromkeys(members)) or [lead], lead
-
-
-def _spelling(typed: str) -> str:
-    return "_".join(typed.lower().replace("-", " ").split())
-
-
-def _find(wanted: str, known: Mapping[str, Role | Team]) -> str | None:
-    """A name comes before any title."""
-    if wanted in known:
-        return wanted
-    for name, each in known.items():
-        if wanted in map(_spelling, [each.title] if isinstance(each.title, str) else each.title.values()):
-            return name
-    return None

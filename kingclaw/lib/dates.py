@@ -1,4 +1,4 @@
-"""Dates, times and symbols as people type them."""
+"""Dates and times as people type them."""
 
 import re
 import unicodedata
@@ -39,12 +39,3 @@ def parse_moment(typed: str, zone: tzinfo, *, end: bool = False) -> datetime:
     if not 1900 <= moment.year <= 2999:
         raise BadInput(f"{typed[:40]!r} is outside the years 1900 to 2999")
     return moment
-
-
-def parse_symbol(typed: str) -> str:
-    symbol = unicodedata.normalize("NFKC", typed).strip().upper()
-    if not re.fullmatch(r"\^?\w[\w.=/:&-]{0,31}", symbol):
-        raise BadInput(f"{typed[:40]!r} is not a symbol; write it like 2330.TW, AAPL or BTC-USD")
-    if re.fullmatch(r"\d{4,6}[A-Z]?", symbol):
-        raise BadInput(f"{symbol} names no market, and costs depend on it; write {symbol}.TW or {symbol}.TWO")
-    return symbol

@@ -1,22 +1,16 @@
-"""What the product itself says to the chairman, in his language. One TOML file per language."""
+"""A catalogue of what the product itself says, in one language."""
 
-import tomllib
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Literal
 
 Language = Literal["zh-TW", "en"]
 
 
 class Words:
-    def __init__(self, language: Language) -> None:
-        tables = tomllib.loads(
-            (Path(__file__).parents[1] / f"company/defaults/words/{language}.toml").read_text(
-                encoding="utf-8"
-            )
-        )
-        self.texts: dict[str, str] = {
-            f"{table}.{key}": text for table, texts in tables.items() for key, text in texts.items()
-        }
+    """Keys are `table.key`, as in the files under `words/`."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self.texts = texts
 
     def __call__(self, key: str, /, **values: object) -> str:
         return self.texts[key].format(**values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.lib.parts import MISSING, Document, Fact, Part, Section, Table
 from kingclaw.platform.text import clip
 from proto import budgets

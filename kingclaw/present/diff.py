@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.lib.parts import Bullets, Fact, Part
 from kingclaw.platform.text import clip
 from kingclaw.present.costs import budget_name, usage
 from proto.diff import Item, StateDiff
 
-# What needs him comes first.
+# What needs him comes first. Released: `strategies` has all work with a `headline`.
 _SECTIONS = ("approvals", "errors", "decisions", "strategies", "schedule")
 
 
@@ -33,7 +33,7 @@ def diff_parts(diff: StateDiff, company: Company) -> list[Part]:
 
     def listed(name: str) -> list[Part]:
         items = getattr(diff, name)
-        return [Bullets(words(f"diff.{name}"), [*map(line, items)])] if items else []
+        return [Bullets(words.get(f"diff.{name}", name), [*map(line, items)])] if items else []
 
     span = " – ".join(
         f"{moment.astimezone(company.zone):%Y-%m-%d %H:%M}" for moment in (diff.since, diff.until)

@@ -3,35 +3,31 @@
 from collections.abc import Mapping
 from datetime import date
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.lib.parts import Bullets, Document, Fact, Part, Section
 from kingclaw.lib.words import Words
 from kingclaw.present import actions
 from kingclaw.present.costs import usage
-from kingclaw.present.outputs import describe
+from kingclaw.present.outputs import describe, hazards
 from proto.actions import REQUEST
 from proto.flow_events import FlowEscalated
-from proto.plan import FileRef
+from proto.modes import trial_causes
+from proto.plan import AS_OF
 from proto.views import Approval, Escalation, Flow, Task
 from proto.work import Feedback, Output, Packet
-
-# Longer than the Lunar New Year closes Taiwan's market.
-STALE_DAYS = 14
-FEW_TRADES = 10
-LIKELY_SKILL = 0.95
 
 
 def packet_document(packet: Packet, company: Company, today: date, *, whole: bool) -> Document:
     words = company.words
-    warnings = labels(packet.rehearsal, packet.params, packet.files, words)
-    warnings += actions.warnings(packet, words)
+    warnings = labels(packet, words)
+    warnings += actions.warnings(packet, company)
     sections = []
     for name, content in packet.sections.items():
         if packet.is_request:
             sections.append(Section(words(f"section.{REQUEST}"), actions.request(packet, words)))
             continue
         output = Output("", packet.types[name], content)
-        warnings += _hazards(output, packet.params, today, words)
+        warnings += _hazards(output, packet.params, today, company)
         sections.append(_section(words.get(f"section.{name}", name), output, company, whole))
 
     if packet.unreviewed:
@@ -59,22 +55,20 @@ def result_document(flow: Flow, company: Company, today: date) -> Document:
 
 def work_document(flow: Flow, output: Output, company: Company, today: date) -> Document:
     words = company.words
-    warnings = labels(flow.rehearsal, flow.params, flow.files, words)
+    warnings = labels(flow, words)
     role = next(task.role for task in flow.tasks if task.id == output.task)
     section = _section(company.title_of(role), output, company, whole=True)
-    return Document(flow.title, warnings + _hazards(output, flow.params, today, words), [section])
+    return Document(flow.title, warnings + _hazards(output, flow.params, today, company), [section])
 
 
-def labels(
-    rehearsal: bool, params: Mapping[str, str], files: Mapping[str, FileRef], words: Words
-) -> list[str]:
-    """All that makes a flow something other than real research on today's market."""
-    applies = {
-        "rehearsal": rehearsal,
-        "generated": any(file.generated for file in files.values()),
-        "as_of": "as_of" in params,
-    }
-    return [words(f"warning.{name}", day=params.get("as_of")) for name, holds in applies.items() if holds]
+def labels(of: Flow | Packet, words: Words) -> list[str]:
+    """Why it is not live."""
+    causes: list[str] = [*trial_causes(of.params, of.files)]
+    if of.mode == "rehearsal":
+        causes.insert(0, "rehearsal")
+    elif of.mode == "trial" and not causes:
+        causes.append("draws_on_trial")
+    return [words(f"warning.{cause}", day=of.params.get(AS_OF)) for cause in causes]
 
 
 def titled(of: Flow | Approval, words: Words) -> str:
@@ -111,27 +105,11 @@ def revision(feedback: Feedback, company: Company) -> str:
 
 
 def _section(heading: str, output: Output, company: Company, whole: bool) -> Section:
-    if output.type in ("price_stats", "backtest", "holdout_score"):
+    if company.output_type(output.type).measured:
         heading = company.words("packet.by_code", heading=heading)
     return Section(heading, describe(output.type, output.content, company, whole=whole))
 
 
-def _hazards(output: Output, params: Mapping[str, str], today: date, words: Words) -> list[str]:
-    content = output.content
-    found = [words("warning.unsupported")] if content.get("unsupported") else []
-    if output.type == "price_stats":
-        last = content["last"][:10]
-        days = (date.fromisoformat(params.get("as_of", today.isoformat())) - date.fromisoformat(last)).days
-        found += [words("warning.stale", last=last, days=days)] if days > STALE_DAYS else []
-    elif output.type == "backtest":
-        figures = content["figures"]
-        found += [words("warning.few_trades", **figures)] if figures["trades"] < FEW_TRADES else []
-        found += [words("warning.ruined", day=figures["ruined_at"])] if figures["ruined_at"] else []
-    elif output.type == "engineering_delivery":
-        found += actions.check_warnings(content, words)
-    elif output.type == "holdout_score":
-        held_out, chance = content["held_out"], content["deflated_sharpe"]
-        found += [words("warning.no_holdout")] if held_out is None else []
-        found += [words("warning.lost_held_out")] if held_out and held_out["total_return"] < 0 else []
-        found += [words("warning.luck")] if chance is not None and chance < LIKELY_SKILL else []
-    return found
+def _hazards(output: Output, params: Mapping[str, str], today: date, company: Company) -> list[str]:
+    day = date.fromisoformat(params[AS_OF]) if AS_OF in params else today
+    return hazards(output.type, output.content, company, day)

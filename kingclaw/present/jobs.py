@@ -32,7 +32,7 @@ def outcome(run: cron.Run, words: Words) -> str:
     notes = [
         words("cron.times", count=run.count) if run.count > 1 else "",
         words("cron.overlap") if run.cause == "overlap" else "",
-        *(words(f"need.{need}") for need in run.lacks),
+        *(words.get(f"need.{need}", need) for need in run.lacks),
         *(words(f"cron.{flag}") for flag in ("manual", "late", "resumed") if getattr(run, flag)),
         clip(run.reason, 100),
     ]
@@ -41,4 +41,6 @@ def outcome(run: cron.Run, words: Words) -> str:
 
 
 def lacking(title: str, lacks: Iterable[cron.Need], words: Words) -> str:
-    return "\n".join([words("cron.lacking", title=clip(title, 80)), *(words(f"need.{n}_how") for n in lacks)])
+    return "\n".join(
+        [words("cron.lacking", title=clip(title, 80)), *(words.get(f"need.{n}_how", n) for n in lacks)]
+    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.lib.parts import MISSING
 from kingclaw.lib.words import Words
 from kingclaw.present.actions import outcome
@@ -62,9 +62,10 @@ def unsettled(approvals: Sequence[Approval], words: Words) -> list[str]:
     return [f"{words(f'action.heading_{a.action}')} · {titled(a, words)} · {a.id}" for a in approvals[:_MOST]]
 
 
-def decided(approval: Approval, words: Words) -> str:
+def decided(approval: Approval, company: Company) -> str:
+    words = company.words
     line = words(f"status.{approval.status}") + words("mark.colon") + titled(approval, words)
-    return "\n".join([f"{MARKS[approval.status]} {line}", *outcome(approval, words)])
+    return "\n".join([f"{MARKS[approval.status]} {line}", *outcome(approval, company)])
 
 
 def profile_lines(profile: Profile, words: Words) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
 from proto import budgets

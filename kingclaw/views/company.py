@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from proto import company_events as ce
 from proto.events import Event

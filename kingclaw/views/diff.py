@@ -2,9 +2,12 @@
 
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 import msgspec
 
+from kingclaw.company.company import Company
+from kingclaw.company.outputs import DeliverableType
 from kingclaw.errors import BadInput, Unreadable
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip
@@ -17,7 +20,7 @@ from proto import task_events as te
 from proto.budgets import BudgetChanged, TaskHeld
 from proto.diff import Item, StateDiff
 from proto.events import Event, types
-from proto.plan import CHAT
+from proto.plan import CHAT, Plan
 from proto.work import Usage
 
 _TYPES = types(
@@ -67,7 +70,7 @@ _ENTRY = """
       AND type IN ('memory.written', 'memory.corrected') AND data ->> 'id' = %s"""
 
 
-async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDiff:
+async def state_diff(log: EventLog, company: Company, since: datetime, until: datetime) -> StateDiff:
     if since > until:
         raise BadInput("a diff must begin before it ends")
     query, diff = log.database.query, StateDiff(since, until)
@@ -83,7 +86,7 @@ async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDi
         _COST, {"after": position, "last": last, "replies": types(te.ModelReplied, te.ModelFailed)}
     )
     diff.cost = Usage(*(int(total or 0) for total in sums))
-    reading = _Reading(log, diff)
+    reading = _Reading(log, company, diff)
     while position < last:
         events, position = await log.page(position, types=_TYPES)
         for event in events:
@@ -97,10 +100,15 @@ async def state_diff(log: EventLog, since: datetime, until: datetime) -> StateDi
 
 
 class _Reading:
-    def __init__(self, log: EventLog, diff: StateDiff) -> None:
+    def __init__(self, log: EventLog, company: Company, diff: StateDiff) -> None:
         self._log = log
+        self._headlines = {
+            each.name: each.headline
+            for each in company.teams.every(DeliverableType, even_off=True)
+            if each.headline
+        }
         self._diff = diff
-        self._started: dict[str, fe.FlowStarted] = {}
+        self._plans: dict[str, Plan] = {}
         self.flows: dict[str, Item] = {}
 
     async def add(self, event: Event) -> None:
@@ -127,28 +135,13 @@ class _Reading:
                 await self._flow(event)
 
     async def _flow(self, event: Event) -> None:
-        assert event.flow is not None
-        diff, flow = self._diff, event.flow
-        if flow not in self._started:
-            [first] = [event] if event.version == 1 else await self._log.flow(flow, [fe.FlowStarted.TYPE])
-            assert isinstance(first.body, fe.FlowStarted)
-            self._started[flow] = first.body
-        plan = self._started[flow].plan
-        work = plan.order not in (CHAT, "send")
-
-        def item(what: str, detail: str = "", role: str | None = None) -> Item:
-            return Item(event.at, what, plan.title, clip(detail, 500), role, flow, event.rehearsal)
-
+        diff, plan = self._diff, await self._plan(event)
+        item = partial(_item, event, plan)
         match event.body:
-            case fe.FlowStarted() if work:
-                self.flows[flow] = item("started")
-            case fe.StepCompleted(step=step, task=task):
-                of_strategy = any(
-                    plan.step(name).deliverable == "strategy" for name in plan.step(step).reviews
-                )
-                if of_strategy and (passed := (await load_dossier(self._log, flow)).passed_by(task)):
-                    others = [each for each in diff.strategies if each.flow != flow]
-                    diff.strategies = [*others, item(passed.content["direction"], passed.gist)]
+            case fe.FlowStarted() if _is_work(plan):
+                self.flows[event.stream] = item("started")
+            case fe.StepCompleted() as completed:
+                await self._passed(event, completed, plan)
             case fe.ApprovalDecided(decision=decision, note=note):
                 diff.decisions.append(item(decision, note))
             case fe.ActionEnded(outcome=outcome, detail=detail) if outcome != "cancelled":
@@ -159,11 +152,38 @@ class _Reading:
                 diff.decisions.append(item("resumed", note))
             case fe.FlowEscalated(step=step, cause=cause, reason=reason):
                 diff.errors.append(item(cause, reason, plan.step(step).role))
-            case fe.FlowEnded(status=status, reason=reason, by=by):
-                if work:
-                    self.flows[flow] = item(status, reason)
-                if status == "cancelled" and (work or by is None):
-                    (diff.decisions if by else diff.errors).append(item(status if by else "failed", reason))
+            case fe.FlowEnded() as ended:
+                self._ended(event, ended, plan)
+
+    async def _plan(self, event: Event) -> Plan:
+        assert event.flow is not None
+        if event.flow not in self._plans:
+            [first] = (
+                [event] if event.version == 1 else await self._log.flow(event.flow, [fe.FlowStarted.TYPE])
+            )
+            assert isinstance(first.body, fe.FlowStarted)
+            self._plans[event.flow] = first.body.plan
+        return self._plans[event.flow]
+
+    async def _passed(self, event: Event, completed: fe.StepCompleted, plan: Plan) -> None:
+        reviewed = (plan.step(name).deliverable for name in plan.step(completed.step).reviews)
+        if self._headlines.keys().isdisjoint(reviewed):
+            return
+        if passed := (await load_dossier(self._log, event.flow or "")).passed_by(completed.task):
+            item = _item(event, plan, str(passed.content[self._headlines[passed.type]]), passed.gist)
+            # Released: the list has this name, whatever the type of the work.
+            self._diff.strategies = [
+                *(each for each in self._diff.strategies if each.flow != event.flow),
+                item,
+            ]
+
+    def _ended(self, event: Event, ended: fe.FlowEnded, plan: Plan) -> None:
+        if _is_work(plan):
+            self.flows[event.stream] = _item(event, plan, ended.status, ended.reason)
+        if ended.status == "cancelled" and ended.by is None:
+            self._diff.errors.append(_item(event, plan, "failed", ended.reason))
+        elif ended.status == "cancelled" and _is_work(plan):
+            self._diff.decisions.append(_item(event, plan, ended.status, ended.reason))
 
     async def _memory(self, event: Event, change: m.EntryWritten | m.EntryCorrected | m.EntryRetired) -> None:
         if isinstance(change, m.EntryWritten):
@@ -182,3 +202,11 @@ class _Reading:
             self._diff.memory.append(
                 Item(event.at, what, clip(text, 500), clip(before, 500), change.role, event.flow)
             )
+
+
+def _is_work(plan: Plan) -> bool:
+    return plan.order not in (CHAT, "send")
+
+
+def _item(event: Event, plan: Plan, what: str, detail: str = "", role: str | None = None) -> Item:
+    return Item(event.at, what, plan.title, clip(detail, 500), role, event.flow, event.rehearsal)

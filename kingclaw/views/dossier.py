@@ -50,6 +50,12 @@ class Dossier:
         outputs = (self.output(step.task) for step in reversed(self.view.steps) if step.task)
         return next((output for output in outputs if output and output.type == kind), None)
 
+    def is_sealed(self, task: str) -> bool:
+        return self.started.plan.step(self.assignments[task].step).sealed
+
+    def is_gated(self, task: str) -> bool:
+        return self.started.plan.is_gated(self.assignments[task].step)
+
     def questions_by(self, task: str) -> list[Assignment]:
         return [assignment for assignment in self.assignments.values() if assignment.asked_by == task]
 

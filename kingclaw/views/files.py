@@ -1,11 +1,11 @@
-"""The tables that the chairman has attached, leaving out each flow's price file."""
+"""The tables that the chairman has attached, leaving out each flow's `data` file."""
 
 import re
 from collections.abc import Sequence
 
 from kingclaw.platform.log.store import EventLog
 from proto.flow_events import FlowStarted
-from proto.plan import EARLIER, FileRef
+from proto.plan import DATA, EARLIER, FileRef
 
 KEPT_DAYS, KEPT_FILES, KEPT_BYTES = 100, 100, 64 * 2**20
 
@@ -28,8 +28,8 @@ def own_tables(flow: FlowStarted) -> list[FileRef]:
     """Each once, oldest first."""
     earlier = [file for key, file in flow.files.items() if key.startswith(EARLIER)]
     files = {file.hash: file for file in [*reversed(earlier), *flow.files.values()]}
-    if prices := flow.files.get("data"):
-        del files[prices.hash]
+    if data := flow.files.get(DATA):
+        del files[data.hash]
     return [file for file in files.values() if re.search(_TABLE, file.name, re.I)]
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from prometheus_client.core import GaugeMetricFamily
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.actions import in_trouble
 from kingclaw.views.company import is_paused

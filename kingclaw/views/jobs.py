@@ -5,6 +5,8 @@ from datetime import datetime
 
 import msgspec
 
+from kingclaw.company.company import Company
+from kingclaw.company.extensions import ApprovalJob
 from kingclaw.platform.log.database import Connection
 from kingclaw.platform.log.projection import Projection
 from kingclaw.platform.log.store import EventLog
@@ -12,8 +14,6 @@ from kingclaw.platform.text import to_json
 from proto import cron
 from proto.events import Event, types
 from proto.ids import flow_id
-
-PAPER = "paper"  # the order of the job that trades an approved strategy on paper
 
 
 class JobState(msgspec.Struct):
@@ -116,7 +116,11 @@ async def read_jobs(log: EventLog, *, gone: bool = False) -> list[JobState]:
     return [msgspec.json.decode(state, type=JobState) for (state,) in rows]
 
 
-async def on_paper(log: EventLog) -> list[JobState]:
-    """The jobs of the strategies that are live."""
-    jobs = await read_jobs(log)
-    return [job for job in jobs if job.spec.order == PAPER and job.spec.enabled and not job.removed]
+async def approval_jobs(log: EventLog, company: Company) -> list[JobState]:
+    """The jobs that approvals have started, and that still run."""
+    orders = {each.name for each in company.teams.every(ApprovalJob, even_off=True)}
+    return [
+        job
+        for job in await read_jobs(log)
+        if job.spec.order in orders and job.spec.enabled and not job.removed
+    ]

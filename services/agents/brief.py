@@ -6,17 +6,18 @@ from datetime import datetime
 
 import msgspec
 
+from kingclaw.company.company import Company
+from kingclaw.company.extensions import Situation
 from kingclaw.company.orders import AD_HOC
-from kingclaw.company.schema import Company
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import to_json
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
-from proto.deliverables import ANSWER, SEALED
+from proto.deliverables import ANSWER
 from proto.ids import task_stream
-from proto.plan import ATTACHED, CHAT, EARLIER
+from proto.plan import AS_OF, ATTACHED, EARLIER
 from proto.work import Assignment
 from services.agents.actions import earlier_actions
 from services.agents.conversation import conversation, roster
@@ -79,26 +80,15 @@ async def brief(
 def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
     flow = dossier.started
     lines = [f"Today is {now.astimezone(company.zone):%A %Y-%m-%d} in {company.config.timezone}."]
-    if as_of := flow.params.get("as_of"):
+    if as_of := flow.as_of:
         lines.append(
             f"This flow runs as of {as_of}. Work as if that were today: tools return nothing later, "
             "and you must not use anything that you know of later events."
         )
     if flow.plan.order not in AD_HOC:
         lines.append(f"Flow: {flow.plan.title} (standing order `{flow.plan.order}`).")
-    lines += [f"{name}: {to_json(value)}" for name, value in flow.params.items() if name != "as_of"]
-    if "data" in flow.files:
-        lines.append(
-            f"Price file: {to_json(flow.files['data'].name)}. Its last bar is the latest price known."
-        )
-        if flow.files["data"].generated:
-            lines.append("Its prices are a generated sample, not a real market.")
-    elif "symbol" in flow.params:
-        lines.append("Price tools work on that symbol's daily bars. The last is the latest price known.")
-    elif flow.plan.order != CHAT:
-        lines.append(
-            "This flow has no symbol or price file, so price and backtest tools will not work in it."
-        )
+    lines += [f"{name}: {to_json(value)}" for name, value in flow.params.items() if name != AS_OF]
+    lines += [line for each in company.teams.every(Situation) for line in each.lines(flow)]
     for label, prefix in [("Attached files", ATTACHED), ("Attached earlier in the conversation", EARLIER)]:
         if names := [file.name for key, file in flow.files.items() if key.startswith(prefix)]:
             lines.append(f"{label}: {defuse(to_json(names))}")
@@ -108,7 +98,7 @@ def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
 def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
     quoted = []
     for task in tasks:
-        if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted) and done.type not in SEALED:
+        if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted) and not dossier.is_sealed(task):
             assignment = dossier.assignments[task]
             step = dossier.started.plan.step(assignment.step)
             author = "code" if step.kind == "call" else assignment.role

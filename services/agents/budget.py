@@ -4,7 +4,8 @@ from datetime import date, datetime, time, timedelta
 
 import msgspec
 
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
 from proto import budgets
 from proto.flow_events import FlowStarted
 from proto.work import Assignment, Usage

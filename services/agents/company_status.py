@@ -1,6 +1,6 @@
 """Where the company's work stands, in words for a model. All of it comes from the log."""
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip, to_json
 from kingclaw.views.budgets import holds

@@ -2,14 +2,16 @@
 
 import msgspec
 
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.extensions import ApprovalJob
+from kingclaw.company.schema import CEO
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip, to_json
 from kingclaw.views.company import ProfileState
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.flows import list_flows
-from kingclaw.views.jobs import PAPER
-from proto.plan import ATTACHED
+from proto.company_events import Profile
+from proto.plan import ATTACHED, DATA
 from proto.views import Flow
 from services.agents.company_status import company_status
 from services.agents.quoting import defuse, quote, section
@@ -20,8 +22,8 @@ OLDER_TURNS, OLDER_CHARACTERS = 40, 120
 
 _FIRST_CONTACT = (
     "The company knows nothing about him yet. Deal with what he asks, then introduce yourself in a line and "
-    "ask, in one short list, about his business, his competitors, his brand's voice, the stocks or coins to "
-    "watch, his risk limits and his ad targets. He may skip any of them."
+    f"ask, in one short list, about each entry of his profile: {', '.join(Profile.__struct_fields__)}. "
+    "He may skip any of them."
 )
 
 
@@ -34,9 +36,9 @@ def roster(company: Company) -> str:
     ]
     orders = [
         f"- {name}: {company.text(order.title)}. Params: {', '.join(order.params) or 'none'}."
-        + (" Needs a price file." if "data" in order.files else "")
+        + (" Needs a data file, given as `price_file`." if DATA in order.files else "")
         for name, order in company.orders.items()
-        if name != PAPER
+        if not company.teams.find(ApprovalJob, name)
     ]
     return "\n".join(
         ["# Your colleagues, as each is briefed", "", *roles, "", "# Standing orders", "", *orders]

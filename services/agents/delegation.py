@@ -5,12 +5,13 @@ from typing import Annotated
 
 import msgspec
 
+from kingclaw.sdk import ToolContext
 from proto import requests
 from proto.base import doc
 from proto.flow_events import FlowStarted
-from proto.plan import ATTACHED, CHAT
-from services.agents.context import ToolContext
+from proto.plan import ATTACHED, CHAT, DATA
 
+# Released: the CEO's tools have these two arguments, for the parameter `symbol` and the `data` file.
 Symbol = Annotated[
     str | None, doc("For work on an instrument: its ticker, such as 2330.TW, AAPL or BTC-USD.")
 ]
@@ -42,7 +43,7 @@ async def hand_out(
         key=context.key,
         parent=context.flow.flow,
         params={name: value for name, value in params.items() if value},
-        files=files | ({"data": context.file(price_file)} if price_file else {}),
+        files=files | ({DATA: context.file(price_file)} if price_file else {}),
         inputs=[*inputs],
     )
     return Started((await context.bus.request(subject, filled, requests.Accepted)).flow)

@@ -5,17 +5,17 @@ from typing import Any
 
 import msgspec
 
+from kingclaw.company.company import Company
 from kingclaw.company.connections import FREE, function_name, mcp_tools_of
-from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, KingClawError
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.text import clip
+from kingclaw.sdk import ToolContext
 from proto import subjects
 from proto.actions import MCP_CALL, ActionRequest, CallMcpTool, ListMcpTools, McpResult, McpTools
 from proto.work import Assignment
 from services.agents.actions import NEEDS_APPROVAL
-from services.agents.context import ToolContext
-from services.agents.tools import Tool
+from services.agents.toolbox import Tool
 
 _LISTING_SECONDS = 600
 
@@ -32,8 +32,7 @@ def mcp_tools(company: Company, role: str) -> dict[str, Tool]:
             description=name,
             arguments=Arguments,
             run=partial(_call, name),
-            offered=lambda flow: not flow.trial,
-            by_order_only=False,
+            offered=lambda flow: flow.mode == "live",
             request=None if use == FREE else partial(_request, name, use),
         )
         for name, use in mcp_tools_of(role, company.config.mcp)
@@ -93,5 +92,5 @@ async def _call(name: str, context: ToolContext, arguments: dict[str, Any]) -> d
     return {"text": result.text} | ({"characters_left_out": result.left_out} if result.left_out else {})
 
 
-def _request(name: str, kind: Any, assignment: Any) -> ActionRequest:
-    return ActionRequest(kind, MCP_CALL, {"tool": name, "arguments": assignment.arguments})
+def _request(name: str, kind: Any, call: Any) -> ActionRequest:
+    return ActionRequest(kind, MCP_CALL, {"tool": name, "arguments": call.arguments})

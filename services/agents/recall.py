@@ -1,10 +1,10 @@
 """A task's dealings with the memory service."""
 
-from datetime import date
 from typing import Annotated, TypeVar
 
 from kingclaw.errors import BadInput, KingClawError, Unavailable
 from kingclaw.platform.bus import Bus
+from kingclaw.sdk import ToolContext
 from proto import memory as m
 from proto import subjects
 from proto.base import doc
@@ -12,7 +12,6 @@ from proto.deliverables import CONSOLIDATES
 from proto.flow_events import FlowStarted
 from proto.requests import Request
 from proto.work import Assignment
-from services.agents.context import ToolContext
 from services.agents.quoting import quote, section
 
 T = TypeVar("T")
@@ -26,17 +25,13 @@ def has_memory(flow: FlowStarted) -> bool:
     return not flow.rehearsal and not any(step.deliverable in CONSOLIDATES for step in flow.plan.steps)
 
 
-def known_until(flow: FlowStarted) -> date | None:
-    return date.fromisoformat(flow.params["as_of"]) if "as_of" in flow.params else None
-
-
 async def recall(bus: Bus, flow: FlowStarted, assignment: Assignment) -> list[str]:
     if flow.rehearsal:
         return []
     if flow.plan.step(assignment.step).deliverable in CONSOLIDATES and not assignment.asked_by:
         page = await bus.request(subjects.MEMORY_CONSOLIDATE, m.Consolidate(task=assignment.task), m.Page)
         return ["# The memory to work on", quote("memory", 'of="colleague"', page.text)]
-    request = m.Recall(agent=assignment.role, flow=flow.flow, until=known_until(flow))
+    request = m.Recall(agent=assignment.role, flow=flow.flow, until=flow.as_of)
     try:
         page = await bus.request(subjects.MEMORY_RECALL, request, m.Page, resend=True)
     except Unavailable:

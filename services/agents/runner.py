@@ -12,8 +12,8 @@ import msgspec
 import structlog
 from msgspec.structs import replace
 
+from kingclaw.company.company import Company
 from kingclaw.company.models import ModelEndpoint
-from kingclaw.company.schema import Company
 from kingclaw.errors import KingClawError, Unavailable
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.leases import Lease

@@ -5,10 +5,10 @@ from typing import TypeVar
 import msgspec
 
 from kingclaw.errors import KingClawError, Unavailable
+from kingclaw.sdk import ToolContext
 from proto.flow_events import FlowStarted
 from proto.plan import CHAT
 from proto.requests import Request
-from services.agents.context import ToolContext
 
 T = TypeVar("T", bound=msgspec.Struct)
 

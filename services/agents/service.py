@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import msgspec
 
 from kingclaw.client import Client
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link

@@ -1,28 +1,27 @@
 """The rules of a task: given its state, what happens next. No I/O."""
 
-import random
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput, unknown
+from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain, to_json
-from kingclaw.teams.engineering.tools.check_delivery import CHECK, checked_delivery
 from kingclaw.views.dossier import Dossier
 from proto import task_events as te
 from proto.base import Strict, Text, doc
-from proto.deliverables import ANSWER, DELIVERABLES, EngineeringDelivery
+from proto.deliverables import ANSWER
 from proto.events import Body
 from proto.ids import task_id
 from proto.requests import Message
 from proto.work import Assignment
-from services.agents import actions, tools, window
+from services.agents import actions, toolbox, window
 from services.agents.mcp_tools import Arguments, check_arguments, mcp_tools
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
 from services.agents.state import TaskState
-from services.agents.submission import accept, answer
+from services.agents.submission import SUBMIT, Submissions
 
 MAX_INTERRUPTIONS = 5
 MAX_RETRY_WAIT = 120.0
@@ -44,12 +43,13 @@ class CallModel(NamedTuple):
 
 class RunTool(NamedTuple):
     call: te.ToolCall
-    tool: tools.Tool
+    tool: toolbox.Tool
     arguments: msgspec.Struct
 
 
 class Turns:
     def __init__(self, company: Company, dossier: Dossier, assignment: Assignment, state: TaskState) -> None:
+        self._company = company
         self._limits = company.limits
         self._dossier = dossier
         self._assignment = assignment
@@ -60,7 +60,7 @@ class Turns:
         role = company.roles[assignment.role]
         self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != assignment.role}
         names = [self._step.tool] if self._step.tool else [*company.config.common_tools, *role.tools]
-        known = {name: tools.load(name) for name in names}
+        known = {name: toolbox.load(company, name) for name in names}
         known |= {} if self._step.tool else mcp_tools(company, assignment.role)
         self._tools = {
             name: tool
@@ -86,14 +86,16 @@ class Turns:
             "End the task as failed, which calls the chairman. A last resort.",
             GiveUp,
         )
-        self._deliverable = self._step.deliverable
+        deliverable = self._step.deliverable
         if assignment.asked_by:
-            self._deliverable = "review" if assignment.kind == "review" else None
+            deliverable = "review" if assignment.kind == "review" else None
+        self._deliverable = company.deliverable(deliverable) if deliverable else None
         if self._deliverable:
-            self._offered["submit"] = (
-                f"Hand in your {self._deliverable.replace('_', ' ')}. This ends the task.",
-                DELIVERABLES[self._deliverable],
+            self._offered[SUBMIT] = (
+                f"Hand in your {self._deliverable.name.replace('_', ' ')}. This ends the task.",
+                self._deliverable.schema,
             )
+        self._submissions = Submissions(company, dossier, assignment, state)
 
     def functions(self) -> list[dict[str, Any]]:
         return [function(name, description, kind) for name, (description, kind) in self._offered.items()]
@@ -109,8 +111,8 @@ class Turns:
             return self._without_model()
         if state.question:
             return self._answer(state.question)
-        if delivery := checked_delivery(state):
-            return self._complete(self._deliverable or "", delivery)
+        if self._deliverable and (output := self._submissions.checked(self._deliverable)):
+            return self._complete(self._deliverable.name, output)
         if state.open_calls:
             action = self._handle(state.open_calls[0])
             return (self._out_of_time() or action) if isinstance(action, RunTool) else action
@@ -119,7 +121,7 @@ class Turns:
                 return te.TaskCorrected(
                     "Text is not handed in. Call the `submit` tool with your work, or `give_up`."
                 )
-            return self._complete(ANSWER, answer(said.text, self._dossier, self._assignment, state))
+            return self._complete(ANSWER, self._submissions.answer(said.text))
         return self._ask_model()
 
     def fail(self, code: te.FailureCode, reason: str) -> te.TaskFailed:
@@ -135,8 +137,8 @@ class Turns:
         elif error.retry and attempt >= self._limits.model_attempts:
             reason += f" (tried {attempt} times)"
         elif error.retry:
-            backoff = self._limits.retry_seconds * 2 ** (attempt - 1) * random.uniform(1, 1.25)
-            wait = round(min(max(backoff, error.wait or 0), MAX_RETRY_WAIT), 3)
+            backoff = Backoff(self._limits.retry_seconds, MAX_RETRY_WAIT, jitter=0.25).after(attempt)
+            wait = round(max(backoff, error.wait or 0), 3)
         if wait is None and fallback and not error.answered:
             return te.ModelFailed(reason, 0.0, error.usage, round(seconds, 3), error.code, fallback)
         return te.ModelFailed(reason, wait, error.usage, round(seconds, 3), error.code)
@@ -178,30 +180,41 @@ class Turns:
 
     def _handle(self, call: te.ToolCall) -> Body | RunTool:
         try:
-            if call.name not in self._offered:
-                raise BadInput(unknown("tool", call.name, self._offered))
-            try:
-                arguments = _decode(call.arguments, self._offered[call.name][1])
-            except DECODE_ERRORS as error:
-                raise BadInput(f"the arguments of {call.name} are not valid: {explain(error)}") from None
+            arguments = self._arguments(call)
             if isinstance(arguments, GiveUp):
                 return self.fail("gave_up", f"{self._assignment.role} gave up: {arguments.reason}")
             if isinstance(arguments, window.ReadResult):
                 return window.read_result(call, arguments, self._state, self.page)
             if isinstance(arguments, Question):
                 return self._ask(call, arguments)
-            if tool := self._tools.get(call.name):
-                if tool.request:
-                    if isinstance(arguments, Arguments):
-                        check_arguments(call.name, arguments.arguments, self.shown)
-                    return actions.ask_for(call, tool.request(arguments), self._dossier, self._assignment)
-                return RunTool(call, tool, arguments)
-            if isinstance(arguments, EngineeringDelivery):
-                return RunTool(call, CHECK, arguments)
-            output = accept(arguments, self._step, self._dossier, self._assignment, self._state)
-            return self._complete(self._deliverable or "", output)
+            return self._submit(call, arguments) if call.name == SUBMIT else self._use(call, arguments)
         except BadInput as error:
             return te.ToolReturned(call, error=str(error), mistake=True)
+
+    def _arguments(self, call: te.ToolCall) -> msgspec.Struct:
+        if call.name not in self._offered:
+            raise BadInput(unknown("tool", call.name, self._offered))
+        try:
+            return _decode(call.arguments, self._offered[call.name][1])
+        except DECODE_ERRORS as error:
+            raise BadInput(f"the arguments of {call.name} are not valid: {explain(error)}") from None
+
+    def _use(self, call: te.ToolCall, arguments: msgspec.Struct) -> Body | RunTool:
+        tool = self._tools[call.name]
+        if tool.request is None:
+            return RunTool(call, tool, arguments)
+        if isinstance(arguments, Arguments):
+            check_arguments(call.name, arguments.arguments, self.shown)
+        return actions.ask_for(call, tool.request(arguments), self._dossier, self._assignment)
+
+    def _submit(self, call: te.ToolCall, work: msgspec.Struct) -> Body | RunTool:
+        assert self._deliverable is not None
+        output = self._submissions.accept(self._deliverable, work)
+        if check := self._deliverable.check_tool:
+            tool = toolbox.load(self._company, check.tool)
+            fields = {name: output[name] for name in check.fields}
+            return RunTool(call, tool, msgspec.convert(fields, tool.arguments))
+        return self._complete(self._deliverable.name, output)
 
     def _ask(self, call: te.ToolCall, question: Question) -> Body:
         assignment, limits = self._assignment, self._limits

@@ -1,6 +1,6 @@
 """The chairman's changes to budgets."""
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.log.commands import change, request_id

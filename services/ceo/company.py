@@ -2,13 +2,13 @@
 
 import msgspec
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
+from kingclaw.company.parameters import clean_profile
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.log.commands import change, request_id
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import explain
-from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.views.company import fold_profile
 from proto import company_events as ce
 from proto import requests, subjects
@@ -34,7 +34,11 @@ def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
             # On top of what is still pending, since he often tells it over several messages.
             state = fold_profile(events, company.config.profile)
             base = state.pending.profile if state.pending else state.saved
-            return [ce.ProfileProposed(f"p{len(events) + 1}", _changed(base, request.changes))]
+            return [
+                ce.ProfileProposed(
+                    f"p{len(events) + 1}", clean_profile(_changed(base, request.changes), company)
+                )
+            ]
 
         await change(log, ce.PROFILE_STREAM, decide, first_id=first_id, actor="ceo", flow=request.parent)
         return requests.Done()
@@ -64,4 +68,4 @@ def _changed(base: ce.Profile, changes: dict[str, str | list[str]]) -> ce.Profil
         profile = msgspec.convert(msgspec.structs.asdict(base) | changes, ce.Profile)
     except msgspec.ValidationError as error:
         raise BadInput(f"that does not fit the profile: {explain(error)}") from None
-    return msgspec.structs.replace(profile, watchlist=(*{resolve(s).symbol: 0 for s in profile.watchlist},))
+    return profile

@@ -5,13 +5,14 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
+from kingclaw.company.company import Company
 from kingclaw.company.connections import routes
-from kingclaw.company.schema import CEO, SECRETARY, Company
+from kingclaw.company.parameters import clean_params
+from kingclaw.company.schema import CEO, SECRETARY
 from kingclaw.errors import Conflict, no_such
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.commands import request_id
-from kingclaw.teams.quant.market.params import normalise
 from kingclaw.views.flows import list_flows, read_flow
 from proto import flow_events as fe
 from proto import requests, subjects
@@ -63,7 +64,12 @@ class Intake:
                 ).roles
         work = trigger.result.content if trigger and trigger.result else None
         plan = planner.plan_order(
-            self._company, order, normalise(request.params), request.files, subjects_of, work
+            self._company,
+            order,
+            clean_params(request.params, self._company),
+            request.files,
+            subjects_of,
+            work,
         )
         return await self._start(request, plan, trigger=trigger)
 
@@ -106,7 +112,7 @@ class Intake:
         started = fe.FlowStarted(
             flow=flow,
             plan=plan,
-            params=(subject.params if subject else {}) | normalise(request.params),
+            params=(subject.params if subject else {}) | clean_params(request.params, self._company),
             files=(files or {}) | (subject.files if subject else {}) | request.files,
             # The mode is inherited, so that nothing live ever builds on a rehearsal or a trial.
             rehearsal=self._rehearsal or any(source.rehearsal for source in sources),

@@ -84,7 +84,7 @@ class McpGateway:
         flow, task = await self._task(name)
         if task.ended_at:
             raise Conflict(f"task {name} has ended")
-        return {} if flow.trial else dict(mcp_tools_of(task.role, self._servers))
+        return dict(mcp_tools_of(task.role, self._servers)) if flow.mode == "live" else {}
 
     async def _task(self, name: str) -> tuple[Flow, Task]:
         flow = await read_flow(self._log, flow_of(name))

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from proto.actions import REQUEST
-from proto.plan import ApprovalKind, Step
+from proto.plan import ApprovalKind, Approve, Step
 from proto.task_events import TaskCompleted
 from proto.work import Output, Packet, PacketReview, Usage
 from services.ceo.state import Ask, FlowState
@@ -23,7 +23,7 @@ def assemble(state: FlowState, step: Step) -> Packet:
     written = {
         name: s for name, s in step.approve.packet.items() if state.plan.step(s).kind in ("spawn", "send")
     }
-    kind = _gravest(step.approve.kind, [*outputs.values()])
+    kind = _gravest(step.approve, [*outputs.values()])
     return replace(
         _packet(state, kind, kind, outputs, reviews),
         unreviewed=tuple(name for name, source in written.items() if source not in reviewed),
@@ -38,16 +38,12 @@ def assemble_request(state: FlowState, ask: Ask, review: TaskCompleted) -> Packe
     return replace(_packet(state, request.kind, request.route, outputs, [verdict]), is_request=True)
 
 
-def _gravest(kind: ApprovalKind, outputs: list[Output]) -> ApprovalKind:
-    """One author's word, or one sign that code found in the files, raises the kind. Nothing lowers it."""
-    contents = [output.content for output in outputs]
-    if kind == "outward_message" and any(c.get("placement") == "paid" for c in contents):
-        return "ad_release"
-    if kind == "deployment" and any(
-        c.get("database") == "changed" or c.get("schema_signs") for c in contents
-    ):
-        return "schema_change"
-    return kind
+def _gravest(approve: Approve, outputs: list[Output]) -> ApprovalKind:
+    """One piece of work is enough to raise the kind. Nothing lowers it."""
+    for rule in approve.raises:
+        if rule.kind == approve.kind and any(rule.holds_for(output.content) for output in outputs):
+            return rule.to
+    return approve.kind
 
 
 def _review(title: str, review: Output) -> PacketReview:

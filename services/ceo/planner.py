@@ -5,12 +5,24 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from kingclaw.company.company import Company
 from kingclaw.company.orders import fill, in_sequence, step_filled_by_trigger, waits_for
-from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, Company, OrderStep, Title
+from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, OrderStep, Title
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.text import clip
-from proto.deliverables import GATED, SEALED
-from proto.plan import ATTACHED, CHAIRMAN, CHAT, Approve, Discussion, EndWhen, Plan, Step
+from proto.plan import (
+    AS_OF,
+    ATTACHED,
+    CHAIRMAN,
+    CHAT,
+    Approve,
+    Discussion,
+    EndWhen,
+    Plan,
+    Raise,
+    Step,
+    gate_of,
+)
 
 _GATE = "Review the {deliverable} that {role} handed in. Nothing builds on it until you pass it."
 _REPORT = (
@@ -50,7 +62,7 @@ def plan_order(
     order = company.orders[name]
     attached = [key for key in files if key.startswith(ATTACHED)]
     for what, needed, optional, given in [
-        ("parameter", order.params, ["as_of"], params),
+        ("parameter", order.params, [AS_OF], params),
         ("file", order.files, [*order.optional_files, *attached], files),
     ]:
         if missing := set(needed) - set(given):
@@ -135,14 +147,16 @@ class _Planner:
         if source.spawn:
             self._spawn(step, source)
         elif source.call:
-            self._steps.append(replace(step, kind="call", tool=source.call, arguments=source.arguments))
+            sealed = self._company.output_type(source.call).sealed
+            self._steps.append(
+                replace(step, kind="call", tool=source.call, arguments=source.arguments, sealed=sealed)
+            )
         elif source.discuss:
             self._discuss(step, source, self.text(source.discuss))
         elif source.approve and source.packet and source.revise:
             packet = {section: self._output[name] for section, name in source.packet.items()}
-            self._steps.append(
-                replace(step, kind="approve", approve=Approve(source.approve, packet, source.revise))
-            )
+            approve = Approve(source.approve, packet, source.revise, self._raises(packet.values()))
+            self._steps.append(replace(step, kind="approve", approve=approve))
         else:
             self._steps.append(step)
 
@@ -151,7 +165,8 @@ class _Planner:
             condition = EndWhen(source.id, ends.field, ends.equals, self.text(ends.reason))
             self._steps[-1] = replace(self._steps[-1], end_when=condition)
         self._last[source.id] = (self._steps[-1].id,)
-        if not (source.approve or source.reviews or source.call in SEALED):
+        sealed = any(each.sealed for each in self._steps if each.id == source.id)
+        if not (source.approve or source.reviews or sealed):
             self._result = self._output[source.id]
 
     def repeat(self, source: OrderStep, roles: list[str]) -> None:
@@ -165,27 +180,42 @@ class _Planner:
                 after=self._after(source),
                 deliverable=source.deliverable,
                 subject=role,
+                sealed=self._company.output_type(source.deliverable or "").sealed,
             )
             for role in roles
         ]
         self._steps += copies
         self._last[source.id] = tuple(step.id for step in copies) or self._after(source)
 
+    def _raises(self, packed: Collection[str]) -> tuple[Raise, ...]:
+        types = (step.deliverable for step in self._steps if step.id in packed and step.deliverable)
+        return (*dict.fromkeys(rule for name in types for rule in self._company.deliverable(name).raises),)
+
     def _after(self, source: OrderStep) -> tuple[str, ...]:
         return tuple(dict.fromkeys(step for name in waits_for(source) for step in self._last[name]))
 
     def _spawn(self, step: Step, source: OrderStep) -> None:
-        deliverable = source.deliverable or self._company.roles[step.role].deliverable
+        deliverable = self._company.deliverable(
+            source.deliverable or self._company.roles[step.role].deliverable
+        )
         kind = "review" if source.reviews else "spawn"
-        self._steps.append(replace(step, kind=kind, deliverable=deliverable, reviews=source.reviews))
-        if deliverable in GATED:
+        self._steps.append(
+            replace(
+                step,
+                kind=kind,
+                deliverable=deliverable.name,
+                reviews=source.reviews,
+                sealed=deliverable.sealed,
+            )
+        )
+        if deliverable.gated:
             self._steps.append(
                 Step(
-                    id=f"{step.id}.review",
+                    id=gate_of(step.id),
                     kind="review",
                     title=self._company.words("step.gate", title=step.title),
                     role=REVIEWER,
-                    task=_GATE.format(deliverable=deliverable.replace("_", " "), role=step.role),
+                    task=_GATE.format(deliverable=deliverable.name.replace("_", " "), role=step.role),
                     after=(step.id,),
                     deliverable="review",
                     reviews=(step.id,),

@@ -4,7 +4,6 @@ from typing import Any
 
 from kingclaw.platform.text import clip
 from proto import flow_events as fe
-from proto.deliverables import SEALED
 from proto.ids import approval_id, task_id
 from proto.plan import Step
 from proto.work import Assignment, Feedback
@@ -98,14 +97,14 @@ def _start(draft: Draft, step: Step) -> None:
         approval = approval_id(state.id, len(state.approvals) + 1)
         draft.emit(fe.ApprovalRequested(approval, step.id, packet, packet.hash()))
         return
-    outputs = [state.output(earlier.id) for earlier in state.plan.upstream(step.id)]
+    outputs = [state.output(earlier.id) for earlier in state.plan.upstream(step.id) if not earlier.sealed]
     assignment = Assignment(
         task=task_id(state.id, state.tasks_started + 1),
         role=step.role,
         kind="call" if step.filled and not state.steps[step.id].previous else step.kind,
         step=step.id,
         text=step.task,
-        inputs=tuple(output.task for output in outputs if output and output.type not in SEALED),
+        inputs=tuple(output.task for output in outputs if output),
         previous=state.steps[step.id].previous,
         feedback=state.steps[step.id].feedback,
         overtaken=state.steps[step.id].overtaken,

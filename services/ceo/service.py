@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from msgspec.structs import replace
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import no_such
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link

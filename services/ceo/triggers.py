@@ -2,18 +2,18 @@
 
 from contextlib import suppress
 
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.parameters import listed_values
+from kingclaw.company.schema import CEO
 from kingclaw.errors import Conflict
 from kingclaw.platform.log.store import EventLog
-from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.flows import list_flows, read_flow
 from proto import requests
-from proto.deliverables import GATED
 from proto.ids import flow_id
 from proto.modes import trial_causes
-from proto.plan import Unattended
+from proto.plan import AS_OF, Unattended
 from proto.views import Flow
 from services.ceo.intake import Intake
 from services.ceo.shell import Flows
@@ -37,16 +37,17 @@ class Triggers:
         for name, order in self._company.orders.items():
             if order.on != source.result.type:
                 continue
-            watchlist = (await read_profile(self._log, self._company)).saved.watchlist
-            symbols = [resolve(symbol).symbol for symbol in watchlist]
-            for params in [{"symbol": symbol} for symbol in symbols] if order.params else [{}]:
+            profile = (await read_profile(self._log, self._company)).saved
+            listed = {each.name: values for each, values in listed_values(profile, self._company).items()}
+            each_value = [{param: value} for param in order.params for value in listed[param]]
+            for params in each_value if order.params else [{}]:
                 await self._start(name, params, source)
 
     async def _start(self, order: str, params: dict[str, str], source: Flow) -> None:
-        key = f"on:{source.id}:{order}:{params.get('symbol', '')}"
+        key = f"on:{source.id}:{order}:{''.join(params.values())}"
         if await read_flow(self._log, flow_id(key)):
             return
-        recent = await list_flows(self._log, None, 20, order=order, symbol=params.get("symbol"))
+        recent = await list_flows(self._log, None, 20, order=order, params=params)
         peers = [flow for flow in recent if flow.is_peer_of(source)]
         broken = [f for f in peers if f.unattended and f.escalation and f.escalation.cause == "failed"]
         if any(flow.status in ("running", "escalated") and flow not in broken for flow in peers):
@@ -62,21 +63,23 @@ class Triggers:
     async def supersede_older(self, dossier: Dossier) -> None:
         """Once a flow has a packet or a reviewed conclusion, a packet of an earlier date is withdrawn."""
         newer, as_of = dossier.view, dossier.as_of
-        concluded = newer.pending or (newer.result and newer.result.type in GATED)
+        concluded = newer.pending or (newer.result and dossier.is_gated(newer.result.task))
         if as_of is None or not concluded:
             return
-        symbol = newer.params.get("symbol")
+        subject = _subject(newer)
         for flow in await list_flows(
-            self._log, ["awaiting_approval"], None, order=newer.order, symbol=symbol
+            self._log, ["awaiting_approval"], None, order=newer.order, params=subject
         ):
-            if (
-                _kind(flow) == _kind(newer)
-                and ((await load_dossier(self._log, flow.id)).as_of or as_of) < as_of
-            ):
+            if _subject(flow) != subject or not _may_replace(newer, flow):
+                continue
+            if ((await load_dossier(self._log, flow.id)).as_of or as_of) < as_of:
                 await self._flows.on_command(flow.id, requests.Supersede(id=flow.id, by=CEO, newer=newer.id))
 
 
-def _kind(flow: Flow) -> tuple[object, ...]:
-    """A rehearsal or a sample never takes the place of real work."""
-    params = {name: value for name, value in flow.params.items() if name != "as_of"}
-    return params, flow.rehearsal, any(file.generated for file in flow.files.values())
+def _subject(flow: Flow) -> dict[str, str]:
+    return {name: value for name, value in flow.params.items() if name != AS_OF}
+
+
+def _may_replace(newer: Flow, older: Flow) -> bool:
+    """A rehearsal or a trial never takes the place of live work."""
+    return newer.mode == older.mode or (newer.mode, older.mode) == ("live", "trial")

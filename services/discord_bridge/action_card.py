@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
 from kingclaw.present import actions, documents
 from proto.flow_events import ActionEnded
 from proto.views import Approval, Flow

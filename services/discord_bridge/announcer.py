@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
 from kingclaw.platform.log.consumer import SAVE_POSITION, Consumer
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.dossier import load_dossier

@@ -5,7 +5,7 @@ A card is posted while its matter is open, or `even_if_over`. One that is alread
 
 from msgspec.structs import replace
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.budgets import hold_of, spent_on
 from kingclaw.views.company import is_paused

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import discord
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.database import Query

@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from kingclaw.channels.chat.budgets import held_reply
-from kingclaw.company.schema import SECRETARY, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import SECRETARY
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import costs
 from kingclaw.views.budgets import holds

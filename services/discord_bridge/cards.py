@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
 from kingclaw.lib.parts import Bullets, Code, Document, Paragraph, Part, Table
 from kingclaw.platform.text import clip, printable
 from kingclaw.present import documents

@@ -14,7 +14,7 @@ from kingclaw.channels.chat.actions import Action, ChatReply, Heard
 from kingclaw.channels.chat.commands import Command
 from kingclaw.channels.chat.interpret import Interpreter
 from kingclaw.channels.chat.perform import perform
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
 from kingclaw.platform.link import Link
 from kingclaw.platform.text import scrub

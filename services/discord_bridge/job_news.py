@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
 from kingclaw.present import jobs
 from kingclaw.views.jobs import PAPER
 from proto import cron

@@ -14,7 +14,7 @@ from kingclaw.channels.chat.commands import addressee, read_command
 from kingclaw.channels.chat.interpret import interpret
 from kingclaw.channels.chat.perform import perform
 from kingclaw.client import Client
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import MAX_BLOB_BYTES

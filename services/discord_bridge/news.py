@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from kingclaw.channels.chat.replies import replies_to_end
-from kingclaw.company.schema import CEO, SECRETARY, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO, SECRETARY
 from kingclaw.lib.parts import Document, Paragraph, Section
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import actions, documents, overview

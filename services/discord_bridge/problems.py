@@ -3,7 +3,7 @@
 import discord
 import structlog
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.platform.log.database import Database
 from kingclaw.platform.text import clip
 from services.discord_bridge import cards

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
 from kingclaw.lib.parts import Paragraph, Section
 from kingclaw.present import actions, documents
 from kingclaw.present.overview import MARKS

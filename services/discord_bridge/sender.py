@@ -11,7 +11,7 @@ from typing import NamedTuple
 import discord
 import structlog
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.loop import repeating, stop

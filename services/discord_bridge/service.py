@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import structlog
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput, NotSetUp, Unavailable
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.advisory_lock import with_advisory_lock

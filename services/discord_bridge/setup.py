@@ -5,7 +5,7 @@ from collections.abc import Callable
 import discord
 import msgspec
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
 from kingclaw.platform.log.database import Database
 from services.discord_bridge.bot import INTENT_ADVICE, Bot, choose_guild

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from kingclaw.channels.chat.actions import ChatReply
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from proto.views import Flow
 from services.discord_bridge import cards

@@ -2,7 +2,8 @@
 
 from typing import get_args
 
-from kingclaw.company.schema import SECRETARY, Company, Shelf
+from kingclaw.company.company import Company
+from kingclaw.company.schema import SECRETARY, Shelf
 from proto.memory import Kind
 
 

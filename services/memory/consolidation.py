@@ -7,7 +7,8 @@ private notes. It can add and retire, but never rewrite, so a mistake by the mod
 from datetime import timedelta
 from itertools import accumulate, takewhile
 
-from kingclaw.company.schema import SECRETARY, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import SECRETARY
 from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.dossier import Dossier

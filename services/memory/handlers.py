@@ -2,7 +2,7 @@
 
 import asyncio
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Conflict, Unavailable, no_such
 from kingclaw.platform.log.consumer import Consumer
 from kingclaw.platform.log.store import EventLog

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.batching import shared
 from kingclaw.platform.log.store import EventLog

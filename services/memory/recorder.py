@@ -5,11 +5,13 @@ from datetime import date
 
 import msgspec
 
-from kingclaw.company.schema import BRAND, CEO, SECRETARY, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO, SECRETARY
 from kingclaw.errors import Conflict
 from kingclaw.platform.log.consumer import Consumer
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip
+from kingclaw.present.documents import labels
 from kingclaw.present.overview import profile_lines
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
@@ -52,10 +54,15 @@ class Recorder:
             lane=lambda event: event.position if event.type == fe.StepCompleted.TYPE else None,
         )
 
-    async def seed_brand(self, *, overwrite: bool = False) -> None:
-        """One entry for each part of his profile."""
+    async def seed_profile(self, *, overwrite: bool = False) -> None:
+        """One entry for each part of his profile, in each MEMORY.md that is to hold it."""
+        for role, files in self._company.memory.roles.items():
+            if files.profile and role in self._company.roles:
+                await self._seed(role, overwrite)
+
+    async def _seed(self, role: str, overwrite: bool) -> None:
         profile = (await read_profile(self._log, self._company)).saved
-        known = {entry.id for entry in await select(self._log, "role = %s AND kind = 'memory'", [BRAND])}
+        known = {entry.id for entry in await select(self._log, "role = %s AND kind = 'memory'", [role])}
         parts = zip(msgspec.structs.asdict(profile).items(), profile_lines(profile, self._words), strict=True)
         changes = [
             m.Change(text if value else None, f"profile-{name}")
@@ -66,12 +73,12 @@ class Recorder:
             authorship = Authorship(
                 CHAIRMAN, self._company.today, "profile", names_entries=True, overwrites=overwrite
             )
-            await self._writer.change(BRAND, changes, authorship)
+            await self._writer.change(role, changes, authorship)
 
     async def _record(self, event: Event) -> None:
         body, words = event.body, self._words
         if isinstance(body, ce.ProfileSaved):
-            await self.seed_brand(overwrite=True)
+            await self.seed_profile(overwrite=True)
             return
         stopped_by_him = isinstance(body, fe.FlowEnded) and body.status == "cancelled" and body.by
         if event.rehearsal or event.flow is None or (isinstance(body, fe.FlowEnded) and not stopped_by_him):
@@ -106,11 +113,8 @@ class Recorder:
 
     async def _task_ended(self, event: Event, dossier: Dossier, task: str) -> None:
         assignment, output, flow = dossier.assignments[task], dossier.output(task), dossier.view
-        if output and output.type == "paper_trade" and output.gist:
-            # One entry for each symbol, kept up to date, so that a year on paper does not fill the file.
-            entry = m.Change(
-                f"{flow.title}{self._words('mark.colon')}{output.gist}", f"paper-{flow.params['symbol']}"
-            )
+        if output and output.gist and (entry_for := self._company.output_type(output.type).memory_entry):
+            entry = m.Change(f"{flow.title}{self._words('mark.colon')}{output.gist}", entry_for(flow))
             authorship = Authorship(SECRETARY, self._day(event), task=task, names_entries=True)
             with suppress(Conflict):  # he has had it forgotten
                 await self._writer.change(assignment.role, [entry], authorship)
@@ -153,8 +157,9 @@ class Recorder:
         source: m.Source = "written",
     ) -> None:
         """A task's own note is private. The rest is the secretary's record, for all who may read its file."""
-        if as_of := dossier.view.params.get("as_of"):
-            text = f"{self._words('warning.as_of', day=as_of)} {text}"
+        text = " ".join(
+            [*labels(dossier.view, self._words), text]
+        )  # or a trial would be remembered as a fact
         own = source != "written"
         authorship = Authorship(
             role if own else SECRETARY,

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import KingClawError
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
@@ -57,7 +57,7 @@ async def memory_service(
             stack.push_async_callback(embedder.close)
         stack.push_async_callback(handlers.close)
         await project(log, MEMORY)
-        await recorder.seed_brand()
+        await recorder.seed_profile()
         await stack.enter_async_context(recording.running(link.bus, rest=0.25))
         if private:
             await stack.enter_async_context(link.bus.serve_privately(endpoints))

@@ -1,12 +1,11 @@
 """The requests about jobs."""
 
-from collections.abc import Collection
 from itertools import count
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Conflict
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.log.commands import request_id
@@ -18,7 +17,7 @@ from proto import cron, subjects
 from proto.events import Body
 from proto.ids import flow_id
 from services.scheduler import rules, specs
-from services.scheduler.needs import lacking
+from services.scheduler.needs import Needs, read_needs
 from services.scheduler.runner import Clock, Runner
 from services.scheduler.store import JobStore
 
@@ -101,19 +100,22 @@ class JobHandlers:
         return await self._view(job)
 
     async def _run(self, request: cron.RunJob) -> cron.Run:
-        first_id, lacks = request_id(request), await lacking(self._log, self._company)
+        first_id, needs = request_id(request), await read_needs(self._log, self._company)
         if not await self._store.made_by(first_id):
             await self._runner.follow(await self._store.find(request.id), make_way=True)
         job = await self._store.change(
-            request.id, lambda job: rules.by_hand(job, self._clock(), lacks), request.by, first_id
+            request.id,
+            lambda job: rules.by_hand(job, self._clock(), needs.lacked_by(job.spec)),
+            request.by,
+            first_id,
         )
         job = await self._runner.follow(job)
         assert job.last is not None
         return await self._current(job.last, job)
 
     async def _list(self, _: cron.ListJobs) -> cron.Jobs:
-        lacks = await lacking(self._log, self._company)
-        jobs = [await self._view(job, lacks) for job in await self._store.jobs() if not job.removed]
+        needs = await read_needs(self._log, self._company)
+        jobs = [await self._view(job, needs) for job in await self._store.jobs() if not job.removed]
         jobs.sort(key=lambda job: job.next_run.timestamp() if job.next_run else float("inf"))
         return cron.Jobs([replace(job, task=job.task[:_TASK_IN_LIST]) for job in jobs])
 
@@ -128,10 +130,10 @@ class JobHandlers:
         wanted = specs.identity(spec, self._company)
         return next((job for job, form in forms if specs.identity(form, self._company) == wanted), None)
 
-    async def _view(self, job: JobState, lacks: Collection[cron.Need] | None = None) -> cron.Job:
+    async def _view(self, job: JobState, needs: Needs | None = None) -> cron.Job:
         spec, when, now = job.spec, job.spec.schedule, self._clock()
         zone = ZoneInfo(when.tz or self._zone)
-        lacks = await lacking(self._log, self._company) if lacks is None else lacks
+        needs = needs or await read_needs(self._log, self._company)
         next_run = rules.next_run(job, self._zone, now)
         return cron.Job(
             id=job.id,
@@ -147,7 +149,7 @@ class JobHandlers:
             params=spec.params,
             next_run=next_run and next_run.astimezone(zone),
             last_run=job.last and await self._current(job.last, job),
-            lacks=tuple(need for need in spec.needs if need in lacks),
+            lacks=needs.lacked_by(spec),
         )
 
     async def _current(self, run: cron.Run, job: JobState) -> cron.Run:

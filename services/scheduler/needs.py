@@ -1,38 +1,44 @@
-"""Which of the inputs that jobs need the company has."""
+"""What a job lacks: inputs that the company does not have, or the team that is to do its work."""
 
-import asyncio
-from contextlib import suppress
-from typing import get_args
+from typing import NamedTuple
 
-from kingclaw.company.schema import Company
-from kingclaw.errors import BadInput
+import structlog
+
+from kingclaw.company.company import Company
+from kingclaw.company.extensions import Need, Supplies
+from kingclaw.errors import Unavailable
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.company import read_profile
 from kingclaw.views.files import earlier_tables
-from proto.cron import Need
+from proto import cron
 
-_is_ad_export: dict[str, bool] = {}  # by hash
+TEAM = "team"
+
+logger = structlog.get_logger()
 
 
-async def lacking(log: EventLog, company: Company) -> set[Need]:
+class Needs(NamedTuple):
+    company: Company
+    met: set[cron.Need]
+
+    def lacked_by(self, spec: cron.Spec) -> tuple[cron.Need, ...]:
+        company = self.company
+        what, name, known = (
+            ("order", spec.order, company.orders) if spec.order else ("role", spec.agent, company.roles)
+        )
+        if name not in known and (company.teams.broken or (what, name) in company.unavailable):
+            return (TEAM,)
+        return tuple(need for need in spec.needs if need not in self.met)
+
+
+async def read_needs(log: EventLog, company: Company) -> Needs:
     profile, tables = (await read_profile(log, company)).saved, await earlier_tables(log, but=[])
-    for file in tables:
-        if file.hash not in _is_ad_export:
-            _is_ad_export[file.hash] = await asyncio.to_thread(_holds_ads, *await log.blobs([file.hash]))
-    connected = company.config.ad_exports
-    has = {
-        "watchlist": profile.watchlist,
-        "business": profile.business.strip(),
-        "ad_data": connected or any(_is_ad_export[file.hash] for file in tables),
-        "data": connected or tables or profile.watchlist,
-    }
-    return {need for need in get_args(Need) if not has[need]}
-
-
-def _holds_ads(content: bytes) -> bool:
-    from kingclaw.lib.tables import read_tables
-    from kingclaw.teams.marketing.ads.columns import holds_ads
-
-    with suppress(BadInput):
-        return any(map(holds_ads, read_tables(content)))
-    return False
+    supplies, met = Supplies(company, profile, tables, log), set()
+    for need in company.teams.every(Need):
+        try:
+            met |= {need.name} if await need.is_met(supplies) else set()
+        except Unavailable:
+            raise
+        except Exception:  # one team's fault must not stop every job
+            logger.exception("team_code_failed", about=need.name)
+    return Needs(company, met)

@@ -1,6 +1,6 @@
 """What a job does at a given moment. No I/O."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
@@ -41,7 +41,7 @@ def next_run(job: JobState, zone: str, now: datetime) -> datetime | None:
     return next(coming(replace(job, through=now, owed=None), zone), None)
 
 
-def on_time(job: JobState, zone: str, now: datetime, lacking: Collection[cron.Need]) -> list[Body]:
+def on_time(job: JobState, zone: str, now: datetime, lacks: tuple[cron.Need, ...]) -> list[Body]:
     """Of the slots that are due, at most the last is run."""
     if not (waiting := due(job, zone, now)):
         return []
@@ -54,15 +54,15 @@ def on_time(job: JobState, zone: str, now: datetime, lacking: Collection[cron.Ne
     if runs and job.open:
         events.append(cron.JobSkipped(job.id, job.spec.title, last, "overlap"))
     elif runs:
-        events.append(_start(job, last, lacking, late=now - last > LATE))
+        events.append(_start(job, last, lacks, late=now - last > LATE))
     return events
 
 
-def by_hand(job: JobState, now: datetime, lacking: Collection[cron.Need]) -> list[Body]:
+def by_hand(job: JobState, now: datetime, lacks: tuple[cron.Need, ...]) -> list[Body]:
     """It takes no slot, so the schedule goes on as it was."""
     if job.open:
         raise Conflict(f"job {job.id} is still running, and a job never overlaps itself")
-    return [_start(job, now, lacking, manual=True)]
+    return [_start(job, now, lacks, manual=True)]
 
 
 def edit(job: JobState, spec: cron.Spec, zone: str, now: datetime) -> list[Body]:
@@ -82,12 +82,12 @@ def edit(job: JobState, spec: cron.Spec, zone: str, now: datetime) -> list[Body]
 def _start(
     job: JobState,
     slot: datetime,
-    lacking: Collection[cron.Need],
+    lacks: tuple[cron.Need, ...],
     *,
     manual: bool = False,
     late: bool = False,
 ) -> Body:
-    if lacks := tuple(need for need in job.spec.needs if need in lacking):
+    if lacks:
         alert = manual or lacks != job.told
         return cron.JobSkipped(
             job.id, job.spec.title, slot, "lacking", lacks=lacks, alert=alert, manual=manual

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import structlog
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Conflict, KingClawError, Unavailable, Unreadable
 from kingclaw.platform.link import Link
 from kingclaw.platform.text import clip
@@ -18,7 +18,7 @@ from proto.plan import Unattended
 from proto.task_events import TaskResumed
 from proto.views import Flow
 from services.scheduler import rules
-from services.scheduler.needs import lacking
+from services.scheduler.needs import read_needs
 from services.scheduler.store import SCHEDULER, JobStore
 
 Clock = Callable[[], datetime]
@@ -42,7 +42,8 @@ class Runner:
             try:
                 job = await self.follow(job, make_way=is_due)
                 if is_due:
-                    events = rules.on_time(job, self._zone, now, await lacking(self._log, self._company))
+                    lacks = (await read_needs(self._log, self._company)).lacked_by(job.spec)
+                    events = rules.on_time(job, self._zone, now, lacks)
                     await self._store.append(job.id, job.version, events)
                     await self.follow(await self._store.find(job.id, gone=True))
             except Unavailable as error:

@@ -7,14 +7,14 @@ from functools import partial
 
 import msgspec
 
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.consumer import Consumer
 from kingclaw.platform.loop import repeating
-from kingclaw.teams.quant.paper import go_live
 from proto import subjects
 from proto.flow_events import ApprovalDecided
+from services.scheduler.approval_jobs import start_jobs
 from services.scheduler.handlers import JobHandlers
 from services.scheduler.runner import Clock, Runner
 from services.scheduler.store import JobStore
@@ -28,7 +28,7 @@ async def scheduler_service(
     store = JobStore(link.log)
     runner = Runner(link, company, store, clock)
     handlers = JobHandlers(link.log, company, store, runner, clock)
-    handle = partial(go_live, log=link.log, company=company, store=store, clock=clock)
+    handle = partial(start_jobs, log=link.log, company=company, store=store, clock=clock)
     approvals = Consumer("scheduler", link.log, handle, types=[ApprovalDecided.TYPE])
     if private:
 

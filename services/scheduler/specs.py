@@ -5,8 +5,10 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from kingclaw.company.company import Company
+from kingclaw.company.extensions import Need
 from kingclaw.company.schedules import read_schedule, read_zone
-from kingclaw.company.schema import Company, Job
+from kingclaw.company.schema import Job
 from kingclaw.errors import BadInput
 from proto import cron
 from proto.plan import Origin
@@ -26,11 +28,8 @@ def added(request: cron.AddJob, company: Company, now: datetime) -> cron.Spec:
     for job in company.jobs.values():
         if job.agent == spec.agent and spec.task in _spellings(job):
             return _with_options(_like(job, spec), request)
-        if (
-            job.agent == spec.agent and "ad_data" in job.needs
-        ):  # whatever the task, it has nothing else to go on
-            spec = replace(spec, needs=("ad_data",))
-    return _with_options(spec, request)
+    needs = tuple(need.name for need in company.teams.every(Need) if need.of_role == spec.agent)
+    return _with_options(replace(spec, needs=needs), request)
 
 
 def edited(spec: cron.Spec, request: cron.EditJob, company: Company, now: datetime) -> cron.Spec:

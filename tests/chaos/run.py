@@ -76,7 +76,7 @@ async def run(folder, seed, flows, pace, *, disturb=None):
     async with AsyncExitStack() as exits:
         enter = exits.enter_async_context
         environ = {"KINGCLAW_HOME": str(folder / "home"), "KINGCLAW_EMBEDDING_MODEL": "none"}
-        company = load_company(Settings(environ), tools.NAMES)
+        company = load_company(Settings(environ), tools)
         model = await enter(UnreliableModel(random("model"), company.roles, pace).serving())
         discord, receiver = await enter(FakeDiscord().serving()), await enter(Receiver().serving())
         environ |= discord.environ | {

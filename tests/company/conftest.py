@@ -13,6 +13,6 @@ def load(tmp_path):
         for name, content in (files or {}).items():
             (tmp_path / name).parent.mkdir(exist_ok=True)
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_company(Settings({"KINGCLAW_HOME": str(tmp_path), **environ}), tools.NAMES)
+        return load_company(Settings({"KINGCLAW_HOME": str(tmp_path), **environ}), tools)
 
     return load

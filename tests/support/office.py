@@ -42,7 +42,7 @@ class Office:
 
     @property
     def company(self):
-        return load_company(self.settings, tools.NAMES)
+        return load_company(self.settings, tools)
 
     async def start(self, *names):
         """Start `ceo` and `agents`, or those named. `agents-2` is a second replica."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
 from kingclaw.client import Client
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import costs

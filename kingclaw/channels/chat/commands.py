@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from kingclaw.channels.chat.actions import Verb
-from kingclaw.company.schema import Company, Title
+from kingclaw.company.company import Company
+from kingclaw.company.schema import Title
 
 _EDGE = " \t\n\u3000,，:：。.!！~～、"
 _QUOTES = '[]［］【】「」『』"“”'

@@ -7,7 +7,8 @@ from contextlib import suppress
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
 from kingclaw.channels.chat.commands import Command, addressee, read_command, read_members
 from kingclaw.channels.chat.recollect import find_to_forget
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
 from kingclaw.errors import NotFound
 from kingclaw.platform.link import Link
 from kingclaw.present.documents import titled

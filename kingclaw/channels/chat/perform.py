@@ -6,7 +6,7 @@ from kingclaw.channels.chat.actions import Action, ChatReply, Heard
 from kingclaw.channels.chat.budgets import change_budget, why_silent, with_hold
 from kingclaw.channels.chat.recollect import beliefs, change_memory
 from kingclaw.client import Client
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import BadInput, Conflict, NotFound
 from kingclaw.platform.link import Link
 from kingclaw.present import overview

@@ -5,7 +5,7 @@ If the memory service is down he is told so. To wait for it would hold up his ne
 
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
 from kingclaw.channels.memory import remember
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import EventLog

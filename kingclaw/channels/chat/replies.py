@@ -1,7 +1,7 @@
 """What goes back to the place where he asked, when a flow ends or needs him."""
 
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import documents, overview
 from kingclaw.views.company import read_profile

@@ -10,7 +10,8 @@ import json5
 import msgspec
 
 from kingclaw.cli.openclaw.secrets import Redactor
-from kingclaw.company.schema import CEO, NAME_PATTERN, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO, NAME_PATTERN
 from kingclaw.errors import BadInput, NotFound
 from kingclaw.lib.files import read_text
 from kingclaw.platform.text import clip, explain, scrub

@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 
 from kingclaw.cli.openclaw.home import MAX_FILE_BYTES, Home
+from kingclaw.company.company import Company
 from kingclaw.company.schedules import read_schedule
-from kingclaw.company.schema import Company
 from kingclaw.errors import BadInput, KingClawError
 from kingclaw.lib.files import read_text
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain

@@ -1,20 +1,25 @@
 """Traces each figure in a piece of work to the tool result that it came from. No I/O."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from kingclaw.lib.figures.prose import PERCENT, Figure, figures_in, numbers_in, rounding
 
-RULES = "rules"  # as a source: the strategy's own parameters
+RULES = "rules"  # as a source: what an author has proposed, such as a stop
 
-_PRICE_FIELDS = {"price", "invalidation_price"}
-_RULE_FIELDS = {"entry", "exit", "sizing", "deviations"}  # their parameters are proposals
-_UNREAD_FIELDS = {"date", "source", "run", "material_for"}
-_IN_FRACTIONS = ("price_", "backtest")  # these tools give nothing in percent or in 億
 _PRICE_SLACK = 0.005
 # Tools give these as sizes, and prose may fairly put a minus before them. A query's rows could be anything.
 _SIZE_FIELD = re.compile(r"drawdown|volatility|atr_|fee|tax|slippage|spend|^rows$")
+
+
+class FigureFields(NamedTuple):
+    """The fields of a piece of work, at any depth, that are not traced like the rest."""
+
+    prices: Collection[str] = ()  # each must be a price that a tool gave
+    proposals: Collection[str] = ()  # their numbers are the author's choices, which others will repeat
+    unread: Collection[str] = ()
+    measured: Collection[str] = ()  # code attached them, so they are sources themselves
 
 
 class Measured(NamedTuple):
@@ -33,21 +38,25 @@ def measured_in(result: object, tool: str, task: str) -> Iterator[Measured]:
             yield Measured(value, tool, task, is_size=bool(_SIZE_FIELD.search(field)))
 
 
-def proposed_in(work: dict[str, Any], task: str) -> Iterator[Measured]:
-    """The percentages in a strategy's rules, such as its stop and size, which others will repeat."""
+def proposed_in(work: dict[str, Any], fields: FigureFields, task: str) -> Iterator[Measured]:
     for field, value in _leaves(work):
-        if field in _RULE_FIELDS and isinstance(value, str):
+        if field in fields.proposals and isinstance(value, str):
             shares = (figure.value for figure in figures_in(value) if figure.scales == PERCENT)
             yield from (Measured(share / 100, RULES, task, in_text=True) for share in shares)
 
 
-def trace(work: dict[str, Any], known: Iterable[Measured]) -> tuple[dict[str, Measured], list[Figure]]:
-    """Where each figure came from, and the figures that came from nowhere."""
+def trace(
+    work: dict[str, Any], fields: FigureFields, known: Iterable[Measured], in_fractions: Collection[str]
+) -> tuple[dict[str, Measured], list[Figure]]:
+    """Where each figure came from, and the figures that came from nowhere.
+
+    The tools `in_fractions` give nothing in percent or in 億.
+    """
     pool = sorted(known, key=lambda measured: measured.in_text)
     sources: dict[str, Measured] = {}
     unsupported: dict[str, Figure] = {}
-    for figure in dict.fromkeys(_figures(work)):
-        if source := next((measured for measured in pool if _fits(figure, measured)), None):
+    for figure in dict.fromkeys(_figures(work, fields)):
+        if source := next((measured for measured in pool if _fits(figure, measured, in_fractions)), None):
             sources[figure.text] = source
         else:
             same = figure, unsupported.get(figure.text, figure)
@@ -55,7 +64,7 @@ def trace(work: dict[str, Any], known: Iterable[Measured]) -> tuple[dict[str, Me
     return sources, [*unsupported.values()]
 
 
-def _fits(figure: Figure, known: Measured) -> bool:
+def _fits(figure: Figure, known: Measured, in_fractions: Collection[str]) -> bool:
     if known.tool == RULES and figure.scales != PERCENT:
         return False
     if figure.is_price:
@@ -65,19 +74,19 @@ def _fits(figure: Figure, known: Measured) -> bool:
     if figure.sign * known.value < 0 and not (known.in_text or known.is_size):
         return False
     # Elsewhere a figure may already be in the unit that it is written with.
-    scales = figure.scales if known.tool.startswith(_IN_FRACTIONS) else (*figure.scales, 1)
+    scales = figure.scales if known.tool in in_fractions else (*figure.scales, 1)
     return any(abs(abs(known.value) * scale - figure.value) <= figure.rounding for scale in scales)
 
 
-def _figures(work: dict[str, Any]) -> Iterator[Figure]:
+def _figures(work: dict[str, Any], fields: FigureFields) -> Iterator[Figure]:
     for field, value in _leaves(work):
-        if field in _UNREAD_FIELDS:
+        if field in fields.unread:
             continue
         if isinstance(value, str):
-            yield from (f for f in figures_in(value) if f.is_price or field not in _RULE_FIELDS)
+            yield from (f for f in figures_in(value) if f.is_price or field not in fields.proposals)
         else:
             text = f"{value:.10f}".rstrip("0").rstrip(".")
-            strict = field in _PRICE_FIELDS
+            strict = field in fields.prices
             yield Figure(text, value, rounding(text), is_price=strict, is_field=strict)
 
 

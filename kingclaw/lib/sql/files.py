@@ -2,11 +2,9 @@
 
 import re
 import statistics
-from contextlib import suppress
-from datetime import date, datetime, time
+from collections.abc import Callable, Collection, Sequence
+from datetime import date, time
 from pathlib import PurePath
-
-import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.sql.frame import Column, Frame, Kind
@@ -25,58 +23,39 @@ from kingclaw.lib.tables import (
     read_times,
 )
 from kingclaw.platform.text import clip
-from kingclaw.teams.marketing.ads import reading as ads
-from kingclaw.teams.marketing.ads.columns import holds_ads
-from kingclaw.teams.quant.market import prices
-from kingclaw.teams.quant.market.bars import OHLC, Prices
-from kingclaw.teams.quant.market.columns import holds_prices
 
 MAX_CELLS = 5_000_000
 
 _DATED = re.compile(r"date|day$|time|日期|時間|年月日", re.I)
 _CODE = re.compile(r"0\d+|\d{16,}")  # a number would lose its zeros or its last digits
 
+Reader = Callable[[Table, str, date | None], Frame | None]
+
 
 def table_name(file: str) -> str:
     return _identifier(PurePath(file).stem) or "file"
 
 
-def file_frames(data: bytes, file: str, name: str, as_of: date | None) -> list[Frame]:
-    """A workbook of several sheets gives `name_sheet` for each."""
+def file_frames(
+    data: bytes, file: str, name: str, as_of: date | None, readers: Sequence[Reader] = ()
+) -> list[Frame]:
+    """A workbook of several sheets gives `name_sheet` for each. What no reader takes is read plainly."""
+
+    def frame(table: Table, name: str) -> Frame:
+        frames = (read(table, name, as_of) for read in readers)
+        return next(filter(None, frames), None) or plain_frame(table, name, as_of)
+
     with naming(file):
         tables = read_tables(data)
         names = _unique([f"{name}_{_identifier(t.sheet or '')}" if tables[1:] else name for t in tables])
-        return [_frame(table, name, as_of) for table, name in zip(tables, names, strict=True)]
+        return [*map(frame, tables, names)]
 
 
-def price_frame(name: str, found: Prices) -> Frame:
-    daily = all(len(bar.time) == 10 for bar in found.bars)
-    kinds: dict[str, Kind] = {"time": "DATE" if daily else "TIMESTAMP"}
-    rows = [
-        (
-            bar.day if daily else datetime.fromisoformat(bar.time).replace(tzinfo=None),
-            *msgspec.structs.astuple(bar)[1:],
-        )
-        for bar in found.bars
-    ]
-    return Frame.of(name, kinds | dict.fromkeys((*OHLC, "volume"), "DOUBLE"), rows, [])
-
-
-def _frame(table: Table, name: str, as_of: date | None) -> Frame:
-    if holds_prices(table):
-        with suppress(BadInput):  # several tickers are no price file, but a fine table
-            frame = price_frame(name, prices.read_rows(table).prices)
-            return frame.until(as_of) if as_of else frame
-    header, rows = _split(table)
-    if holds_ads(table):  # whose total has no label
-        reading = ads.read_rows(table, name)
-        if (
-            as_of
-            and reading.export.period.end > as_of
-            and not reading.account.columns.keys() & {"day", "end"}
-        ):
-            raise BadInput("it may reach past the as-of date; export by day")
-        dropped = {row.line for row in reading.account.dropped}
+def plain_frame(table: Table, name: str, as_of: date | None, dropped: Collection[int] | None = None) -> Frame:
+    """`dropped` are the lines that are neither header nor data, if the caller knows them."""
+    if dropped is None:
+        header, rows = _split(table)
+    else:
         header, *rows = [row for row in table.rows if row.line not in dropped]
     if len(header.cells) * len(rows) > MAX_CELLS:
         raise BadInput(f"it has more than {MAX_CELLS:,} cells; keep only the part you need")

@@ -1,10 +1,13 @@
 """The CEO's side of a conversation, by keywords."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
-from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
+from kingclaw.local.rehearsal.conversation import Call, Conversation, Data, Rehearsal
+from proto.company_events import Profile
 
+# Released: the entries of the profile.
 _PROFILE = {
     "business": "業務|business",
     "competitors": "競爭對手|competitors",
@@ -25,59 +28,59 @@ _CLOCK = re.compile(
     r"|[:：](?P<digits>\d\d)|(?= ?[ap]m))"
     r" ?(?P<half>[ap]m)?"
 )
-_SUBJECTS = {
-    "ads_analyst": r"廣告|投放|\bads?\b",
-    "finance_researcher": "盤前|盤後|財經|台股|briefing",
-    "market_researcher": "市場|競爭|market|competitor",
-    "data_analyst": "數據|資料|data",
-}
 _STARTERS = ("sessions_spawn", "run_order")
 
 
-def chat(talk: Conversation) -> Call | str:
-    said = talk.said
+def chat(talk: Conversation, teams: Sequence[Rehearsal]) -> Call | str:
+    return _report(talk) or _profile(talk) or _hand_out(talk, teams) or _help(talk)
+
+
+def _report(talk: Conversation) -> str | None:
+    """What has come of a call, or of work that was handed out."""
     if "propose_profile" in talk.results:
         return talk.say("Please check this.", "請看看下面的內容對不對。")
     if started := next((talk.results[tool] for tool in _STARTERS if tool in talk.results), None):
         return talk.say(f"Started, as flow {started['flow']}.", f"已經交辦，流程編號 {started['flow']}。")
     if job := talk.results.get("cron_add"):
         return _scheduled(talk, job)
-    if not said:
-        gist = next((w.content.get("summary", "") for w in talk.works), "").removeprefix(talk.label(""))
-        return talk.say("The work is done. ", "工作完成了。") + str(gist)
+    if talk.said:
+        return None
+    gist = next((w.content.get("summary", "") for w in talk.works), "").removeprefix(talk.label(""))
+    return talk.say("The work is done. ", "工作完成了。") + str(gist)
 
-    told = {
-        key: m[1]
-        for key, label in _PROFILE.items()
-        if (m := re.search(rf"(?i)(?:{label})\s*[:：]\s*([^\n;；]+)", said))
-    }
-    if told:
-        symbols = {"watchlist": re.findall(r"[^\s,，、]+", told["watchlist"])} if "watchlist" in told else {}
-        return Call("propose_profile", told | symbols)
-    if "cron_add" in talk.tools and (job := _job(talk)):
+
+def _profile(talk: Conversation) -> Call | None:
+    told: Data = {}
+    for key, label in _PROFILE.items():
+        if found := re.search(rf"(?i)(?:{label})\s*[:：]\s*([^\n;；]+)", talk.said):
+            is_list = isinstance(getattr(Profile(), key), tuple)
+            told[key] = re.findall(r"[^\s,，、]+", found[1]) if is_list else found[1]
+    return Call("propose_profile", told) if told else None
+
+
+def _hand_out(talk: Conversation, teams: Sequence[Rehearsal]) -> Call | None:
+    if "cron_add" in talk.tools and (job := _job(talk, teams)):
         return Call("cron_add", job)
-    if (
-        symbol := re.search(r"\d{4,6}\.TWO?|[A-Z]{2,5}-USDT?|\b[A-Z]{2,5}\b(?<!CEO)", said, re.A)
-    ) and talk.files:
-        params = [{"name": "symbol", "value": symbol[0]}]
-        return Call("run_order", {"order": "quant", "params": params, "price_file": talk.files[0]})
-    if order := re.match(r"(?is)(?:(content|內容)|engineering|工程)\s*[:：]\s*(.+)", said):
-        params = [{"name": "request", "value": order[2]}]
-        return Call("run_order", {"order": "content" if order[1] else "engineering", "params": params})
-    if role := _named_role(talk):
-        return Call("sessions_spawn", {"role": role, "task": said, "attachments": talk.files})
+    if order := next(filter(None, (team.chat(talk) for team in teams)), None):
+        return order
+    role = _named_role(talk)
+    return (
+        Call("sessions_spawn", {"role": role, "task": talk.said, "attachments": talk.files}) if role else None
+    )
+
+
+def _help(talk: Conversation) -> str:
     if "\n# First contact" in talk.brief:
         return talk.say(
             "I am your CEO. Tell me about your company, like this:\n"
-            "business: …; competitors: …; brand voice: …; watchlist: 2330.TW; risk limits: …; ad targets: …",
+            "business: …; competitors: …; brand voice: …; watchlist: …; risk limits: …; ad targets: …",
             "我是執行長。請照這個格式介紹你的公司：\n"
-            "業務：…；競爭對手：…；品牌語氣：…；自選清單：2330.TW；風險上限：…；廣告目標：…",
+            "業務：…；競爭對手：…；品牌語氣：…；自選清單：…；風險上限：…；廣告目標：…",
         )
     return talk.say(
-        "With no model I know only keywords. Name a role to give it a task, or send a ticker and its prices. "
+        "With no model I know only keywords. Name a role to give it a task. "
         "A day and a time, as in 'every Friday at 3pm', make a job.",
-        "沒有模型時我只認得關鍵字：提到某個角色就會交辦給它；給我股票代號並附上價格檔，就會跑量化研究；"
-        "說「每週五下午三點…」就會排程。",
+        "沒有模型時我只認得關鍵字：提到某個角色就會交辦給它；說「每週五下午三點…」就會排程。",
     )
 
 
@@ -89,7 +92,7 @@ def _named_role(talk: Conversation) -> str | None:
     )
 
 
-def _job(talk: Conversation) -> Data | None:
+def _job(talk: Conversation, teams: Sequence[Rehearsal]) -> Data | None:
     """From a day and a time of day, as in 每週五下午三點給我廣告週報."""
     if not (every := _EVERY.search(talk.said)):
         return None
@@ -112,9 +115,10 @@ def _job(talk: Conversation) -> Data | None:
         days = str(next(number for number, names in enumerate(_DAYS) if every["day"] in names))
     elif every["english"]:
         days = str(_ENGLISH_DAYS.index(every["english"].lower()))
-    subject = next(
-        (role for role, words in _SUBJECTS.items() if re.search(words, task, re.I | re.A)), "secretary"
+    topics = (
+        (re.search(words, task, re.I | re.A), role) for team in teams for role, words in team.topics.items()
     )
+    _, subject = min(((found.start(), role) for found, role in topics if found), default=(0, "secretary"))
     role = _named_role(talk) or subject
     return {"role": role, "name": task[:30], "task": task, "cron_expression": f"{minutes} {hour} * * {days}"}
 

@@ -4,26 +4,31 @@ import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from aiohttp import web
 
+from kingclaw.company.teams import Registry
 from kingclaw.errors import Unavailable
 from kingclaw.local.rehearsal import rules
-from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
+from kingclaw.local.rehearsal.conversation import Call, Conversation, Data, Rehearsal
 from kingclaw.platform.text import to_json
 
 NAME = "rehearsal"
 MAX_REQUEST_BYTES = 64 * 2**20
 
+_Rules = Callable[[Conversation], Call | str]
+
 
 @asynccontextmanager
-async def rehearsal_model(port: int = 0) -> AsyncIterator[str]:
+async def rehearsal_model(teams: Registry, port: int = 0) -> AsyncIterator[str]:
     """Yields the base URL. Port 0 takes a free one."""
+    reply = partial(rules.reply, teams=teams.every(Rehearsal))
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-    app.router.add_post("/v1/chat/completions", _handler(_chat))
-    app.router.add_post("/v1/responses", _handler(_responses))
+    app.router.add_post("/v1/chat/completions", _handler(partial(_chat, reply)))
+    app.router.add_post("/v1/responses", _handler(partial(_responses, reply)))
     app.router.add_get("/v1/models", _models)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
@@ -59,8 +64,8 @@ def _refusal(message: str) -> web.Response:
     return web.json_response({"error": {"message": message, "type": "invalid_request_error"}}, status=400)
 
 
-def _chat(body: Data) -> Data:
-    move = rules.reply(_conversation(body["messages"], body.get("tools") or []))
+def _chat(reply: _Rules, body: Data) -> Data:
+    move = reply(_conversation(body["messages"], body.get("tools") or []))
     message: Data = {"role": "assistant", "content": move}
     if isinstance(move, Call):
         call = {"id": f"call_{uuid4().hex}", "type": "function", "function": _function(move)}
@@ -74,11 +79,11 @@ def _chat(body: Data) -> Data:
     }
 
 
-def _responses(body: Data) -> Data:
+def _responses(reply: _Rules, body: Data) -> Data:
     given = body["input"]
     items = [{"role": "user", "content": given}] if isinstance(given, str) else given
     system = {"role": "system", "content": body.get("instructions")}
-    move = rules.reply(_conversation([system, *items], body.get("tools") or []))
+    move = reply(_conversation([system, *items], body.get("tools") or []))
     item: Data
     if isinstance(move, Call):
         item = {"type": "function_call", "call_id": f"call_{uuid4().hex}", **_function(move)}
@@ -114,7 +119,10 @@ def _conversation(items: list[Data], tools: list[Data]) -> Conversation:
 
     functions = [tool.get("function", tool) for tool in tools]
     described = {function["name"]: function.get("description", "") for function in functions}
-    return Conversation(first("system"), first("user"), described, results)
+    form = next(
+        (function.get("parameters", {}) for function in functions if function["name"] == "submit"), {}
+    )
+    return Conversation(first("system"), first("user"), described, results, form)
 
 
 def _text(content: Any) -> str:

@@ -1,12 +1,19 @@
 """The exports at the addresses in company.toml. An address may be a secret, so no message holds one."""
 
 import re
+from typing import Annotated
+
+import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.tables import MAX_FILE_BYTES
-from kingclaw.platform.settings import Settings
+from kingclaw.sdk import Address, Settings, Strict
 
 SECONDS = 40.0
+
+
+class MarketingSettings(Strict, frozen=True):
+    ad_exports: Annotated[tuple[Address, ...], msgspec.Meta(max_length=10)] = ()
 
 
 def label(entry: str, number: int) -> str:

@@ -6,16 +6,14 @@ from typing import Annotated
 import msgspec
 import typer
 
-from kingclaw.channels.terminal import Terminal
-from kingclaw.cli.command_scope import read_company
-from kingclaw.cli.inputs import AsOf, price_file, prices_in
-from kingclaw.cli.runtime import Json
 from kingclaw.errors import BadInput
 from kingclaw.lib.dates import parse_day
-from kingclaw.lib.files import read_text, write_file
+from kingclaw.lib.files import read_file, read_text, write_file
 from kingclaw.lib.parts import Fact
-from kingclaw.platform.settings import Settings
+from kingclaw.lib.tables import MAX_FILE_BYTES
+from kingclaw.sdk import Terminal
 from kingclaw.teams.quant import figures
+from kingclaw.teams.quant.files import prices_in
 from kingclaw.teams.quant.market import backtest as engine
 from kingclaw.teams.quant.market.costs import Costs
 from kingclaw.teams.quant.market.instruments import resolve
@@ -23,6 +21,7 @@ from kingclaw.teams.quant.market.sandbox import MAX_CODE_BYTES
 
 
 def backtest(
+    terminal: Terminal,
     strategy: Annotated[Path, typer.Argument(metavar="STRATEGY.py", help="Defines on_bar(bar).")],
     data: Annotated[Path, typer.Option(metavar="FILE", help="A price file (CSV or Excel).")],
     symbol: Annotated[
@@ -32,12 +31,12 @@ def backtest(
     fee: Annotated[float | None, typer.Option(help="A fraction of each trade: 0.001425 is 0.1425%.")] = None,
     sell_tax: Annotated[float | None, typer.Option(help="A fraction of each sale.")] = None,
     slippage: Annotated[float | None, typer.Option(help="A fraction of each fill's price.")] = None,
-    as_of: AsOf = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Use no price later than this day.")
+    ] = None,
     chart: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Save the equity chart.")] = None,
-    json: Json = False,
 ) -> None:
     """Backtest a strategy file in the sandbox. A cost that is not given is the symbol's, or else 0."""
-    terminal = Terminal(read_company(), Settings().command, json)
     if chart is not None and chart.suffix.lower() != ".png":
         raise BadInput(f"the chart is a PNG, so its name must end in .png, unlike {chart}")
     instrument = None if symbol is None else resolve(symbol)
@@ -45,7 +44,7 @@ def backtest(
     usual = msgspec.structs.asdict(instrument.costs) if instrument else {}
     costs = Costs(**usual | {name: cost for name, cost in given.items() if cost is not None})
     code = read_text(strategy, MAX_CODE_BYTES)
-    prices = prices_in(price_file(data), as_of and parse_day(as_of).isoformat())
+    prices = prices_in(read_file(data, MAX_FILE_BYTES), data.name, parse_day(as_of) if as_of else None)
     result, curve = engine.backtest_with_curve(
         code,
         prices,
@@ -67,5 +66,5 @@ def backtest(
         from kingclaw.teams.quant.market.chart import equity_chart
 
         write_file(chart, equity_chart(curve))
-        terminal.line(terminal.words("figure.chart_saved", path=chart))
+        terminal.line(terminal.words("terminal.chart_saved", path=chart))
     terminal.value(shown)

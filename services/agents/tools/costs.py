@@ -2,9 +2,9 @@ from typing import Annotated
 
 from kingclaw.present.costs import amount, budget_name, costs_document
 from kingclaw.present.plain import plain_text
+from kingclaw.sdk import ToolContext
 from kingclaw.views.budgets import read_costs
 from proto.base import doc
-from services.agents.context import ToolContext
 
 
 async def costs(

@@ -2,10 +2,10 @@ import re
 from typing import Annotated
 
 from kingclaw.errors import BadInput
+from kingclaw.sdk import ToolContext
 from proto import cron, subjects
 from proto.base import Text, doc
 from proto.plan import Origin
-from services.agents.context import ToolContext
 from services.agents.scheduling import ask_scheduler, he_is_speaking
 
 offered = he_is_speaking

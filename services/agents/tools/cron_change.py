@@ -1,8 +1,8 @@
 from typing import Annotated, Literal
 
+from kingclaw.sdk import ToolContext
 from proto import cron, subjects
 from proto.base import doc
-from services.agents.context import ToolContext
 from services.agents.scheduling import ask_scheduler, he_is_speaking
 
 offered = he_is_speaking

@@ -1,5 +1,5 @@
+from kingclaw.sdk import ToolContext
 from proto import cron, subjects
-from services.agents.context import ToolContext
 from services.agents.delegation import in_conversation
 from services.agents.scheduling import ask_scheduler
 
@@ -7,5 +7,5 @@ offered = in_conversation
 
 
 async def cron_list(context: ToolContext) -> cron.Jobs:
-    """The scheduled jobs, with each one's next run and last outcome. Strategies on paper are among them."""
+    """The scheduled jobs, also those that approvals started, with each one's next run and last outcome."""
     return await ask_scheduler(context, subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)

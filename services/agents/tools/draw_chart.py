@@ -4,8 +4,8 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.lib.sql.chart import MAX_POINTS, Chart, Shape, draw
+from kingclaw.sdk import ToolContext
 from proto.base import doc
-from services.agents.context import ToolContext
 from services.agents.tools.sql_query import Sql, select
 
 

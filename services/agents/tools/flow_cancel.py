@@ -1,7 +1,7 @@
 from kingclaw.errors import BadInput
+from kingclaw.sdk import ToolContext
 from proto import requests, subjects
 from proto.flow_events import FlowStarted
-from services.agents.context import ToolContext
 from services.agents.delegation import in_conversation
 
 

@@ -3,12 +3,11 @@ from typing import Annotated, Any
 import msgspec
 
 from kingclaw.platform.text import clip
+from kingclaw.sdk import ToolContext
 from kingclaw.views.dossier import load_dossier
 from proto.base import doc
-from proto.deliverables import SEALED
 from proto.flow_events import FlowStarted
 from services.agents.company_status import company_status, flow_line
-from services.agents.context import ToolContext
 
 
 class Status(msgspec.Struct, omit_defaults=True):
@@ -19,7 +18,7 @@ class Status(msgspec.Struct, omit_defaults=True):
 
 def offered(flow: FlowStarted) -> bool:
     """Research on a past date must not learn of later work."""
-    return "as_of" not in flow.params
+    return flow.as_of is None
 
 
 async def flow_status(
@@ -32,7 +31,7 @@ async def flow_status(
     steps = []
     for step in dossier.view.steps:
         output = dossier.output(step.task or "")
-        gist = {"gist": clip(output.gist, 500)} if output and output.type not in SEALED else {}
+        gist = {"gist": clip(output.gist, 500)} if output and not dossier.is_sealed(output.task) else {}
         steps.append({"title": step.title, "role": step.role, "status": step.status, **gist})
     result = dossier.view.result
     # A daily summary's diff quotes every role's MEMORY.md, which is for the chairman alone.

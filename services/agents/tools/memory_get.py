@@ -2,11 +2,11 @@ from typing import Annotated
 
 import msgspec
 
+from kingclaw.sdk import ToolContext
 from proto import memory as m
 from proto import subjects
 from proto.base import doc
-from services.agents.context import ToolContext
-from services.agents.recall import Owner, ask_memory, has_memory, known_until
+from services.agents.recall import Owner, ask_memory, has_memory
 
 offered = has_memory
 
@@ -19,7 +19,5 @@ async def memory_get(
 ) -> m.Page:
     """Read a whole memory file."""
     role = context.assignment.role
-    request = m.Get(
-        agent=role, owner=agent or role, path=path, offset=offset, until=known_until(context.flow)
-    )
+    request = m.Get(agent=role, owner=agent or role, path=path, offset=offset, until=context.flow.as_of)
     return await ask_memory(context, subjects.MEMORY_GET, request, m.Page)

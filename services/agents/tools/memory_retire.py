@@ -1,6 +1,6 @@
+from kingclaw.sdk import ToolContext
 from proto import memory as m
 from proto.base import Text
-from services.agents.context import ToolContext
 from services.agents.recall import Owner, change_memory, has_memory
 
 offered = has_memory

@@ -2,11 +2,11 @@ from typing import Annotated
 
 import msgspec
 
+from kingclaw.sdk import ToolContext
 from proto import memory as m
 from proto import subjects
 from proto.base import Text
-from services.agents.context import ToolContext
-from services.agents.recall import ask_memory, has_memory, known_until
+from services.agents.recall import ask_memory, has_memory
 
 offered = has_memory
 SNIPPET = 700
@@ -18,7 +18,7 @@ async def memory_search(
     """Search your own memory and what colleagues share with you, such as the chairman's decisions and meeting
     conclusions, by keywords and by meaning. A `retired` entry is history, and may no longer hold."""
     request = m.Search(
-        agent=context.assignment.role, query=query[:2000], limit=limit, until=known_until(context.flow)
+        agent=context.assignment.role, query=query[:2000], limit=limit, until=context.flow.as_of
     )
     found = await ask_memory(context, subjects.MEMORY_SEARCH, request, m.Found)
     cut = [

@@ -1,8 +1,8 @@
 from typing import Annotated, Literal
 
+from kingclaw.sdk import ToolContext
 from proto import memory as m
 from proto.base import doc
-from services.agents.context import ToolContext
 from services.agents.recall import Fact, Owner, change_memory, has_memory
 
 offered = has_memory

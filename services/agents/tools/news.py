@@ -4,11 +4,11 @@ import msgspec
 
 from kingclaw.errors import BadInput, unknown
 from kingclaw.lib.web.news import headlines
+from kingclaw.sdk import ToolContext
+from kingclaw.sdk.research import NOTICE, Query, Stories, has_real_data, inquire
 from proto.base import doc
-from services.agents.context import ToolContext
-from services.agents.research import NOTICE, Query, Stories, inquire, is_real
 
-offered = is_real
+offered = has_real_data
 
 
 async def news(

@@ -2,9 +2,9 @@ from typing import Annotated
 
 import msgspec
 
+from kingclaw.sdk import ToolContext
 from proto import requests, subjects
 from proto.base import doc
-from services.agents.context import ToolContext
 from services.agents.delegation import in_conversation
 
 offered = in_conversation
@@ -16,6 +16,7 @@ class Proposed(msgspec.Struct):
     )
 
 
+# Released: its arguments are the entries of the profile.
 async def propose_profile(
     context: ToolContext,
     business: str | None = None,

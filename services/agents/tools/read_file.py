@@ -5,10 +5,11 @@ import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.files import decode
+from kingclaw.sdk import FlowData, ToolContext
 from kingclaw.views.files import own_tables
 from proto.base import doc
 from proto.flow_events import FlowStarted
-from services.agents.context import ToolContext
+from proto.plan import DATA
 
 PAGE = 20_000
 
@@ -20,7 +21,7 @@ class Page(msgspec.Struct):
 
 
 def offered(flow: FlowStarted) -> bool:
-    return bool(flow.files.keys() - {"data"})
+    return bool(flow.files.keys() - {DATA})
 
 
 async def read_file(
@@ -30,10 +31,13 @@ async def read_file(
 ) -> Page:
     """Read a text file that the chairman attached, 20,000 characters at a time."""
     file = context.file(name)
-    if "as_of" in context.flow.params and file in (context.flow.files.get("data"), *own_tables(context.flow)):
-        raise BadInput("this table may hold rows past the as-of date; use the price, ad or SQL tools")
-    if context.is_kept_in_sample and (data := context.flow.files.get("data")) and file.hash == data.hash:
-        raise BadInput("this file has the held-out bars; use the price tools")
+    data = context.flow.files.get(DATA)
+    if context.flow.as_of and file in (data, *own_tables(context.flow)):
+        raise BadInput("this table may hold rows past the as-of date; use the tools that query it")
+    if data and file.hash == data.hash:
+        for each in context.company.teams.every(FlowData, even_off=True):
+            if reason := each.withheld(context):
+                raise BadInput(reason)
     [content] = await context.log.blobs([file.hash])
     if (text := await asyncio.to_thread(decode, content)) is None or "\x00" in text:
         raise BadInput(f"{name} is not text. Images and PDFs cannot be read; ask for the text, or a CSV")

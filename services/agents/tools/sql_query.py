@@ -1,19 +1,18 @@
 import asyncio
 import threading
-from datetime import date
 from typing import Annotated
 
 import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.sql import engine
-from kingclaw.lib.sql.files import file_frames, price_frame, table_name, unused
+from kingclaw.lib.sql.files import file_frames, table_name, unused
 from kingclaw.lib.sql.frame import Frame
 from kingclaw.lib.web.throttle import SourceError
+from kingclaw.sdk import FileKind, FlowData, ToolContext
 from kingclaw.views.files import own_tables
 from kingclaw.views.records import RECORDS, record_frames
 from proto.base import doc
-from services.agents.context import ToolContext
 
 MAX_ROWS, MAX_CHARACTERS = 200, 20_000
 
@@ -40,10 +39,9 @@ async def sql_query(
         Sql | None, doc("One SELECT in DuckDB's dialect; null lists the tables and their columns.")
     ] = None,
 ) -> Answer:
-    """Read-only SQL over this flow's attached files, its `prices`, and the company's `flows`, `tasks`,
+    """Read-only SQL over this flow's attached files and its data, and the company's `flows`, `tasks`,
     `approvals` and `model_calls`. List the tables first. Percentages are fractions. At most 200 rows come
-    back, so aggregate; `more_rows` says that some were cut. In quant research, `prices` ends
-    before the held-out part."""
+    back, so aggregate; `more_rows` says that some were cut."""
     if query is None:
         frames, notes = await _tables(context, "")
         listed = [
@@ -72,9 +70,10 @@ async def select(context: ToolContext, sql: str, max_rows: int) -> tuple[engine.
 
 async def _tables(context: ToolContext, sql: str) -> tuple[list[Frame], list[str]]:
     """Those whose name is in `sql`, or else all. Each is cut to the as-of date."""
-    as_of = date.fromisoformat(day) if (day := context.flow.params.get("as_of")) else None
-    priced = "data" in context.flow.files or "symbol" in context.flow.params
-    names = [*RECORDS, *["prices"] * priced]
+    as_of, teams = context.flow.as_of, context.company.teams
+    data = {each.name: each for each in teams.every(FlowData) if each.has(context.flow)}
+    readers = [kind.frame for kind in teams.every(FileKind)]
+    names = [*RECORDS, *data]
     files = {}
     for file in reversed(own_tables(context.flow)):
         names.append(unused(table_name(file.name), names))
@@ -89,9 +88,11 @@ async def _tables(context: ToolContext, sql: str) -> tuple[list[Frame], list[str
         try:
             if name in files:
                 [content] = await context.log.blobs([files[name].hash])
-                frames += await asyncio.to_thread(file_frames, content, files[name].name, name, as_of)
-            elif name == "prices":
-                frames.append(price_frame(name, await context.prices_to_study()))
+                frames += await asyncio.to_thread(
+                    file_frames, content, files[name].name, name, as_of, readers
+                )
+            elif name in data:
+                frames.append(await data[name].frame(context))
         except (BadInput, SourceError) as error:
             notes.append(f"{name} cannot be read: {error}")
     return frames, notes + [f"{frame.name}: {note}" for frame in frames for note in frame.notes[:10]]

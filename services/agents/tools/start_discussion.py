@@ -1,9 +1,9 @@
 from functools import partial
 from typing import Annotated
 
+from kingclaw.sdk import ToolContext
 from proto import requests, subjects
 from proto.base import doc
-from services.agents.context import ToolContext
 from services.agents.delegation import (
     Attachments,
     Inputs,

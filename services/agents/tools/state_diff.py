@@ -1,11 +1,11 @@
 from datetime import datetime, timedelta
 
+from kingclaw.sdk import ToolContext
 from kingclaw.views import diff
 from kingclaw.views.flows import list_flows
 from proto import memory as m
 from proto import subjects
 from proto.diff import StateDiff
-from services.agents.context import ToolContext
 
 BY_ORDER_ONLY = True  # it covers every role's MEMORY.md
 
@@ -18,6 +18,6 @@ async def state_diff(context: ToolContext) -> StateDiff:
     for flow in await list_flows(context.log, ["completed"], 1, order=context.flow.plan.order):
         if flow.result and "diff" in flow.result.content:
             since = datetime.fromisoformat(flow.result.content["diff"]["until"])
-    changed = await diff.state_diff(context.log, since, now)
+    changed = await diff.state_diff(context.log, context.company, since, now)
     changed.flows = [item for item in changed.flows if item.flow != context.flow.flow]
     return changed

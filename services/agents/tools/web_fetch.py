@@ -4,11 +4,11 @@ import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.web.pages import read_page
+from kingclaw.sdk import ToolContext
+from kingclaw.sdk.research import NOTICE, has_real_data, inquire
 from proto.base import doc
-from services.agents.context import ToolContext
-from services.agents.research import NOTICE, inquire, is_real
 
-offered = is_real
+offered = has_real_data
 PAGE = 8000
 
 

@@ -3,11 +3,11 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.lib.web.search import search
+from kingclaw.sdk import ToolContext
+from kingclaw.sdk.research import NOTICE, Query, Stories, has_real_data, inquire
 from proto.base import doc
-from services.agents.context import ToolContext
-from services.agents.research import NOTICE, Query, Stories, inquire, is_real
 
-offered = is_real
+offered = has_real_data
 Days = Annotated[int, msgspec.Meta(ge=1, le=3650)]
 
 

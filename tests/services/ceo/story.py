@@ -50,7 +50,7 @@ def company():
         Path(home, "orders").mkdir()
         Path(home, "orders/launch.toml").write_text(LAUNCH)
         Path(home, "orders/beside.toml").write_text(BESIDE)
-        return load_company(Settings({"KINGCLAW_HOME": home}), tools.NAMES)
+        return load_company(Settings({"KINGCLAW_HOME": home}), tools)
 
 
 def quant():

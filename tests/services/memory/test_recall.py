@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from kingclaw.channels.chat.actions import ChatReply
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from services.ceo.service import ceo_service
 from tests.support.model import call, say, submit
 

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 
-from kingclaw.platform.text import clip
+from kingclaw.sdk import clip
 from kingclaw.teams.engineering.checks import Check
 
 _GAP = r"(?:\s|/\*[^*]{0,200}\*/|\\n)+"

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from pydantic_monty import Monty, MontyError
 
-from kingclaw.platform.text import clip
+from kingclaw.sdk import clip
 from kingclaw.teams.engineering.checks import Check
 
 TEST_SECONDS = 5.0

@@ -1,22 +1,17 @@
-"""Handing in an engineering delivery. Code checks those very files, and attaches the results."""
-
 import asyncio
 import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgspec
-
 from kingclaw.errors import BadInput
-from kingclaw.platform.programs import environment, redact, run_program
+from kingclaw.sdk import ToolContext, environment, redact, run_program
 from kingclaw.teams.engineering.checks import Check
 from kingclaw.teams.engineering.checks.syntax import check_syntax, schema_signs
-from proto.deliverables import EngineeringDelivery, SourceFile
-from services.agents.context import ToolContext
-from services.agents.state import TaskState
-from services.agents.tools import Tool
+from kingclaw.teams.engineering.deliverables import SourceFile
+from kingclaw.teams.engineering.settings import EngineeringSettings
 
+BY_ORDER_ONLY = True
 MAX_CHECKS = 300
 _GOES_BACK = (
     "A check failed, so this was not handed in. Put it right, or submit the same files again to hand them in "
@@ -24,25 +19,11 @@ _GOES_BACK = (
 )
 
 
-def checked_delivery(state: TaskState) -> dict[str, Any] | None:
-    """The delivery as it is stored, once its checks are back. A failure goes back to its author once."""
-    submissions = [
-        (msgspec.json.decode(returned.call.arguments, type=EngineeringDelivery), returned.result)
-        for _, returned in state.results
-        if returned.call.name == "submit" and returned.result is not None
-    ]
-    if not submissions:
-        return None
-    *earlier, (delivery, found) = submissions
-    if "problem" in found and all(other.files != delivery.files for other, _ in earlier):
-        return None
-    return {**msgspec.to_builtins(delivery), "checks": found["checks"], "schema_signs": found["schema_signs"]}
-
-
-async def _check(context: ToolContext, files: list[SourceFile], **_: object) -> dict[str, Any]:
+async def check_delivery(context: ToolContext, files: list[SourceFile]) -> dict[str, Any]:
+    """Parse the files of a delivery, run their tests, and look for signs of a change of schema."""
     sources = {file.path: file.content for file in files}
     checks, signs = await asyncio.to_thread(_in_sandbox, sources)
-    if context.company.config.checks.command and not context.flow.rehearsal:
+    if context.company.settings_of(EngineeringSettings).checks.command and not context.flow.rehearsal:
         checks.append(await _by_command(context, sources))
     failed = any(check.status == "failed" for check in checks)
     return {"checks": checks, "schema_signs": signs} | ({"problem": _GOES_BACK} if failed else {})
@@ -64,7 +45,7 @@ def _in_sandbox(sources: dict[str, str]) -> tuple[list[Check], list[str]]:
 
 
 async def _by_command(context: ToolContext, sources: dict[str, str]) -> Check:
-    config, settings = context.company.config.checks, context.settings
+    config, settings = context.company.settings_of(EngineeringSettings).checks, context.settings
     name = shlex.join(config.command)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
@@ -82,7 +63,3 @@ def _write(folder: Path, sources: dict[str, str]) -> None:
     for path, content in sources.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content.encode())
-
-
-check_delivery = _check
-CHECK = Tool("", EngineeringDelivery, _check, lambda _: True, False)

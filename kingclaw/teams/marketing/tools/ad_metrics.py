@@ -6,6 +6,7 @@ import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.tables import naming, only, read_tables
+from kingclaw.sdk import ToolContext, earlier_tables, own_tables, read_profile
 from kingclaw.teams.marketing import sheets
 from kingclaw.teams.marketing.ads.columns import holds_ads
 from kingclaw.teams.marketing.ads.lines import Export, Period
@@ -13,11 +14,8 @@ from kingclaw.teams.marketing.ads.overview import overview
 from kingclaw.teams.marketing.ads.reading import read_export, read_rows
 from kingclaw.teams.marketing.ads.report import AccountReport
 from kingclaw.teams.marketing.ads.targets import Targets, read_targets
-from kingclaw.views.company import read_profile
-from kingclaw.views.files import earlier_tables, own_tables
 from proto.base import doc
 from proto.plan import FileRef
-from services.agents.context import ToolContext
 
 CONNECT = (
     "Attach a Meta or Google Ads export (CSV or Excel, by day), or list the address of a scheduled report's "
@@ -50,49 +48,19 @@ async def ad_metrics(
     It reads the Meta and Google Ads exports that were attached now or lately and the connected sheets, and
     counts nothing twice. `ctr` and `change` are fractions: 0.05 is 5%. A figure that is absent is unknown.
     An alert with no campaign is about the account. `notes` say what was left out."""
-    as_of = date.fromisoformat(day) if (day := context.flow.params.get("as_of")) else None
+    as_of = context.flow.as_of
     if (start is None) != (end is None) or (start and end and not date(2000, 1, 1) <= start <= end):
         raise BadInput("give both `start` and `end`, in that order and from the year 2000, or neither")
     if as_of and end and end > as_of:
         raise BadInput(f"{end} is past this flow's as-of date, {as_of}")
 
-    notes: list[str] = []
-    sources: list[Source] = []
-
-    async def read(file: FileRef, expected: bool) -> list[Export]:
-        [content] = await context.log.blobs([file.hash])
-        # Weekly downloads often share a name.
-        name = f"{file.name} ({file.hash[:6]})" if any(s.name == file.name for s in sources) else file.name
-        try:
-            export = await asyncio.to_thread(_read, content, name, expected)
-        except BadInput as error:
-            notes.append(str(error))
-            return []
-        sources.extend([Source(name, file.hash)] if export else [])
-        return [export] if export else []
-
-    async def connected(entry: str, name: str) -> list[FileRef]:
-        try:
-            return [
-                FileRef(
-                    name, await context.log.store_blob(await sheets.download(entry, name, context.settings))
-                )
-            ]
-        except BadInput as error:
-            notes.append(str(error))
-            return []
-
-    own = own_tables(context.flow)
-    attached = [export for file in own for export in await read(file, True)]
+    reader, own = _Reader(context), own_tables(context.flow)
+    attached = await reader.read(own, expected=True)
     others = []
     if not only_attached:
-        for file in await earlier_tables(context.log, but=own):
-            others += await read(file, False)
-        entries = enumerate(context.company.config.ad_exports, 1)
-        for files in await asyncio.gather(
-            *(connected(entry, sheets.label(entry, n)) for n, entry in entries)
-        ):
-            others += [export for file in files for export in await read(file, True)]
+        others += await reader.read(await earlier_tables(context.log, but=own), expected=False)
+        others += await reader.read(await reader.connected(), expected=True)
+    notes, sources = reader.notes, reader.sources
 
     targets = read_targets((await read_profile(context.log, context.company)).saved.ad_targets)
     asked = Period(start, end) if start and end else None
@@ -101,6 +69,41 @@ async def ad_metrics(
         why = "".join(f" {note}." for note in [*notes, *found.notes][:10])
         raise BadInput(f"There is no {'' if asked else 'fresh '}ad data.{why} {CONNECT}")
     return Metrics(found.accounts, found.spend, targets, sources, notes + found.notes)
+
+
+class _Reader:
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self.notes: list[str] = []
+        self.sources: list[Source] = []
+
+    async def read(self, files: list[FileRef], *, expected: bool) -> list[Export]:
+        exports = []
+        for file in files:
+            [content] = await self._context.log.blobs([file.hash])
+            # Weekly downloads often share a name.
+            taken = any(source.name == file.name for source in self.sources)
+            name = f"{file.name} ({file.hash[:6]})" if taken else file.name
+            try:
+                if export := await asyncio.to_thread(_read, content, name, expected):
+                    exports.append(export)
+                    self.sources.append(Source(name, file.hash))
+            except BadInput as error:
+                self.notes.append(str(error))
+        return exports
+
+    async def connected(self) -> list[FileRef]:
+        entries = enumerate(self._context.company.settings_of(sheets.MarketingSettings).ad_exports, 1)
+        files = await asyncio.gather(*(self._download(entry, sheets.label(entry, n)) for n, entry in entries))
+        return [*filter(None, files)]
+
+    async def _download(self, entry: str, name: str) -> FileRef | None:
+        try:
+            content = await sheets.download(entry, name, self._context.settings)
+            return FileRef(name, await self._context.log.store_blob(content))
+        except BadInput as error:
+            self.notes.append(str(error))
+            return None
 
 
 def _read(content: bytes, name: str, expected: bool) -> Export | None:

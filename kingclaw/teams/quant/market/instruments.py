@@ -1,13 +1,13 @@
 """What a symbol stands for, decided from its spelling alone."""
 
 import re
+import unicodedata
 from datetime import date, datetime, time
 from typing import Literal
 
 import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.lib.dates import parse_symbol
 from kingclaw.teams.quant.market.calendars import CALENDARS
 from kingclaw.teams.quant.market.costs import Costs, costs_for
 
@@ -74,6 +74,15 @@ def resolve(symbol: str) -> Instrument:
         closes_at=calendar.closes_at,
         weekends=calendar.weekends,
     )
+
+
+def parse_symbol(typed: str) -> str:
+    symbol = unicodedata.normalize("NFKC", typed).strip().upper()
+    if not re.fullmatch(r"\^?\w[\w.=/:&-]{0,31}", symbol):
+        raise BadInput(f"{typed[:40]!r} is not a symbol; write it like 2330.TW, AAPL or BTC-USD")
+    if re.fullmatch(r"\d{4,6}[A-Z]?", symbol):
+        raise BadInput(f"{symbol} names no market, and costs depend on it; write {symbol}.TW or {symbol}.TWO")
+    return symbol
 
 
 def _identify(symbol: str) -> tuple[str, Market, str]:

@@ -4,24 +4,23 @@ import json
 import re
 from collections.abc import Iterator
 
-from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
+from kingclaw.sdk import Call, Content, Conversation
 from kingclaw.teams.quant.figures import change, price
-from kingclaw.teams.quant.rehearsal import research as quant
+from kingclaw.teams.quant.rehearsal import research
 
 
-def rule_for(talk: Conversation) -> quant.Rule | None:
-    """None for other work, and in a flow that is not offered the tools."""
-    rules: dict[str, quant.Rule] = {"briefing": _briefing, "report": _report}
-    return rules.get(talk.deliverable) if "news" in talk.tools else None
-
-
-def _briefing(talk: Conversation) -> Call | Data:
-    if isinstance(priced := quant.RULES["briefing"](talk), Call):
+def briefing(talk: Conversation) -> Call | Content:
+    if isinstance(priced := research.RULES["briefing"](talk), Call):
         return priced
     for call in _calls(talk):
         if call.name in talk.tools and call.name not in talk.results:
             return call
-    items = [*priced["items"], *_taiwan(talk), *_overnight(talk), *_stories(talk)]
+    items = [
+        *priced["items"],
+        *_taiwan(talk),
+        *_overnight(talk),
+        *(_item(story["title"], story) for story in talk.stories),
+    ]
     summary = " ".join(item["fact"] for item in items[:2]) or _nothing(talk)
     return {"summary": summary, "items": items, "gaps": _gaps(talk)}
 
@@ -38,25 +37,16 @@ def _calls(talk: Conversation) -> Iterator[Call]:
     yield Call("news", {"topics": topics, "query": query, "days": 3, "limit": 5})
 
 
-def _report(talk: Conversation) -> Call | Data:
-    if "news" not in talk.results:
-        return Call("news", {"topics": ["marketing"], "query": None, "days": 7, "limit": 8})
-    lines = [f"- {item['fact']} ({item['source']}, {item['date']})" for item in _stories(talk)]
-    summary = talk.say(f"Marketing headlines this week: {len(lines)}.", f"本週的行銷新聞有 {len(lines)} 則。")
-    body = "\n\n".join(filter(None, ["\n".join(lines), *_gaps(talk)])) or _nothing(talk)
-    return {"summary": summary if lines else _nothing(talk), "body": body}
-
-
 def _nothing(talk: Conversation) -> str:
     return talk.say("No source had anything to report.", "沒有任何來源提供資料。")
 
 
-def _item(fact: str, row: Data, lean: float | None = None) -> Data:
+def _item(fact: str, row: Content, lean: float | None = None) -> Content:
     impact = "neutral" if not lean else "bullish" if lean > 0 else "bearish"
     return {"fact": fact, "source": row["source"], "date": row["date"][:10], "impact": impact}
 
 
-def _taiwan(talk: Conversation) -> Iterator[Data]:
+def _taiwan(talk: Conversation) -> Iterator[Content]:
     """The first row of each kind, which is the symbol's if there is one."""
     found = talk.results.get("taiwan_market", {})
     for row in found.get("net_buying", [])[:1]:
@@ -85,7 +75,7 @@ def _taiwan(talk: Conversation) -> Iterator[Data]:
         yield _item(fact, row, row["year_on_year"])
 
 
-def _subject(talk: Conversation, row: Data) -> str:
+def _subject(talk: Conversation, row: Content) -> str:
     chinese = {"TWSE": "上市", "TPEx": "上櫃"}.get(row["of"], row["of"])
     return talk.say(row["of"], f"{chinese}：")
 
@@ -98,7 +88,7 @@ def _signed(amount: float) -> str:
     return f"{amount:+,.2f}".rstrip("0").rstrip(".")
 
 
-def _overnight(talk: Conversation) -> Iterator[Data]:
+def _overnight(talk: Conversation) -> Iterator[Content]:
     chinese = {"^GSPC": "標普 500", "^SOX": "費半", "TSM": "台積電 ADR"}
     for row in talk.results.get("us_markets", {}).get("closes", []):
         if name := chinese.get(row["symbol"]):
@@ -107,21 +97,10 @@ def _overnight(talk: Conversation) -> Iterator[Data]:
             yield _item(fact, row, round(row["change"], 2))  # under half a percent is no lean
 
 
-def _stories(talk: Conversation) -> list[Data]:
-    return [
-        _item(row["title"], row) for row in talk.results.get("news", {}).get("stories", []) if row["date"]
-    ]
-
-
 def _gaps(talk: Conversation) -> list[str]:
     subjects = {
         "taiwan_market": talk.say("Institutions, margin or revenue", "法人、融資券或月營收"),
         "us_markets": talk.say("US markets", "美股"),
         "news": talk.say("News", "新聞"),
     }
-    gaps = []
-    for tool, subject in subjects.items():
-        if missing := talk.results.get(tool, {}).get("missing"):
-            names = talk.say(", ", "、").join(sorted({each["source"] for each in missing}))
-            gaps.append(talk.say(f"{subject}: missing from {names}", f"{subject}：缺少 {names} 的資料"))
-    return gaps
+    return [gap for tool, subject in subjects.items() for gap in talk.gaps(tool, subject)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from kingclaw.local.rehearsal.conversation import Call, Conversation, Data
+from kingclaw.sdk import Call, Content, Conversation
 from kingclaw.teams.quant.figures import change, percent, price
 
 _CODE = """\
@@ -17,19 +17,25 @@ def on_bar(bar):
 """
 _TRENDS = {"up": "上升", "down": "下降", "range": "盤整"}
 
-Rule = Callable[[Conversation], Call | Data]
+Rule = Callable[[Conversation], Call | Content]
 
 
-def _needs(tool: str, write: Callable[[Conversation, Data], Call | Data]) -> Rule:
-    def rule(talk: Conversation) -> Call | Data:
+def has_prices(talk: Conversation) -> bool:
+    """A briefing does without prices that would have to be fetched."""
+    by_symbol = "\nPrice tools work on " in talk.brief and talk.deliverable != "briefing"
+    return by_symbol or "\nPrice file: " in talk.brief
+
+
+def _needs(tool: str, write: Callable[[Conversation, Content], Call | Content]) -> Rule:
+    def rule(talk: Conversation) -> Call | Content:
         if result := talk.known(tool):
             return write(talk, result)
-        return Call(tool, {}) if talk.has_prices and tool in talk.tools else _no_prices(talk)
+        return Call(tool, {}) if has_prices(talk) and tool in talk.tools else _no_prices(talk)
 
     return rule
 
 
-def _no_prices(talk: Conversation) -> Call | Data:
+def _no_prices(talk: Conversation) -> Call | Content:
     """The work of a role that has nothing to measure."""
     summary = talk.say(
         "There are no prices to work from. Start the task with --data FILE.",
@@ -37,7 +43,7 @@ def _no_prices(talk: Conversation) -> Call | Data:
     )
     gap = {"weakest_point": summary, "confidence": "low", "target_price": None, "invalidation_price": None}
     rules = dict.fromkeys(["entry", "exit", "sizing", "strongest_objection"], "–")
-    fields: dict[str, Data] = {
+    fields: dict[str, Content] = {
         "briefing": {"items": [], "gaps": [_no_news(talk)]},
         "market_structure": {
             "trend": "range",
@@ -59,7 +65,7 @@ def _no_news(talk: Conversation) -> str:
     return talk.say("News, earnings and institutional flows", "新聞、財報與法人動向")
 
 
-def _briefing(talk: Conversation, stats: Data) -> Data:
+def _briefing(talk: Conversation, stats: Content) -> Content:
     close, month = price(stats["last_close"]), stats["returns"]["1_month"]
     fact = talk.say(
         f"The last close was {close}, a change of {change(month)} in a month.",
@@ -70,14 +76,14 @@ def _briefing(talk: Conversation, stats: Data) -> Data:
     return {"summary": fact, "items": [item], "gaps": [_no_news(talk)]}
 
 
-def _basis(talk: Conversation, level: Data) -> str:
+def _basis(talk: Conversation, level: Content) -> str:
     return talk.say(
         f"the swing of {level['time']}; swings near it: {level['touches']}",
         f"{level['time']} 的轉折點，附近共 {level['touches']} 個轉折",
     )
 
 
-def _structure(talk: Conversation, levels: Data) -> Data:
+def _structure(talk: Conversation, levels: Content) -> Content:
     sides = {
         side: [{"price": level["price"], "basis": _basis(talk, level)} for level in levels[side]]
         for side in ("supports", "resistances")
@@ -95,7 +101,7 @@ def _structure(talk: Conversation, levels: Data) -> Data:
     }
 
 
-def _case(talk: Conversation, levels: Data) -> Data:
+def _case(talk: Conversation, levels: Content) -> Content:
     bear = "bear" in talk.role
     behind, ahead = (levels["resistances"], levels["supports"])[:: 1 if bear else -1]
     if behind:
@@ -125,7 +131,7 @@ def _windows(talk: Conversation) -> tuple[int, int]:
     return (20, 60) if bars >= 120 else (2, 5)
 
 
-def _strategy(talk: Conversation, levels: Data) -> Call | Data:
+def _strategy(talk: Conversation, levels: Content) -> Call | Content:
     debated = any(work.by == "bullish_researcher" for work in talk.works)
     if (
         debated
@@ -150,19 +156,19 @@ def _strategy(talk: Conversation, levels: Data) -> Call | Data:
     }
 
 
-def _backtest(talk: Conversation) -> Call | Data:
+def _backtest(talk: Conversation) -> Call | Content:
     if run := talk.results.get("backtest"):
         summary = talk.say("Coded as written.", "已照規則寫成程式。")
         return {"summary": summary, "run": run["run"], "deviations": []}
     fast, slow = _windows(talk)
     return (
         Call("backtest", {"code": _CODE.format(fast=fast, slow=slow)})
-        if talk.has_prices
+        if has_prices(talk)
         else _no_prices(talk)
     )
 
 
-def _compared(talk: Conversation, figures: Data) -> list[str]:
+def compared(talk: Conversation, figures: Content) -> list[str]:
     sides = figures, figures["buy_and_hold"]
     ours, held = (change(side["total_return"]) for side in sides)
     our_fall, held_fall = (percent(side["max_drawdown"]) for side in sides)
@@ -175,7 +181,7 @@ def _compared(talk: Conversation, figures: Data) -> list[str]:
     ]
 
 
-def _analysis(talk: Conversation) -> Call | Data:
+def _analysis(talk: Conversation) -> Call | Content:
     if (backtest := talk.known("backtest")) is None:
         return _no_prices(talk)
     figures = backtest["figures"]
@@ -187,21 +193,9 @@ def _analysis(talk: Conversation) -> Call | Data:
             f"報酬與回撤兩項中，有 {wins} 項優於買進持有。",
         ),
         "assessment": ["unsupported", "mixed", "supported"][wins],
-        "findings": _compared(talk, figures),
+        "findings": compared(talk, figures),
         "caveats": [],
     }
-
-
-def answer(talk: Conversation) -> str | None:
-    """The secretary sums up the backtest, and any other role stands by its own report."""
-    own = [work.content.get("summary", "") for work in talk.works if work.by == talk.role]
-    if own:
-        return str(own[-1]).removeprefix(talk.label(""))
-    if backtest := talk.known("backtest"):
-        return talk.say(" ", "").join(_compared(talk, backtest["figures"]))
-    if talk.known("case"):
-        return talk.say("Neither side settles it, so let the trend decide.", "雙方都沒有定論，交給趨勢決定。")
-    return None
 
 
 RULES: dict[str, Rule] = {

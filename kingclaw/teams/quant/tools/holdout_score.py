@@ -4,21 +4,15 @@ import msgspec
 import structlog
 
 from kingclaw.errors import BadInput
+from kingclaw.sdk import ToolContext, load_dossier, read_facts
 from kingclaw.teams.quant.market.backtest import Result, backtest_with_curve
 from kingclaw.teams.quant.market.deflation import deflated_sharpe
 from kingclaw.teams.quant.market.holdout import holdout_start, score_since
-from kingclaw.teams.quant.prices import in_sandbox
-from kingclaw.views.dossier import load_dossier
-from services.agents.context import ToolContext
+from kingclaw.teams.quant.prices import FlowPrices, in_sandbox
+from proto.task_events import StrategyTried
 
 BY_ORDER_ONLY = True
 
-# A rehearsal's trials count only for rehearsals.
-_TRIALS = """
-    SELECT DISTINCT ON (data ->> 'fingerprint') (data ->> 'sharpe')::float, (data ->> 'bars')::int
-    FROM events
-    WHERE type = 'task.strategy_tried' AND data ->> 'symbol' = %s AND rehearsal = %s
-    ORDER BY data ->> 'fingerprint', position DESC"""
 
 logger = structlog.get_logger()
 
@@ -38,7 +32,11 @@ async def holdout_score(context: ToolContext) -> Score:
     work = (await load_dossier(context.log, context.flow.flow)).work_of("backtest")
     if work is None:
         raise BadInput("this flow has no backtest to score")
-    code, prices, instrument = work.content["code"], await context.prices(), context.instrument
+    code, prices, instrument = (
+        work.content["code"],
+        await FlowPrices(context).prices(),
+        FlowPrices(context).instrument,
+    )
     try:
         whole, curve = await in_sandbox(instrument, backtest_with_curve, code, prices)
         start = holdout_start(prices)
@@ -50,10 +48,13 @@ async def holdout_score(context: ToolContext) -> Score:
             "the strategy breaks on the held-out prices. The cause could reveal them, so it is only in the "
             "process's log, as holdout_failed"
         ) from None
-    rows = await context.log.database.query(_TRIALS, [instrument.symbol, context.flow.rehearsal])
+    # A rehearsal's trials count only for rehearsals. Of two runs of one strategy, the later counts.
+    tried = await read_facts(context.log, StrategyTried, symbol=instrument.symbol)
+    bodies = (event.body for event in tried if event.rehearsal == context.flow.rehearsal)
+    trials = {body.fingerprint: body for body in bodies if isinstance(body, StrategyTried)}
     tested = msgspec.convert(work.content["figures"], Result)
     # A trial on a few weeks has a wild ratio, whose noise would otherwise count against every later strategy.
-    sharpes = [sharpe * math.sqrt(min(bars / tested.bars, 1)) for sharpe, bars in rows]
+    sharpes = [trial.sharpe * math.sqrt(min(trial.bars / tested.bars, 1)) for trial in trials.values()]
     return Score(
         held_out,
         len(sharpes),

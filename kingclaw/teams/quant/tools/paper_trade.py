@@ -4,12 +4,11 @@ import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.dates import parse_day
+from kingclaw.sdk import ToolContext, list_flows, read_flow
 from kingclaw.teams.quant.figures import paper_summary
 from kingclaw.teams.quant.market.backtest import Result, backtest
 from kingclaw.teams.quant.market.holdout import score_since
-from kingclaw.teams.quant.prices import in_sandbox
-from kingclaw.views.flows import list_flows, read_flow
-from services.agents.context import ToolContext
+from kingclaw.teams.quant.prices import FlowPrices, in_sandbox
 
 BY_ORDER_ONLY = True
 
@@ -30,7 +29,7 @@ class Paper(msgspec.Struct):
 
 async def paper_trade(context: ToolContext) -> Paper:
     """Run an approved strategy's code to the latest close: its position, and its result so far."""
-    log, params, instrument = context.log, context.flow.params, context.instrument
+    log, params, instrument = context.log, context.flow.params, FlowPrices(context).instrument
     flow = await read_flow(log, params["strategy"])
     if not (flow and flow.packet and flow.packet.goes_on_paper and flow.approvals[-1].status == "approved"):
         raise BadInput(f"flow {params['strategy'][:40]} has no approved strategy to trade on paper")
@@ -38,7 +37,7 @@ async def paper_trade(context: ToolContext) -> Paper:
         raise BadInput(f"that strategy was approved for {flow.params['symbol']}, not {instrument.symbol}")
     approved, prices, since = (
         flow.packet.section("backtest"),
-        await context.prices(),
+        await FlowPrices(context).prices(),
         parse_day(params["since"]),
     )
     assert approved is not None

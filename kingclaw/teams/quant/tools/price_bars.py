@@ -3,8 +3,9 @@ from typing import Annotated
 
 import msgspec
 
+from kingclaw.sdk import ToolContext
+from kingclaw.teams.quant.prices import FlowPrices
 from proto.base import doc
-from services.agents.context import ToolContext
 
 
 class Bars(msgspec.Struct):
@@ -19,6 +20,6 @@ async def price_bars(
 ) -> Bars:
     """Raw bars from this flow's price file, oldest first. Use it to check what price did around a date.
     In quant research, a role that can backtest gets none of the held-out bars."""
-    prices = await context.prices_to_study()
+    prices = await FlowPrices(context).prices_to_study()
     bars = (prices.until(until) if until else prices).bars[-count:]
     return Bars(bars[0].__struct_fields__, [msgspec.structs.astuple(bar) for bar in bars])

@@ -1,5 +1,6 @@
+from kingclaw.sdk import ToolContext
 from kingclaw.teams.quant.market.structure import Structure, find_structure
-from services.agents.context import ToolContext
+from kingclaw.teams.quant.prices import FlowPrices
 
 
 async def price_structure(context: ToolContext) -> Structure:
@@ -9,4 +10,4 @@ async def price_structure(context: ToolContext) -> Structure:
     An order block is the last bar against the move that made a break. A zone ends with a close beyond its
     far edge, and `touched_at` is when price first came back to it. Nothing was known before its
     `confirmed_at`. `distance` is a fraction of the last close."""
-    return find_structure(await context.prices())
+    return find_structure(await FlowPrices(context).prices())

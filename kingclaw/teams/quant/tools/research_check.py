@@ -4,13 +4,12 @@ from datetime import date
 import msgspec
 
 from kingclaw.errors import BadInput
+from kingclaw.sdk import Dossier, ToolContext, approval_jobs, list_flows, load_dossier
 from kingclaw.teams.quant.figures import price
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.watch import Finding, Thesis, check
-from kingclaw.views.dossier import Dossier, load_dossier
-from kingclaw.views.flows import list_flows
-from kingclaw.views.jobs import on_paper
-from services.agents.context import ToolContext
+from kingclaw.teams.quant.paper import ORDER
+from kingclaw.teams.quant.prices import FlowPrices
 
 BY_ORDER_ONLY = True
 _RECENT_FLOWS = 60
@@ -25,7 +24,11 @@ class Checked(msgspec.Struct):
 
 async def research_check(context: ToolContext) -> Checked:
     """Decide, with no model, whether this flow's symbol needs research again."""
-    log, symbol, prices = context.log, context.instrument.symbol, await context.prices()
+    log, symbol, prices = (
+        context.log,
+        FlowPrices(context).instrument.symbol,
+        await FlowPrices(context).prices(),
+    )
     this = await load_dossier(log, context.flow.flow)
     recent = await list_flows(log, None, _RECENT_FLOWS, order=this.view.order, symbol=symbol)
     peers = [flow for flow in recent if flow.is_peer_of(this.view) and flow.id != this.view.id]
@@ -35,7 +38,10 @@ async def research_check(context: ToolContext) -> Checked:
     busy = any(flow.status == "running" and flow.created_at < this.view.created_at for flow in peers)
     worked = [flow for flow in peers if flow.usage.calls and not flow.failed]
     days = [day for flow in worked[:3] if (day := (await load_dossier(log, flow.id)).as_of)]
-    live = [job.spec.params["strategy"] for job in await on_paper(log) if job.spec.params["symbol"] == symbol]
+    on_paper = [
+        job.spec.params for job in await approval_jobs(log, context.company) if job.spec.order == ORDER
+    ]
+    live = [params["strategy"] for params in on_paper if params["symbol"] == symbol]
     standing = [await load_dossier(log, name) for name in [*(f.id for f in peers if f.pending), *live]]
     theses = [_thesis(each) for each in standing if each.view.mode == this.view.mode]
     researched = max(

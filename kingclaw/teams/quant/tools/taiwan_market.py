@@ -3,13 +3,13 @@ from typing import Annotated
 import msgspec
 
 from kingclaw.errors import BadInput
+from kingclaw.sdk import ToolContext
+from kingclaw.sdk.research import has_real_data, inquire
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.sources.taiwan import TaiwanMarket, survey
 from proto.base import doc
-from services.agents.context import ToolContext
-from services.agents.research import inquire, is_real
 
-offered = is_real
+offered = has_real_data
 
 
 async def taiwan_market(

@@ -3,11 +3,11 @@ from datetime import date
 import msgspec
 
 from kingclaw.lib.web.inquiry import Missing
+from kingclaw.sdk import ToolContext
+from kingclaw.sdk.research import has_real_data, inquire
 from kingclaw.teams.quant.sources.overnight import Close, closes
-from services.agents.context import ToolContext
-from services.agents.research import inquire, is_real
 
-offered = is_real
+offered = has_real_data
 
 
 class UsMarkets(msgspec.Struct):

@@ -8,7 +8,7 @@ import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.web.throttle import SourceError, Throttle
-from kingclaw.platform.settings import Settings
+from kingclaw.sdk import Settings
 from kingclaw.teams.quant.market.calendars import CALENDARS
 from kingclaw.teams.quant.market.instruments import Instrument
 from kingclaw.teams.quant.sources.prices import binance, coinbase, twse, yahoo

@@ -9,7 +9,7 @@ import msgspec
 
 from kingclaw.lib.web.address import source_url
 from kingclaw.lib.web.throttle import SourceError, Throttle
-from kingclaw.platform.settings import Settings
+from kingclaw.sdk import Settings
 from kingclaw.teams.quant.sources.prices.history import History, Wanted
 
 T = TypeVar("T")

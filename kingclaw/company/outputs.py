@@ -1,0 +1,95 @@
+"""Types of output: what a role hands in, or a `call` step's tool returns, and how the core treats each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from datetime import date
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+from uuid import UUID
+
+import msgspec
+
+from kingclaw.company.teams import Extension
+from kingclaw.errors import BadInput
+from kingclaw.lib.figures.evidence import FigureFields
+from kingclaw.lib.parts import Part
+from kingclaw.lib.words import Words
+from proto.deliverables import Deliverable
+from proto.plan import Raise
+from proto.task_events import ToolReturned
+from proto.views import Flow
+
+Content = dict[str, Any]
+# What the core attaches to a deliverable.
+_RESERVED_FIELDS = {"sources", "unsupported", "consulted", "unseen", "charts", "diff"}
+
+
+class Drawing(NamedTuple):
+    """An output's picture. `field` holds the hash of stored data, which `draw` turns into a PNG."""
+
+    field: str
+    draw: Callable[[bytes], bytes]
+    caption: str  # a key of the team's words
+
+
+@dataclass(frozen=True)
+class OutputType(Extension):
+    """Its name is that of a deliverable, or of a tool."""
+
+    NAMESPACE = "type of output"
+    _: KW_ONLY
+    # The card: the whole of it, or else the short view in a packet. Without one, every field is listed.
+    show: Callable[[Content, Words, bool], list[Part]] | None = None
+    warnings: Callable[[Content, Words, date], list[str]] | None = None  # given the flow's today
+    drawing: Drawing | None = None
+    measured: bool = False  # its heading says that code computed the figures
+    sealed: bool = False  # no model is ever shown it
+    in_fractions: bool = False  # it has nothing in percent, or in thousands or millions
+    traces_reports: bool = (
+        False  # the figures of a plain report that builds on it are traced to their sources
+    )
+    memory_entry: Callable[[Flow], str] | None = None  # the id of an entry that holds its latest summary
+
+
+class Submission(NamedTuple):
+    deliverable: Any  # an instance of the type's schema
+    results: Sequence[tuple[UUID, ToolReturned]]  # of the task's tool calls, each with the id of its event
+
+
+class CheckTool(NamedTuple):
+    """A tool that is run on these fields of a deliverable, and whose result is attached to it.
+
+    A result with a `problem` goes back to the author, who may hand in the same fields again as they are.
+    """
+
+    tool: str
+    fields: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DeliverableType(OutputType):
+    schema: type[Deliverable]
+    _: KW_ONLY
+    gated: bool = False  # it passes review before it moves on, however the work was started
+    # Pure. It raises BadInput with what the author must put right, or returns fields to attach.
+    check: Callable[[Submission], Content | None] | None = None
+    check_tool: CheckTool | None = None
+    figures: FigureFields | None = None  # if given, its figures are traced to tool results
+    raises: tuple[Raise, ...] = ()
+    headline: str | None = None  # the field under which the State Diff lists it, once it has passed review
+
+    def __post_init__(self) -> None:
+        if not issubclass(self.schema, Deliverable):
+            raise BadInput(f"the schema of {self.name} must be a subclass of Deliverable")
+        for name in _RESERVED_FIELDS.intersection(self.schema.__struct_fields__):
+            raise BadInput(
+                f"the core attaches `{name}` to deliverables, so {self.name} needs another name for it"
+            )
+
+    @property
+    def choices(self) -> list[str]:
+        """The fields whose values are fixed words, which are shown in the chairman's language."""
+        return [
+            field.name
+            for field in msgspec.structs.fields(self.schema)
+            if Literal in map(get_origin, [field.type, *get_args(field.type)])
+        ]

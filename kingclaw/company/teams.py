@@ -1,0 +1,112 @@
+"""Teams, and the registry that finds them. The core asks it for extensions by type, and names no team."""
+
+import functools
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from traceback import extract_tb
+from typing import ClassVar, TypeVar
+
+from kingclaw.errors import BadInput, KingClawError
+from kingclaw.platform.text import clip
+
+ENTRY_POINT = "kingclaw.teams"
+MANAGEMENT = "management"  # the core's own team
+
+
+@dataclass(frozen=True)
+class Extension:
+    """Something that a team adds in code. Each subclass stands beside the layer that uses it."""
+
+    name: str
+    # What its names are called, if no two teams may use the same one.
+    NAMESPACE: ClassVar[str | None] = None
+
+
+E = TypeVar("E", bound=Extension)
+
+
+class Team:
+    """What an entry point in `kingclaw.teams` names: `Team(__name__, *extensions)`.
+
+    The folder of that module holds the team's company files, `words/` and `tools/`.
+    """
+
+    def __init__(self, module: str, *extensions: Extension) -> None:
+        for extension in extensions:
+            if not isinstance(extension, Extension):
+                raise BadInput(f"{extension!r} is none of the SDK's extensions")
+        self.package = sys.modules[module].__package__ or ""
+        self.folder = Path(sys.modules[module].__file__ or "").parent
+        self.extensions = extensions
+
+
+@dataclass(frozen=True)
+class Registry:
+    installed: Mapping[str, Team]  # those that load, on or off
+    broken: Mapping[str, str] = field(default_factory=dict)  # with the cause
+    off: frozenset[str] = frozenset()
+
+    def every(self, kind: type[E], *, even_off: bool = False) -> list[E]:
+        return [
+            extension
+            for name, team in self.installed.items()
+            if even_off or name not in self.off
+            for extension in team.extensions
+            if isinstance(extension, kind)
+        ]
+
+    def find(self, kind: type[E], name: str) -> E | None:
+        """A team that is switched off counts, so that its old flows still show."""
+        return next((each for each in self.every(kind, even_off=True) if each.name == name), None)
+
+    def without(self, name: str, cause: str) -> "Registry":
+        others = {other: team for other, team in self.installed.items() if other != name}
+        return Registry(others, {**self.broken, name: cause}, self.off)
+
+
+@functools.cache
+def discover() -> Registry:
+    """Ours come first, so that no other team can take the name of one of our gated deliverables."""
+    installed, broken = dict[str, Team](), dict[str, str]()
+    for entry in sorted(
+        entry_points(group=ENTRY_POINT), key=lambda e: (_package_of(e) != "kingclaw", e.name)
+    ):
+        if entry.name in (MANAGEMENT, *installed, *broken):
+            broken[f"{entry.name} (of {_package_of(entry)})"] = "another team has that name"
+            continue
+        try:
+            with foreign_code():
+                team = entry.load()
+            if not isinstance(team, Team):
+                raise BadInput(f"{entry.value} is not a kingclaw.sdk.Team")
+            installed[entry.name] = team
+        except BadInput as error:
+            broken[entry.name] = str(error)
+    return Registry(installed, broken)
+
+
+@contextmanager
+def foreign_code() -> Iterator[None]:
+    """What a team's or a tool's code raises becomes BadInput, and what it prints spoils no `--json`."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (Exception, SystemExit) as error:
+        raise BadInput(explain_crash(error)) from error
+
+
+def explain_crash(error: BaseException) -> str:
+    if isinstance(error, KingClawError):
+        return str(error)
+    frame = extract_tb(error.__traceback__)[-1]
+    # An error of the import machinery itself, such as one of syntax, names its own place.
+    place = "" if frame.filename.startswith("<") else f" ({frame.filename}, line {frame.lineno})"
+    return f"{type(error).__name__}: {clip(str(error), 300)}{place}"
+
+
+def _package_of(entry: EntryPoint) -> str:
+    return entry.dist.name if entry.dist else entry.module

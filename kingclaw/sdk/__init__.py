@@ -1,0 +1,114 @@
+"""All that a team or a tool may import from the core, besides `kingclaw.lib` and `proto`."""
+
+from kingclaw.channels.terminal import Terminal
+from kingclaw.company.company import Company
+from kingclaw.company.connections import Address, Seconds, Variable, require_program
+from kingclaw.company.extensions import (
+    ApprovalJob,
+    ApprovalNotes,
+    Need,
+    Parameter,
+    Situation,
+    Supplies,
+    TeamSettings,
+)
+from kingclaw.company.outputs import CheckTool, Content, DeliverableType, Drawing, OutputType, Submission
+from kingclaw.company.teams import Team
+from kingclaw.errors import BadInput, KingClawError
+from kingclaw.lib.figures.evidence import FigureFields
+from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part, Table
+from kingclaw.lib.words import Words
+from kingclaw.local.rehearsal.conversation import Call, Conversation, Rehearsal
+from kingclaw.platform.programs import environment, redact, run_program
+from kingclaw.platform.settings import Settings
+from kingclaw.platform.text import clip, printable, to_json
+from kingclaw.present.fields import show_fields
+from kingclaw.sdk.context import ToolContext
+from kingclaw.sdk.extensions import (
+    Command,
+    FileKind,
+    FlowData,
+    Health,
+    HealthCheck,
+    Inspection,
+    Sample,
+    SampleInputs,
+)
+from kingclaw.views.company import read_profile
+from kingclaw.views.dossier import Dossier, load_dossier
+from kingclaw.views.facts import read_facts
+from kingclaw.views.files import earlier_tables, own_tables
+from kingclaw.views.flows import list_flows, read_flow
+from kingclaw.views.jobs import approval_jobs
+from proto.actions import Proposal
+from proto.base import Strict, Text, doc
+from proto.deliverables import Deliverable
+from proto.plan import Raise
+
+__all__ = [
+    "Address",
+    "ApprovalJob",
+    "ApprovalNotes",
+    "BadInput",
+    "Bullets",
+    "Call",
+    "CheckTool",
+    "Code",
+    "Command",
+    "Company",
+    "Content",
+    "Conversation",
+    "Deliverable",
+    "DeliverableType",
+    "Dossier",
+    "Drawing",
+    "Fact",
+    "FigureFields",
+    "FileKind",
+    "FlowData",
+    "Health",
+    "HealthCheck",
+    "Inspection",
+    "KingClawError",
+    "Need",
+    "OutputType",
+    "Paragraph",
+    "Parameter",
+    "Part",
+    "Proposal",
+    "Raise",
+    "Rehearsal",
+    "Sample",
+    "SampleInputs",
+    "Seconds",
+    "Settings",
+    "Situation",
+    "Strict",
+    "Submission",
+    "Supplies",
+    "Table",
+    "Team",
+    "TeamSettings",
+    "Terminal",
+    "Text",
+    "ToolContext",
+    "Variable",
+    "Words",
+    "approval_jobs",
+    "clip",
+    "doc",
+    "earlier_tables",
+    "environment",
+    "list_flows",
+    "load_dossier",
+    "own_tables",
+    "printable",
+    "read_facts",
+    "read_flow",
+    "read_profile",
+    "redact",
+    "require_program",
+    "run_program",
+    "show_fields",
+    "to_json",
+]

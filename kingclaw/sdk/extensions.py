@@ -1,0 +1,78 @@
+"""What a team can add to the core's tools and to the command line."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal, NamedTuple
+
+from kingclaw.company.company import Company
+from kingclaw.company.teams import Extension
+from kingclaw.lib.sql.frame import Frame
+from kingclaw.lib.tables import Account, Table
+from kingclaw.platform.settings import Settings
+from kingclaw.sdk.context import ToolContext
+from proto.flow_events import FlowStarted
+
+Health = Literal["ok", "warning", "failed"]
+
+
+@dataclass(frozen=True)
+class Command(Extension):
+    """`kingclaw NAME`. `function` is `module:name`, so that no service loads it.
+
+    It takes a `Terminal`, then its arguments as Typer reads them. `--json` is added to them.
+    """
+
+    NAMESPACE = "command"
+    function: str
+
+
+@dataclass(frozen=True)
+class HealthCheck(Extension):
+    """Lines of `kingclaw doctor`. A KingClawError is a failed one."""
+
+    run: Callable[[Company, Settings], Iterable[tuple[Health, str]]]
+
+
+class SampleInputs(NamedTuple):
+    params: dict[str, str]
+    file_name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Sample(Extension):
+    """Generated inputs for the order `name`, for `run --sample` and `doctor --live`."""
+
+    NAMESPACE = "sample"
+    make: Callable[[], SampleInputs]
+
+
+@dataclass(frozen=True)
+class FlowData(Extension):
+    """What a flow's `data` file holds. SQL has it as the table `name`."""
+
+    NAMESPACE = "table"
+    check: Callable[
+        [bytes, str, date | None], object
+    ]  # on its content, name and the as-of date, before a start
+    has: Callable[[FlowStarted], bool]
+    frame: Callable[[ToolContext], Awaitable[Frame]]
+    withheld: Callable[[ToolContext], str | None]  # why this task may not read the file whole
+
+
+class Inspection(NamedTuple):
+    value: dict[str, Any]  # for --json
+    facts: dict[str, str]  # for the screen, by their keys under `data` in the team's words
+    account: Account
+
+
+@dataclass(frozen=True)
+class FileKind(Extension):
+    """A kind of table that the team can read, for `data inspect` and for SQL."""
+
+    NAMESPACE = "kind of file"
+    holds: Callable[[Table], bool]
+    inspect: Callable[[list[Table]], Inspection]
+    frame: Callable[[Table, str, date | None], Frame | None]  # None for a table of another kind
+    by_default: bool = False  # it says what is wrong with a file that no kind holds

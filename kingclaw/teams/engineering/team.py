@@ -1,0 +1,51 @@
+"""What the engineering team adds to a company."""
+
+from collections.abc import Iterator
+
+from kingclaw.sdk import (
+    BadInput,
+    CheckTool,
+    Company,
+    DeliverableType,
+    Health,
+    HealthCheck,
+    Raise,
+    Settings,
+    Team,
+    TeamSettings,
+    require_program,
+)
+from kingclaw.teams.engineering import card, rehearsal
+from kingclaw.teams.engineering.deliverables import EngineeringDelivery
+from kingclaw.teams.engineering.settings import EngineeringSettings
+
+
+def _check_command(company: Company, settings: Settings) -> Iterator[tuple[Health, str]]:
+    checks = company.settings_of(EngineeringSettings).checks
+    if checks.command:
+        try:
+            require_program(checks.command, checks.env, settings)
+            yield "ok", "checks has what it needs; it was not called"
+        except BadInput as error:
+            yield "warning", f"checks: {error}"
+
+
+team = Team(
+    __name__,
+    DeliverableType(
+        "engineering_delivery",
+        EngineeringDelivery,
+        gated=True,
+        check_tool=CheckTool("check_delivery", ("files",)),
+        # The engineer's word raises it, and so does one sign that code found in the files.
+        raises=(
+            Raise("deployment", "schema_change", "database", "changed"),
+            Raise("deployment", "schema_change", "schema_signs"),
+        ),
+        show=card.show,
+        warnings=card.warnings,
+    ),
+    TeamSettings("engineering", EngineeringSettings),
+    HealthCheck("outside", _check_command),
+    rehearsal.RULES,
+)

@@ -1,0 +1,113 @@
+"""What the quant team adds to a company. Every process loads this, so it imports nothing heavy."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from kingclaw.sdk import (
+    ApprovalJob,
+    ApprovalNotes,
+    Command,
+    Company,
+    DeliverableType,
+    Drawing,
+    FigureFields,
+    FileKind,
+    FlowData,
+    Health,
+    HealthCheck,
+    Need,
+    OutputType,
+    Parameter,
+    Sample,
+    Settings,
+    Situation,
+    Supplies,
+    Team,
+)
+from kingclaw.teams.quant import cards, figures, files, paper, prices
+from kingclaw.teams.quant.deliverables import (
+    Analysis,
+    Backtest,
+    Briefing,
+    Case,
+    MarketStructure,
+    Strategy,
+    attach_run,
+)
+from kingclaw.teams.quant.market.columns import holds_prices
+from kingclaw.teams.quant.market.instruments import resolve
+from kingclaw.teams.quant.rehearsal import rules
+
+_FIGURES = FigureFields(
+    prices={"price", "invalidation_price"},
+    proposals={"entry", "exit", "sizing", "deviations"},
+    unread={"date", "source", "run", "material_for"},
+    measured={"figures"},
+)
+_CURVE = Drawing("curve", cards.draw_curve, "figure.chart")
+_research = partial(DeliverableType, figures=_FIGURES, show=cards.research)
+
+
+async def _has_watchlist(supplies: Supplies) -> bool:
+    return bool(supplies.profile.watchlist)
+
+
+def _check_sandbox(company: Company, settings: Settings) -> Iterator[tuple[Health, str]]:
+    from kingclaw.teams.quant.market.backtest import backtest
+    from kingclaw.teams.quant.market.costs import Costs
+
+    bars = files.prices_in(files.sample().content, "sample", None)
+    yield "ok", f"ran {backtest('def on_bar(bar): return 1', bars, Costs()).bars} bars"
+
+
+team = Team(
+    __name__,
+    _research("briefing", Briefing, show=partial(cards.research, short=("summary", "gaps"))),
+    _research("market_structure", MarketStructure, show=partial(cards.research, short=("summary", "trend"))),
+    _research("case", Case, show=partial(cards.research, short=("summary", "confidence"))),
+    _research("strategy", Strategy, gated=True, headline="direction"),
+    _research("analysis", Analysis),
+    DeliverableType(
+        "backtest",
+        Backtest,
+        gated=True,
+        check=attach_run,
+        figures=_FIGURES,
+        show=cards.backtest,
+        warnings=cards.backtest_warnings,
+        drawing=_CURVE,
+        measured=True,
+        in_fractions=True,
+    ),
+    OutputType(
+        "price_stats",
+        show=lambda stats, words, _: figures.price_stats(stats, words),
+        warnings=cards.price_warnings,
+        measured=True,
+        in_fractions=True,
+    ),
+    *(OutputType(tool, in_fractions=True) for tool in ("price_bars", "price_levels", "price_structure")),
+    # A held-out score is worth something only while it is unseen.
+    OutputType(
+        "holdout_score",
+        sealed=True,
+        show=lambda score, words, _: figures.holdout(score, words),
+        warnings=cards.holdout_warnings,
+        drawing=_CURVE,
+        measured=True,
+    ),
+    # One entry for each symbol, kept up to date, so that a year on paper does not fill the file.
+    OutputType("paper_trade", memory_entry=lambda flow: f"paper-{flow.params['symbol']}"),
+    ApprovalJob(paper.ORDER, paper.job, one_for=("symbol",)),
+    ApprovalNotes("strategy_execution", consequence=paper.consequence, outcome=paper.outcome),
+    Parameter("symbol", lambda typed: resolve(typed).symbol, listed_in="watchlist"),
+    Situation("prices", prices.situation),
+    Need("watchlist", _has_watchlist),
+    Need("data", _has_watchlist),
+    FlowData(files.TABLE, files.prices_in, prices.has_prices, files.flow_frame, files.withheld),
+    FileKind("prices", holds_prices, files.inspect, files.file_frame, by_default=True),
+    Sample("quant", files.sample),
+    Command("backtest", f"{__package__}.backtest_command:backtest"),
+    HealthCheck("sandbox", _check_sandbox),
+    rules.RULES,
+)

@@ -1,0 +1,73 @@
+"""Starts the job that a team attaches to an approval, in place of the one that did the same work before."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from kingclaw.company.company import Company
+from kingclaw.company.extensions import ApprovalJob
+from kingclaw.company.orders import AD_HOC
+from kingclaw.errors import KingClawError, NotFound
+from kingclaw.platform.log.store import EventLog
+from kingclaw.views.flows import read_flow
+from kingclaw.views.jobs import JobState
+from proto import cron
+from proto.events import Event
+from proto.flow_events import ApprovalDecided
+from proto.ids import flow_of
+from proto.views import Flow
+from services.scheduler.runner import Clock
+from services.scheduler.store import SCHEDULER, JobStore
+
+
+async def start_jobs(event: Event, log: EventLog, company: Company, store: JobStore, clock: Clock) -> None:
+    decided = event.body
+    assert isinstance(decided, ApprovalDecided)
+    if decided.decision != "approved" or not (flow := await read_flow(log, flow_of(decided.approval))):
+        return
+    if company.teams.broken and flow.order not in (*company.orders, *AD_HOC):
+        # This parks the event, so the job is started once the team is mended.
+        raise KingClawError(
+            f"the order {flow.order} may start a job, and its team may be the one that is broken"
+        )
+    approval = next(each for each in flow.approvals if each.id == decided.approval)
+    for kind in company.teams.every(ApprovalJob, even_off=True):
+        if spec := kind.spec(flow, approval, company, clock()):
+            # Each run draws on the flow, and so has its mode.
+            spec = replace(spec, order=kind.name, inputs=(flow.id,))
+            await _start(
+                cron.JobAdded(f"{kind.name}_{flow.id}", spec, clock()), kind, flow, event.at, log, store
+            )
+
+
+async def _start(
+    added: cron.JobAdded, kind: ApprovalJob, flow: Flow, approved_at: datetime, log: EventLog, store: JobStore
+) -> None:
+    # Read once: by a second reading, another replica may have added this very job, or a later one.
+    jobs = await store.jobs(gone=True)
+    if any(job.id == added.job for job in jobs):
+        return
+    replaced = []
+    for job in filter(lambda job: _does_the_same(job, added.spec, kind), jobs):
+        old = await read_flow(log, job.spec.inputs[0])
+        # A rehearsal or a trial never takes the place of live work.
+        if old is None or flow.mode not in (old.mode, "live"):
+            continue
+        if old.mode == flow.mode and _approved_after(old, approved_at):
+            return
+        replaced.append(job.id)  # one that is only paused is replaced too
+    for old_job in replaced:
+        with suppress(NotFound):  # another replica has removed it
+            await store.change(old_job, lambda job: [cron.JobRemoved(job.id, job.spec.title)], SCHEDULER)
+    await store.append(added.job, 0, [added])
+
+
+def _does_the_same(job: JobState, spec: cron.Spec, kind: ApprovalJob) -> bool:
+    if job.removed or job.spec.order != kind.name or not (job.spec.inputs and kind.one_for):
+        return False
+    return all(job.spec.params.get(name) == spec.params[name] for name in kind.one_for)
+
+
+def _approved_after(flow: Flow, moment: datetime) -> bool:
+    return any(a.status == "approved" and a.decided_at and a.decided_at > moment for a in flow.approvals)
