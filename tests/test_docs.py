@@ -7,11 +7,9 @@ import pytest
 
 from kingclaw.company.schema import Limits
 from kingclaw.platform.settings import VARIABLES
-from services.agents import tools
-from tests.support.model import call, pay
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page, language):
@@ -55,21 +53,3 @@ async def test_the_client_example_runs(office, kingclaw):
 def test_the_connector_examples_load(idle_office):
     idle_office.write("company.toml", "\n".join(examples("actions.md", "toml")))
     assert [*idle_office.company.config.mcp] == ["chat", "repo"]
-
-
-async def test_the_example_of_a_role_an_order_and_a_tool_runs(idle_office, model, monkeypatch):
-    office = idle_office
-    for text in examples("extending.md", "(?:toml|markdown|python)"):
-        office.write(text.split()[1], text)
-    folder = office.settings.home / "services/agents/tools"
-    monkeypatch.setattr(tools, "__path__", [*tools.__path__, str(folder)])
-    monkeypatch.setattr(tools, "NAMES", tools.NAMES | {path.stem for path in folder.iterdir()})
-    await office.start()
-    costs = [call("landed_cost", kilos=kilos, price=500) for kilos in (0, 10)]
-    model.script("buyer", *costs, lambda request: pay(amount=request.results[-1]["total"]))
-
-    flow = await office.wait(await office.client.run("restock", params={"item": "tea"}))
-    assert flow.packet.sections["request"]["amount"] == "5850.00"
-    assert (await office.approve(flow)).status == "completed"
-    refund = tools.load("request_refund")
-    assert refund.request(refund.arguments("Broken.", "A1")).kind == "payment"

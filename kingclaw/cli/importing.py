@@ -41,7 +41,10 @@ async def openclaw(
 
     settings, company = Settings(), read_company()
     source = home.Home(folder, company)
-    wanted, files = jobs.read_jobs(source, company, datetime.now(UTC)), roles.new_files(source, settings.home)
+    wanted, files = (
+        jobs.read_jobs(source, company, datetime.now(UTC)),
+        roles.new_files(source, company, settings.home),
+    )
     kinds = Counter(change.kind for agent in source.agents.values() for change in agent.changes)
     counts = {
         "memory": Count(kinds["memory"] + kinds["dream"]),

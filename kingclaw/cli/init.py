@@ -35,7 +35,9 @@ async def init(
     async with command_scope(json) as scope:
         home = scope.settings.home
         files = (
-            {home / name: content for name, content in _packaged(scope.company).items()} if defaults else {}
+            {home / name: content for name, content in packaged_files(scope.company).items()}
+            if defaults
+            else {}
         )
         files[home / "company.toml"] = _STARTER.encode()
         created = [str(path) for path in files if not path.exists()]
@@ -46,7 +48,7 @@ async def init(
         scope.terminal.value({"home": str(home), "created": created})
 
 
-def _packaged(company: Company) -> dict[str, bytes]:
+def packaged_files(company: Company) -> dict[str, bytes]:
     """Each file as the teams make it together. One that a single team has keeps its comments."""
     layers = Layers(company.teams.installed)
     sources = {name: layers.paths(name) for name in SINGLE_FILES}

@@ -185,7 +185,7 @@ async def diff(
         start = parse_moment(since, zone) if since else end - timedelta(1)
         if start > end:
             raise BadInput("--from is later than --to")
-        changes = await state_diff(scope.link.log, start, end)
+        changes = await state_diff(scope.link.log, scope.company, start, end)
         scope.terminal.parts(diff_parts(changes, scope.company))
         scope.terminal.value(changes)
 

@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 64 * 2**20
 async def export(log: EventLog, company: Company, directory: Path) -> list[str]:
     """Refuses to overwrite edits that have not been imported."""
     files: dict[str, str] = {}
-    for role in company.roles:
+    for role in [*company.roles, *company.absent_roles]:
         entries = await read_entries(log, role)
         rendered = markdown.render(role, entries, company.zone)
         for path in _markdown_in(directory / role):

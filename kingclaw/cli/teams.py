@@ -62,7 +62,7 @@ def show_problems(terminal: Terminal) -> list[str]:
 
 def team_commands(taken: Collection[str]) -> list[Callable[..., Any]]:
     """No team can take the name of one of the core's, or of an earlier team's."""
-    found = {}
+    found: dict[str, Callable[..., Any]] = {}
     for team, each in discover().installed.items():
         for command in each.extensions:
             if isinstance(command, Command) and command.name not in (*taken, *found):

@@ -118,6 +118,8 @@ class Checker:
             raise BadInput(
                 f"{self._last('company.toml')}: the team {name} keeps the gates, so it cannot be off"
             )
+        if not (team or name in company.teams.broken or company.config.teams[name].title):
+            raise BadInput(f"{self._last('company.toml')}: {unknown('team', name, company.teams.installed)}")
         category = company.channels.categories.pop(name, None)
         del company.config.teams[name]
         owned = {
@@ -200,16 +202,18 @@ class Checker:
             path = self._source("channels.toml", "routes", route)
             if not self._known(path, "channel", [channel], channels.names):
                 raise BadInput(f"{path}: {company.unknown('channel', channel, channels.names)}")
-        owners = {"teams": ("team", company.config.teams), "roles": ("role", company.roles)}
-        for table, (what, known) in (owners | {"discussions": owners["teams"]}).items():
-            routes: dict[str, str] = getattr(channels, table)
-            for owner, channel in [*routes.items()]:
-                path = self._source("channels.toml", table, owner)
-                if not (
-                    self._known(path, what, [owner], known)
-                    and self._known(path, "channel", [channel], channels.names)
-                ):
-                    del routes[owner]
+        self._check_routes("teams", "team", company.config.teams)
+        self._check_routes("roles", "role", company.roles)
+        self._check_routes("discussions", "team", company.config.teams)
+
+    def _check_routes(self, table: str, what: str, known: Collection[str]) -> None:
+        channels = self._company.channels
+        routes: dict[str, str] = getattr(channels, table)
+        for owner, channel in [*routes.items()]:
+            path = self._source("channels.toml", table, owner)
+            exists = self._known(path, what, [owner], known)
+            if not (exists and self._known(path, "channel", [channel], channels.names)):
+                del routes[owner]
 
     def _check_memory(self) -> None:
         company = self._company

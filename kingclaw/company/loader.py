@@ -26,7 +26,9 @@ def load_company(settings: Settings, core_tools: ModuleType) -> Company:
     home = settings.home
     if home.exists() and not home.is_dir():
         raise BadInput(f"KINGCLAW_HOME is {home}, which is not a folder")
-    tools = tool_files(Path(core_tools.__path__[0]), core_tools.__name__)
+    tools: dict[str, ToolFile] = {}
+    for folder in core_tools.__path__:
+        tools |= tool_files(Path(folder), core_tools.__name__)
     teams = admit(Registry({MANAGEMENT: management.team, **discover().installed}, discover().broken), tools)
     layers = Layers(teams.installed, home)
     company = _read(layers, teams, tools, settings)

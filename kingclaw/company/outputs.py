@@ -91,5 +91,5 @@ class DeliverableType(OutputType):
         return [
             field.name
             for field in msgspec.structs.fields(self.schema)
-            if Literal in map(get_origin, [field.type, *get_args(field.type)])
+            if any(get_origin(each) is Literal for each in [field.type, *get_args(field.type)])
         ]

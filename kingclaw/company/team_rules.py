@@ -9,6 +9,7 @@ from kingclaw.company.files import Layers, convert, listing, named_files
 from kingclaw.company.schema import Channels, Config, Memory, Order, Role, Timetable
 from kingclaw.company.teams import MANAGEMENT, Registry, Team
 from kingclaw.errors import BadInput
+from proto.base import Strict
 
 # The keys that a team's files may have, where they lie on top of another's.
 _MAY_ADD = {
@@ -16,7 +17,7 @@ _MAY_ADD = {
     "channels.toml": {"categories", "teams", "roles", "discussions"},
 }
 _MAY_ADD_TO_A_ROLE = {"tools", "may_ask"}
-_SHAPES = {
+_SHAPES: dict[str, type[Strict]] = {
     "company.toml": Config,
     "channels.toml": Channels,
     "memory.toml": Memory,
@@ -37,12 +38,12 @@ def admit(teams: Registry, core_tools: Collection[str]) -> Registry:
     owners |= {("key of company.toml", key): MANAGEMENT for key in Config.__struct_fields__}
     for name, team in teams.installed.items():
         try:
-            if name != MANAGEMENT:
-                _check_files(name, team, layers, teams.installed[MANAGEMENT])
             names = [*_names_of(team, layers)]
             for what, taken in names:
                 if (what, taken) in owners or names.count((what, taken)) > 1:
                     raise BadInput(f"the {what} {taken} already belongs to {owners.get((what, taken), name)}")
+            if name != MANAGEMENT:
+                _check_files(name, team, layers, teams.installed[MANAGEMENT])
             owners |= dict.fromkeys(names, name)
         except BadInput as error:
             teams = teams.without(name, str(error))
@@ -88,7 +89,10 @@ def _names_of(team: Team, layers: Layers) -> Iterator[tuple[str, str]]:
     yield from (("order", path.stem) for path in _files(team, "orders"))
     yield from (("tool", name) for name in tool_files(team.folder / "tools", None))
     if (schedule := team.folder / "schedule.toml").exists():
-        yield from (("job", name) for name in layers.table(schedule).get("jobs", {}))
+        yield from (
+            ("job", name)
+            for name in convert(layers.table(schedule).get("jobs", {}), dict[str, object], schedule)
+        )
     for extension in team.extensions:
         if extension.NAMESPACE:
             yield extension.NAMESPACE, extension.name

@@ -58,6 +58,8 @@ def from_team(about: str, make: Callable[[], T]) -> T | None:
 
 def _checked(parts: list[Part]) -> list[Part]:
     """A number where a text belongs would otherwise fail later, in the middle of a post."""
+    if not all(isinstance(part, Part) for part in parts):
+        raise TypeError("a card is a list of the SDK's parts")
     return [msgspec.convert(tuple(part), type(part)) for part in parts]
 
 

@@ -39,7 +39,7 @@ class Submissions:
             self._check_verdict(work)
         written: Content = msgspec.to_builtins(work)
         attached = kind.check(Submission(work, self._state.results)) if kind.check else None
-        output = written | msgspec.to_builtins(attached or {})
+        output: Content = written | msgspec.to_builtins(attached or {})
         if (fields := self._traced_fields(kind)) is not None:
             proposed = proposed_in(written, fields, self._assignment.task)
             sources, unsupported = self._trace(written, fields, [*proposed])
@@ -124,11 +124,10 @@ class Submissions:
             yield Measured(**{name: source[name] for name in Measured._fields if name in source})
 
     def _refuse_invented_prices(self, unsupported: list[Figure]) -> None:
-        """A price field must be put right. Code can misread prose, so that goes back once, then is marked."""
+        """A price field must be put right. Prose, which code can misread, goes back only once."""
         warned = any(_NO_SOURCE in (returned.error or "") for _, returned in self._state.results)
-        if wrong := [
-            figure.text for figure in unsupported if figure.is_field or (figure.is_price and not warned)
-        ]:
+        wrong = [each.text for each in unsupported if each.is_field or (each.is_price and not warned)]
+        if wrong:
             raise BadInput(
                 f"{_NO_SOURCE} {', '.join(wrong[:20])}. Quote each price exactly as a tool gave it, look it up, "
                 "or leave it out. The chairman is shown any figure that has no source as unsupported."

@@ -78,7 +78,6 @@ MISTAKES = [
     ("roles/lawyer.toml", 'title = {}\nteam = "quant"', "$.title"),
     ("roles/chairman.toml", LAWYER["roles/lawyer.toml"], "the chairman is a person"),
     ("roles/ceo.toml", 'team = "legal"', "unknown team 'legal'"),
-    ("roles/ceo.toml", 'tools = ["backtset"]', "did you mean 'backtest'?"),
     ("roles/ceo.toml", 'tools = "backtest"', "$.tools"),
     ("roles/ceo.toml", 'may_ask = ["nobody"]', "unknown role 'nobody'"),
     ("roles/ceo.toml", 'model = "big"', "unknown model 'big'"),
@@ -151,3 +150,8 @@ def test_a_packaged_role_cannot_be_configured_out_of_its_gate(load):
 def test_a_mistake_in_the_routing_is_named(load, text, cause):
     with pytest.raises(BadInput, match=f"channels.toml: .*{cause}"):
         load({"channels.toml": text})
+
+
+def test_an_unknown_tool_is_a_problem_that_names_the_file_and_stops_nothing(load, tmp_path):
+    problems = load({"roles/ceo.toml": 'tools = ["backtset"]'}).problems
+    assert problems == [f"{tmp_path}/roles/ceo.toml: unknown tool 'backtset'; did you mean 'backtest'?"]

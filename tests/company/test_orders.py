@@ -39,7 +39,6 @@ MISTAKES = {
     "unknown team or role 'legal'": ['id = "a", discuss = "T", members = ["legal"]'],
     "either members or turns": ['id = "a", discuss = "T"'],
     "call needs the key 'role'": ['id = "a", call = "backtest"'],
-    "unknown tool 'shell'": ['id = "a", call = "shell", role = "ceo"'],
     "`when` needs a trigger": ['id = "a", spawn = "ceo", task = "T", when = "triggered"'],
     "{simbol} is not among the order's params": ['id = "a", send = "ceo", task = "{simbol}"'],
     "{turn} is not among": [
@@ -79,3 +78,10 @@ def test_steps_may_be_written_in_any_order_and_approved_work_may_be_reviewed_lat
 
 def test_braces_in_a_value_or_around_no_parameter_stay_text():
     assert fill('{a} {b} {"json": 1} {c}', {"a": "{b}", "b": "\\1"}) == '{b} \\1 {"json": 1} {c}'
+
+
+def test_an_order_that_calls_an_unknown_tool_is_named_and_left_out(load, tmp_path):
+    company = load(order('id = "a", call = "shell", role = "ceo"'))
+    [problem] = company.problems
+    assert problem.startswith(f"{tmp_path}/orders/mine.toml: step 'a': unknown tool 'shell'")
+    assert "mine" not in company.orders

@@ -6,14 +6,14 @@ import pytest
 import trustme
 import yaml
 
-from kingclaw.company.loader import DEFAULTS
 from kingclaw.platform.settings import Settings
 from tests.deploy.checkout import OVERLAYS, ROOT, output
 from tests.deploy.node import from_compose, from_kubernetes
 from tests.deploy.programs import free_port, get, kubernetes, prometheus, promtool, running, until
+from tests.support.company import default_company
 
 WORKLOADS = ("Deployment", "StatefulSet", "Job")
-ROLES = sorted(path.stem for path in (DEFAULTS / "roles").iterdir())
+ROLES = sorted(default_company().roles)
 
 
 def containers(objects):

@@ -1,7 +1,7 @@
 import pytest
+from kingclaw.teams.quant.market.params import normalise
 
 from kingclaw.errors import BadInput
-from kingclaw.teams.quant.market.params import normalise
 
 
 @pytest.mark.parametrize(

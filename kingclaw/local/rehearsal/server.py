@@ -119,7 +119,7 @@ def _conversation(items: list[Data], tools: list[Data]) -> Conversation:
 
     functions = [tool.get("function", tool) for tool in tools]
     described = {function["name"]: function.get("description", "") for function in functions}
-    form = next(
+    form: Data = next(
         (function.get("parameters", {}) for function in functions if function["name"] == "submit"), {}
     )
     return Conversation(first("system"), first("user"), described, results, form)

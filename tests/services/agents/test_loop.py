@@ -2,7 +2,7 @@
 
 import pytest
 
-from services.agents import tools
+from services.agents import toolbox
 from tests.support.model import Reply, call, hang, say, submit
 
 ROLE = "finance_researcher"
@@ -18,10 +18,10 @@ async def failure(office, role, **options):
 @pytest.fixture
 def price_stats(monkeypatch):
     """Replace what the `price_stats` tool does."""
-    load = tools.load
+    load = toolbox.load
 
     def replace(run):
-        monkeypatch.setattr(tools, "load", lambda name: load(name)._replace(run=run))
+        monkeypatch.setattr(toolbox, "load", lambda *which: load(*which)._replace(run=run))
 
     return replace
 

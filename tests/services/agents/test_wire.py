@@ -6,10 +6,11 @@ import re
 import pytest
 from aiohttp import web
 
-from proto.deliverables import DELIVERABLES
-from services.agents import tools
+from kingclaw.sdk import DeliverableType
+from services.agents import toolbox
 from services.agents.schema import function
 from services.agents.turns import GiveUp, Question
+from tests.support.company import default_company
 from tests.support.model import Reply, call, say
 
 ROLE = "finance_researcher"
@@ -148,9 +149,10 @@ async def test_each_request_extends_the_last_and_tasks_of_a_role_share_their_pre
     assert all(tool["strict"] for tool in first.tools.values())
 
 
+COMPANY = default_company()
 ARGUMENTS = {
-    **{f"submit_{name}": kind for name, kind in DELIVERABLES.items()},
-    **{name: tools.load(name).arguments for name in sorted(tools.NAMES)},
+    **{f"submit_{kind.name}": kind.schema for kind in COMPANY.teams.every(DeliverableType)},
+    **{name: toolbox.load(COMPANY, name).arguments for name in sorted(COMPANY.tools)},
     "give_up": GiveUp,
     "sessions_send": Question,
 }

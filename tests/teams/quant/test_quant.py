@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from services.agents import tools
 from tests.support.model import HOLD, Held, call, say, submit
 from tests.support.office import PRICES
 
@@ -151,7 +150,7 @@ async def test_no_tool_returns_anything_later_than_the_as_of_date(office, model)
     returned = await office.bodies("task.tool_returned")
     assert {r.call.name for r in returned} - {"holdout_score"} == {
         tool for request in model.requests for tool in request.tools
-    } & tools.NAMES - RESEARCH - {*office.company.config.common_tools}
+    } & office.company.tools.keys() - RESEARCH - {*office.company.config.common_tools}
     assert all(as_of in r.content for r in returned if r.call.name not in ("backtest", "draw_chart"))
     assert [r.result["points"] for r in returned if r.call.name == "draw_chart"] == [1]
     sections = flow.packet.sections

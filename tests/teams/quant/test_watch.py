@@ -9,8 +9,8 @@ import pytest
 from kingclaw.teams.quant.market.bars import Bar, Prices
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.watch import Thesis, check
-from kingclaw.teams.quant.paper import go_live
 from proto import cron, subjects
+from services.scheduler.approval_jobs import start_jobs
 from services.scheduler.store import JobStore
 from tests.support.markets import daily_csv
 from tests.support.model import call, submit, usual, verdict
@@ -186,7 +186,7 @@ async def test_the_last_approved_strategy_alone_is_live_whichever_replica_comes_
         await office.client.approve(flow.approvals[0].id)
     first, last = await office.events("approval.decided")
     async with office.servers.connect("scheduler") as link:
-        handle = partial(go_live, log=link.log, company=office.company, clock=lambda: datetime.now(UTC))
+        handle = partial(start_jobs, log=link.log, company=office.company, clock=lambda: datetime.now(UTC))
         store, rivals = JobStore(link.log), [last]
 
         class Overtaken(JobStore):

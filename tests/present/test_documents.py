@@ -4,13 +4,13 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import pytest
 
 from kingclaw.lib.parts import Table
-from kingclaw.lib.words import Words
 from kingclaw.present.documents import packet_document
 from kingclaw.present.plain import plain_text
 from kingclaw.teams.quant.figures import price
 from proto.deliverables import DELIVERABLES
 from proto.plan import ApprovalKind
 from proto.views import ApprovalStatus, FlowStatus, StepStatus
+from tests.support.company import default_company
 from tests.support.model import HOLD, verdict
 
 
@@ -28,7 +28,7 @@ def test_every_field_choice_status_and_kind_has_a_word():
         for name, hint in get_type_hints(deliverable).items():
             wanted |= set() if name in ("summary", "body", "run") else {f"field.{name}"}
             wanted |= {f"choice.{c}" for c in get_args(hint)} if get_origin(hint) is Literal else set()
-    assert wanted - Words("zh-TW").texts.keys() == set()
+    assert wanted - default_company().words.texts.keys() == set()
 
 
 async def test_a_packet_sets_the_backtest_beside_holding_and_warns_of_old_prices(office):
@@ -73,6 +73,6 @@ async def test_a_packet_keeps_a_block_that_the_chairman_resumed_past(office, mod
     )
     flow = await office.wait(await office.client.resume((await office.quant()).id))
     shown = plain_text(
-        packet_document(flow.packet, office.company, date(2020, 1, 1), whole=False), Words("zh-TW")
+        packet_document(flow.packet, office.company, date(2020, 1, 1), whole=False), office.company.words
     )
     assert "⚠ 審查員曾經擋下" in shown and "The data is unusable." in shown

@@ -1,0 +1,64 @@
+"""Any deliverable can be shown, whatever its fields and whatever its team's code does."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Literal
+
+import pytest
+
+from kingclaw import sdk
+from kingclaw.company.teams import Registry
+from kingclaw.lib.parts import Bullets, Fact, Paragraph
+from kingclaw.present.outputs import describe, hazards
+from tests.support.company import default_company
+
+COMPANY = default_company(KINGCLAW_LANGUAGE="en")
+
+
+class Quote(sdk.Deliverable, frozen=True):
+    confidence: Literal["high", "certain"]
+    text: str
+
+
+def with_quote(**options):
+    team = sdk.Team("tests.support.company", sdk.DeliverableType("quote", Quote, **options))
+    return replace(COMPANY, teams=Registry({**COMPANY.teams.installed, "sales": team}))
+
+
+@pytest.mark.parametrize(
+    ("content", "part"),
+    [
+        ({"terms": {"days": 30, "paid": False}}, Bullets("terms", ["days: 30", "paid: No"])),
+        (
+            {"lines": [{"item": "tea", "size": {"kg": 2.5}, "tags": ["a", "b"], "note": None}]},
+            Bullets("lines", ["item: tea, size: (kg: 2.5), tags: a, b, note: –"]),
+        ),
+        ({"total": 1234567.891}, Fact("total", "1,234,567.891")),
+        ({"count": 0}, Fact("count", "0")),
+        ({"confidence": "certain"}, Fact("Confidence", "certain")),
+        ({"confidence": "high"}, Fact("Confidence", COMPANY.words("choice.high"))),
+        ({"text": "no_trade"}, Fact(COMPANY.words("field.text"), "no_trade")),
+    ],
+)
+def test_a_field_of_any_shape_is_shown(content, part):
+    shown = describe("quote", {"summary": "In short.", **content}, with_quote(), whole=True)
+    assert shown == [Paragraph("In short."), part]
+
+
+def test_a_field_or_value_that_one_of_our_own_types_gains_is_shown():
+    content = {"summary": "S.", "direction": "hedged", "levels": {"stop": 9}, "legs": [{"side": "buy"}]}
+    assert describe("strategy", content, COMPANY, whole=True)[1:] == [
+        Fact("Direction", "hedged"),
+        Bullets("levels", ["stop: 9"]),
+        Bullets("legs", ["side: buy"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "show", [lambda *_: 1 / 0, lambda *_: [Fact("Total", 5)], lambda *_: ["text"], lambda *_: None]
+)
+def test_a_card_that_fails_gives_way_to_the_plain_fields(show):
+    company = with_quote(show=show, warnings=lambda *_: 1 / 0)
+    warning = company.words("warning.shown_plainly", type="quote")
+    assert describe("quote", {"summary": "S."}, company, whole=True) == [Paragraph(warning), Paragraph("S.")]
+    assert hazards("quote", {"summary": "S."}, company, date(2024, 1, 1)) == [warning]

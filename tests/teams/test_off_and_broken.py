@@ -1,0 +1,123 @@
+"""A running company whose teams or tools are switched off or broken."""
+
+import sys
+
+import pytest
+
+from kingclaw.company.teams import discover
+from proto import cron, subjects
+from tests.support.model import call, submit
+from tests.support.packages import write
+from tests.support.shell import QUANT
+
+OFF = "teams.quant.enabled = false"
+# As an upgrade that has lost a library would break it.
+BREAK_QUANT = "import sys; sys.modules['kingclaw.teams.quant.cards'] = None; import kingclaw.__main__"
+
+
+@pytest.fixture
+def break_quant(monkeypatch):
+    def break_quant():
+        monkeypatch.setitem(sys.modules, "kingclaw.teams.quant.team", None)
+        discover.cache_clear()
+
+    yield break_quant
+    discover.cache_clear()
+
+
+async def test_a_team_that_is_off_starts_nothing_and_its_old_packet_shows_as_before(kingclaw, idle_office):
+    [approval] = (await kingclaw.json(*QUANT))["approvals"]
+    before = await kingclaw.text("approvals", "show", approval["id"])
+    await kingclaw.text("cron", "list")
+    idle_office.configure(OFF)
+
+    assert await kingclaw.text("approvals", "show", approval["id"]) == before
+    for command in [QUANT, ("spawn", "quant_engineer", "Go."), ("backtest", "x.py", "--data", "prices.csv")]:
+        assert "the team quant is switched off" in (await kingclaw(*command)).err
+    assert {team["name"]: team["status"] for team in await kingclaw.json("teams")}["quant"] == "off"
+    jobs = {job["id"]: job["lacks"] for job in await kingclaw.json("cron", "list")}
+    assert (jobs["pre_market"], jobs["nightly"]) == (["team"], [])
+    assert (await kingclaw.json("doctor", "--offline"))["ok"]
+    assert "quant_strategist/memory/" in await kingclaw.text("memory", "export", "saved", "--json")
+    assert (await kingclaw.json("approvals", "approve", approval["id"]))["status"] == "approved"
+
+
+async def test_a_broken_team_is_named_and_stops_neither_status_nor_a_decision(kingclaw):
+    await kingclaw.text("init", "--defaults")
+    flow = await kingclaw.json(*QUANT)
+    [approval] = flow["approvals"]
+    working, kingclaw.program = kingclaw.program, [sys.executable, "-c", BREAK_QUANT]
+
+    [problem] = (await kingclaw.json("status"))["problems"]
+    assert problem.startswith("the team quant is broken: ") and "kingclaw.teams.quant.cards" in problem
+    assert problem in (await kingclaw("doctor", "--offline")).err
+    assert "a team that is broken: quant" in (await kingclaw(*QUANT)).err
+    card = await kingclaw.text("approvals", "show", approval["id"])
+    assert "團隊不在或故障" in card and flow["packet"]["sections"]["strategy"]["entry"] in card
+    assert (await kingclaw.json("approvals", "approve", approval["id"]))["status"] == "approved"
+
+    # What the approval was to start waits until the team is mended.
+    assert not [job for job in await kingclaw.json("cron", "list") if job["order"] == "paper"]
+    kingclaw.program = working
+    assert [job for job in await kingclaw.json("cron", "list") if job["order"] == "paper"]
+    assert (await kingclaw.json("status"))["parked"] == []
+
+
+async def test_a_held_out_score_stays_sealed_while_its_team_is_broken(office, model, break_quant):
+    flow = await office.quant()
+    break_quant()
+    await office.restart()
+    model.script("secretary", call("flow_status", flow=flow.id))
+    await office.client.send("secretary", "How did it do?", flow=flow.id)
+
+    seen = model.by("secretary")[-1]
+    assert 'type="backtest"' in seen.brief
+    assert "deflated_sharpe" in flow.packet.sections["holdout"]
+    assert "deflated_sharpe" not in str(seen.messages)
+
+
+async def test_a_job_of_a_team_that_is_off_is_skipped_and_he_is_told(idle_office):
+    await idle_office.start("ceo", "scheduler")
+    idle_office.configure(OFF)
+    await idle_office.restart()
+    run = await idle_office.bus.request(subjects.CRON_RUN, cron.RunJob(id="data_daily"), cron.Run)
+    assert (run.status, run.lacks) == ("skipped", ("team",))
+    assert [skipped.alert for skipped in await idle_office.bodies("job.skipped")] == [True]
+
+
+@pytest.mark.parametrize("source", [None, "print('loading'); raise ValueError('no rates')"])
+async def test_a_tool_that_is_missing_or_broken_is_named_and_stops_nothing(
+    kingclaw, idle_office, model, source
+):
+    files = {"roles/secretary.toml": 'tools = ["rates", "request_message"]'}
+    write(idle_office.settings.home, files | ({"tools/rates.py": source} if source else {}))
+    cause = "ValueError: no rates" if source else "unknown tool 'rates'"
+    message = call("request_message", summary="Hello.", audience="Mrs Lin", text="Hello.")
+    model.script("secretary", call("rates", currency="JPY"), message)
+
+    assert cause in (await kingclaw.json("status"))["problems"][0]
+    assert cause in (await kingclaw("spawn", "secretary", "Write to her.")).err
+    assert cause in model.by("secretary")[1].results[0]["error"]
+    [approval] = await kingclaw.json("approvals", "list")
+    assert (await kingclaw.json("approvals", "approve", approval["id"]))["status"] == "approved"
+
+
+@pytest.mark.parametrize(
+    ("body", "seen"),
+    [
+        ("return 'plain text'", {"result": "plain text"}),
+        ("return None", {"result": None}),
+        ("return 1 / 0", "the tool rates is broken: ZeroDivisionError"),
+        ("return {'rate': object()}", "the tool rates is broken: TypeError"),
+        ("raise SystemExit", "the tool rates is broken: SystemExit"),
+    ],
+)
+async def test_whatever_a_tool_returns_or_raises_the_model_is_told(idle_office, model, body, seen):
+    idle_office.write("tools/rates.py", f"async def rates(context):\n    {body}\n")
+    idle_office.write("roles/secretary.toml", 'tools = ["rates"]')
+    await idle_office.start()
+    model.script("secretary", call("rates"), submit())
+
+    assert (await idle_office.spawn("secretary")).status == "completed"
+    [result] = model.by("secretary")[1].results
+    assert result == seen or result["error"].startswith(seen)
