@@ -3,14 +3,13 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
 
 from kingclaw.platform.batching import Batched
-from kingclaw.platform.log.commands import chained
+from kingclaw.platform.log.commands import chained, retry_on_conflict
 from kingclaw.platform.log.projection import project
-from kingclaw.platform.log.store import EventLog, NewEvent, VersionConflict
+from kingclaw.platform.log.store import EventLog, NewEvent
 from kingclaw.present.memory_markdown import tidy
 from kingclaw.views.memory import select
 from proto import memory as m
@@ -18,10 +17,6 @@ from proto.events import Body
 from proto.ids import flow_id, flow_of
 from services.memory.projection import MEMORY
 from services.memory.rules import Authorship, apply, entry_id
-
-_VERSIONS = """
-    SELECT (SELECT coalesce(max(version), 0) FROM events WHERE stream = name)
-    FROM unnest(%s::text[]) AS name"""
 
 
 class Addition(NamedTuple):
@@ -55,35 +50,31 @@ class Writer:
         by_role = defaultdict(list)
         for addition in additions:
             by_role[addition.role].append(addition)
-        while by_role:
-            streams = [*map(m.memory_stream, by_role)]
-            versions = await self._log.database.query(_VERSIONS, [streams])
+
+        async def add(role: str, known: list[m.Entry], version: int) -> None:
+            there = {entry.id for entry in known if entry.role == role}
+            bodies = {
+                c.id: apply(role, c.id or "", c, None, authorship)[1]
+                for _, c, authorship in by_role[role]
+                if c.id not in there
+            }
+            if events := [NewEvent(body) for body in bodies.values() if body]:
+                await self._log.append(m.memory_stream(role), version, events, actor="memory")
+            del by_role[role]
+
+        async def attempt() -> None:
+            versions = await self._log.versions(map(m.memory_stream, by_role))
             await project(self._log, MEMORY)
             names = [change.id for _, change, _ in additions]
             known = await select(self._log, "role = ANY(%s) AND id = ANY(%s)", [[*by_role], names])
-            tries = (
-                self._add(by_role[role], known, version)
-                for role, (version,) in zip(by_role, versions, strict=True)
-            )
-            for role in filter(None, await asyncio.gather(*tries)):
-                del by_role[role]
+            appends = [add(role, known, version) for role, version in zip(by_role, versions, strict=True)]
+            # All must have ended before the roles that are left are tried again.
+            for error in filter(None, await asyncio.gather(*appends, return_exceptions=True)):
+                raise error
+
+        await retry_on_conflict(attempt)
         await project(self._log, MEMORY)
         return [None] * len(additions)
-
-    async def _add(self, additions: list[Addition], known: list[m.Entry], version: int) -> str | None:
-        """The role, unless another writer came first."""
-        role = additions[0].role
-        there = {entry.id for entry in known if entry.role == role}
-        bodies = {
-            c.id: apply(role, c.id or "", c, None, authorship)[1]
-            for _, c, authorship in additions
-            if c.id not in there
-        }
-        with suppress(VersionConflict):
-            if events := [NewEvent(body) for body in bodies.values() if body]:
-                await self._log.append(m.memory_stream(role), version, events, actor="memory")
-            return role
-        return None
 
     async def plan(
         self, role: str, changes: Sequence[m.Change], authorship: Authorship
@@ -129,15 +120,14 @@ class Writer:
     ) -> None:
         """`decide` sees a projection that is level with the stream, and so does whoever reads after this."""
         stream = m.memory_stream(role)
-        async with self._turns[role]:
-            while True:
-                version = await self._log.version(stream)
+
+        async def attempt() -> None:
+            version = await self._log.version(stream)
+            await project(self._log, MEMORY)
+            if bodies := await decide():
+                events = chained(bodies, uuid4())
+                await self._log.append(stream, version, events, actor=actor, flow=task and flow_of(task))
                 await project(self._log, MEMORY)
-                with suppress(VersionConflict):
-                    if bodies := await decide():
-                        events = chained(bodies, uuid4())
-                        await self._log.append(
-                            stream, version, events, actor=actor, flow=task and flow_of(task)
-                        )
-                        await project(self._log, MEMORY)
-                    return
+
+        async with self._turns[role]:
+            await retry_on_conflict(attempt)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kingclaw.company.company import Company
 from kingclaw.errors import Conflict
 from kingclaw.platform.bus import Endpoint
-from kingclaw.platform.log.commands import request_id
+from kingclaw.platform.log.commands import request_id, retry_on_conflict
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip
 from kingclaw.views.flows import read_flow
@@ -55,8 +55,11 @@ class JobHandlers:
                 await self._store.append(name, 0, [cron.JobAdded(name, spec, now)], "schedule.toml")
 
     async def _add(self, request: cron.AddJob) -> cron.Job:
-        first_id, created = request_id(request), False
-        while not (done := await self._store.made_by(first_id)):
+        first_id = request_id(request)
+
+        async def attempt() -> cron.Job:
+            if done := await self._store.made_by(first_id):
+                return await self._view(done)
             now, known = self._clock(), await self._store.jobs(gone=True)
             spec = specs.added(request, self._company, now)
             if twin := self._twin(spec, known, ever=request.seed):
@@ -66,10 +69,10 @@ class JobHandlers:
             # The id comes from the job itself, so two identical requests at once race for one stream.
             names = (flow_id(f"{specs.identity(spec, self._company)}:{n}")[:6] for n in count())
             name = next(name for name in names if all(job.id != name for job in known))
-            created = await self._store.append(
-                name, 0, [cron.JobAdded(name, spec, now)], request.by, first_id
-            )
-        return replace(await self._view(done), created=created)
+            await self._store.commit(name, 0, [cron.JobAdded(name, spec, now)], request.by, first_id)
+            return replace(await self._view(await self._store.find(name, gone=True)), created=True)
+
+        return await retry_on_conflict(attempt)
 
     async def _make_room(self, jobs: list[JobState]) -> None:
         """The oldest job that has had its one run gives way. Its history stays."""

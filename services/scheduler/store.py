@@ -5,7 +5,7 @@ from contextlib import suppress
 from uuid import UUID, uuid4
 
 from kingclaw.errors import NotFound, unknown
-from kingclaw.platform.log.commands import chained
+from kingclaw.platform.log.commands import chained, retry_on_conflict
 from kingclaw.platform.log.projection import project
 from kingclaw.platform.log.store import EventLog, VersionConflict
 from kingclaw.views.jobs import JOBS, JobState, read_jobs
@@ -33,29 +33,21 @@ class JobStore:
 
     async def made_by(self, first_id: UUID) -> JobState | None:
         """The job that this very request has already changed."""
-        for (stream,) in await self._log.database.query(
-            "SELECT stream FROM events WHERE id = %s", [first_id]
-        ):
-            return await self.find(stream.partition("-")[2], gone=True)
-        return None
+        stream = await self._log.stream_of(first_id)
+        return await self.find(stream.partition("-")[2], gone=True) if stream else None
 
-    async def append(
-        self,
-        job: str,
-        version: int,
-        events: Sequence[Body],
-        actor: str = SCHEDULER,
-        first_id: UUID | None = None,
-    ) -> bool:
-        """False if another replica or request came first."""
+    async def commit(
+        self, job: str, version: int, events: Sequence[Body], actor: str, first_id: UUID
+    ) -> None:
+        """Raises VersionConflict if another replica or request came first."""
+        if events:
+            await self._log.append(job_stream(job), version, chained(events, first_id), actor=actor)
+            await project(self._log, JOBS)  # for the other services, which only read it
+
+    async def append(self, job: str, version: int, events: Sequence[Body], actor: str = SCHEDULER) -> None:
+        """For what any replica may write. If another came first, nothing is written."""
         with suppress(VersionConflict):
-            if events:
-                await self._log.append(
-                    job_stream(job), version, chained(events, first_id or uuid4()), actor=actor
-                )
-                await project(self._log, JOBS)  # for the other services, which only read it
-            return True
-        return False
+            await self.commit(job, version, events, actor, uuid4())
 
     async def change(
         self,
@@ -66,8 +58,12 @@ class JobStore:
     ) -> JobState:
         """The job as it is afterwards."""
         first_id = first_id or uuid4()
-        while not (done := await self.made_by(first_id)):
+
+        async def attempt() -> JobState:
+            if done := await self.made_by(first_id):
+                return done
             job = await self.find(typed)
-            if await self.append(job.id, job.version, decide(job), actor, first_id):
-                return await self.find(job.id, gone=True)
-        return done
+            await self.commit(job.id, job.version, decide(job), actor, first_id)
+            return await self.find(job.id, gone=True)
+
+        return await retry_on_conflict(attempt)

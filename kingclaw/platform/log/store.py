@@ -39,6 +39,9 @@ _PAGE = """
     LEFT JOIN LATERAL (
         {} position > %(after)s AND position <= head {} ORDER BY position LIMIT {}
     ) AS page ON true"""
+_VERSIONS = """
+    SELECT (SELECT coalesce(max(version), 0) FROM events WHERE stream = name)
+    FROM unnest(%s::text[]) AS name"""
 _HALTS = {FlowEnded.TYPE, FlowEscalated.TYPE, ApprovalRequested.TYPE, ActionEnded.TYPE}
 
 
@@ -193,10 +196,16 @@ class EventLog:
         return int(position)
 
     async def version(self, stream: str) -> int:
-        [(version,)] = await self.database.query(
-            "SELECT max(version) FROM events WHERE stream = %s", [stream]
-        )
-        return int(version or 0)
+        [version] = await self.versions([stream])
+        return version
+
+    async def versions(self, streams: Iterable[str]) -> list[int]:
+        return [version for (version,) in await self.database.query(_VERSIONS, [[*streams]])]
+
+    async def stream_of(self, event_id: UUID) -> str | None:
+        """The stream that holds this event, if it has been written."""
+        rows = await self.database.query("SELECT stream FROM events WHERE id = %s", [event_id])
+        return rows[0][0] if rows else None
 
     async def page(
         self, after: int, *, flow: str | None = None, types: Sequence[str] | None = None
