@@ -1,13 +1,13 @@
 """An action that a role asks for in mid-task: review, then the chairman, then the answer that wakes it."""
 
 from kingclaw.company.schema import REVIEWER
-from kingclaw.platform.text import clip
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.ids import approval_id
 from services.ceo.draft import Draft
 from services.ceo.packet import assemble_request
 from services.ceo.state import Ask
+from services.ceo.verdicts import rule_on
 
 
 def attend(draft: Draft) -> None:
@@ -25,19 +25,20 @@ def _heed(draft: Draft, task: str, ask: Ask, outcome: te.TaskCompleted | te.Task
     if isinstance(outcome, te.TaskFailed):
         draft.emit(fe.ActionAnswered(task, "not_reviewed", outcome.reason))
         return
-    review = outcome.output
-    verdict = review.get("verdict") if (ask.review.role, outcome.type) == (REVIEWER, "review") else None
-    reason = clip(" ".join([str(review.get("summary", "")), *review.get("findings", ())]), 2000)
-    if verdict == "pass":
+    is_review = (ask.review.role, outcome.type) == (REVIEWER, "review")
+    ruling, reason = rule_on(
+        outcome.output, valid=is_review, revisions=state.revisions, limit=state.plan.max_revisions
+    )
+    if ruling == "pass":
         packet = assemble_request(state, ask, outcome)
         approval = approval_id(state.id, len(state.approvals) + 1)
         draft.emit(fe.ApprovalRequested(approval, step, packet, packet.hash(), asked_by=task))
-    elif verdict == "revise" and state.revisions < state.plan.max_revisions:
+    elif ruling == "revise":
         draft.emit(fe.ActionAnswered(task, "sent_back", reason, REVIEWER))
     else:
         draft.withdraw([step])
         draft.emit(fe.StepFailed(step, task, reason))
-        draft.emit(fe.FlowEscalated(step, "revisions" if verdict == "revise" else "blocked", reason))
+        draft.emit(fe.FlowEscalated(step, ruling, reason))
 
 
 def _answer(draft: Draft, task: str, name: str) -> None:

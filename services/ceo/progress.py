@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from kingclaw.platform.text import clip
 from proto import flow_events as fe
 from proto.ids import approval_id, task_id
 from proto.plan import Step
@@ -11,6 +10,7 @@ from services.ceo.asks import attend
 from services.ceo.draft import Draft
 from services.ceo.packet import assemble
 from services.ceo.state import FlowState
+from services.ceo.verdicts import rule_on
 
 
 def advance(draft: Draft) -> None:
@@ -24,12 +24,8 @@ def advance(draft: Draft) -> None:
     for step in plan.steps:
         if review := draft.state.objection(step):
             _heed(draft, step, review)
-        elif (failed := draft.state.steps[step.id]).status == "failed":
-            # In a conversation he is there to ask again, so there is nothing to keep open.
-            if draft.state.conversation or draft.state.quiet:
-                draft.end(fe.FlowEnded("cancelled", failed.failure, failed=True))
-            else:
-                draft.emit(fe.FlowEscalated(step.id, "failed", failed.failure))
+        elif draft.state.steps[step.id].status == "failed":
+            _give_up(draft, step)
         if draft.state.escalation or draft.state.ended:
             return
 
@@ -54,13 +50,23 @@ def send_back(draft: Draft, step: Step, review: dict[str, Any]) -> None:
 
 def _heed(draft: Draft, step: Step, review: dict[str, Any]) -> None:
     state = draft.state
-    reason = clip(" ".join([str(review.get("summary", "")), *review.get("findings", ())]), 2000)
-    if review.get("verdict") != "revise" or not _named(state, step, review):
-        draft.emit(fe.FlowEscalated(step.id, "blocked", reason))
-    elif state.revisions >= state.plan.max_revisions:
-        draft.emit(fe.FlowEscalated(step.id, "revisions", reason))
-    else:
+    names_author = bool(_named(state, step, review))
+    ruling, reason = rule_on(
+        review, valid=names_author, revisions=state.revisions, limit=state.plan.max_revisions
+    )
+    if ruling == "revise":
         send_back(draft, step, review)
+    elif ruling != "pass":
+        draft.emit(fe.FlowEscalated(step.id, ruling, reason))
+
+
+def _give_up(draft: Draft, step: Step) -> None:
+    failure = draft.state.steps[step.id].failure
+    # In a conversation he is there to ask again, so there is nothing to keep open.
+    if draft.state.conversation or draft.state.quiet:
+        draft.end(fe.FlowEnded("cancelled", failure, failed=True))
+    else:
+        draft.emit(fe.FlowEscalated(step.id, "failed", failure))
 
 
 def _named(state: FlowState, step: Step, review: dict[str, Any]) -> list[str]:
