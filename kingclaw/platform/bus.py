@@ -1,6 +1,7 @@
 """NATS: requests, the services that answer them, and the wake-ups that say the log has news."""
 
 import asyncio
+import math
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
@@ -19,13 +20,14 @@ from nats.micro.request import Request
 
 from kingclaw.errors import BadInput, KingClawError, Unavailable, from_code
 from kingclaw.platform.access import inbox
+from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.loop import stop
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain, scrub
 from proto import subjects
 from proto.requests import ErrorReply
 
 REQUEST_SECONDS = 30.0
-RESEND_SECONDS = 2.0  # the first wait; it doubles
+RESEND = Backoff(2.0, math.inf)
 REJOIN_SECONDS = 3.0  # after NATS has been away, for the services to find it again too
 MAX_OPEN_REQUESTS = 1000
 # The server counts headers towards its limit and hangs up on a client that passes it.
@@ -191,16 +193,16 @@ class Bus:
 
     async def _keep_asking(self, subject: str, payload: bytes, seconds: float) -> Msg:
         """Earlier tries stay open, since a service that is only slow answers them first."""
-        deadline, wait = time.monotonic() + seconds, RESEND_SECONDS
+        deadline = time.monotonic() + seconds
         tries: list[asyncio.Task[Msg]] = []
         try:
             while True:
                 left = max(deadline - time.monotonic(), 0)
                 tries.append(asyncio.create_task(self._ask(subject, payload, left)))
+                wait = RESEND.after(len(tries))
                 done, _ = await asyncio.wait(tries, timeout=wait, return_when=asyncio.FIRST_COMPLETED)
                 if done:
                     return min(done, key=lambda each: each.exception() is not None).result()
-                wait *= 2
         finally:
             for each in tries:
                 each.cancel()

@@ -1,7 +1,6 @@
 """Runs one task under its lease. An outside call follows a committed intent, and its result is an event."""
 
 import asyncio
-import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -15,6 +14,7 @@ from msgspec.structs import replace
 from kingclaw.company.company import Company
 from kingclaw.company.models import ModelEndpoint
 from kingclaw.errors import KingClawError, Unavailable
+from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.leases import Lease
 from kingclaw.platform.log.store import (
@@ -47,7 +47,7 @@ from services.agents.turns import CallModel, RunTool, Turns
 # The model for a role, in a flow with or without the rehearsal flag.
 ChooseModel = Callable[[str, bool], Awaitable[ModelEndpoint]]
 
-CROWDED_SECONDS = 0.05  # the first wait for calls in flight to settle; it doubles
+CROWDED = Backoff(0.025, SWEEP_SECONDS, jitter=1.0)  # the waits for calls in flight to settle
 
 logger = structlog.get_logger()
 
@@ -191,15 +191,15 @@ class _Run:
             await self._intend(te.ModelRequested(model.name))
             return Usage()
         intent = te.ModelRequested(model.name, estimate(model, input_tokens, model.reply_tokens))
-        wait = CROWDED_SECONDS
+        refusals = 0
         while True:
             with suppress(Crowded):
                 await self._intend(
                     intent, claim(self._deps.company, flow, self._assignment, model.name, intent.reserved)
                 )
                 return intent.reserved
-            await self._rest(wait * random.uniform(0.5, 1))
-            wait = min(wait * 2, SWEEP_SECONDS)
+            refusals += 1
+            await self._rest(CROWDED.after(refusals))
 
     async def _rest(self, seconds: float) -> None:
         if seconds:

@@ -199,7 +199,7 @@ async def test_a_password_may_be_percent_encoded(stack):
 
 @pytest.mark.parametrize("answering", [0, 1], ids=["slow", "lost"])
 async def test_a_request_that_is_resent_takes_the_first_answer_to_any_try(bus, monkeypatch, answering):
-    monkeypatch.setattr(bus_module, "RESEND_SECONDS", 0.05)
+    monkeypatch.setattr(bus_module, "RESEND", bus_module.RESEND._replace(first=0.05))
     tries, resent = [], asyncio.Event()
 
     async def handle(request):
@@ -216,7 +216,7 @@ async def test_a_request_that_is_resent_takes_the_first_answer_to_any_try(bus, m
 
 
 async def test_a_resent_request_gives_up_in_time(bus, monkeypatch):
-    monkeypatch.setattr(bus_module, "RESEND_SECONDS", 0.05)
+    monkeypatch.setattr(bus_module, "RESEND", bus_module.RESEND._replace(first=0.05))
     await bus.connection.subscribe(SUBJECT)
     with pytest.raises(Unavailable, match="no reply"):
         await bus.request(SUBJECT, Say("a"), Say, 0.3, resend=True)

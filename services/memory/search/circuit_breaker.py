@@ -6,11 +6,12 @@ from time import monotonic
 from typing import TypeVar
 
 from kingclaw.errors import Unavailable
+from kingclaw.platform.backoff import Backoff
 from services.memory.embedding.base import Embedder, Vector
 
 QUERY_SECONDS = 5.0
 FIRST_QUERY_SECONDS = 20.0  # it has to load the model, perhaps on a busy machine
-PAUSES = (0, 1, 2, 4, 8, 15, 30)  # in seconds, by failures in a row
+PAUSES = Backoff(1, 30)
 
 T = TypeVar("T")
 
@@ -43,7 +44,7 @@ class CircuitBreaker:
     def _settle(self, task: asyncio.Task[Vector | None]) -> None:
         self._overdue.discard(task)
         if not task.cancelled():
-            task.exception()  # nobody may be left to read it, and `trouble` has it
+            task.exception()  # nobody may be left to read it, and `failure` has it
 
     async def _call(self, work: Callable[[], Awaitable[T]]) -> T:
         if monotonic() < self._resume_at:
@@ -51,7 +52,7 @@ class CircuitBreaker:
         try:
             result = await work()
         except Unavailable as error:
-            self._resume_at = monotonic() + PAUSES[min(self._failures, len(PAUSES) - 1)]
+            self._resume_at = monotonic() + PAUSES.after(self._failures)  # a first failure brings none
             self._failures += 1
             self.failure = str(error)
             raise

@@ -19,7 +19,7 @@ def environ(environ):
 
 @pytest.fixture
 async def office(idle_office, embeddings, monkeypatch):
-    monkeypatch.setattr(circuit_breaker, "PAUSES", (0,))
+    monkeypatch.setattr(circuit_breaker, "PAUSES", circuit_breaker.PAUSES._replace(most=0))
     idle_office.configure(embeddings.config())
     await idle_office.start("memory")
     return idle_office
