@@ -166,9 +166,8 @@ class Server(ABC):
             # Only a port that someone took between the check and the bind is worth another try.
             if _is_free(port):
                 break
-        raise Unavailable(
-            f"{self.title} did not start. The end of {self._log}:\n{tail(self._log.read_bytes())}"
-        )
+        said = tail(self._log.read_text("utf-8", "replace"))
+        raise Unavailable(f"{self.title} did not start. The end of {self._log}:\n{said}")
 
     def _launch(self, port: int) -> bool:
         with suppress(FileNotFoundError):

@@ -1,22 +1,15 @@
 """Running a program that the operator configured: never through a shell, and with none of our secrets."""
 
 import asyncio
-import os
 import re
-import signal
-import string
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from kingclaw.errors import BadInput
+from kingclaw.platform.child import POLL_SECONDS, Child, inherited
 from kingclaw.platform.settings import Settings
 
-OUTPUT_BYTES = 4000  # the end of what it printed
-# Dropped next to a cut, since half a secret would not be recognised.
-IN_A_KEY = f"{string.ascii_letters}{string.digits}+/=_.-".encode()
 _HARMLESS = ("HOME", "LANG", "LC_ALL", "PATH", "TMPDIR", "TZ", "USER")
 
 
@@ -32,8 +25,7 @@ def secret(name: str, settings: Settings) -> str:
 
 
 def environment(passed: Iterable[str], settings: Settings) -> dict[str, str]:
-    harmless = {name: os.environ[name] for name in _HARMLESS if name in os.environ}
-    return harmless | {name: secret(name, settings) for name in passed}
+    return inherited(_HARMLESS) | {name: secret(name, settings) for name in passed}
 
 
 def redact(text: str, secrets: Iterable[str | None], settings: Settings) -> str:
@@ -60,34 +52,14 @@ async def run_program(
     command: Sequence[str], stdin: bytes, env: dict[str, str], folder: Path, seconds: float
 ) -> Finished:
     """Raises BadInput if it cannot start. Out of time or cancelled, it is killed with its children."""
-    # Files, not pipes: if we die, it still reads its whole input, and can still print.
-    with TemporaryFile() as given, TemporaryFile() as printed:
-        given.write(stdin)
-        given.seek(0)
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *command,
-                stdin=given,
-                stdout=printed,
-                stderr=printed,
-                env=env,
-                cwd=folder,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            raise BadInput(f"cannot start {command[0]}: {getattr(error, 'strerror', error)}") from None
-        code = None
-        try:
-            with suppress(TimeoutError):
-                code = await asyncio.wait_for(process.wait(), seconds)
-        finally:
-            if code is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                await process.wait()
-        cut = printed.seek(max(0, printed.seek(0, os.SEEK_END) - OUTPUT_BYTES))
-        output = printed.read().lstrip(IN_A_KEY if cut else b"")
-        return Finished(code, output.decode(errors="replace").strip())
+    try:
+        child = Child(command, stdin, env, seconds=seconds, cwd=folder)
+    except (OSError, ValueError) as error:
+        raise BadInput(f"cannot start {command[0]}: {getattr(error, 'strerror', error)}") from None
+    with child:
+        while child.runs():  # noqa: ASYNC110
+            await asyncio.sleep(POLL_SECONDS)
+    return Finished(child.code, child.output)
 
 
 def working_folder(settings: Settings) -> Path:

@@ -2,21 +2,18 @@
 
 import importlib
 import math
-import os
 import resource
-import subprocess
 import sys
 import threading
-import time
 import typing
 from collections.abc import Callable
-from contextlib import suppress
+from tempfile import TemporaryFile
 from typing import TypeVar
 
 import msgspec
-import psutil
 
 from kingclaw.errors import BadInput, KingClawError
+from kingclaw.platform.child import Child, inherited
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,40 +34,23 @@ def subprocess_call(
     stop: threading.Event | None = None,
 ) -> R:
     """`function` is at the top of a module, and msgspec carries its two types. BadInput is passed on."""
-    command = [
-        sys.executable,
-        "-Pm",
-        __name__,
-        function.__module__,
-        function.__name__,
-        str(math.ceil(seconds)),
-    ]
-    environ = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
-    done, deadline = threading.Event(), time.monotonic() + seconds
-    passed: list[str] = []
-
-    # Polled, since macOS does not enforce a limit on memory.
-    def watch() -> None:
-        with suppress(psutil.Error):
-            watched = psutil.Process(child.pid)
-            while not passed and not done.wait(0.02):
-                if watched.memory_info().rss > mebibytes << 20:
-                    passed.append(f"needs more than {mebibytes:,} MiB of memory")
-                elif time.monotonic() > deadline or (stop and stop.is_set()):
-                    passed.append(f"takes more than {seconds:g} s")
-        child.kill()
-
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environ) as child:
-        threading.Thread(target=watch, daemon=True).start()
-        try:
-            output, errors = child.communicate(msgspec.msgpack.encode(argument))
-        finally:
-            done.set()
-    if child.returncode:
-        said = errors.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        raise Stopped(passed[0] if passed else f"crashed ({said or child.returncode})")
-    problem, result = msgspec.msgpack.decode(output, type=tuple[str, msgspec.Raw])
+    arguments = function.__module__, function.__name__, str(math.ceil(seconds))
+    with TemporaryFile() as reply:
+        child = Child(
+            [sys.executable, "-Pm", __name__, *arguments],
+            msgspec.msgpack.encode(argument),
+            inherited(_KEPT_VARIABLES),
+            seconds=seconds,
+            mebibytes=mebibytes,
+            stdout=reply,
+        ).wait(stop)
+        if child.code is None:
+            raise Stopped(child.exceeded or "was cancelled")
+        if child.code:
+            said = child.output.rpartition("\n")[2][:200]
+            raise Stopped(f"crashed ({said or child.code})")
+        reply.seek(0)
+        problem, result = msgspec.msgpack.decode(reply.read(), type=tuple[str, msgspec.Raw])
     if problem:
         raise BadInput(problem)
     return typing.cast(R, msgspec.msgpack.decode(result, type=typing.get_type_hints(function)["return"]))

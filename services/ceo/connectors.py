@@ -13,9 +13,8 @@ import structlog
 from kingclaw.company.connections import FIELD, Connector, address, routes
 from kingclaw.company.schema import Config
 from kingclaw.errors import BadInput, KingClawError
+from kingclaw.platform.child import IN_A_KEY, OUTPUT_BYTES
 from kingclaw.platform.programs import (
-    IN_A_KEY,
-    OUTPUT_BYTES,
     environment,
     redact,
     run_program,
