@@ -135,7 +135,7 @@ async def _every_night(settings: Settings, folder: Path, keep: int | None) -> No
         return max(_saved_in(folder), default=None)
 
     async def reading() -> list["Metric"]:
-        from kingclaw.views.gauges import gauge
+        from kingclaw.platform.monitor.gauges import gauge
 
         last = newest()
         return [

@@ -1,12 +1,13 @@
 """The state of the whole company, read when Prometheus asks. No query scans the log."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from prometheus_client.core import GaugeMetricFamily
 
 from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.monitor.gauges import gauge, gauges
 from kingclaw.views.actions import in_trouble
 from kingclaw.views.company import is_paused
 from proto.budgets import MICRO, MONTH
@@ -30,19 +31,6 @@ _CONSUMERS = """
            extract(epoch FROM now() - (SELECT at FROM events WHERE position = consumers.position + 1)),
            (SELECT count(*) FROM parked WHERE consumer = name)
     FROM consumers"""
-
-
-def gauge(name: str, meaning: str, value: float | None) -> GaugeMetricFamily:
-    return GaugeMetricFamily(f"kingclaw_{name}", meaning, float(value or 0))
-
-
-def gauges(
-    name: str, meaning: str, labels: list[str], values: Mapping[tuple[str, ...], float | None]
-) -> GaugeMetricFamily:
-    family = GaugeMetricFamily(f"kingclaw_{name}", meaning, labels=labels)
-    for key, value in values.items():
-        family.add_metric(key, float(value or 0))
-    return family
 
 
 async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]:

@@ -1,24 +1,33 @@
 """`/livez`, `/readyz` and `/metrics`. Nothing is done between requests."""
 
 import asyncio
+import logging
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from http import HTTPStatus
 from importlib.metadata import version
 from types import SimpleNamespace
 
 import prometheus_client as prometheus
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from prometheus_client.core import CounterMetricFamily, Metric
 
 from kingclaw.errors import BadInput, Unavailable
 from kingclaw.platform.link import Link
 from kingclaw.platform.monitor import logs
+from kingclaw.platform.monitor.gauges import gauge, gauges
 from kingclaw.platform.monitor.meter import Meter
-from kingclaw.views.gauges import gauge, gauges
 
 CHECK_SECONDS = 2.0
 READING_SECONDS = 5.0
+IDLE_SECONDS = 10.0  # then a connection that has sent no whole request is closed
 _VERSION = version("kingclaw")
+_METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+# A malformed request is its sender's error, and must not count among ours.
+_logger = logging.getLogger(__name__)
+_logger.addFilter(lambda line: not (line.exc_info and isinstance(line.exc_info[1], HttpProcessingError)))
 
 Reading = Callable[[], Awaitable[Sequence[Metric]]]
 
@@ -69,37 +78,25 @@ class Monitor:
     @asynccontextmanager
     async def listening(self, address: str) -> AsyncIterator[None]:
         host, _, port = address.rpartition(":")
-        if not (host and port.isascii() and port.isdecimal() and len(port) <= 5 and 0 < int(port) < 2**16):
+        if not (host and re.fullmatch("[0-9]{1,5}", port) and 0 < int(port) < 2**16):
             raise BadInput("KINGCLAW_LISTEN must look like 127.0.0.1:8080")
+        server = web.Server(self._answer, logger=_logger, access_log=None, keepalive_timeout=IDLE_SECONDS)
+        runner = web.ServerRunner(server, shutdown_timeout=0.1)
+        await runner.setup()
         try:
-            server = await asyncio.start_server(self._answer, host.strip("[]"), int(port))
+            await web.TCPSite(runner, host.strip("[]"), int(port)).start()
         except OSError as error:
             raise Unavailable(f"cannot listen on {address}: {error.strerror}") from None
         try:
             yield
         finally:
-            server.close()
+            await runner.cleanup()
 
-    async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # Only the path counts. aiohttp's server would add 2 MiB to a role, and more to the other services.
-        try:
-            with suppress(OSError, ValueError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
-                _, target, _ = (await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), 10)).split(b" ", 2)
-                status, body = await self._route(target.partition(b"?")[0])
-                head = (
-                    f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Length: {len(body)}\r\n"
-                    "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close\r\n\r\n"
-                )
-                writer.write(head.encode() + body)
-                await writer.drain()
-        finally:
-            writer.close()
-
-    async def _route(self, path: bytes) -> tuple[HTTPStatus, bytes]:
-        if path == b"/metrics":
-            return HTTPStatus.OK, await self.metrics()
-        if path == b"/readyz" and (problem := await self.problem()):
-            return HTTPStatus.SERVICE_UNAVAILABLE, f"{problem}\n".encode()
-        if path in (b"/livez", b"/readyz"):
-            return HTTPStatus.OK, b"ok\n"
-        return HTTPStatus.NOT_FOUND, b"try /livez, /readyz or /metrics\n"
+    async def _answer(self, request: web.BaseRequest) -> web.Response:
+        if request.path == "/metrics":
+            return web.Response(body=await self.metrics(), headers={"Content-Type": _METRICS_TYPE})
+        if request.path == "/readyz" and (problem := await self.problem()):
+            return web.Response(status=503, text=f"{problem}\n")
+        if request.path in ("/livez", "/readyz"):
+            return web.Response(text="ok\n")
+        return web.Response(status=404, text="try /livez, /readyz or /metrics\n")

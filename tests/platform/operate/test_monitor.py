@@ -10,7 +10,7 @@ import pytest
 import structlog
 from prometheus_client.parser import text_string_to_metric_families
 
-from kingclaw.errors import BadInput
+from kingclaw.errors import BadInput, Unavailable
 from kingclaw.platform.log.projection import project
 from kingclaw.platform.monitor import logs
 from kingclaw.platform.monitor.server import Monitor
@@ -113,16 +113,26 @@ def test_cron_is_as_late_as_its_most_overdue_job():
     assert (late.samples[0].value // 60, early.samples[0].value) == (5, 0)
 
 
-async def test_a_request_that_is_not_http_is_dropped_and_the_probes_go_on():
+async def test_a_request_that_is_not_http_is_refused_quietly_and_the_probes_go_on(monkeypatch, caplog):
+    monkeypatch.setattr("kingclaw.platform.monitor.server.IDLE_SECONDS", 1)
     address = free_address()
     async with Monitor([]).listening(address):
-        for junk in (b"\r\n\r\n", b"x" * 2**17):
+        for junk in (b"\r\n\r\n", b"GET /livez", b"x" * 2**17, b"GET /livez HTTP/1.1\r\nno colon\r\n\r\n"):
             reader, writer = await asyncio.open_connection(*address.split(":"))
             writer.write(junk)
-            [answer] = await asyncio.gather(reader.read(), return_exceptions=True)
-            assert answer == b"" or isinstance(answer, ConnectionError)
+            [answer] = await asyncio.gather(reader.read(), return_exceptions=True)  # until it hangs up
+            assert isinstance(answer, ConnectionError) or answer.split()[1:2] in ([], [b"400"])
             writer.close()
+        assert caplog.messages == []
         assert [(await get(address, path))[0] for path in ("/livez?x", "/readyz", "/")] == [200, 503, 404]
+
+
+async def test_an_address_that_is_taken_is_named():
+    address = free_address()
+    async with Monitor([]).listening(address):
+        with pytest.raises(Unavailable, match=f"cannot listen on {address}"):
+            async with Monitor([]).listening(address):
+                pass
 
 
 @pytest.mark.parametrize("address", ["8080", ":8080", "127.0.0.1:", "127.0.0.1:99999", "127.0.0.1:http"])
