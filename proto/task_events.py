@@ -63,7 +63,8 @@ class ModelReplied(Body, frozen=True):
     raw: list[dict[str, Any]]  # the provider's own items, echoed back with their reasoning
     usage: Usage
     seconds: float
-    handed_in: bool = False  # `text` is left empty, since it is that of the `task.completed` which follows
+    # Released: true where 0.1.0 left `text` empty, as that of the `task.completed` after it. Never set now.
+    handed_in: bool = False
 
 
 class ModelFailed(Body, frozen=True):

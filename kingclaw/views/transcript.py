@@ -6,6 +6,7 @@ import msgspec
 
 from kingclaw.platform.log.store import EventLog
 from proto import task_events as te
+from proto.events import Body
 from proto.ids import task_stream
 from proto.views import Message, Task, Transcript
 from proto.work import Output
@@ -35,31 +36,43 @@ async def read_transcript(log: EventLog, task: Task) -> Transcript:
     messages = transcript.messages
     results: list[tuple[int, te.ToolReturned]] = []  # each with its place in `messages`
     sent = 0  # how many messages the model has been sent
-    handed_in = False
-    for event in await log.stream(task_stream(task.id)):
-        match event.body:
-            case te.TaskStarted() as started if prompt := await load_prompt(log, started):
+    for body in _with_all_texts([event.body for event in await log.stream(task_stream(task.id))]):
+        match body:
+            case te.TaskStarted() if prompt := await load_prompt(log, body):
                 transcript.tools = prompt.tools
                 messages += [Message("system", prompt.instructions), Message("user", prompt.brief)]
-            case te.ModelReplied(text=text, calls=calls, handed_in=handed_in):
-                messages.append(Message("assistant", text, calls))
+            case te.ModelReplied():
+                messages.append(Message("assistant", body.text, body.calls))
             case te.ModelRequested():
                 sent = len(messages)
-            case te.ResultsShortened(kept=kept):
-                for number, characters in kept.items():
-                    place, whole = results[number - 1]
-                    content = whole.shortened(number, characters).content
-                    if place < sent:
-                        messages.append(Message("tool", content, call_id=whole.call.id, replaces=True))
-                    else:
-                        messages[place].content = content
-            case te.ToolReturned() as returned:
-                results.append((len(messages), returned))
-                messages.append(Message("tool", returned.content, call_id=returned.call.id))
-            case te.TaskCorrected(text=text):
-                messages.append(Message("user", text))
-            case te.TaskCompleted(type=kind, output=content):
-                transcript.output = Output(task.id, kind, content)
-                if handed_in:
-                    messages[-1].content = content["text"]
+            case te.ResultsShortened():
+                _shorten(messages, results, body.kept, sent)
+            case te.ToolReturned():
+                results.append((len(messages), body))
+                messages.append(Message("tool", body.content, call_id=body.call.id))
+            case te.TaskCorrected():
+                messages.append(Message("user", body.text))
+            case te.TaskCompleted():
+                transcript.output = Output(task.id, body.type, body.output)
     return transcript
+
+
+def _shorten(
+    messages: list[Message], results: list[tuple[int, te.ToolReturned]], kept: dict[int, int], sent: int
+) -> None:
+    """A result that the model has already seen stays as it was, and its shorter form follows."""
+    for number, characters in kept.items():
+        place, whole = results[number - 1]
+        content = whole.shortened(number, characters).content
+        if place < sent:
+            messages.append(Message("tool", content, call_id=whole.call.id, replaces=True))
+        else:
+            messages[place].content = content
+
+
+def _with_all_texts(bodies: list[Body | None]) -> list[Body | None]:
+    # Released: 0.1.0 stored a reply that was handed in as it stood only in the `task.completed` after it.
+    match bodies:
+        case [*earlier, te.ModelReplied(handed_in=True) as reply, te.TaskCompleted() as completed]:
+            return [*earlier, msgspec.structs.replace(reply, text=completed.output["text"]), completed]
+    return bodies

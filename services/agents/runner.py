@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 
 import msgspec
 import structlog
-from msgspec.structs import replace
 
 from kingclaw.company.company import Company
 from kingclaw.company.models import ModelEndpoint
@@ -75,16 +74,6 @@ async def run_task(deps: TaskDependencies, lease: Lease) -> bool:
         begun = any(event.stream == stream for event in dossier.events)
         return await _Run(deps, lease, dossier, await log.stream(stream) if begun else []).run()
     return False
-
-
-def _said_once(events: list[NewEvent]) -> list[NewEvent]:
-    """A reply that is handed in as it is, in the same commit, need not be stored twice."""
-    match [event.body for event in events[-2:]]:
-        case [te.ModelReplied() as reply, te.TaskCompleted(output={"text": text})]:
-            if text == reply.text.strip():
-                emptied = replace(events[-2], body=replace(reply, text="", handed_in=True))
-                return [*events[:-2], emptied, events[-1]]
-    return events
 
 
 class _Run:
@@ -267,7 +256,7 @@ class _Run:
     async def _commit(self) -> None:
         events, texts, self._unsaved, self._unsaved_texts = self._unsaved, self._unsaved_texts, [], {}
         if events:
-            await self._append(self._version, _said_once(events), texts=texts)
+            await self._append(self._version, events, texts=texts)
             self._version += len(events)
 
     async def _append(

@@ -289,7 +289,6 @@ def turns(record):
     """By task and number. Of tasks with one brief, a call belongs to the last that had begun."""
     found = defaultdict(lambda: Turn([], [], []))
     replied, alike = Counter(), defaultdict(list)
-    outputs = {event.body.task: event.body.output for event in record.of(te.TaskCompleted)}
     for event in record.of(te.TaskStarted, te.ModelRequested, te.ModelReplied):
         task = event.stream.removeprefix("task-")
         if isinstance(event.body, te.TaskStarted):
@@ -297,8 +296,7 @@ def turns(record):
         elif isinstance(event.body, te.ModelRequested):
             found[task, replied[task]].intents.append(event)
         else:
-            text = outputs.get(task, {}).get("text", "") if event.body.handed_in else event.body.text
-            found[task, replied[task]].replies.append(text)
+            found[task, replied[task]].replies.append(event.body.text)
             replied[task] += 1
     for call in record.calls:
         begun = [task for at, task in alike[call.role, call.brief] if at <= call.arrived]
