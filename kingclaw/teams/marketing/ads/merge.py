@@ -57,24 +57,12 @@ def by_account(exports: Sequence[Export]) -> list[list[Export]]:
 
 def merge(exports: Sequence[Export], period: Period) -> Merged:
     """Exports are of one account, the newest last. No line is ever divided among its days."""
-    notes: list[str] = []
-    pooled: _Campaigns = defaultdict(list)
-    days: set[int] = set()
-    later: list[tuple[Export, _Campaigns]] = []
-    for export, campaigns in reversed([*zip(exports, _pieces(exports, period), strict=True)]):
-        for newer, theirs in later:
-            notes += _drop_unmatched(export, campaigns, newer, theirs)
-        later.append((export, campaigns))
-        for key, pieces in campaigns.items():
-            pooled[key] += pieces
-        if export.daily:  # a day with no row cost nothing
-            days.update(period.shared(export.period).days)
-
+    pooled, notes = _pool(exports, period)
+    # In a daily export, a day with no row cost nothing.
+    days = {day for export in exports if export.daily for day in period.shared(export.period).days}
     counted = {}
     lost: dict[tuple[int, str], list[_Piece]] = defaultdict(list)
     for key, pieces in pooled.items():
-        if not pieces:
-            continue
         if period == UNDATED:
             counted[key] = max(pieces, key=lambda piece: piece.rank).lines
             continue
@@ -84,23 +72,42 @@ def merge(exports: Sequence[Export], period: Period) -> Merged:
         if chosen:
             counted[key] = [line for piece in chosen.values() for line in piece.lines]
         for piece in pieces:
-            within = period.shared(piece.period)
-            if kept := chosen.get(piece.period):
-                if not math.isclose(kept.spend, piece.spend, rel_tol=_RESTATED):
-                    why = (
-                        f"{exports[kept.rank].name} gives the same campaigns and days another spend; "
-                        "if it is of another account, add the Account name column"
-                    )
-                    lost[piece.rank, why].append(piece)
-            elif piece.spend and not covered.issuperset(within.days):
-                why = (
-                    "they overlap what was counted"
-                    if within == piece.period
-                    else f"they reach outside {period}"
-                )
-                lost[piece.rank, f"{why}, and cannot be divided; export by day"].append(piece)
+            if why := _why_lost(piece, chosen.get(piece.period), covered, period, exports):
+                lost[piece.rank, why].append(piece)
     notes += [_left_out(exports[rank], pieces, why) for (rank, why), pieces in lost.items()]
     return Merged(counted, len(days), notes)
+
+
+def _pool(exports: Sequence[Export], period: Period) -> tuple[_Campaigns, list[str]]:
+    """Each campaign's pieces from all exports, without those that a newer one may hold under another name."""
+    notes: list[str] = []
+    pooled: _Campaigns = defaultdict(list)
+    later: list[tuple[Export, _Campaigns]] = []
+    for export, campaigns in reversed([*zip(exports, _pieces(exports, period), strict=True)]):
+        for newer, theirs in later:
+            notes += _drop_unmatched(export, campaigns, newer, theirs)
+        later.append((export, campaigns))
+        for key, pieces in campaigns.items():
+            pooled[key] += pieces
+    return {key: pieces for key, pieces in pooled.items() if pieces}, notes
+
+
+def _why_lost(
+    piece: _Piece, kept: _Piece | None, covered: set[int], period: Period, exports: Sequence[Export]
+) -> str | None:
+    """Why its spend is not counted, if that is worth a note. `kept` was counted for the very same days."""
+    if kept:
+        if math.isclose(kept.spend, piece.spend, rel_tol=_RESTATED):
+            return None
+        return (
+            f"{exports[kept.rank].name} gives the same campaigns and days another spend; "
+            "if it is of another account, add the Account name column"
+        )
+    within = period.shared(piece.period)
+    if not piece.spend or covered.issuperset(within.days):
+        return None
+    why = "they overlap what was counted" if within == piece.period else f"they reach outside {period}"
+    return f"{why}, and cannot be divided; export by day"
 
 
 def _pieces(exports: Sequence[Export], period: Period) -> list[_Campaigns]:

@@ -1,6 +1,6 @@
 """Every account that there is fresh data for."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
@@ -32,18 +32,7 @@ def overview(
     targets: Targets,
 ) -> Overview:
     """Exports are in the order that they came. An attached one is reported on however old it is."""
-    notes, usable = [], []
-    for export in [*others, *attached]:
-        if export.period == UNDATED:
-            if export in attached and not (as_of or asked):
-                usable.append(export)
-            else:
-                notes.append(f"{export.name} gives no dates, so it is not used; export a date range, by day")
-        elif cut := _until(export, as_of or max(today, *(line.period.end for line in export.lines))):
-            usable.append(cut)
-        elif export in attached:
-            notes.append(f"{export.name} reaches past the as-of date; export by day")
-
+    usable, notes = _usable(attached, others, asked, today, as_of)
     names, day, reports = {export.name for export in attached}, as_of or today, []
     for exports in by_account(usable):
         own = [export for export in exports if export.name in names]
@@ -64,16 +53,41 @@ def overview(
             notes += [*made.notes, f"{made.platform} has no figures for {period}; its data is of {span}"]
 
     reports.sort(key=lambda each: -each.total.now.spend)
-    spend: Counter[str] = Counter()
-    if len({each.period for each in reports}) == 1 and all(
-        each.currency and each.platform != "unknown" for each in reports
-    ):
-        for each in reports:
-            spend.update({each.currency: each.total.now.spend})
     notes += [f"{len(reports) - LISTED} smaller accounts are not listed"] if reports[LISTED:] else []
-    return Overview(
-        reports[:LISTED], {code: round(amount, 2) for code, amount in spend.items()}, [*dict.fromkeys(notes)]
-    )
+    return Overview(reports[:LISTED], _total_spend(reports), [*dict.fromkeys(notes)])
+
+
+def _usable(
+    attached: Sequence[Export],
+    others: Sequence[Export],
+    asked: Period | None,
+    today: date,
+    as_of: date | None,
+) -> tuple[list[Export], list[str]]:
+    """The exports that can be reported on, cut to the as-of date, and notes on the rest."""
+    notes, usable = [], []
+    for export in [*others, *attached]:
+        if export.period == UNDATED:
+            if export in attached and not (as_of or asked):
+                usable.append(export)
+            else:
+                notes.append(f"{export.name} gives no dates, so it is not used; export a date range, by day")
+        elif cut := _until(export, as_of or max(today, *(line.period.end for line in export.lines))):
+            usable.append(cut)
+        elif export in attached:
+            notes.append(f"{export.name} reaches past the as-of date; export by day")
+    return usable, notes
+
+
+def _total_spend(reports: list[AccountReport]) -> dict[str, float]:
+    one_period = len({each.period for each in reports}) == 1
+    identified = all(each.currency and each.platform != "unknown" for each in reports)
+    if not (one_period and identified):
+        return {}
+    spend: dict[str, float] = defaultdict(float)
+    for each in reports:
+        spend[each.currency] += each.total.now.spend
+    return {code: round(amount, 2) for code, amount in spend.items()}
 
 
 def _until(export: Export, day: date) -> Export | None:

@@ -116,9 +116,8 @@ def _separate(table: Table, header: Header, name: int) -> tuple[list[Row], list[
 
 
 def _labelled_total(row: Row, name: int) -> bool:
-    return (
-        is_total(row[name]) or is_total(row[0]) or (row[name] in _NO_FIGURE and any(map(is_total, row.cells)))
-    )
+    labels = row.cells if row[name] in _NO_FIGURE else (row[name], row[0])
+    return any(map(is_total, labels))
 
 
 def _agrees(spend: float, totals: list[float], rows: list[Row]) -> bool:

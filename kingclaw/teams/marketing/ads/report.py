@@ -10,7 +10,7 @@ from kingclaw.teams.marketing.ads.alerts import Alert
 from kingclaw.teams.marketing.ads.figures import Figures, changes, measure
 from kingclaw.teams.marketing.ads.lines import UNDATED, Export, Line, Period, Platform
 from kingclaw.teams.marketing.ads.merge import Merged, merge
-from kingclaw.teams.marketing.ads.targets import Targets
+from kingclaw.teams.marketing.ads.targets import Metric, Targets
 
 USUAL_DAYS = 7
 LISTED = 25
@@ -71,20 +71,8 @@ def report(exports: Sequence[Export], period: Period, targets: Targets) -> Accou
             campaigns.append(compare((lines or lines_before)[-1].campaign, lines, lines_before))
     campaigns.sort(key=lambda each: -max(each.now.spend, each.before.spend if each.before else 0))
 
-    wanted = targets.of(platform, sample.currency)
-    if not (total.now.value or (total.before and total.before.value)):  # no value is being tracked
-        wanted.pop("roas", None)
     found = _last_day(_all(now), period, now.days)
-    for name, each in [(None, total), *((each.name, each) for each in campaigns)]:
-        found += alerts.against_targets(name, each.now, now.days, wanted)
-        found += alerts.barren(
-            name, each.now, wanted.get("cpa") or (each.before and each.before.cpa) or total.now.cpa
-        )
-        if each.before:
-            found += alerts.against_earlier(name, each.now, each.before, each.change)
-            found += alerts.swing(
-                name, "spend_swing", each.now.spend / now.days, each.before.spend / before.days
-            )
+    found += _alerts(total, campaigns, now.days, before.days, targets.of(platform, sample.currency))
 
     notes = [*dict.fromkeys(now.notes + before.notes)][:LISTED]
     if exports[-1].level != "campaign":
@@ -115,6 +103,23 @@ def report(exports: Sequence[Export], period: Period, targets: Targets) -> Accou
         found[:LISTED],
         notes,
     )
+
+
+def _alerts(
+    total: Compared, campaigns: list[Compared], days: int, days_before: int, wanted: dict[Metric, float]
+) -> list[Alert]:
+    tracks_value = total.now.value or (total.before and total.before.value)
+    if not tracks_value:
+        wanted.pop("roas", None)
+    found: list[Alert] = []
+    for name, each in [(None, total), *((each.name, each) for each in campaigns)]:
+        cpa_before = each.before.cpa if each.before else None
+        found += alerts.against_targets(name, each.now, days, wanted)
+        found += alerts.barren(name, each.now, wanted.get("cpa") or cpa_before or total.now.cpa)
+        if each.before:
+            found += alerts.against_earlier(name, each.now, each.before, each.change)
+            found += alerts.swing(name, "spend_swing", each.now.spend / days, each.before.spend / days_before)
+    return found
 
 
 def _all(merged: Merged) -> list[Line]:
