@@ -285,11 +285,8 @@ def _tls(server: SplitResult) -> ssl.SSLContext | None:
     files = dict(parse_qsl(server.query, keep_blank_values=True))
     if not files:
         return None
-    if (
-        files.keys() - {"ca", "cert", "key"}
-        or not all(files.values())
-        or ("key" in files) > ("cert" in files)
-    ):
+    key_alone = "key" in files and "cert" not in files
+    if files.keys() - {"ca", "cert", "key"} or not all(files.values()) or key_alone:
         raise BadInput("KINGCLAW_NATS_URL may end in ?ca=FILE&cert=FILE&key=FILE, and in nothing else")
     try:
         context = ssl.create_default_context(cafile=files.get("ca"))

@@ -36,13 +36,8 @@ class TaskState:
     seconds: float = 0.0  # spent in calls, so neither waiting nor downtime counts
     ended: bool = False
 
-    def evolve(self, event_id: UUID, event: Body | None) -> None:
-        if isinstance(event, te.ModelRequested | te.ToolRequested):
-            self.unanswered_intents += 1
-        elif isinstance(event, te.ModelReplied | te.ModelFailed | te.ToolReturned):
-            self.unanswered_intents = 0
-            self.seconds += event.seconds
-
+    def evolve(self, event_id: UUID, event: Body | None) -> None:  # noqa: C901
+        self._count_intents(event)
         self.held = isinstance(event, TaskHeld)
         match event:
             case te.TaskStarted():
@@ -52,26 +47,13 @@ class TaskState:
             case te.ModelRequested():
                 self.reserved = event.reserved
             case te.ModelReplied():
-                self.history.append(event)
-                self.counted, self.reserved = (event.usage.tokens, len(self.history)), None
-                self.open_calls = list(event.calls)
-                self.turns += 1
-                self.failure, self.failures = None, 0
-                self.usage += event.usage
+                self._replied(event)
             case te.ModelFailed():
-                self.failure, self.failures = event, self.failures + 1
-                self.usage, self.reserved = self.usage + event.usage, None
-                if event.fallback:
-                    self._fall_back()
+                self._failed(event)
             case te.ResultsShortened():
                 self._shorten(event.kept)
             case te.ToolReturned():
-                self.history.append(event)
-                self.open_calls, self.question = self.open_calls[1:], None
-                self.results.append((event_id, event))
-                self.calls_made[event.call.name] += 1
-                if event.mistake:
-                    self._mistake(event.error or "")
+                self._returned(event_id, event)
             case te.TaskCorrected():
                 self.history.append(event)
                 self._mistake(
@@ -81,6 +63,35 @@ class TaskState:
                 self.question = event
             case te.TaskCompleted() | te.TaskFailed():
                 self.ended = True
+
+    def _count_intents(self, event: Body | None) -> None:
+        if isinstance(event, te.ModelRequested | te.ToolRequested):
+            self.unanswered_intents += 1
+        elif isinstance(event, te.ModelReplied | te.ModelFailed | te.ToolReturned):
+            self.unanswered_intents = 0
+            self.seconds += event.seconds
+
+    def _replied(self, event: te.ModelReplied) -> None:
+        self.history.append(event)
+        self.counted, self.reserved = (event.usage.tokens, len(self.history)), None
+        self.open_calls = list(event.calls)
+        self.turns += 1
+        self.failure, self.failures = None, 0
+        self.usage += event.usage
+
+    def _failed(self, event: te.ModelFailed) -> None:
+        self.failure, self.failures = event, self.failures + 1
+        self.usage, self.reserved = self.usage + event.usage, None
+        if event.fallback:
+            self._fall_back()
+
+    def _returned(self, event_id: UUID, event: te.ToolReturned) -> None:
+        self.history.append(event)
+        self.open_calls, self.question = self.open_calls[1:], None
+        self.results.append((event_id, event))
+        self.calls_made[event.call.name] += 1
+        if event.mistake:
+            self._mistake(event.error or "")
 
     def _fall_back(self) -> None:
         """One model's reasoning means nothing to another, whose server would refuse it."""

@@ -38,49 +38,65 @@ def apply(
 ) -> tuple[m.Outcome, Body | None]:
     text = tidy(change.text or "")
     if entry is None:
-        if not text and not change.id:
-            raise BadInput("a change needs a text, an id, or both")
-        if change.seen is not None:
-            return "conflict", None
-        if change.id and not (text and authorship.names_entries):
-            raise no_such(f"entry of {role}", change.id)
-        day = change.day or authorship.today
-        new = m.EntryWritten(
-            role,
-            name,
-            change.kind,
-            day,
-            text,
-            authorship.author,
-            authorship.source,
-            authorship.task,
-            authorship.private,
-            authorship.held,
-        )
-        return "added", new
-
-    active = entry.status == "active"
-    gone = entry.status == "forgotten" or (not active and authorship.author != CHAIRMAN)
-    same = active and entry.text == text and not _takes_over(change, entry, authorship)
-    if same or (gone and not text) or not authorship.overwrites:
-        return "unchanged", None
-    if authorship.source == "loaded" and change.seen is None:
-        # A file that is loaded again may bring a new text, but undoes nothing that has happened since.
-        if not change.id or entry.text == text:
-            return "unchanged", None
-        if not active or entry.author != authorship.author:
-            return "conflict", None
-    if change.seen is not None and entry.changed > change.seen:
-        return "conflict", None
-    if authorship.author != CHAIRMAN and (entry.author == CHAIRMAN or entry.status == "forgotten"):
+        return _add(role, name, text, change, authorship)
+    if outcome := _left_alone(text, change, entry, authorship):
+        return outcome, None
+    by_chairman = authorship.author == CHAIRMAN
+    if not by_chairman and (entry.author == CHAIRMAN or entry.status == "forgotten"):
         raise Conflict(f"entry {name} is the chairman's to change; tell him if you think that it is wrong")
     if text:
         return "corrected", m.EntryCorrected(
             role, name, authorship.today, text, authorship.author, authorship.task, authorship.held
         )
     return "removed", m.EntryRetired(
-        role, name, authorship.author, authorship.task, change.reason, authorship.author == CHAIRMAN
+        role, name, authorship.author, authorship.task, change.reason, by_chairman
     )
+
+
+def _add(
+    role: str, name: str, text: str, change: m.Change, authorship: Authorship
+) -> tuple[m.Outcome, Body | None]:
+    if not text and not change.id:
+        raise BadInput("a change needs a text, an id, or both")
+    if change.seen is not None:
+        return "conflict", None
+    if change.id and not (text and authorship.names_entries):
+        raise no_such(f"entry of {role}", change.id)
+    return "added", m.EntryWritten(
+        role,
+        name,
+        change.kind,
+        change.day or authorship.today,
+        text,
+        authorship.author,
+        authorship.source,
+        authorship.task,
+        authorship.private,
+        authorship.held,
+    )
+
+
+def _left_alone(text: str, change: m.Change, entry: m.Entry, authorship: Authorship) -> m.Outcome | None:
+    """Why the change does nothing to this entry, if it does nothing."""
+    if not authorship.overwrites or _is_so_already(text, change, entry, authorship):
+        return "unchanged"
+    if change.seen is not None:
+        return "conflict" if entry.changed > change.seen else None
+    if authorship.source == "loaded":
+        # A file that is loaded again may bring a new text, but undoes nothing that has happened since.
+        if not change.id or entry.text == text:
+            return "unchanged"
+        if entry.status != "active" or entry.author != authorship.author:
+            return "conflict"
+    return None
+
+
+def _is_so_already(text: str, change: m.Change, entry: m.Entry, authorship: Authorship) -> bool:
+    if entry.status == "active":
+        return entry.text == text and not _takes_over(change, entry, authorship)
+    # The chairman may still forget an entry that a role has only retired.
+    gone = entry.status == "forgotten" or authorship.author != CHAIRMAN
+    return gone and not text
 
 
 def _takes_over(change: m.Change, entry: m.Entry, authorship: Authorship) -> bool:

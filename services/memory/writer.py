@@ -106,9 +106,7 @@ class Writer:
             entries = {e.id: e for e in await select(self._log, "role = %s AND id = ANY(%s)", [role, names])}
             texts = {name: entry.text for name, entry in entries.items()} | corrected
             free = [
-                name
-                if change.id or name not in texts or texts[name] == tidy(change.text or "")
-                else flow_id(name)
+                flow_id(name) if _is_taken(texts.get(name), change) else name
                 for name, change in zip(names, changes, strict=True)
             ]
             if free == names or authorship.source == "loaded":
@@ -131,3 +129,8 @@ class Writer:
 
         async with self._turns[role]:
             await retry_on_conflict(attempt)
+
+
+def _is_taken(text: str | None, change: m.Change) -> bool:
+    """Whether the id that a new entry's words give it belongs to one that now has another `text`."""
+    return not change.id and text not in (None, tidy(change.text or ""))

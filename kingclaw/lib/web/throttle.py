@@ -13,7 +13,7 @@ _TAKE_TURN = """
     INSERT INTO outside_turns AS turn VALUES (%(source)s, clock_timestamp() + make_interval(secs => %(gap)s))
     ON CONFLICT (source) DO UPDATE
     SET next_at = greatest(turn.next_at, clock_timestamp()) + make_interval(secs => %(gap)s)
-    WHERE turn.next_at < clock_timestamp() + make_interval(secs => %(patience)s)
+    WHERE turn.next_at < clock_timestamp() + make_interval(secs => %(most)s)
     RETURNING extract(epoch FROM next_at - clock_timestamp())::float - %(gap)s"""
 _STORE = """
     WITH stale AS (
@@ -36,7 +36,7 @@ class Throttle:
 
     async def wait_turn(self, source: str, gap: float) -> None:
         """Return at least `gap` seconds after the last turn at this source."""
-        rows = await self._query(_TAKE_TURN, {"source": source, "gap": gap, "patience": MAX_WAIT_SECONDS})
+        rows = await self._query(_TAKE_TURN, {"source": source, "gap": gap, "most": MAX_WAIT_SECONDS})
         if not rows:
             raise SourceError(f"too many requests are waiting for {source}; try again later")
         await asyncio.sleep(max(rows[0][0], 0))

@@ -25,7 +25,7 @@ class Query(Protocol):
 
 
 # Long enough to ride out a restart of Postgres without dropping a model reply that was paid for.
-PATIENCE_SECONDS = 20.0
+RECONNECT_SECONDS = 20.0
 _OPTIONS: dict[str, Any] = {
     "autocommit": True,
     "connect_timeout": 10,
@@ -142,7 +142,7 @@ class Database:
     ) -> list[TupleRow]:
         """Run one autocommit statement. It must be repeatable, to `resend` it if the connection drops."""
         clock = asyncio.get_running_loop().time
-        deadline = clock() + PATIENCE_SECONDS
+        deadline = clock() + RECONNECT_SECONDS
         while True:
             try:
                 connection = await self._pool.getconn(timeout=2)

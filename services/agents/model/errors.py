@@ -38,13 +38,7 @@ class ModelError(Exception):
 
 def server_error(status: int | None, body: Any, wait: float | None = None) -> ModelError:
     """Classify an error body. `status` is None for an error that came inside a 200."""
-    if isinstance(body, list) and body:  # Gemini wraps its error in an array
-        body = body[0]
-    if isinstance(body, dict) and body.get("error"):
-        body = body["error"]
-    fields = body if isinstance(body, dict) else {"message": body}
-    said = fields.get("message") or fields.get("detail") or (to_json(body) if body else "no details")
-    codes = {str(fields.get("code")), str(fields.get("type"))}
+    said, codes = _read(body)
     status = status or next((int(code) for code in codes if code.isdecimal() and len(code) == 3), None)
     where = f" (HTTP {status})" if status else ""
 
@@ -60,9 +54,26 @@ def server_error(status: int | None, body: Any, wait: float | None = None) -> Mo
         )
     if status == 404:
         return ModelError(f"check the model's name, base URL and api{where}: {said}", retry=False)
-    if status in (408, 409, 429) or (status or 0) >= 500 or (status is None and not codes & _FINAL):
+    if _is_transient(status, codes):
         return ModelError(f"the model server failed{where}: {said}", retry=True, wait=wait)
     return ModelError(f"the model server refused the request{where}: {said}", retry=False)
+
+
+def _read(body: Any) -> tuple[Any, set[str]]:
+    """What the server said, and the codes that it gave."""
+    if isinstance(body, list) and body:  # Gemini wraps its error in an array
+        body = body[0]
+    if isinstance(body, dict) and body.get("error"):
+        body = body["error"]
+    fields = body if isinstance(body, dict) else {"message": body}
+    said = fields.get("message") or fields.get("detail") or (to_json(body) if body else "no details")
+    return said, {str(fields.get("code")), str(fields.get("type"))}
+
+
+def _is_transient(status: int | None, codes: set[str]) -> bool:
+    if status is None:
+        return not codes & _FINAL
+    return status in (408, 409, 429) or status >= 500
 
 
 def refused(words: Any) -> ModelError:
