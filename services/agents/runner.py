@@ -12,6 +12,7 @@ import structlog
 
 from kingclaw.company.company import Company
 from kingclaw.company.models import ModelEndpoint
+from kingclaw.company.teams import explain_crash
 from kingclaw.errors import KingClawError, Unavailable
 from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.bus import Bus
@@ -66,6 +67,10 @@ class _Drained(Exception):
     """The service is stopping, so no new call may begin."""
 
 
+class _ToolCrashed(Exception):
+    """A bug in a tool, which is no fault of the model's, and so ends the task."""
+
+
 async def run_task(deps: TaskDependencies, lease: Lease) -> bool:
     """Work until the task ends, has to wait, or must be left to another. True if it has ended."""
     with suppress(LeaseLost, VersionConflict, Held, _Drained):
@@ -98,8 +103,9 @@ class _Run:
         except Exception as error:
             # A bug must end the task with a reason, or it would be claimed and crash again for ever.
             logger.exception("task_crashed", task=self._assignment.task)
+            reason = str(error) if isinstance(error, _ToolCrashed | KingClawError) else repr(error)
             self._record(
-                te.TaskFailed(self._assignment.task, "internal", clip(repr(error), 500), self._state.usage)
+                te.TaskFailed(self._assignment.task, "internal", clip(reason, 500), self._state.usage)
             )
             await self._commit()
         return self._state.ended
@@ -216,13 +222,16 @@ class _Run:
         try:
             async with asyncio.timeout(seconds):
                 returned = await action.tool.run(context, **msgspec.structs.asdict(action.arguments))
-            result = scrub(msgspec.to_builtins(returned))
+            plain = scrub(msgspec.to_builtins(returned))
+            result = plain if isinstance(plain, dict) else {"result": plain}
         except Unavailable:
             raise
         except KingClawError as error:
             problem = scrub(str(error))
         except TimeoutError:
             problem = f"{action.call.name} timed out after {seconds:g} s"
+        except (Exception, SystemExit) as error:
+            raise _ToolCrashed(f"the tool {action.call.name} is broken: {explain_crash(error)}") from error
         for fact in context.facts:
             self._record(fact)
         self._record(

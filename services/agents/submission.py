@@ -124,7 +124,7 @@ class Submissions:
             yield Measured(**{name: source[name] for name in Measured._fields if name in source})
 
     def _refuse_invented_prices(self, unsupported: list[Figure]) -> None:
-        """A price field must be put right. Prose, which code can misread, goes back only once."""
+        """A price field must be put right. Code can misread prose, so that goes back only once."""
         warned = any(_NO_SOURCE in (returned.error or "") for _, returned in self._state.results)
         wrong = [each.text for each in unsupported if each.is_field or (each.is_price and not warned)]
         if wrong:

@@ -102,22 +102,28 @@ async def test_a_tool_that_is_missing_or_broken_is_named_and_stops_nothing(
     assert (await kingclaw.json("approvals", "approve", approval["id"]))["status"] == "approved"
 
 
+async def with_tool(office, model, body):
+    office.write("tools/rates.py", f"async def rates(context):\n    {body}\n")
+    office.write("roles/secretary.toml", 'tools = ["rates"]')
+    await office.start()
+    model.script("secretary", call("rates"), submit())
+    return await office.spawn("secretary")
+
+
+@pytest.mark.parametrize("returned", ["plain text", None, [1, 2]])
+async def test_a_result_that_is_no_object_reaches_the_model(idle_office, model, returned):
+    assert (await with_tool(idle_office, model, f"return {returned!r}")).status == "completed"
+    assert model.by("secretary")[1].results == [{"result": returned}]
+
+
 @pytest.mark.parametrize(
-    ("body", "seen"),
+    ("body", "cause"),
     [
-        ("return 'plain text'", {"result": "plain text"}),
-        ("return None", {"result": None}),
-        ("return 1 / 0", "the tool rates is broken: ZeroDivisionError"),
-        ("return {'rate': object()}", "the tool rates is broken: TypeError"),
-        ("raise SystemExit", "the tool rates is broken: SystemExit"),
+        ("return 1 / 0", "ZeroDivisionError: division by zero (/"),
+        ("return {'rate': object()}", "TypeError"),
+        ("raise SystemExit", "SystemExit"),
     ],
 )
-async def test_whatever_a_tool_returns_or_raises_the_model_is_told(idle_office, model, body, seen):
-    idle_office.write("tools/rates.py", f"async def rates(context):\n    {body}\n")
-    idle_office.write("roles/secretary.toml", 'tools = ["rates"]')
-    await idle_office.start()
-    model.script("secretary", call("rates"), submit())
-
-    assert (await idle_office.spawn("secretary")).status == "completed"
-    [result] = model.by("secretary")[1].results
-    assert result == seen or result["error"].startswith(seen)
+async def test_a_tool_that_crashes_ends_its_task_and_is_named(idle_office, model, body, cause):
+    flow = await with_tool(idle_office, model, body)
+    assert flow.escalation.reason.startswith(f"the tool rates is broken: {cause}")

@@ -7,7 +7,6 @@ ROOT = Path(__file__).parents[3]
 MAY_QUERY = (
     "kingclaw/platform/log/",
     "kingclaw/views/",
-    "kingclaw/teams/quant/tools/holdout_score.py",  # until its query is a view
 )
 # SQL is written with its keywords in capitals, which tells it from prose.
 QUERY = re.compile(r"""\b(FROM|JOIN|INTO|UPDATE|TABLE|COPY)\s+(\w+( AS \w+)?,\s*)*(public\.)?"?events\b""")
