@@ -28,6 +28,7 @@ from bench.flows.servers import plain_environ
 from bench.flows.shape import STAGES
 from bench.flows.side import one_at_a_time, together, until_quiet
 from kingclaw.client import Client
+from kingclaw.company.teams import discover
 from kingclaw.local.rehearsal.server import rehearsal_model
 from kingclaw.teams.quant.market.sample import sample_csv
 from services.agents.model.reply import tokens_in
@@ -148,7 +149,7 @@ async def quant(_: int) -> Figures:
     """The real order, twice, with the rehearsal model's answers taken as a real model's."""
     prompts: list[str] = []
 
-    async with rehearsal_model() as rehearsal, aiohttp.ClientSession() as session:
+    async with rehearsal_model(discover()) as rehearsal, aiohttp.ClientSession() as session:
 
         async def record(request: web.Request) -> web.Response:
             body = await request.json()

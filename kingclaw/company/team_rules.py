@@ -62,17 +62,21 @@ def _check_files(name: str, team: Team, layers: Layers, core: Team) -> None:
     if [*layers.table(team.folder / "company.toml").get("teams", {})] != [name]:
         raise BadInput(f"{team.folder / 'company.toml'} must describe [teams.{name}], and no other team")
     for path in _files(team, "roles"):
-        if layers.only_adds(path):
-            _only_keys(path, layers, _MAY_ADD_TO_A_ROLE)
-            convert({"title": name, "team": name, **layers.table(path)}, Role, path)
-        elif layers.parse(Role, [path]).team != name:
-            raise BadInput(f"{path}: its team must be {name}")
+        _check_role(path, name, layers)
     for path in _files(team, "orders"):
         layers.parse(Order, [path])
     for path in _files(team, "personas"):
         layers.prose([path])
     for path in team.folder.glob("words/*.toml"):
         convert(layers.table(path), dict[str, dict[str, str]], path)
+
+
+def _check_role(path: Path, team: str, layers: Layers) -> None:
+    if layers.only_adds(path):
+        _only_keys(path, layers, _MAY_ADD_TO_A_ROLE)
+        convert({"title": team, "team": team, **layers.table(path)}, Role, path)
+    elif layers.parse(Role, [path]).team != team:
+        raise BadInput(f"{path}: its team must be {team}")
 
 
 def _only_keys(path: Path, layers: Layers, allowed: set[str]) -> None:

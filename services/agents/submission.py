@@ -129,8 +129,9 @@ class Submissions:
         wrong = [each.text for each in unsupported if each.is_field or (each.is_price and not warned)]
         if wrong:
             raise BadInput(
-                f"{_NO_SOURCE} {', '.join(wrong[:20])}. Quote each price exactly as a tool gave it, look it up, "
-                "or leave it out. The chairman is shown any figure that has no source as unsupported."
+                f"{_NO_SOURCE} {', '.join(wrong[:20])}. Quote each price exactly as a tool gave it, "
+                "look it up, or leave it out. The chairman is shown any figure that has no source as "
+                "unsupported."
             )
 
 

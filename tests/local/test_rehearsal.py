@@ -4,6 +4,7 @@ import aiohttp
 import openai
 import pytest
 
+from kingclaw.company.teams import discover
 from kingclaw.local.rehearsal.server import rehearsal_model
 from kingclaw.platform.text import to_json
 from tests.support.office import PRICES
@@ -11,7 +12,7 @@ from tests.support.office import PRICES
 
 @pytest.fixture
 async def url(environ):
-    async with rehearsal_model() as url:
+    async with rehearsal_model(discover()) as url:
         environ["OPENAI_BASE_URL"] = url
         yield url
 

@@ -1,12 +1,17 @@
 import pytest
 
+from kingclaw.company.teams import discover
 from kingclaw.local.rehearsal.ceo import chat
 from kingclaw.local.rehearsal.conversation import Conversation
+from kingclaw.sdk import Rehearsal
 
 
 def told(said, **results):
     brief = f'<message from="chairman">\n{said}\n</message>'
-    return chat(Conversation("- secretary (秘書), team management", brief, {"cron_add": ""}, results))
+    return chat(
+        Conversation("- secretary (秘書), team management", brief, {"cron_add": ""}, results),
+        discover().every(Rehearsal),
+    )
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def with_quote(**options):
         ({"terms": {"days": 30, "paid": False}}, Bullets("terms", ["days: 30", "paid: No"])),
         (
             {"lines": [{"item": "tea", "size": {"kg": 2.5}, "tags": ["a", "b"], "note": None}]},
-            Bullets("lines", ["item: tea, size: (kg: 2.5), tags: a, b, note: –"]),
+            Bullets("lines", ["item: tea, size: (kg: 2.5), tags: a; b, note: –"]),
         ),
         ({"total": 1234567.891}, Fact("total", "1,234,567.891")),
         ({"count": 0}, Fact("count", "0")),

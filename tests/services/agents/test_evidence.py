@@ -3,7 +3,12 @@
 import pytest
 
 from kingclaw.lib.figures.evidence import measured_in, proposed_in, trace
+from kingclaw.sdk import OutputType
+from tests.support.company import default_company
 
+COMPANY = default_company()
+FIELDS = COMPANY.deliverable("strategy").figures
+IN_FRACTIONS = [kind.name for kind in COMPANY.teams.every(OutputType) if kind.in_fractions]
 STATS = {
     "close": 1074.999878,
     "rsi": 62.34,
@@ -17,12 +22,12 @@ MARKET = {"foreign_yi": 123.4, "lots": 12_345, "news": "市值 27.9 兆元, and 
 KNOWN = [
     *measured_in(STATS, "price_stats", "t"),
     *measured_in(MARKET, "taiwan_market", "t"),
-    *proposed_in({"exit": "跌 8% 或跌破 777 停損", "summary": "勝率 71%"}, "t"),
+    *proposed_in({"exit": "跌 8% 或跌破 777 停損", "summary": "勝率 71%"}, FIELDS, "t"),
 ]
 
 
 def unsupported(prose):
-    return trace({"summary": prose}, KNOWN)[1]
+    return trace({"summary": prose}, FIELDS, KNOWN, IN_FRACTIONS)[1]
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,8 @@ async def test_a_bug_in_a_tool_fails_the_task_once(office, model, price_stats):
     model.script(ROLE, call("price_stats"))
     failed = await failure(office, ROLE)
 
-    assert (failed.code, failed.reason) == ("internal", "KeyError('oops')")
+    assert failed.code == "internal"
+    assert failed.reason.startswith("the tool price_stats is broken: KeyError: 'oops'")
     assert len(await office.events("task.tool_requested")) == 1
 
 

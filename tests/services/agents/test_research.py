@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 from services.agents.research import NOTICE
 
+from kingclaw.company.teams import discover
 from kingclaw.errors import BadInput
 from kingclaw.lib.web.throttle import Throttle
 from kingclaw.local.rehearsal.server import rehearsal_model
@@ -27,7 +28,7 @@ def no_waiting(monkeypatch):
 @pytest.fixture
 async def rehearsing(environ, sources):
     sources.fill(AS_OF + timedelta(2))
-    async with rehearsal_model() as environ["OPENAI_BASE_URL"]:
+    async with rehearsal_model(discover()) as environ["OPENAI_BASE_URL"]:
         yield
 
 
