@@ -11,10 +11,10 @@ from uuid import uuid4
 import typer
 
 from kingclaw.channels.chat.actions import ChatReply, Choice, Heard
-from kingclaw.channels.chat.budgets import held_reply
 from kingclaw.channels.chat.interpret import interpret
 from kingclaw.channels.chat.perform import perform
-from kingclaw.channels.chat.replies import replies_to_end
+from kingclaw.channels.notices import kinds
+from kingclaw.channels.notices.events import TOLD, notices_of
 from kingclaw.cli import wiring
 from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.outcome import show_decision, show_outcome, show_unsettled
@@ -22,21 +22,17 @@ from kingclaw.company.models import is_rehearsal
 from kingclaw.errors import BadInput
 from kingclaw.lib.files import read_file
 from kingclaw.lib.parts import Paragraph
-from kingclaw.platform.log.store import MAX_BLOB_BYTES
+from kingclaw.platform.log.store import MAX_BLOB_BYTES, is_full
 from kingclaw.platform.loop import repeating, until_woken
-from kingclaw.present.documents import titled
 from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import list_flows
-from proto import flow_events as fe
-from proto.budgets import TaskHeld
-from proto.events import types
+from proto.events import Event
 from proto.ids import flow_id, report_key
 from proto.plan import ATTACHED, FileRef, Origin
 
 ORIGIN = Origin("terminal")
-_NEWS = types(fe.FlowStarted, fe.FlowEnded, fe.FlowEscalated, fe.ApprovalRequested, TaskHeld, fe.ActionEnded)
 
 
 async def chat(
@@ -54,7 +50,7 @@ async def chat(
             memory = wiring.memory(scope.servers, company)
             await stack.enter_async_context(wiring.ceo(scope.servers, company, recorder=memory))
             await stack.enter_async_context(wiring.agents(scope.servers, company, [*company.roles]))
-        woken = await stack.enter_async_context(scope.link.bus.wakes(_NEWS))
+        woken = await stack.enter_async_context(scope.link.bus.wakes(TOLD))
         await stack.enter_async_context(repeating("chat", talk.show_news, woken))
         if interactive := sys.stdin.isatty():
             scope.terminal.line(company.words("terminal.welcome"), "dim")
@@ -115,7 +111,7 @@ class _Talk:
                 self._say(reply)
 
     async def until_quiet(self) -> None:
-        async with self._scope.link.bus.wakes(_NEWS) as woken:
+        async with self._scope.link.bus.wakes(TOLD) as woken:
             while await self._busy():
                 await until_woken(woken)
         await self.show_news()
@@ -135,28 +131,34 @@ class _Talk:
         )
 
     async def show_news(self) -> None:
-        company = self._scope.company
         async with self._showing:
-            events, self._position = await self._log.page(self._position, types=_NEWS)
-            for event in events:
-                dossier = await load_dossier(self._log, event.flow or "")
-                if (flow := dossier.view).origin != ORIGIN:
-                    continue
-                if isinstance(event.body, fe.FlowEnded):
-                    for reply in await replies_to_end(event, dossier, self._log, company):
-                        self._say(reply)
-                elif isinstance(event.body, TaskHeld):
-                    if event.body.alert:
-                        self._say(held_reply(event.body, company))
-                elif isinstance(event.body, fe.ActionEnded):
-                    [approval] = (each for each in flow.approvals if each.id == event.body.approval)
-                    show_decision(self._terminal, approval)
-                    show_unsettled(self._terminal, [approval])
-                elif not isinstance(event.body, fe.FlowStarted):
-                    show_outcome(self._terminal, flow)
-                elif not flow.is_turn:
-                    started = company.words("terminal.flow", id=flow.id, title=titled(flow, company.words))
-                    self._terminal.progress("…", "dim", started)
+            more = True
+            while more:
+                events, self._position = await self._log.page(self._position, types=TOLD)
+                for event in events:
+                    await self._tell_of(event)
+                more = is_full(events)
+
+    async def _tell_of(self, event: Event) -> None:
+        # Only a flow that began here has notices for this conversation, so the others are not made.
+        if event.flow and (await load_dossier(self._log, event.flow)).view.origin == ORIGIN:
+            async for notice in notices_of(event, self._log, self._scope.company):
+                if notice.origin == ORIGIN:
+                    self._show(notice)
+
+    def _show(self, notice: kinds.Notice) -> None:
+        """A printed line cannot be changed, so cards are left out."""
+        terminal = self._terminal
+        match notice:
+            case kinds.Answer(reply=reply):
+                self._say(reply)
+            case kinds.Started(flow=flow, title=title):
+                terminal.progress("…", "dim", terminal.words("terminal.flow", id=flow.id, title=title))
+            case kinds.Waiting(flow=flow):
+                show_outcome(terminal, flow)
+            case kinds.ActionOutcome(approval=approval):
+                show_decision(terminal, approval)
+                show_unsettled(terminal, [approval])
 
     def _say(self, reply: ChatReply) -> None:
         terminal = self._terminal

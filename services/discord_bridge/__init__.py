@@ -1,6 +1,6 @@
 """Discord in and out.
 
-Out: the `announcer` gives each event to the `board` and the `news`, which write `cards` into the `outbox`.
-The `sender` delivers them, and `trouble` tells of what it cannot deliver.
-In: the `inbox` gives his messages to the `listener`, and that and `interactions` call `kingclaw.chat`.
+Out: the `announcer` takes each event's notices from `kingclaw.channels.notices`, has `cards` and `requests`
+lay them out, and puts them in the `outbox`. The `sender` delivers them, and `problems` tells of failures.
+In: the `inbox` gives his messages to the `listener`. That and `interactions` call `kingclaw.channels.chat`.
 """

@@ -1,47 +1,27 @@
-"""Follows the log for the bridge. Every post has a key, so an event may be handled twice."""
+"""Follows the log, and puts its notices in the outbox. Each has a key, so an event may be handled twice."""
 
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import replace
+
+from kingclaw.channels.notices import kinds
+from kingclaw.channels.notices.company import parked_streams
+from kingclaw.channels.notices.events import TOLD, notices_of, open_matters
 from kingclaw.company.company import Company
 from kingclaw.company.schema import CEO
 from kingclaw.platform.log.consumer import SAVE_POSITION, Consumer
 from kingclaw.platform.log.store import EventLog
-from kingclaw.views.dossier import load_dossier
-from kingclaw.views.flows import list_flows
-from proto import company_events as ce
-from proto import flow_events as fe
-from proto.events import Event, types
-from proto.memory import MemoryOverflowed
-from proto.views import OPEN
-from services.discord_bridge import cards
-from services.discord_bridge.board import Board
-from services.discord_bridge.budget_news import OF_BUDGETS, announce_budget
-from services.discord_bridge.job_news import OF_JOBS, announce_job
-from services.discord_bridge.news import News
+from proto.events import Event
+from services.discord_bridge import cards, requests
+from services.discord_bridge.buttons import choice_button
 from services.discord_bridge.outbox import Outbox
+from services.discord_bridge.places import channel_ids, message_of, place_for
+from services.discord_bridge.post import Post
+from services.discord_bridge.voice import posts_of
 
 NAME = "discord"
 # After a longer absence, only what still needs him is posted.
 NEWS_LASTS = timedelta(days=7)
-
-_OF_FLOWS = types(
-    fe.FlowStarted,
-    fe.StepStarted,
-    fe.StepCompleted,
-    fe.StepsReset,
-    fe.DiscussionConcluded,
-    fe.ApprovalRequested,
-    fe.ApprovalDecided,
-    fe.ApprovalWithdrawn,
-    fe.ActionDue,
-    fe.ActionEnded,
-    fe.ActionDismissed,
-    fe.FlowEscalated,
-    fe.FlowResumed,
-    fe.FlowRestored,
-    fe.FlowEnded,
-)
-_OF_COMPANY = types(ce.CompanyPaused, ce.CompanyResumed, ce.ProfileSaved, MemoryOverflowed)
 
 
 class Announcer:
@@ -49,11 +29,9 @@ class Announcer:
         self._log = log
         self._company = company
         self._outbox = outbox
-        self._board = Board(log, company, outbox)
-        self._news = News(log, company, outbox)
 
     def consumer(self) -> Consumer:
-        return Consumer(NAME, self._log, self._announce, types=_OF_FLOWS + _OF_COMPANY + OF_JOBS + OF_BUDGETS)
+        return Consumer(NAME, self._log, self._announce, types=TOLD)
 
     async def begin(self) -> None:
         """The first time, post what is pending and skip the history."""
@@ -63,32 +41,58 @@ class Announcer:
         head = await self._log.head()
         hello = cards.speech(company.words("discord.hello"), CEO, company, markdown=False)
         await self._outbox.add("hello", company.channels.routes.dashboard, *hello)
-        for flow in reversed(await list_flows(self._log, OPEN, None)):
-            dossier = await load_dossier(self._log, flow.id)
-            await self._board.show_progress(dossier.view)
-            for event in dossier.events:
-                await self._board.show_request(event, dossier)
+        async for notice in open_matters(self._log, company):
+            await self._post(notice)
         await query(SAVE_POSITION, [NAME, head])
+
+    async def check_parked(self) -> None:
+        for notice in await parked_streams(self._log, self._company):
+            await self._post(notice)
 
     async def _announce(self, event: Event) -> None:
         recent = datetime.now(UTC) - event.at < NEWS_LASTS
-        if event.type in OF_BUDGETS:
-            await announce_budget(event, self._log, self._company, self._outbox, self._board)
+        async for notice in notices_of(event, self._log, self._company, recent=recent):
+            await self._post(notice)
+
+    async def _post(self, notice: kinds.Notice) -> None:
+        if (place := place_for(notice)) is None:
             return
-        if event.type in OF_JOBS:
-            if recent:
-                await announce_job(event, self._company, self._outbox)
-            return
-        if event.type in _OF_COMPANY:
-            if recent:
-                await self._news.of_company(event)
-            if isinstance(event.body, ce.CompanyPaused | ce.CompanyResumed):
-                for flow in await list_flows(self._log, ["running"], None):
-                    await self._board.show_progress(flow)
-            return
-        assert event.flow is not None
-        dossier = await load_dossier(self._log, event.flow)
-        await self._board.show_progress(dossier.view, even_if_over=recent)
-        await self._board.show_request(event, dossier, even_if_over=recent)
-        if recent:
-            await self._news.of_flow(event, dossier)
+        posts = await self._lay_out(notice, place)
+        if notice.due and posts:
+            await self._outbox.add(notice.key, place, *posts)
+        if isinstance(notice, kinds.Card):
+            await self._outbox.edit(notice.key, *posts)
+            if notice.afresh:
+                await self._outbox.repost(notice.key)
+
+    async def _lay_out(self, notice: kinds.Notice, place: str) -> list[Post]:
+        log, company, reply_to = self._log, self._company, message_of(notice.origin)
+        match notice:
+            case kinds.Started():
+                return []  # its progress card says so
+            case kinds.Answer(reply=reply, flow=flow, about=about):
+                posts = await posts_of(reply, company, log, reply_to=reply_to, flow=flow, about=about)
+                return [replace(post, ping=notice.urgent) for post in posts]
+            case kinds.Waiting():
+                channel = (await channel_ids(log.database)).get(notice.asked_in)
+                return [] if place == str(channel) else cards.pointer(notice, channel, reply_to, company)
+        buttons = tuple([await choice_button(choice, log) for choice in notice.choices])
+        return [replace(_embedded(notice, company), buttons=buttons, ping=notice.urgent)]
+
+
+def _embedded(notice: kinds.Notice, company: Company) -> Post:
+    match notice:
+        case kinds.Report(document=document, role=role, flow=flow, text=closing, curve=curve):
+            post = cards.report(document, role, flow, company, closing=closing, curve=curve)
+            return replace(post, charts=notice.charts)
+        case kinds.Digest():
+            return cards.digest(notice.document, notice.role, notice.flow, company)
+        case kinds.Progress():
+            return cards.progress(notice, company)
+        case kinds.PacketCard():
+            return requests.packet(notice, company)
+        case kinds.EscalationCard():
+            return requests.escalation(notice, company)
+        case kinds.ActionCard():
+            return requests.failed_action(notice, company)
+    return cards.note(notice, company)

@@ -49,7 +49,7 @@ class Bridge(Bot):
         async with (
             self._sender.running(),
             self._announcer.consumer().running(self._link.bus),
-            repeating("report parked streams", self._problems.check_parked, every=10),
+            repeating("report parked streams", self._announcer.check_parked, every=10),
             self._inbox.running(),
         ):
             yield

@@ -9,16 +9,14 @@ from services.discord_bridge.post import Button
 
 # Pressing these opens a form, whose text goes with the action.
 FORMS: dict[str, Verb] = {"send_back": "revise", "guide": "resume"}
-
-
-def button(label: str, verb: str, target: str) -> Button:
-    return Button(fit(label, 80), f"{verb}:{target}")
+_FORM_OF = {verb: form for form, verb in FORMS.items()}
 
 
 async def choice_button(choice: Choice, log: EventLog) -> Button:
     action = choice.action
+    verb = _FORM_OF[action.verb] if choice.takes_note else action.verb
     note = f":{await log.store_blob(action.text.encode())}" if action.text else ""
-    return button(choice.label, action.verb, f"{action.target}{note}"[: 99 - len(action.verb)])
+    return Button(fit(choice.label, 80), f"{verb}:{action.target}{note}"[:100])
 
 
 async def action_of(custom_id: str, log: EventLog) -> Action | None:

@@ -4,20 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from kingclaw.channels.notices.kinds import Notice, Progress, Tone, Waiting
 from kingclaw.company.company import Company
-from kingclaw.company.schema import CEO
 from kingclaw.lib.parts import Bullets, Code, Document, Paragraph, Part, Table
 from kingclaw.platform.text import clip, printable
-from kingclaw.present import documents
-from kingclaw.present.costs import usage
 from kingclaw.present.overview import MARKS
 from kingclaw.present.plain import plain_text
 from proto.views import Flow
 from services.discord_bridge.markup import chunks, fit, layout, length, literal, spoken
 from services.discord_bridge.post import Button, Post
 
-BLUE, GREEN, AMBER, RED, GREY = 0x1F6FEB, 0x2DA44E, 0xD4A72C, 0xCF222E, 0x8A8F98
-COLOURS = {"running": BLUE, "completed": GREEN, "approved": GREEN, "escalated": RED, "rejected": RED}
+_COLOURS = {"info": 0x1F6FEB, "good": 0x2DA44E, "warning": 0xD4A72C, "bad": 0xCF222E, "quiet": 0x8A8F98}
 
 REPORT_CHARACTERS = 1200  # about two screens of a phone
 MOST_CHUNKS = 3
@@ -25,27 +22,30 @@ FEW_LINES = 6
 DIGEST_ITEMS, DIGEST_CHARACTERS = 3, 500  # of each list, and of each block of text
 
 
-def embed(
-    company: Company, role: str, title: str, text: str, colour: int = BLUE, footer: str = ""
-) -> dict[str, Any]:
+def embed(company: Company, role: str, title: str, text: str, tone: Tone, footer: str = "") -> dict[str, Any]:
     parts = {
         "author": {"name": fit(company.title_of(role), 100)},
         "title": fit(literal(clip(title, 200)), 256),
         "description": fit(text, 4000),
-        "color": colour,
+        "color": _COLOURS[tone],
         "footer": footer and {"text": fit(printable(footer), 200)},
     }
     return {name: value for name, value in parts.items() if value}
 
 
-def notice(
-    text: str, company: Company, role: str = CEO, flow: Flow | None = None, title: str = "", colour: int = RED
-) -> Post:
-    shown = embed(
-        company, role, title, fit(literal(text), REPORT_CHARACTERS), colour, flow.id if flow else ""
+def note(notice: Notice, company: Company) -> Post:
+    text, flow = literal(notice.text), notice.flow.id if notice.flow else None
+    shown = embed(company, notice.role, notice.title, fit(text, REPORT_CHARACTERS), notice.tone, flow or "")
+    attachment = ("note.txt", notice.text) if length(text) > REPORT_CHARACTERS else None
+    return Post(embed=shown, attachment=attachment, role=notice.role, flow=flow)
+
+
+def pointer(notice: Waiting, channel: int | None, reply_to: int | None, company: Company) -> list[Post]:
+    link = f"<#{channel}>" if channel else f"#{notice.asked_in}"
+    text = company.words("discord.go_to", title=literal(notice.title), status=notice.text, channel=link)
+    return speech(
+        text, notice.role, company, markdown=True, reply_to=reply_to, flow=notice.flow.id, silent=True
     )
-    attachment = ("note.txt", text) if length(literal(text)) > REPORT_CHARACTERS else None
-    return Post(embed=shown, attachment=attachment, role=role, flow=flow.id if flow else None)
 
 
 def speech(
@@ -93,7 +93,7 @@ def report(
         text = f"{fit(text, REPORT_CHARACTERS)}\n{words('discord.see_attached')}"
     lines = [words("discord.chart") if curve else "", *warnings(document), text, fit(literal(closing), 500)]
     footer = " · ".join(filter(None, [document.footer, flow.id]))
-    card = embed(company, role, document.title, "\n\n".join(filter(None, lines)), GREEN, footer)
+    card = embed(company, role, document.title, "\n\n".join(filter(None, lines)), "good", footer)
     return Post(
         embed=card,
         attachment=None if whole else (f"{flow.id}.txt", plain_text(document, words)),
@@ -120,7 +120,7 @@ def digest(document: Document, role: str, flow: Flow, company: Company) -> Post:
     text = "\n\n".join([*warnings(document), fit(said, DIGEST_CHARACTERS), figures])
     footer = flow.id if whole else f"{words('discord.see_attached')} {flow.id}"
     return Post(
-        embed=embed(company, role, document.title, text.strip(), BLUE, footer) | {"fields": fields},
+        embed=embed(company, role, document.title, text.strip(), "info", footer) | {"fields": fields},
         attachment=None if whole else (f"{flow.id}.txt", plain_text(document, words)),
         role=role,
         flow=flow.id,
@@ -131,8 +131,8 @@ def _suits_a_phone(part: Part) -> bool:
     return not (isinstance(part, Code) or (isinstance(part, Table) and len(part.rows) > FEW_LINES))
 
 
-def progress(flow: Flow, paused: bool, company: Company, *, held: bool = False) -> Post:
-    words, lines = company.words, []
+def progress(card: Progress, company: Company) -> Post:
+    flow, lines = card.flow, []
     titles = Counter(step.title for step in flow.steps)
     steps = [step for step in flow.steps if step.status != "skipped"]
     # Once the work rests, a long column of ticks says nothing that the count does not.
@@ -144,19 +144,11 @@ def progress(flow: Flow, paused: bool, company: Company, *, held: bool = False) 
             line += f" · {literal(company.title_of(step.role))}"
         lines.append(line + (f" ×{step.attempt}" if step.attempt > 1 else ""))
     done = sum(step.status == "completed" for step in flow.steps)
-    waits = flow.status == "running" and ((paused and "paused") or (held and "held"))
-    status = words(f"status.{waits or flow.status}")
     total = len(steps if flow.status == "completed" else flow.steps)
-    text = "\n".join([f"**{status}** · {done}/{total}", *lines, literal(clip(flow.reason, 200))])
-    colour = COLOURS.get(flow.status, AMBER if flow.is_open else GREY)
-    footer = " · ".join(
-        [*([] if flow.is_open and not flow.usage.tokens else [usage(flow.usage, company)]), flow.id]
-    )
-    title = documents.titled(flow, words)
-    if flow.order == "discuss":
-        title = words("discord.discussion", topic=title)
-    card = embed(company, CEO, title, text.strip(), colour, footer)
-    return Post(embed=card, silent=True, role=CEO, flow=flow.id)
+    text = "\n".join([f"**{card.state}** · {done}/{total}", *lines, literal(clip(card.text, 200))])
+    footer = " · ".join(filter(None, [card.cost, flow.id]))
+    shown = embed(company, card.role, card.title, text.strip(), card.tone, footer)
+    return Post(embed=shown, silent=True, role=card.role, flow=flow.id)
 
 
 def warnings(document: Document) -> list[str]:

@@ -13,6 +13,7 @@ from kingclaw.channels.chat.actions import Action, ChatReply, Heard
 from kingclaw.channels.chat.commands import addressee, read_command
 from kingclaw.channels.chat.interpret import interpret
 from kingclaw.channels.chat.perform import perform
+from kingclaw.channels.notices.cards import approval_key
 from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
@@ -20,7 +21,6 @@ from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import MAX_BLOB_BYTES
 from kingclaw.platform.text import scrub, to_json
 from proto.plan import ATTACHED, FileRef
-from services.discord_bridge.board import approval_key
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
 from services.discord_bridge.outbox import Outbox

@@ -3,6 +3,7 @@
 import discord
 import structlog
 
+from kingclaw.channels.notices.kinds import Notice
 from kingclaw.company.company import Company
 from kingclaw.platform.log.database import Database
 from kingclaw.platform.text import clip
@@ -41,13 +42,6 @@ class ProblemReporter:
             elif needed := lacking(channel.permissions_for(channel.guild.me)):
                 await self.of_channel("channel_forbidden", name, channel.id, needed)
 
-    async def check_parked(self) -> None:
-        rows = await self._database.query("SELECT consumer, stream, position, error FROM parked")
-        for consumer, stream, position, error in rows:
-            text = self._company.words("discord.parked", stream=stream, consumer=consumer, reason=error)
-            post = cards.notice(text, self._company)
-            await self._outbox.add(f"parked:{consumer}:{position}", self._errors, post)
-
     async def of_channel(self, problem: str, name: str, channel_id: int | None, reason: str = "") -> None:
         await self._report(problem, f"{name}:{channel_id}", name, reason, direct=name == self._errors)
 
@@ -64,7 +58,7 @@ class ProblemReporter:
             f"discord.{problem}", name=name, reason=clip(reason, 300), command=self._config.command
         )
         place = await self._in_private() if direct else self._errors
-        await self._outbox.add(key, place, cards.notice(text, self._company))
+        await self._outbox.add(key, place, cards.note(Notice(key=key, text=text, tone="bad"), self._company))
 
     async def _in_private(self) -> str:
         return await self._bot.direct_to(self._config.chairmen[0]) or self._company.channels.routes.dashboard

@@ -3,17 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from kingclaw.channels.notices.kinds import ActionCard, EscalationCard, PacketCard
 from kingclaw.company.company import Company
-from kingclaw.company.schema import CEO
 from kingclaw.lib.parts import Paragraph, Section
-from kingclaw.present import actions, documents
-from kingclaw.present.overview import MARKS
 from kingclaw.present.plain import plain_text
-from proto import flow_events as fe
-from proto.views import Approval, Flow
-from proto.work import Packet
-from services.discord_bridge.buttons import button
-from services.discord_bridge.cards import AMBER, COLOURS, GREY, RED, REPORT_CHARACTERS, embed, warnings
+from services.discord_bridge.cards import REPORT_CHARACTERS, embed, warnings
 from services.discord_bridge.markup import fit, layout, length, literal
 from services.discord_bridge.post import Post
 
@@ -21,69 +15,47 @@ from services.discord_bridge.post import Post
 WARNING_CHARACTERS, SECTION_CHARACTERS = 900, 4000
 
 
-def packet(asked: Packet, approval: Approval, company: Company) -> Post:
+def packet(card: PacketCard, company: Company) -> Post:
     """Each section is a field, whose name a model cannot write. What does not fit is in the attachment."""
-    words, asked_on = company.words, approval.requested_at.astimezone(company.zone).date()
-    short, whole = (
-        documents.packet_document(asked, company, asked_on, whole=all_of_it) for all_of_it in (False, True)
-    )
-    curve = next((s["curve"] for s in reversed(asked.sections.values()) if "curve" in s), None)
-    pending = approval.status == "pending"
-    lines = [*([words("discord.chart")] if curve else []), *warnings(short), words("discord.whole_packet")]
-    colour = COLOURS.get(approval.status, AMBER if pending else GREY)
-    card = embed(
-        company,
-        CEO,
-        short.title,
-        fit("\n".join(lines), WARNING_CHARACTERS),
-        colour,
-        f"{short.footer} · {approval.id}",
-    )
-    card["fields"] = _fields(short.sections, company)
-    kind = words(f"kind.{approval.kind}")
-    doubts = (f"⚠️ {warning}" for warning in documents.restored(approval, company))
-    content = "\n".join(
-        [words("packet.asks", kind=kind), *map(literal, actions.consequence(asked, words)), *doubts]
-    )
-    if not pending:
-        content = f"{MARKS[approval.status]} **{words(f'status.{approval.status}')}** · {kind}"
-        card["fields"].append(_outcome_field(approval, company))
-    buttons = [("approve", "approve"), ("revise", "send_back"), ("reject", "reject")] if pending else []
+    words, approval = company.words, card.approval
+    chart = [words("discord.chart")] if card.curve else []
+    text = fit("\n".join([*chart, *warnings(card.brief), words("discord.whole_packet")]), WARNING_CHARACTERS)
+    shown = embed(company, card.role, card.title, text, card.tone, f"{card.brief.footer} · {approval.id}")
+    shown["fields"] = _fields(card.brief.sections, company)
+    if approval.status == "pending":
+        doubts = [f"⚠️ {doubt}" for doubt in card.doubts]
+        content = "\n".join([card.text, *map(literal, card.consequence), *doubts])
+    else:
+        content = f"{card.mark} **{card.state}** · {card.kind}"
+        shown["fields"].append(_outcome_field(card, company))
     return Post(
         content,
-        card,
-        tuple(button(words(f"button.{label}"), verb, approval.id) for label, verb in buttons),
-        attachment=(f"{approval.id}.txt", plain_text(whole, words)),
-        curve=curve,
-        ping=pending,
-        role=CEO,
+        shown,
+        attachment=(f"{approval.id}.txt", plain_text(card.whole, words)),
+        curve=card.curve,
+        role=card.role,
         flow=approval.flow,
         approval=approval.id,
     )
 
 
-def escalation(
-    flow: Flow, raised: fe.FlowEscalated, outcome: fe.FlowResumed | fe.FlowEnded | None, company: Company
-) -> Post:
-    words = company.words
-    title = words("discord.needs_you", title=documents.titled(flow, words))
-    cause = documents.escalation(flow, raised, words)
-    text = fit(literal(cause), REPORT_CHARACTERS, words("discord.see_attached"))
-    content, buttons = words("status.escalated"), [("guide", "guide"), ("abandon", "cancel")]
-    if isinstance(outcome, fe.FlowResumed):
-        content, buttons = f"▶️ **{words('discord.resumed')}**", []
-        text += f"\n\n**{words('discord.note')}**\n{fit(literal(outcome.note), 800)}" if outcome.note else ""
-    elif outcome:
-        content, buttons = f"{MARKS[outcome.status]} **{words(f'status.{outcome.status}')}**", []
+def escalation(card: EscalationCard, company: Company) -> Post:
+    words, flow, cause = company.words, card.flow.id, literal(card.text)
+    text = fit(cause, REPORT_CHARACTERS, words("discord.see_attached"))
+    if card.note:
+        text += f"\n\n**{words('discord.note')}**\n{fit(literal(card.note), 800)}"
     return Post(
-        content,
-        embed(company, CEO, title, text, GREY if outcome else RED, flow.id),
-        tuple(button(words(f"button.{label}"), verb, flow.id) for label, verb in buttons),
-        attachment=(f"{flow.id}.txt", cause) if length(literal(cause)) > REPORT_CHARACTERS else None,
-        ping=outcome is None,
-        role=CEO,
-        flow=flow.id,
+        f"{card.mark} **{card.state}**" if card.mark else card.state,
+        embed(company, card.role, card.title, text, card.tone, flow),
+        attachment=(f"{flow}.txt", card.text) if length(cause) > REPORT_CHARACTERS else None,
+        role=card.role,
+        flow=flow,
     )
+
+
+def failed_action(card: ActionCard, company: Company) -> Post:
+    shown = embed(company, card.role, card.title, fit(literal(card.text), 1500), card.tone, card.approval.id)
+    return Post(f"**{card.state}** · {card.kind}", shown, role=card.role, flow=card.flow.id)
 
 
 def _fields(sections: Sequence[Section], company: Company) -> list[dict[str, Any]]:
@@ -100,16 +72,12 @@ def _fields(sections: Sequence[Section], company: Company) -> list[dict[str, Any
     return [{"name": name, "value": values[index], "inline": False} for index, name in enumerate(names)]
 
 
-def _outcome_field(approval: Approval, company: Company) -> dict[str, Any]:
-    words = company.words
+def _outcome_field(card: PacketCard, company: Company) -> dict[str, Any]:
+    approval = card.approval
     lines = [
         company.moment(approval.decided_at) if approval.decided_at else "",
         fit(literal(approval.note), 300),
-        fit(literal("\n".join(actions.outcome(approval, words))), 400),
+        fit(literal("\n".join(card.outcome)), 400),
     ]
     value = "\n".join(filter(None, lines)) or "–"
-    return {
-        "name": f"{MARKS[approval.status]} {words(f'status.{approval.status}')}",
-        "value": value,
-        "inline": False,
-    }
+    return {"name": f"{card.mark} {card.state}", "value": value, "inline": False}

@@ -48,6 +48,7 @@ class Action(msgspec.Struct, frozen=True):
 class Choice(NamedTuple):
     label: str
     action: Action
+    takes_note: bool = False  # he is asked for the action's text when he chooses it
 
 
 class ChatReply(NamedTuple):

@@ -1,0 +1,188 @@
+"""Notices that show the present state, and change with it: progress, packets, escalations, failed actions.
+
+A card is due while its matter is open, or `even_if_over`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
+
+from kingclaw.channels import trading
+from kingclaw.channels.chat.actions import Action, Choice, Verb
+from kingclaw.channels.notices.company import conversation_of
+from kingclaw.channels.notices.kinds import ActionCard, Card, EscalationCard, PacketCard, Progress, Tone
+from kingclaw.company.company import Company
+from kingclaw.platform.log.store import EventLog
+from kingclaw.present import actions, documents
+from kingclaw.present.costs import usage
+from kingclaw.present.overview import MARKS
+from kingclaw.views.budgets import hold_of, spent_on
+from kingclaw.views.company import is_paused
+from kingclaw.views.dossier import Dossier
+from proto import flow_events as fe
+from proto.actions import TROUBLE
+from proto.budgets import FLOW
+from proto.events import Event
+from proto.views import Flow
+
+_TONES: dict[str, Tone] = {
+    "running": "info",
+    "pending": "warning",
+    "awaiting_approval": "warning",
+    "completed": "good",
+    "approved": "good",
+    "escalated": "bad",
+    "rejected": "bad",
+}
+
+
+def approval_key(approval: str) -> str:
+    return f"approval:{approval}"
+
+
+async def progress(flow: Flow, log: EventLog, company: Company, *, even_if_over: bool = False) -> list[Card]:
+    """The flow's card, if it has one."""
+    if flow.is_turn or flow.order == "send":
+        return []
+    if flow.unattended and not (flow.unattended.trigger and flow.usage.calls):
+        return []  # a job's result says enough, and a check that finds nothing is no news
+    words, title = company.words, documents.titled(flow, company.words)
+    # The account also has the tasks that are under way, or were withdrawn.
+    spent = flow.usage if flow.rehearsal else await spent_on(log, FLOW, flow.id)
+    card = Progress(
+        key=f"progress:{flow.id}",
+        place=company.channels.routes.dashboard,
+        origin=conversation_of(flow),
+        due=flow.is_open or even_if_over,
+        flow=flow,
+        title=words("discord.discussion", topic=title) if flow.order == "discuss" else title,
+        text=flow.reason,
+        tone=_TONES.get(flow.status, "quiet"),
+        state=words(f"status.{await _status(flow, log)}"),
+        cost="" if flow.is_open and not spent.tokens else usage(spent, company),
+    )
+    return [card]
+
+
+async def _status(flow: Flow, log: EventLog) -> str:
+    if flow.status != "running":
+        return flow.status
+    if await is_paused(log):
+        return "paused"
+    return "held" if await hold_of(log, flow.id) else flow.status
+
+
+def requests(
+    event: Event, dossier: Dossier, company: Company, *, even_if_over: bool = False
+) -> Iterator[Card]:
+    """The cards of the approvals, escalations and failed actions that the event opens or settles."""
+    card: Card
+    if isinstance(event.body, fe.ActionDue | fe.ActionEnded | fe.ActionDismissed | fe.FlowEnded):
+        for past in dossier.events:
+            if isinstance(past.body, fe.ActionEnded) and past.body.outcome in TROUBLE:
+                card = _failed_action(past.body, dossier.view, company)
+                yield replace(card, due=card.urgent or even_if_over)
+    match event.body:
+        case fe.ActionDue() | fe.ActionEnded() | fe.ActionDismissed() as acted:
+            card = _packet(acted.approval, dossier, company)
+        case fe.ApprovalRequested() | fe.ApprovalDecided() | fe.ApprovalWithdrawn() as about:
+            card = _packet(about.approval, dossier, company)
+        case fe.FlowEscalated() | fe.FlowResumed() | fe.FlowEnded() if raised := _raised(event, dossier):
+            card = _escalation(raised, dossier, company)
+        case fe.FlowRestored():
+            # The old post may show a decision that the backup lacks, which he should see.
+            yield from (replace(_packet(a.id, dossier, company), afresh=True) for a in dossier.view.pending)
+            return
+        case _:
+            return
+    opens = isinstance(event.body, fe.ApprovalRequested | fe.FlowEscalated)
+    yield replace(card, due=card.urgent or (opens and even_if_over))
+
+
+def _packet(name: str, dossier: Dossier, company: Company) -> PacketCard:
+    words, approval = company.words, next(each for each in dossier.view.approvals if each.id == name)
+    asked = {e.body.approval: e.body for e in dossier.events if isinstance(e.body, fe.ApprovalRequested)}
+    packet, asked_on = asked[name].packet, approval.requested_at.astimezone(company.zone).date()
+    pending, kind = approval.status == "pending", words(f"kind.{approval.kind}")
+    brief = documents.packet_document(packet, company, asked_on, whole=False)
+    choices = (
+        Choice(words("button.approve"), Action("approve", name)),
+        Choice(words("button.revise"), Action("revise", name), takes_note=True),
+        Choice(words("button.reject"), Action("reject", name)),
+    )
+    return PacketCard(
+        key=approval_key(name),
+        place=company.channels.routes.approvals,
+        flow=dossier.view,
+        title=brief.title,
+        text=words("packet.asks", kind=kind),
+        tone=_TONES.get(approval.status, "quiet"),
+        urgent=pending,
+        choices=choices if pending else (),
+        state=words(f"status.{approval.status}"),
+        mark="" if pending else MARKS[approval.status],
+        approval=approval,
+        kind=kind,
+        brief=brief,
+        whole=documents.packet_document(packet, company, asked_on, whole=True),
+        curve=next(filter(None, map(trading.curve_of, reversed(packet.sections.values()))), None),
+        consequence=actions.consequence(packet, words),
+        doubts=documents.restored(approval, company),
+        outcome=actions.outcome(approval, words),
+    )
+
+
+def _raised(event: Event, dossier: Dossier) -> Event | None:
+    """The flow's latest escalation as of this event."""
+    so_far = (each for each in reversed(dossier.events) if each.position <= event.position)
+    return next((each for each in so_far if each.type == fe.FlowEscalated.TYPE), None)
+
+
+def _escalation(raised: Event, dossier: Dossier, company: Company) -> EscalationCard:
+    assert isinstance(raised.body, fe.FlowEscalated)
+    flow, words = dossier.view, company.words
+    card = EscalationCard(
+        key=f"escalation:{raised.id}",
+        place=company.channels.routes.approvals,
+        flow=flow,
+        title=words("discord.needs_you", title=documents.titled(flow, words)),
+        text=documents.escalation(flow, raised.body, words),
+        tone="quiet",
+        state=words("status.escalated"),
+    )
+    for later in (event.body for event in dossier.events if event.position > raised.position):
+        if isinstance(later, fe.FlowResumed):
+            return replace(card, mark="▶️", state=words("discord.resumed"), note=later.note)
+        if isinstance(later, fe.FlowEnded):
+            return replace(card, mark=MARKS[later.status], state=words(f"status.{later.status}"))
+    choices = (
+        Choice(words("button.guide"), Action("resume", flow.id), takes_note=True),
+        Choice(words("button.abandon"), Action("cancel", flow.id)),
+    )
+    return replace(card, tone="bad", urgent=True, choices=choices)
+
+
+def _failed_action(ended: fe.ActionEnded, flow: Flow, company: Company) -> ActionCard:
+    """Its choices name the attempt, so that a second press can never start a further one."""
+    words, approval = company.words, next(each for each in flow.approvals if each.id == ended.approval)
+    latest = approval.attempts == ended.attempt and approval.action != "due"
+    waits = latest and approval.in_trouble
+    then = msgspec.structs.replace(
+        approval, action=ended.outcome, detail=ended.detail, attempts=ended.attempt, dismissed=False
+    )
+    verbs: list[Verb] = ["retry", "dismiss"] if flow.is_open else ["dismiss"]
+    choices = [Choice(words(f"button.{v}"), Action(v, f"{approval.id}#{ended.attempt}")) for v in verbs]
+    return ActionCard(
+        key=f"action:{approval.id}:{ended.attempt}",
+        place=company.channels.routes.approvals,
+        flow=flow,
+        title=documents.titled(approval, words),
+        text="\n".join(actions.outcome(trading.action_alone(approval if latest else then), words)),
+        tone="bad" if waits else "quiet",
+        urgent=waits,
+        choices=tuple(choices) if waits else (),
+        state=words(f"action.heading_{approval.action if latest else 'retried'}"),
+        approval=approval,
+        kind=words(f"kind.{approval.kind}"),
+    )

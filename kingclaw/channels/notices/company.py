@@ -1,0 +1,117 @@
+"""What is said once about the company as a whole: its state, its jobs and its budgets."""
+
+from dataclasses import replace
+
+from kingclaw.channels import trading
+from kingclaw.channels.chat.actions import Action, Choice
+from kingclaw.channels.chat.budgets import held_reply
+from kingclaw.channels.notices.kinds import Answer, Notice, Tone
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO, SECRETARY
+from kingclaw.platform.log.store import EventLog
+from kingclaw.present import costs, jobs, overview
+from kingclaw.views.budgets import holds
+from proto import company_events as ce
+from proto import cron
+from proto.budgets import BudgetChanged, TaskHeld
+from proto.events import Event
+from proto.memory import MemoryOverflowed
+from proto.plan import Origin
+from proto.views import Flow
+
+
+def company_news(event: Event, company: Company) -> Notice | None:
+    words = company.words
+    match event.body:
+        case ce.ProfileSaved(profile=profile):
+            details = "\n".join(overview.profile_lines(profile, words))
+            return decision(event, company, words("discord.profile_saved"), details)
+        case ce.CompanyPaused():
+            return decision(event, company, words("discord.paused"))
+        case ce.CompanyResumed():
+            return decision(event, company, words("discord.unpaused"))
+        case MemoryOverflowed(role=role, omitted=omitted):
+            text = words("memory.overflowed", role=company.title_of(role), omitted=omitted)
+            return problem(f"error:{event.id}", text, company, role=role, tone="warning")
+        case cron.JobSkipped(alert=True, title=title, lacks=lacks):
+            return problem(f"job:{event.id}", jobs.lacking(title, lacks, words), company, tone="warning")
+        case cron.JobFinished(alert=True, title=title, reason=reason):
+            return problem(f"job:{event.id}", words("cron.failed", title=title, reason=reason), company)
+        case cron.JobAdded(job=job, spec=spec) if begun := trading.job_begun(spec, words):
+            return Notice(
+                key=f"job:{event.id}",
+                place=company.channel_of(spec.agent),
+                role=spec.agent,
+                text=begun,
+                choices=stop_choices(job, spec.order, company),
+            )
+    return None
+
+
+async def budget_spent(event: Event, held: TaskHeld, flow: Flow, log: EventLog, company: Company) -> Answer:
+    return Answer(
+        key=f"budget:{event.id}",
+        place=company.channels.routes.approvals,
+        origin=conversation_of(flow),
+        keeps_place=not flow.is_turn,
+        # A new day may since have let the work go on.
+        due=any(hold.held.budget == held.budget for hold in await holds(log)),
+        urgent=True,
+        reply=held_reply(held, company),
+    )
+
+
+def budget_changed(event: Event, change: BudgetChanged, company: Company) -> Notice:
+    return replace(decision(event, company, costs.changed(change, company)), key=f"budget:{event.id}")
+
+
+async def parked_streams(log: EventLog, company: Company) -> list[Notice]:
+    """No event tells of these, so a medium asks from time to time."""
+    rows = await log.database.query("SELECT consumer, stream, position, error FROM parked")
+    return [
+        problem(
+            f"parked:{consumer}:{position}",
+            company.words("discord.parked", stream=stream, consumer=consumer, reason=error),
+            company,
+        )
+        for consumer, stream, position, error in rows
+    ]
+
+
+def decision(
+    event: Event, company: Company, title: str, details: str = "", flow: Flow | None = None
+) -> Notice:
+    """An entry in the record of what he decided."""
+    return Notice(
+        key=f"decision:{event.id}",
+        place=company.channels.routes.decisions,
+        role=SECRETARY,
+        flow=flow,
+        title=title,
+        text=f"{details.strip()}\n{company.moment(event.at)}".strip(),
+        tone="quiet",
+    )
+
+
+def problem(
+    key: str,
+    text: str,
+    company: Company,
+    *,
+    role: str = CEO,
+    flow: Flow | None = None,
+    title: str = "",
+    tone: Tone = "bad",
+) -> Notice:
+    place = company.channels.routes.errors
+    return Notice(key=key, place=place, role=role, flow=flow, title=title, text=text, tone=tone)
+
+
+def stop_choices(job: str | None, order: str | None, company: Company) -> tuple[Choice, ...]:
+    label = trading.stop_label(order, company.words)
+    return (Choice(label, Action("stop_job", job)),) if job and label else ()
+
+
+def conversation_of(flow: Flow) -> Origin | None:
+    """For a notice that answers no message in particular."""
+    return Origin(flow.origin.conversation) if flow.origin else None

@@ -1,0 +1,97 @@
+"""Which events the chairman is told of."""
+
+from collections.abc import AsyncIterator
+
+from kingclaw.channels.notices import cards
+from kingclaw.channels.notices.company import budget_changed, budget_spent, company_news
+from kingclaw.channels.notices.flows import flow_news
+from kingclaw.channels.notices.kinds import Notice
+from kingclaw.company.company import Company
+from kingclaw.platform.log.store import EventLog
+from kingclaw.views.dossier import load_dossier
+from kingclaw.views.flows import list_flows, read_flow
+from proto import budgets, cron
+from proto import company_events as ce
+from proto import flow_events as fe
+from proto.events import Event, types
+from proto.memory import MemoryOverflowed
+from proto.views import OPEN
+
+_OF_FLOWS = types(
+    fe.FlowStarted,
+    fe.StepStarted,
+    fe.StepCompleted,
+    fe.StepsReset,
+    fe.DiscussionConcluded,
+    fe.ApprovalRequested,
+    fe.ApprovalDecided,
+    fe.ApprovalWithdrawn,
+    fe.ActionDue,
+    fe.ActionEnded,
+    fe.ActionDismissed,
+    fe.FlowEscalated,
+    fe.FlowResumed,
+    fe.FlowRestored,
+    fe.FlowEnded,
+)
+_OF_COMPANY = types(
+    ce.CompanyPaused,
+    ce.CompanyResumed,
+    ce.ProfileSaved,
+    MemoryOverflowed,
+    cron.JobAdded,
+    cron.JobSkipped,
+    cron.JobFinished,
+    budgets.TaskHeld,
+    budgets.BudgetChanged,
+)
+TOLD = _OF_FLOWS + _OF_COMPANY
+
+
+def notices_of(
+    event: Event, log: EventLog, company: Company, *, recent: bool = True
+) -> AsyncIterator[Notice]:
+    """For an event of a type in `TOLD`. One that is not `recent` gives only cards, and word of budgets.
+
+    They come one at a time, so a notice that cannot be made does not hold back the cards before it.
+    """
+    return (_of_flow if event.type in _OF_FLOWS else _of_company)(event, log, company, recent)
+
+
+async def open_matters(log: EventLog, company: Company) -> AsyncIterator[Notice]:
+    """The cards of the open flows, oldest first, for a medium that skips the history."""
+    for flow in reversed(await list_flows(log, OPEN, None)):
+        dossier = await load_dossier(log, flow.id)
+        for card in await cards.progress(dossier.view, log, company):
+            yield card
+        for event in dossier.events:
+            for card in cards.requests(event, dossier, company):
+                yield card
+
+
+async def _of_flow(event: Event, log: EventLog, company: Company, recent: bool) -> AsyncIterator[Notice]:
+    assert event.flow is not None
+    dossier = await load_dossier(log, event.flow)
+    for card in await cards.progress(dossier.view, log, company, even_if_over=recent):
+        yield card
+    for card in cards.requests(event, dossier, company, even_if_over=recent):
+        yield card
+    if recent:
+        for notice in await flow_news(event, dossier, log, company):
+            yield notice
+
+
+async def _of_company(event: Event, log: EventLog, company: Company, recent: bool) -> AsyncIterator[Notice]:
+    if isinstance(event.body, budgets.TaskHeld) and (flow := await read_flow(log, event.flow or "")):
+        for card in await cards.progress(flow, log, company):
+            yield card
+        if event.body.alert:
+            yield await budget_spent(event, event.body, flow, log, company)
+    elif isinstance(event.body, budgets.BudgetChanged):
+        yield budget_changed(event, event.body, company)
+    elif recent and (notice := company_news(event, company)):
+        yield notice
+    if isinstance(event.body, ce.CompanyPaused | ce.CompanyResumed | budgets.BudgetChanged):
+        for running in await list_flows(log, ["running"], None):
+            for card in await cards.progress(running, log, company):
+                yield card

@@ -1,0 +1,128 @@
+"""What is said once when something happens in a flow."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from kingclaw.channels.chat.replies import replies_to_end
+from kingclaw.channels.notices import work
+from kingclaw.channels.notices.company import conversation_of, decision, problem
+from kingclaw.channels.notices.kinds import ActionOutcome, Answer, Notice, Started, Waiting
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
+from kingclaw.platform.log.store import EventLog
+from kingclaw.present import actions, documents, overview
+from kingclaw.views.dossier import Dossier
+from proto import flow_events as fe
+from proto.events import Event
+from proto.views import Flow
+from proto.work import Feedback
+
+
+async def flow_news(event: Event, dossier: Dossier, log: EventLog, company: Company) -> Sequence[Notice]:
+    flow, words = dossier.view, company.words
+    title = documents.titled(flow, words)
+    match event.body:
+        case fe.FlowStarted() if not flow.is_turn:
+            return [Started(key=f"started:{flow.id}", origin=conversation_of(flow), flow=flow, title=title)]
+        case fe.StepCompleted(task=task):
+            return work.finished(event, task, dossier, company)
+        case fe.StepsReset(feedback=feedback) if feedback and feedback.author in company.roles:
+            return [_sent_back(event, feedback, flow, company)]
+        case fe.DiscussionConcluded() as concluded:
+            return work.minutes(event, concluded, dossier, company)
+        case fe.ApprovalRequested():
+            return [_waiting(event, flow, "awaiting_approval", company)]
+        case fe.FlowEscalated() as raised:
+            return [_escalated(event, raised, dossier, company), _waiting(event, flow, "escalated", company)]
+        case fe.FlowEnded():
+            return [*_cancelled(event, flow, company), *await _answers(event, dossier, log, company)]
+    return _decisions(event, flow, company)
+
+
+def _decisions(event: Event, flow: Flow, company: Company) -> list[Notice]:
+    words, approvals = company.words, {approval.id: approval for approval in flow.approvals}
+    title = documents.titled(flow, words)
+    match event.body:
+        case fe.ApprovalDecided(approval=name, note=note):
+            heading, _, action = overview.decided(approvals[name], words).partition("\n")
+            action = "" if approvals[name].connector else action  # its outcome is a notice of its own
+            return [decision(event, company, heading, f"{note}\n{action}", flow)]
+        case fe.ActionEnded(approval=name, outcome=outcome, detail=detail):
+            lines = actions.outcome(replace(approvals[name], action=outcome, detail=detail), words)
+            heading = f"{words(f'action.heading_{outcome}')} · {title}"
+            entry = decision(event, company, heading, "\n".join(lines), flow)
+            fields = vars(entry) | {"origin": conversation_of(flow), "keeps_place": True}
+            return [ActionOutcome(**fields, approval=approvals[name])]
+        case fe.FlowResumed(note=note):
+            return [decision(event, company, words("chat.resumed", title=title), note, flow)]
+    return []
+
+
+def _sent_back(event: Event, feedback: Feedback, flow: Flow, company: Company) -> Notice:
+    return Notice(
+        key=f"revision:{event.id}",
+        place=company.channel_of(feedback.role),
+        role=feedback.author,
+        flow=flow,
+        title=company.words("discord.sent_back", title=documents.titled(flow, company.words)),
+        text=documents.revision(feedback, company),
+        tone="warning",
+    )
+
+
+def _waiting(event: Event, flow: Flow, status: str, company: Company) -> Waiting:
+    return Waiting(
+        key=f"pointer:{event.id}",
+        origin=flow.origin,
+        due=flow.status == status,
+        flow=flow,
+        title=documents.titled(flow, company.words),
+        text=company.words(f"status.{status}"),
+        asked_in=company.channels.routes.approvals,
+    )
+
+
+def _escalated(event: Event, raised: fe.FlowEscalated, dossier: Dossier, company: Company) -> Notice:
+    flow, words, failed = dossier.view, company.words, raised.cause == "failed"
+    role = dossier.started.plan.step(raised.step).role if failed else CEO
+    text = documents.escalation(flow, raised, words)
+    if failed and flow.unattended:
+        text += f"\n{words('cron.fails_quietly')}"
+    title = documents.titled(flow, words)
+    return problem(f"error:{event.id}", text, company, role=role, flow=flow, title=title)
+
+
+def _cancelled(event: Event, flow: Flow, company: Company) -> list[Notice]:
+    ended, words = event.body, company.words
+    assert isinstance(ended, fe.FlowEnded)
+    if ended.status != "cancelled":
+        return []
+    if not flow.is_turn:
+        if ended.failed:
+            return []  # he was called for it, or for the first of a row of such failures
+        stopped = words("chat.cancelled", title=documents.titled(flow, words))
+        return [decision(event, company, stopped, ended.reason, flow)]
+    if ended.by is not None:
+        return []
+    cause = documents.failure(flow.tasks[0], ended.reason, words)
+    # One broken key fails every message, and once a day is enough to say so.
+    key = f"error:turn:{flow.tasks[0].error_code}:{company.today}"
+    return [problem(key, cause, company, role=flow.steps[0].role, flow=flow)]
+
+
+async def _answers(event: Event, dossier: Dossier, log: EventLog, company: Company) -> list[Answer]:
+    flow = dossier.view
+    if flow.origin is None:
+        return []
+    return [
+        Answer(
+            key=f"answer:{flow.id}:{number}",
+            origin=conversation_of(flow) if number else flow.origin,
+            role=reply.role,
+            flow=flow,
+            reply=reply,
+            about=dossier.started.about or next(iter(dossier.started.inputs), None),
+        )
+        for number, reply in enumerate(await replies_to_end(event, dossier, log, company))
+    ]

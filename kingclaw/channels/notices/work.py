@@ -1,0 +1,107 @@
+"""What is said once of finished work and of discussions."""
+
+from dataclasses import replace
+
+from kingclaw.channels import trading
+from kingclaw.channels.notices.company import stop_choices
+from kingclaw.channels.notices.kinds import Digest, Notice, Report
+from kingclaw.company.company import Company
+from kingclaw.company.schema import SECRETARY
+from kingclaw.lib.parts import Document, Paragraph, Section
+from kingclaw.present import documents
+from kingclaw.views.dossier import Dossier
+from proto.deliverables import CONSOLIDATES
+from proto.events import Event
+from proto.flow_events import DiscussionConcluded
+from proto.work import Output
+
+
+def finished(event: Event, task: str, dossier: Dossier, company: Company) -> list[Notice]:
+    """Work that has a review gate waits for it. Changes to memory show only in the daily summary."""
+    assignment, output = dossier.assignments[task], dossier.output(task)
+    assert output is not None
+    if passed := dossier.passed_by(task):
+        closing = company.words("discord.reviewed", summary=output.gist)
+        return [replace(_report(passed, dossier, company), text=closing)]
+    if output.type == "digest":
+        return [_digest(event, output, dossier, company)]
+    told_elsewhere = trading.is_gated(output.type) or output.type in CONSOLIDATES
+    if assignment.kind == "spawn" and not told_elsewhere:
+        return [_report(output, dossier, company)]
+    if dossier.started.plan.step(assignment.step).kind == "call" and output.gist:
+        return [_finding(output, dossier, company)]
+    return []
+
+
+def minutes(event: Event, concluded: DiscussionConcluded, dossier: Dossier, company: Company) -> list[Notice]:
+    """The record leads with the minutes, and a team's own channel with the conclusion."""
+    speakers = {task: dossier.assignments[task].role for task in concluded.turns}
+    teams = {company.roles[role].team for role in speakers.values() if role in company.roles}
+    editions = {company.channels.routes.minutes: (SECRETARY, concluded.turns[-1])}
+    for team, place in company.channels.discussions.items():
+        if team in teams:
+            editions.setdefault(place, (speakers[concluded.conclusion], concluded.conclusion))
+    return [
+        Report(
+            key=f"minutes:{event.id}:{place}",
+            place=place,
+            role=role,
+            flow=dossier.view,
+            tone="good",
+            document=_transcript(concluded, leading, dossier, company),
+        )
+        for place, (role, leading) in editions.items()
+    ]
+
+
+def _report(output: Output, dossier: Dossier, company: Company) -> Report:
+    flow, assignment = dossier.view, dossier.assignments[output.task]
+    document = documents.work_document(flow, output, company, company.today)
+    step = "" if flow.order == "spawn" else f"{dossier.started.plan.step(assignment.step).title} · "
+    return Report(
+        key=f"work:{output.task}",
+        place=company.channel_of(assignment.role),
+        role=assignment.role,
+        flow=flow,
+        document=document._replace(title=step + flow.title, footer=company.words("discord.relayed")),
+        tone="good",
+        curve=trading.curve_of(output.content),
+        charts=tuple(output.content.get("charts", ())),
+    )
+
+
+def _digest(event: Event, output: Output, dossier: Dossier, company: Company) -> Digest:
+    flow, assignment = dossier.view, dossier.assignments[output.task]
+    title = f"{dossier.started.plan.step(assignment.step).title} · {company.moment(event.at)}"
+    return Digest(
+        key=f"work:{output.task}",
+        place=company.channels.routes.dashboard,
+        role=assignment.role,
+        flow=flow,
+        document=documents.work_document(flow, output, company, company.today)._replace(title=title),
+    )
+
+
+def _finding(output: Output, dossier: Dossier, company: Company) -> Notice:
+    """What code itself has to say, such as the result of a job's check."""
+    flow, role = dossier.view, dossier.assignments[output.task].role
+    return Notice(
+        key=f"work:{output.task}",
+        place=company.channel_of(role),
+        role=role,
+        flow=flow,
+        title=documents.titled(flow, company.words),
+        text=output.gist,
+        choices=stop_choices(flow.unattended.job if flow.unattended else None, flow.order, company),
+    )
+
+
+def _transcript(concluded: DiscussionConcluded, leading: str, dossier: Dossier, company: Company) -> Document:
+    flow, words, sections = dossier.view, company.words, []
+    for task in sorted(concluded.turns, key=lambda task: task != leading):
+        assignment, output = dossier.assignments[task], dossier.output(task)
+        step = dossier.started.plan.step(assignment.step)
+        heading = words("mark.aside", text=step.title, aside=company.title_of(assignment.role))
+        sections.append(Section(heading, [Paragraph(output.gist if output else "")]))
+    labels = documents.labels(flow.rehearsal, flow.params, flow.files, words)
+    return Document(words("discord.discussion", topic=concluded.topic), labels, sections)
