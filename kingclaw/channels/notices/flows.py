@@ -1,8 +1,9 @@
 """What is said once when something happens in a flow."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from msgspec.structs import replace
+import msgspec
 
 from kingclaw.channels.chat.replies import replies_to_end
 from kingclaw.channels.notices import work
@@ -49,11 +50,11 @@ def _decisions(event: Event, flow: Flow, company: Company) -> list[Notice]:
             action = "" if approvals[name].connector else action  # its outcome is a notice of its own
             return [decision(event, company, heading, f"{note}\n{action}", flow)]
         case fe.ActionEnded(approval=name, outcome=outcome, detail=detail):
-            lines = actions.outcome(replace(approvals[name], action=outcome, detail=detail), words)
+            then = msgspec.structs.replace(approvals[name], action=outcome, detail=detail)
             heading = f"{words(f'action.heading_{outcome}')} · {title}"
-            entry = decision(event, company, heading, "\n".join(lines), flow)
-            fields = vars(entry) | {"origin": conversation_of(flow), "keeps_place": True}
-            return [ActionOutcome(**fields, approval=approvals[name])]
+            entry = decision(event, company, heading, "\n".join(actions.outcome(then, words)), flow)
+            notice = ActionOutcome(**vars(entry), approval=approvals[name])
+            return [replace(notice, origin=conversation_of(flow), keeps_place=True)]
         case fe.FlowResumed(note=note):
             return [decision(event, company, words("chat.resumed", title=title), note, flow)]
     return []
