@@ -31,6 +31,7 @@ from kingclaw.views.flows import list_flows
 from proto.events import Event
 from proto.ids import flow_id, report_key
 from proto.plan import ATTACHED, FileRef, Origin
+from proto.views import Flow
 
 ORIGIN = Origin("terminal")
 
@@ -120,15 +121,15 @@ class _Talk:
         flows = await list_flows(self._log, None, 200, conversation=ORIGIN.conversation)
         known, paused = {flow.id for flow in flows}, await is_paused(self._log)
         held = {name for hold in await holds(self._log) for name in (hold.flow, hold.conversation)}
-        return any(
-            (
-                flow.status == "running"
-                and flow.id not in held
-                and not (ORIGIN.conversation in held if flow.is_turn else paused)
-            )
-            or (flow.reports_back and flow_id(report_key(flow.id)) not in known)
-            for flow in flows
-        )
+
+        def moves(flow: Flow) -> bool:
+            stalled = ORIGIN.conversation in held if flow.is_turn else paused
+            return flow.status == "running" and flow.id not in held and not stalled
+
+        def owes_report(flow: Flow) -> bool:
+            return flow.reports_back and flow_id(report_key(flow.id)) not in known
+
+        return any(moves(flow) or owes_report(flow) for flow in flows)
 
     async def show_news(self) -> None:
         async with self._showing:

@@ -81,6 +81,16 @@ def addressee(text: str, company: Company) -> tuple[str | None, str]:
 def read_command(text: str) -> Command | None:
     typed = _unquoted(text.strip(_EDGE)).strip(_EDGE)
     text = _narrow(typed)
+    return _whole_command(text) or _leading_command(text, typed)
+
+
+def first_word(text: str) -> tuple[str, str]:
+    """The first word, and all that follows it."""
+    first, *rest = re.split(r"[\s,，:：]+", text, maxsplit=1)
+    return first, "".join(rest)
+
+
+def _whole_command(text: str) -> Command | None:
     for verb, pattern in _WHOLE.items():
         if re.fullmatch(pattern, text, re.I):
             return Command(verb)
@@ -94,10 +104,14 @@ def read_command(text: str) -> Command | None:
     if match := _DISCUSS.fullmatch(text):
         topic = (match["zh_topic"] or match["en_topic"] or "").strip(_EDGE)
         return Command("discuss", _unquoted(topic), members=match["zh"] or match["en"] or "")
-    if (match := _BELIEFS.fullmatch(text)) and not re.match(
-        f"{_LEADING['remember']}|{_LEADING['forget']}", text
-    ):
+    changes_memory = re.match(f"{_LEADING['remember']}|{_LEADING['forget']}", text)
+    if not changes_memory and (match := _BELIEFS.fullmatch(text)):
         return Command("beliefs", members=re.sub(r"^(你|you)$", "", match["zh"] or match["en"] or ""))
+    return None
+
+
+def _leading_command(text: str, typed: str) -> Command | None:
+    """A keyword and what follows it, unless it is a question."""
     if re.search(r"[?？嗎吗呢]$", text):
         return None
     for verb, pattern in _LEADING.items():
@@ -142,7 +156,6 @@ def _narrow(text: str) -> str:
 
 
 def _unquoted(text: str) -> str:
-    whole = (
-        len(text) > 1 and text[0] in _QUOTES and text[-1] in _QUOTES and not set(text[1:-1]) & set(_QUOTES)
-    )
-    return text[1:-1].strip() if whole else text
+    enclosed = len(text) > 1 and {text[0], text[-1]} <= set(_QUOTES)
+    inner = text[1:-1]
+    return inner.strip() if enclosed and set(inner).isdisjoint(_QUOTES) else text

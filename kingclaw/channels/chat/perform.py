@@ -1,6 +1,6 @@
 """Carries out an action, and says what came of it."""
 
-import msgspec
+from typing import Literal
 
 from kingclaw.channels.chat.actions import Action, ChatReply, Heard
 from kingclaw.channels.chat.budgets import change_budget, why_silent, with_hold
@@ -16,7 +16,7 @@ from kingclaw.views.budgets import read_costs
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows
 from proto import cron, requests, subjects
-from proto.views import OPEN
+from proto.views import OPEN, Approval
 
 
 async def perform(action: Action, heard: Heard, link: Link, company: Company) -> ChatReply | None:
@@ -36,89 +36,116 @@ class _Performer:
     def __init__(self, action: Action, heard: Heard, link: Link, company: Company) -> None:
         self._action = action
         self._heard = heard
+        self._link = link
         self._log, self._bus = link
         self._client = Client(link)
         self._company = company
         self._words = company.words
 
     async def act(self) -> ChatReply | None:
-        verb, target, text = msgspec.structs.astuple(self._action)
-        client, heard, words = self._client, self._heard, self._words
-        by, key = heard.by, heard.key
-        match self._action.verb:
+        action, heard, company = self._action, self._heard, self._company
+        match action.verb:
             case "say":
-                chat = requests.Chat(
-                    role=target,
-                    message=text.strip() or words("chat.no_words"),
-                    flow=heard.flow,
-                    quote=heard.quote,
-                    files=heard.files,
-                    origin=heard.origin,
-                    key=key,
-                )
-                await self._bus.request(subjects.CEO_CHAT, chat, requests.Accepted, resend=True)
-                return await why_silent(self._log, heard.origin.conversation, self._company)
+                return await self._say()
             case "discuss":
-                discuss = requests.Discuss(
-                    members=target.split(","), topic=text, files=heard.files, origin=heard.origin, key=key
-                )
-                await self._bus.request(subjects.CEO_DISCUSS, discuss, requests.Accepted)
-                return ChatReply(words("chat.held")) if await is_paused(self._log) else None
+                return await self._discuss()
+            case "approve" | "revise" | "reject" | "retry" | "dismiss":
+                return ChatReply(overview.decided(await self._decide(action.verb), self._words))
+            case "cancel" | "stop_job" | "resume" | "pause" | "unpause":
+                return ChatReply(await self._steer(action.verb))
+            case "confirm" | "discard":
+                return await self._confirm()
+            case "remember" | "forget":
+                return await change_memory(action, heard, self._link, company)
+            case "raise_budget" | "set_budget":
+                return await change_budget(action, heard, self._client, company)
+            case "status" | "approvals" | "profile" | "beliefs" | "costs" | "help":
+                return await self._tell(action.verb)
+
+    async def _say(self) -> ChatReply | None:
+        heard = self._heard
+        chat = requests.Chat(
+            role=self._action.target,
+            message=self._action.text.strip() or self._words("chat.no_words"),
+            flow=heard.flow,
+            quote=heard.quote,
+            files=heard.files,
+            origin=heard.origin,
+            key=heard.key,
+        )
+        await self._bus.request(subjects.CEO_CHAT, chat, requests.Accepted, resend=True)
+        return await why_silent(self._log, heard.origin.conversation, self._company)
+
+    async def _discuss(self) -> ChatReply | None:
+        heard, members = self._heard, self._action.target.split(",")
+        discuss = requests.Discuss(
+            members=members, topic=self._action.text, files=heard.files, origin=heard.origin, key=heard.key
+        )
+        await self._bus.request(subjects.CEO_DISCUSS, discuss, requests.Accepted)
+        return ChatReply(self._words("chat.held")) if await is_paused(self._log) else None
+
+    async def _decide(self, verb: Literal["approve", "revise", "reject", "retry", "dismiss"]) -> Approval:
+        client, target, text = self._client, self._action.target, self._action.text
+        by, key = self._heard.by, self._heard.key
+        match verb:
             case "approve":
-                approval = await client.approve(target, note=text, by=by, key=key)
-                return ChatReply(overview.decided(approval, words))
+                return await client.approve(target, note=text, by=by, key=key)
             case "revise":
-                return ChatReply(overview.decided(await client.revise(target, text, by=by, key=key), words))
+                return await client.revise(target, text, by=by, key=key)
             case "reject":
-                return ChatReply(
-                    overview.decided(await client.reject(target, reason=text, by=by, key=key), words)
-                )
+                return await client.reject(target, reason=text, by=by, key=key)
             case "retry" | "dismiss":
                 name, _, attempt = target.partition("#")
                 settle = client.retry if verb == "retry" else client.dismiss
-                settled = await settle(name, attempt=int(attempt) if attempt else None, by=by, key=key)
-                return ChatReply(overview.decided(settled, words))
+                return await settle(name, attempt=int(attempt) if attempt else None, by=by, key=key)
+
+    async def _steer(self, verb: Literal["cancel", "stop_job", "resume", "pause", "unpause"]) -> str:
+        client, target, words = self._client, self._action.target, self._words
+        by, key = self._heard.by, self._heard.key
+        match verb:
             case "cancel":
-                return ChatReply(
-                    words("chat.cancelled", title=titled(await client.cancel(target, by=by, key=key), words))
-                )
+                flow = await client.cancel(target, by=by, key=key)
+                return words("chat.cancelled", title=titled(flow, words))
             case "stop_job":
                 remove = cron.RemoveJob(id=target, by=by, key=key)
                 job = await self._bus.request(subjects.CRON_REMOVE, remove, cron.Job)
-                return ChatReply(words("chat.cancelled", title=job.name or job.task))
+                return words("chat.cancelled", title=job.name or job.task)
             case "resume":
-                flow = await client.resume(target, note=text, by=by, key=key)
-                return ChatReply(words("chat.resumed", title=titled(flow, words)))
+                flow = await client.resume(target, note=self._action.text, by=by, key=key)
+                return words("chat.resumed", title=titled(flow, words))
             case "pause":
                 await client.pause(by=by, key=key)
-                return ChatReply(words("chat.paused"))
+                return words("chat.paused")
             case "unpause":
                 await client.unpause(by=by, key=key)
-                return ChatReply(words("chat.unpaused"))
-            case "confirm" | "discard":
-                confirm = requests.ConfirmProfile(id=target, discard=verb == "discard", by=by, key=key)
-                await self._bus.request(subjects.CONFIRM_PROFILE, confirm, requests.Done)
-                return ChatReply(words(f"chat.profile_{verb}"))
-            case "profile":
-                saved = (await read_profile(self._log, self._company)).saved
-                return ChatReply(
-                    "\n".join([*overview.profile_lines(saved, words), words("chat.profile_how")])
-                )
+                return words("chat.unpaused")
+
+    async def _confirm(self) -> ChatReply:
+        action, heard = self._action, self._heard
+        confirm = requests.ConfirmProfile(
+            id=action.target, discard=action.verb == "discard", by=heard.by, key=heard.key
+        )
+        await self._bus.request(subjects.CONFIRM_PROFILE, confirm, requests.Done)
+        return ChatReply(self._words(f"chat.profile_{action.verb}"))
+
+    async def _tell(
+        self, verb: Literal["status", "approvals", "profile", "beliefs", "costs", "help"]
+    ) -> ChatReply:
+        client, log, company, words = self._client, self._log, self._company, self._words
+        match verb:
             case "status":
-                flows = [flow for flow in await list_flows(self._log, OPEN, None) if not flow.is_turn]
-                text = overview.status(flows, await is_paused(self._log), self._company)
-                return await with_hold(text, self._log, self._company)
+                flows = [flow for flow in await list_flows(log, OPEN, None) if not flow.is_turn]
+                return await with_hold(overview.status(flows, await is_paused(log), company), log, company)
             case "approvals":
-                waiting = overview.pending(await client.approvals(), self._company)
+                waiting = overview.pending(await client.approvals(), company)
                 return ChatReply("\n".join([*overview.unsettled(await client.unsettled(), words), waiting]))
-            case "remember" | "forget":
-                return await change_memory(self._action, heard, Link(self._log, self._bus), self._company)
+            case "profile":
+                lines = overview.profile_lines((await read_profile(log, company)).saved, words)
+                return ChatReply("\n".join([*lines, words("chat.profile_how")]))
             case "beliefs":
-                return await beliefs(target, self._log, self._company)
+                return await beliefs(self._action.target, log, company)
             case "costs":
-                return ChatReply(costs_text(await read_costs(self._log, self._company), self._company))
-            case "raise_budget" | "set_budget":
-                return await change_budget(self._action, heard, client, self._company)
+                return ChatReply(costs_text(await read_costs(log, company), company))
             case "help":
                 return ChatReply(words("chat.help"))
 
