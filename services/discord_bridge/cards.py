@@ -10,7 +10,7 @@ from kingclaw.lib.parts import Bullets, Code, Document, Paragraph, Part, Table
 from kingclaw.platform.text import clip, printable
 from kingclaw.present.overview import MARKS
 from kingclaw.present.plain import plain_text
-from proto.views import Flow
+from proto.views import Flow, Step
 from services.discord_bridge.markup import chunks, fit, layout, length, literal, spoken
 from services.discord_bridge.post import Button, Post
 
@@ -139,8 +139,7 @@ def progress(card: Progress, company: Company) -> Post:
     brief = flow.status != "running" and len(steps) > FEW_LINES
     for step in [step for step in steps if not (brief and step.status == "completed")][:60]:
         line = f"{MARKS[step.status]} {literal(clip(step.title, 30))}"
-        telling = step.status not in ("pending", "completed") or titles[step.title] > 1 or len(titles) <= 2
-        if telling and step.kind not in ("call", "approve"):
+        if _names_its_role(step, titles):
             line += f" · {literal(company.title_of(step.role))}"
         lines.append(line + (f" ×{step.attempt}" if step.attempt > 1 else ""))
     done = sum(step.status == "completed" for step in flow.steps)
@@ -149,6 +148,13 @@ def progress(card: Progress, company: Company) -> Post:
     footer = " · ".join(filter(None, [card.cost, flow.id]))
     shown = embed(company, card.role, card.title, text.strip(), card.tone, footer)
     return Post(embed=shown, silent=True, role=card.role, flow=flow.id)
+
+
+def _names_its_role(step: Step, titles: Counter[str]) -> bool:
+    if step.kind in ("call", "approve"):
+        return False
+    title_says_little = titles[step.title] > 1 or len(titles) <= 2
+    return title_says_little or step.status not in ("pending", "completed")
 
 
 def warnings(document: Document) -> list[str]:

@@ -105,7 +105,8 @@ class Interactions:
         message = interaction.message
         key, post = await self._outbox.find(message.id) if message else (None, None)
         # An approval's id names one packet, but a flow's would fit its next escalation too.
-        if action is None or message is None or (post and not post.buttons and not post.approval):
+        spent = post is not None and not (post.buttons or post.approval)
+        if action is None or message is None or spent:
             await self._whisper(interaction, ChatReply(self._words("chat.outdated")))
         elif post and post.embed:
             waited = await self._waits(post)

@@ -103,16 +103,12 @@ class Listener:
         replied_to = message.reference and message.reference.message_id
         _, post = await self._outbox.find(replied_to) if replied_to else (None, None)
         ids, routes = await channel_ids(self._link.log.database), self._company.channels.routes
-        place = _channel_of(message)
         text, mentioned = self._without_mentions(message)
-        here = message.guild is None or place in (ids.get(routes.dashboard), ids.get(routes.approvals))
-        here = here or (place in ids.values() and self._calls_for_us(text))
-        ours = message.guild is None or self._config.guild in (None, message.guild.id)
-        if (
-            not (ours and (here or mentioned or post))
-            or message.is_system()
-            or not (text or message.attachments or mentioned)
-        ):
+        empty = not (text or message.attachments or mentioned)
+        if empty or message.is_system() or self._in_another_server(message):
+            return None
+        addressed = mentioned or post is not None
+        if not (addressed or self._is_heard_here(message, text, ids)):
             return None
 
         pending = {
@@ -130,15 +126,25 @@ class Listener:
             author=post.role if post else None,
             approval=post.approval if post else None,
             quote=_quoted(post) if post else "",
-            in_approvals=place == ids.get(routes.approvals),
+            in_approvals=_channel_of(message) == ids.get(routes.approvals),
             seen=seen,
         )
 
+    def _in_another_server(self, message: discord.Message) -> bool:
+        return message.guild is not None and self._config.guild not in (None, message.guild.id)
+
+    def _is_heard_here(self, message: discord.Message, text: str, ids: dict[str, int]) -> bool:
+        routes, place = self._company.channels.routes, _channel_of(message)
+        if message.guild is None or place in (ids.get(routes.dashboard), ids.get(routes.approvals)):
+            return True
+        return place in ids.values() and self._calls_for_us(text)
+
     def _calls_for_us(self, text: str) -> bool:
         """In a channel of reports he is heard when he names a role, or stops or restarts the work."""
+        if addressee(text, self._company)[0]:
+            return True
         command = read_command(text)
-        urgent = command and command.distinct and command.verb in ("pause", "cancel", "resume")
-        return bool(urgent or addressee(text, self._company)[0])
+        return command is not None and command.distinct and command.verb in ("pause", "cancel", "resume")
 
     def _without_mentions(self, message: discord.Message) -> tuple[str, bool]:
         """Autocomplete often picks the bot's role, which has the same name, in place of the bot."""

@@ -103,9 +103,9 @@ def _cut(text: str, room: int) -> int:
             return ends[-1]
     for cut in range(len(head), max(len(head) - 40, 0), -1):
         flags = _FLAGS.search(head, max(cut - 400, 0), cut)
-        inside = (
-            head[cut - 1] in "\\\u200d" or text[cut - 1 : cut + 1] == "``" or (flags and len(flags[0]) % 2)
-        )
-        if not (inside or _CLINGS.match(text, cut)):
+        in_flag = flags is not None and len(flags[0]) % 2 == 1
+        in_markup = head[cut - 1] == "\\" or text[cut - 1 : cut + 1] == "``"
+        in_character = head[cut - 1] == "\u200d" or _CLINGS.match(text, cut)
+        if not (in_flag or in_markup or in_character):
             return cut
     return len(head)

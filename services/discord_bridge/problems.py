@@ -14,7 +14,7 @@ from services.discord_bridge.outbox import Outbox
 from services.discord_bridge.permissions import lacking
 from services.discord_bridge.places import channel_ids
 
-_PREFIX = "trouble:"
+_PREFIX = "trouble:"  # of keys that are stored in the outbox
 
 logger = structlog.get_logger()
 

@@ -13,6 +13,7 @@ import structlog
 
 from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
+from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.loop import repeating, stop
 from services.discord_bridge.bot import Bot
@@ -106,8 +107,8 @@ class Sender:
         except Exception as error:
             expected = isinstance(error, Unavailable)
             logger.warning("discord_post_failed", error=str(error), exc_info=not expected)
-            rest = min(RETRY_SECONDS * 2 ** min(self._failures[lane], 10), BLOCKED_SECONDS)
             self._failures[lane] += 1
+            rest = Backoff(RETRY_SECONDS, BLOCKED_SECONDS).after(self._failures[lane])
         self._rests[lane] = time.monotonic() + rest
         self._outbox.changed.set()
 

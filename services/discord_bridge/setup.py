@@ -1,6 +1,6 @@
 """Creates the company's channels, and checks that the bot can use them. It needs no gateway connection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import discord
 import msgspec
@@ -80,13 +80,17 @@ async def furnish(bot: Bot, config: Config, company: Company, database: Database
                 outcome.created.append(name)
             await remember_channel(database, name, channel.id)
             outcome.channels[name] = str(channel.id)
-            if needed := lacking(channel.permissions_for(me)):
-                outcome.problems.append(f"the bot lacks {needed} in #{channel.name}")
+            outcome.problems += _lacks(channel, me, chairmen)
             if channel.permissions_for(guild.default_role).view_channel:
                 outcome.public.append(name)
-            for chairman in chairmen:
-                if not channel.permissions_for(chairman).view_channel:
-                    outcome.problems.append(f"{chairman} lacks View Channel in #{channel.name}")
+
+
+def _lacks(channel: discord.TextChannel, me: discord.Member, chairmen: list[discord.Member]) -> Iterator[str]:
+    if needed := lacking(channel.permissions_for(me)):
+        yield f"the bot lacks {needed} in #{channel.name}"
+    for chairman in chairmen:
+        if not channel.permissions_for(chairman).view_channel:
+            yield f"{chairman} lacks View Channel in #{channel.name}"
 
 
 async def _member(guild: discord.Guild, user_id: int) -> discord.Member:

@@ -1,4 +1,4 @@
-"""Trouble that a test orders for the next requests."""
+"""Faults that a test orders for the next requests."""
 
 import asyncio
 import re

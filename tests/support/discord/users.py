@@ -61,8 +61,8 @@ class User:
         known = {option["name"]: option for option in command.get("options", [])}
         required = {key for key, option in known.items() if option.get("required")}
         assert required <= options.keys() <= known.keys(), f"/{name} takes {[*known]}, and needs {required}"
-        given = [{"name": key, "type": known[key]["type"], "value": value} for key, value in options.items()]
-        data = {"id": command["id"], "name": name, "type": 1, "options": given}
+        filled = [{"name": key, "type": known[key]["type"], "value": value} for key, value in options.items()]
+        data = {"id": command["id"], "name": name, "type": 1, "options": filled}
         return await Interaction(self.discord, COMMAND, self, channel, data).start(wait=wait)
 
     def _reach(self, where):
