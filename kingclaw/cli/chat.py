@@ -151,7 +151,7 @@ class _Talk:
         """A printed line cannot be changed, so cards are left out."""
         terminal = self._terminal
         match notice:
-            case kinds.Answer(reply=reply):
+            case kinds.ChatAnswer(reply=reply):
                 self._say(reply)
             case kinds.Started(flow=flow, title=title):
                 terminal.progress("…", "dim", terminal.words("terminal.flow", id=flow.id, title=title))

@@ -1,8 +1,9 @@
 """The output of a task, as its type shows it. A team whose code fails costs him nothing of the content."""
 
+import threading
 from collections.abc import Callable
 from datetime import date
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import structlog
@@ -10,6 +11,7 @@ import structlog
 from kingclaw.company.company import Company
 from kingclaw.company.outputs import Content, DeliverableType
 from kingclaw.company.teams import explain_crash
+from kingclaw.errors import KingClawError
 from kingclaw.lib.parts import Code, Fact, Paragraph, Part
 from kingclaw.platform.text import to_json
 from kingclaw.present.diff import diff_parts
@@ -18,8 +20,17 @@ from proto.deliverables import ANSWER
 from proto.diff import StateDiff
 
 T = TypeVar("T")
+_drawing = threading.Lock()  # matplotlib is not thread-safe
 
 logger = structlog.get_logger()
+
+
+class Picture(NamedTuple):
+    """What to draw beside an output. `draw_picture` takes a while, so it is left until the post is sent."""
+
+    type: str
+    hash: str
+    caption: str
 
 
 def describe(kind: str, content: Content, company: Company, *, whole: bool) -> list[Part]:
@@ -41,6 +52,20 @@ def hazards(kind: str, content: Content, company: Company, today: date) -> list[
     if not _is_known(kind, company):
         return [*found, words("warning.shown_plainly", type=kind)]
     return found + (lines_from_team(kind, lambda: warn(content, words, today), company) if warn else [])
+
+
+def picture_of(kind: str, content: Content, company: Company) -> Picture | None:
+    drawing = company.output_type(kind).drawing
+    if drawing is None or not content.get(drawing.field):
+        return None
+    return Picture(kind, content[drawing.field], company.words.get(drawing.caption, ""))
+
+
+def draw_picture(kind: str, stored: bytes, company: Company) -> bytes:
+    if (drawing := company.output_type(kind).drawing) is None:
+        raise KingClawError(f"no team can draw a {kind}")
+    with _drawing:
+        return drawing.draw(stored)
 
 
 def lines_from_team(about: str, write: Callable[[], list[str]], company: Company) -> list[str]:

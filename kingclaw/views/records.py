@@ -18,6 +18,7 @@ def _columns(text: str, times: str, counts: str = "") -> dict[str, Kind]:
 
 
 RECORDS = {
+    # Released: the parameter `symbol` is a column.
     "flows": _columns("id order_name title symbol status", "created_at updated_at"),
     "tasks": _columns("id flow step role kind status error_code", "created_at ended_at"),
     "approvals": _columns("id flow kind title status", "requested_at decided_at"),

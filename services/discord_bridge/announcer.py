@@ -70,7 +70,7 @@ class Announcer:
         match notice:
             case kinds.Started():
                 return []  # its progress card says so
-            case kinds.Answer(reply=reply, flow=flow, about=about):
+            case kinds.ChatAnswer(reply=reply, flow=flow, about=about):
                 posts = await posts_of(reply, company, log, reply_to=reply_to, flow=flow, about=about)
                 return [replace(post, ping=notice.urgent) for post in posts]
             case kinds.Waiting():
@@ -82,10 +82,10 @@ class Announcer:
 
 def _embedded(notice: kinds.Notice, company: Company) -> Post:
     match notice:
-        case kinds.Report(document=document, role=role, flow=flow, text=closing, curve=curve):
-            post = cards.report(document, role, flow, company, closing=closing, curve=curve)
+        case kinds.WorkReport(document=document, role=role, flow=flow, text=closing, picture=picture):
+            post = cards.report(document, role, flow, company, closing=closing, picture=picture)
             return replace(post, charts=notice.charts)
-        case kinds.Digest():
+        case kinds.DailySummary():
             return cards.digest(notice.document, notice.role, notice.flow, company)
         case kinds.Progress():
             return cards.progress(notice, company)

@@ -8,6 +8,7 @@ from kingclaw.channels.notices.kinds import Notice, Progress, Tone, Waiting
 from kingclaw.company.company import Company
 from kingclaw.lib.parts import Bullets, Code, Document, Paragraph, Part, Table
 from kingclaw.platform.text import clip, printable
+from kingclaw.present.outputs import Picture
 from kingclaw.present.overview import MARKS
 from kingclaw.present.plain import plain_text
 from proto.views import Flow, Step
@@ -79,7 +80,7 @@ def report(
     company: Company,
     *,
     closing: str = "",
-    curve: str | None = None,
+    picture: Picture | None = None,
 ) -> Post:
     """The first section, as far as it reads well on a phone. If there is more, all of it is attached."""
     words = company.words
@@ -91,13 +92,18 @@ def report(
     whole = len(document.sections) == 1 and shown == parts and length(text) <= REPORT_CHARACTERS
     if not whole:
         text = f"{fit(text, REPORT_CHARACTERS)}\n{words('discord.see_attached')}"
-    lines = [words("discord.chart") if curve else "", *warnings(document), text, fit(literal(closing), 500)]
+    lines = [
+        literal(picture.caption) if picture else "",
+        *warnings(document),
+        text,
+        fit(literal(closing), 500),
+    ]
     footer = " · ".join(filter(None, [document.footer, flow.id]))
     card = embed(company, role, document.title, "\n\n".join(filter(None, lines)), "good", footer)
     return Post(
         embed=card,
         attachment=None if whole else (f"{flow.id}.txt", plain_text(document, words)),
-        curve=curve,
+        picture=picture,
         role=role,
         flow=flow.id,
     )

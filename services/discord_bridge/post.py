@@ -2,20 +2,18 @@
 
 import asyncio
 import io
-import threading
 import zipfile
 from collections.abc import Sequence
 from typing import Any
 
 import discord
-import msgspec
 
+from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
+from kingclaw.present.outputs import Picture, draw_picture
 from proto.base import Record
 
 MAX_ATTACHMENT_BYTES = 8 * 2**20
-
-_drawing = threading.Lock()  # matplotlib is not thread-safe
 
 
 class Button(Record, frozen=True):
@@ -28,7 +26,7 @@ class Post(Record, frozen=True):
     embed: dict[str, Any] | None = None
     buttons: tuple[Button, ...] = ()
     attachment: tuple[str, str] | None = None  # a file's name and text
-    curve: str | None = None  # the hash of an equity curve to draw
+    curve: str | None = None  # Released: what an outbox may hold in place of `picture`
     charts: tuple[str, ...] = ()  # the hashes of PNGs
     ping: bool = False  # the chairman, who alone can ever be pinged
     silent: bool = False
@@ -37,6 +35,7 @@ class Post(Record, frozen=True):
     role: str | None = None
     flow: str | None = None
     approval: str | None = None
+    picture: Picture | None = None
 
 
 _STYLES = {
@@ -84,20 +83,13 @@ async def attached_files(post: Post) -> list[discord.File]:
     return [discord.File(io.BytesIO(content), name)]
 
 
-async def chart_files(post: Post, log: EventLog) -> list[discord.File]:
+async def chart_files(post: Post, log: EventLog, company: Company) -> list[discord.File]:
     """Plain attachments, shown above the card. No edit can lose them, and the card can go without them."""
     pictures = await log.blobs(post.charts) if post.charts else []
-    if post.curve:
-        pictures.append(await asyncio.to_thread(_draw, *await log.blobs([post.curve])))
+    if picture := post.picture or (post.curve and Picture("backtest", post.curve, "")):
+        [stored] = await log.blobs([picture.hash])
+        pictures.append(await asyncio.to_thread(draw_picture, picture.type, stored, company))
     return [discord.File(io.BytesIO(png), f"chart{n or ''}.png") for n, png in enumerate(pictures)]
-
-
-def _draw(curve: bytes) -> bytes:
-    with _drawing:
-        from kingclaw.teams.quant.market.backtest import Curve
-        from kingclaw.teams.quant.market.chart import equity_chart
-
-        return equity_chart(msgspec.json.decode(curve, type=Curve))
 
 
 def _zipped(name: str, content: bytes) -> bytes:

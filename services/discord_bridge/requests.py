@@ -18,7 +18,7 @@ WARNING_CHARACTERS, SECTION_CHARACTERS = 900, 4000
 def packet(card: PacketCard, company: Company) -> Post:
     """Each section is a field, whose name a model cannot write. What does not fit is in the attachment."""
     words, approval = company.words, card.approval
-    chart = [words("discord.chart")] if card.curve else []
+    chart = [literal(card.picture.caption)] if card.picture else []
     text = fit("\n".join([*chart, *warnings(card.brief), words("discord.whole_packet")]), WARNING_CHARACTERS)
     shown = embed(company, card.role, card.title, text, card.tone, f"{card.brief.footer} · {approval.id}")
     shown["fields"] = _fields(card.brief.sections, company)
@@ -32,7 +32,7 @@ def packet(card: PacketCard, company: Company) -> Post:
         content,
         shown,
         attachment=(f"{approval.id}.txt", plain_text(card.whole, words)),
-        curve=card.curve,
+        picture=card.picture,
         role=card.role,
         flow=approval.flow,
         approval=approval.id,

@@ -179,7 +179,7 @@ class Sender:
 
     async def _chart(self, entry: Entry) -> list[discord.File]:
         try:
-            return await chart_files(entry.post, self._log)
+            return await chart_files(entry.post, self._log, self._company)
         except Unavailable:
             raise
         except Exception as error:

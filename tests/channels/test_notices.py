@@ -42,10 +42,10 @@ async def test_a_packet_calls_him_until_he_decides_and_the_decision_is_recorded(
         (f"approval:{approval}", "approvals"),
         (f"pointer:{await last_id(office, 'approval.requested')}", None),
     ]
-    assert card.urgent and card.curve and waiting.due and not progress.urgent
+    assert card.urgent and card.picture and waiting.due and not progress.urgent
     assert actions(card) == [Action(verb, approval) for verb in ("approve", "revise", "reject")]
     assert [choice.takes_note for choice in card.choices] == [False, True, False]
-    minutes = [n.place for n in await told(office, "discussion.concluded") if isinstance(n, kinds.Report)]
+    minutes = [n.place for n in await told(office, "discussion.concluded") if isinstance(n, kinds.WorkReport)]
     assert minutes == ["meeting-logs", "quant-discussion"]
 
     await office.client.reject(approval, reason="太貴")
@@ -59,7 +59,7 @@ async def test_a_packet_calls_him_until_he_decides_and_the_decision_is_recorded(
 async def test_work_is_told_by_its_author_and_gated_work_only_once_it_has_passed(office, model):
     model.script("reviewer", verdict("revise", "copywriter"), verdict("pass"))
     free, gated = await office.spawn("market_researcher"), await office.spawn("copywriter")
-    reports = [notice for notice in await told(office) if isinstance(notice, kinds.Report)]
+    reports = [notice for notice in await told(office) if isinstance(notice, kinds.WorkReport)]
     passed = [task for task in gated.tasks if task.role == "copywriter"][-1]
     assert [(report.key, report.place, report.role) for report in reports] == [
         (f"work:{free.tasks[0].id}", "marketing-intel", "market_researcher"),

@@ -126,7 +126,7 @@ def _leading_command(text: str, typed: str) -> Command | None:
 
 def read_members(text: str, company: Company) -> list[str]:
     """The teams and roles named. Empty if there are none, or if part of the text names nobody."""
-    titles = {name: each.title for name, each in (company.config.teams | company.roles).items()}
+    titles = {name: each.title or name for name, each in (company.config.teams | company.roles).items()}
     known = [*_by_spelling(titles), (_EVERYONE, "*"), (_FILLER, "")]
     members: list[str] = []
     while text:

@@ -2,19 +2,20 @@
 
 import re
 
-from kingclaw.channels import trading
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
 from kingclaw.channels.chat.commands import Command, addressee, first_word, read_command, read_members
 from kingclaw.channels.chat.decisions import Pending, read_decision
 from kingclaw.channels.chat.recollect import find_to_forget
 from kingclaw.channels.chat.stopping import read_stop
 from kingclaw.channels.chat.targets import ask, choice_of, label_of, matching
-from kingclaw.company.schema import CEO, Company
+from kingclaw.company.company import Company
+from kingclaw.company.schema import CEO
 from kingclaw.errors import NotFound
 from kingclaw.platform.link import Link
 from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows, read_flow
+from kingclaw.views.jobs import approval_jobs
 from proto.plan import CHAT
 from proto.views import OPEN, Flow
 
@@ -119,7 +120,7 @@ class Interpreter:
 
     async def _stop(self, command: Command) -> Action | ChatReply | None:
         flows = await self._open()
-        jobs = {job.id: job.spec.title for job in await trading.stoppable_jobs(self._log)}
+        jobs = {job.id: job.spec.title for job in await approval_jobs(self._log, self._company)}
         run = await read_flow(self._log, self._heard.flow) if self._heard.flow else None
         replied_job = run.unattended.job if run and run.unattended else None
         return read_stop(command, self._heard, flows, jobs, replied_job, self._company)
@@ -149,9 +150,9 @@ class Interpreter:
             return ChatReply(self._words("chat.needs_topic"))
         if members := read_members(command.members, self._company):
             return Action("discuss", ",".join(members), command.rest)
-        teams = self._company.config.teams.items()
+        teams = self._company.config.teams
         choices = [
-            Choice(self._company.text(t.title), Action("discuss", name, command.rest)) for name, t in teams
+            Choice(self._company.title_of_team(name), Action("discuss", name, command.rest)) for name in teams
         ]
         return ask("chat.which_team", choices, self._words)
 

@@ -50,7 +50,7 @@ class _Performer:
             case "discuss":
                 return await self._discuss()
             case "approve" | "revise" | "reject" | "retry" | "dismiss":
-                return ChatReply(overview.decided(await self._decide(action.verb), self._words))
+                return ChatReply(overview.decided(await self._decide(action.verb), self._company))
             case "cancel" | "stop_job" | "resume" | "pause" | "unpause":
                 return ChatReply(await self._steer(action.verb))
             case "confirm" | "discard":

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
 from kingclaw.channels.chat.commands import Command
 from kingclaw.channels.chat.targets import FLOW_ID, ask, choice_of, label_of, matching
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from proto.views import Flow
 
 _ID = re.compile(rf"(?=.*\d){FLOW_ID}(-a\d+)?")  # with no digit, it may be a word of ten letters

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice
-from kingclaw.company.schema import Company
+from kingclaw.company.company import Company
 from kingclaw.lib.words import Words
 from kingclaw.present.documents import titled
 from proto.views import Flow

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import msgspec
 
-from kingclaw.channels import trading
 from kingclaw.channels.chat.actions import Action, Choice, Verb
 from kingclaw.channels.notices.company import conversation_of
 from kingclaw.channels.notices.kinds import ActionCard, Card, EscalationCard, PacketCard, Progress, Tone
@@ -16,6 +15,7 @@ from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import actions, documents
 from kingclaw.present.costs import usage
+from kingclaw.present.outputs import Picture, picture_of
 from kingclaw.present.overview import MARKS
 from kingclaw.views.budgets import hold_of, spent_on
 from kingclaw.views.company import is_paused
@@ -25,6 +25,7 @@ from proto.actions import TROUBLE
 from proto.budgets import FLOW
 from proto.events import Event
 from proto.views import Flow
+from proto.work import Packet
 
 _TONES: dict[str, Tone] = {
     "running": "info",
@@ -56,7 +57,7 @@ async def progress(flow: Flow, log: EventLog, company: Company, *, even_if_over:
         origin=conversation_of(flow),
         due=flow.is_open or even_if_over,
         flow=flow,
-        title=words("discord.discussion", topic=title) if flow.order == "discuss" else title,
+        title=words("notice.discussion", topic=title) if flow.order == "discuss" else title,
         text=flow.reason,
         tone=_TONES.get(flow.status, "quiet"),
         state=words(f"status.{await _status(flow, log)}"),
@@ -126,10 +127,10 @@ def _packet(name: str, dossier: Dossier, company: Company) -> PacketCard:
         kind=kind,
         brief=brief,
         whole=documents.packet_document(packet, company, asked_on, whole=True),
-        curve=next(filter(None, map(trading.curve_of, reversed(packet.sections.values()))), None),
-        consequence=actions.consequence(packet, words),
+        picture=_last_picture(packet, company),
+        consequence=actions.consequence(packet, company),
         doubts=documents.restored(approval, company),
-        outcome=actions.outcome(approval, words),
+        outcome=actions.outcome(approval, company),
     )
 
 
@@ -146,14 +147,14 @@ def _escalation(raised: Event, dossier: Dossier, company: Company) -> Escalation
         key=f"escalation:{raised.id}",
         place=company.channels.routes.approvals,
         flow=flow,
-        title=words("discord.needs_you", title=documents.titled(flow, words)),
+        title=words("notice.needs_you", title=documents.titled(flow, words)),
         text=documents.escalation(flow, raised.body, words),
         tone="quiet",
         state=words("status.escalated"),
     )
     for later in (event.body for event in dossier.events if event.position > raised.position):
         if isinstance(later, fe.FlowResumed):
-            return replace(card, mark="▶️", state=words("discord.resumed"), note=later.note)
+            return replace(card, mark="▶️", state=words("notice.resumed"), note=later.note)
         if isinstance(later, fe.FlowEnded):
             return replace(card, mark=MARKS[later.status], state=words(f"status.{later.status}"))
     choices = (
@@ -178,7 +179,7 @@ def _failed_action(ended: fe.ActionEnded, flow: Flow, company: Company) -> Actio
         place=company.channels.routes.approvals,
         flow=flow,
         title=documents.titled(approval, words),
-        text="\n".join(actions.outcome(trading.action_alone(approval if latest else then), words)),
+        text="\n".join(actions.attempt(approval if latest else then, words)),
         tone="bad" if waits else "quiet",
         urgent=waits,
         choices=tuple(choices) if waits else (),
@@ -186,3 +187,10 @@ def _failed_action(ended: fe.ActionEnded, flow: Flow, company: Company) -> Actio
         approval=approval,
         kind=words(f"kind.{approval.kind}"),
     )
+
+
+def _last_picture(packet: Packet, company: Company) -> Picture | None:
+    pictures = (
+        picture_of(packet.types[name], packet.sections[name], company) for name in reversed(packet.sections)
+    )
+    return next(filter(None, pictures), None)

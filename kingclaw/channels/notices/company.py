@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from kingclaw.channels import trading
 from kingclaw.channels.chat.actions import Action, Choice
 from kingclaw.channels.chat.budgets import held_reply
-from kingclaw.channels.notices.kinds import Answer, Notice, Tone
+from kingclaw.channels.notices.kinds import ChatAnswer, Notice, Tone
 from kingclaw.company.company import Company
+from kingclaw.company.extensions import ApprovalJob
 from kingclaw.company.schema import CEO, SECRETARY
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import costs, jobs, overview
@@ -25,11 +25,11 @@ def company_news(event: Event, company: Company) -> Notice | None:
     match event.body:
         case ce.ProfileSaved(profile=profile):
             details = "\n".join(overview.profile_lines(profile, words))
-            return decision(event, company, words("discord.profile_saved"), details)
+            return decision(event, company, words("notice.profile_saved"), details)
         case ce.CompanyPaused():
-            return decision(event, company, words("discord.paused"))
+            return decision(event, company, words("notice.paused"))
         case ce.CompanyResumed():
-            return decision(event, company, words("discord.unpaused"))
+            return decision(event, company, words("notice.unpaused"))
         case MemoryOverflowed(role=role, omitted=omitted):
             text = words("memory.overflowed", role=company.title_of(role), omitted=omitted)
             return problem(f"error:{event.id}", text, company, role=role, tone="warning")
@@ -37,19 +37,21 @@ def company_news(event: Event, company: Company) -> Notice | None:
             return problem(f"job:{event.id}", jobs.lacking(title, lacks, words), company, tone="warning")
         case cron.JobFinished(alert=True, title=title, reason=reason):
             return problem(f"job:{event.id}", words("cron.failed", title=title, reason=reason), company)
-        case cron.JobAdded(job=job, spec=spec) if begun := trading.job_begun(spec, words):
+        case cron.JobAdded(job=job, spec=spec) if company.teams.find(ApprovalJob, spec.order or ""):
             return Notice(
                 key=f"job:{event.id}",
                 place=company.channel_of(spec.agent),
                 role=spec.agent,
-                text=begun,
+                text=words.get(f"{spec.order}.live", "").format(**spec.params) or spec.title,
                 choices=stop_choices(job, spec.order, company),
             )
     return None
 
 
-async def budget_spent(event: Event, held: TaskHeld, flow: Flow, log: EventLog, company: Company) -> Answer:
-    return Answer(
+async def budget_spent(
+    event: Event, held: TaskHeld, flow: Flow, log: EventLog, company: Company
+) -> ChatAnswer:
+    return ChatAnswer(
         key=f"budget:{event.id}",
         place=company.channels.routes.approvals,
         origin=conversation_of(flow),
@@ -71,7 +73,7 @@ async def parked_streams(log: EventLog, company: Company) -> list[Notice]:
     return [
         problem(
             f"parked:{consumer}:{position}",
-            company.words("discord.parked", stream=stream, consumer=consumer, reason=error),
+            company.words("notice.parked", stream=stream, consumer=consumer, reason=error),
             company,
         )
         for consumer, stream, position, error in rows
@@ -108,8 +110,12 @@ def problem(
 
 
 def stop_choices(job: str | None, order: str | None, company: Company) -> tuple[Choice, ...]:
-    label = trading.stop_label(order, company.words)
-    return (Choice(label, Action("stop_job", job)),) if job and label else ()
+    """A job that an approval started can be stopped from each of its notices."""
+    if not (job and order and company.teams.find(ApprovalJob, order)):
+        return ()
+    return (
+        Choice(company.words.get(f"{order}.stop", company.words("button.stop_job")), Action("stop_job", job)),
+    )
 
 
 def conversation_of(flow: Flow) -> Origin | None:

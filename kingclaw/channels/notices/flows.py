@@ -8,7 +8,7 @@ import msgspec
 from kingclaw.channels.chat.replies import replies_to_end
 from kingclaw.channels.notices import work
 from kingclaw.channels.notices.company import conversation_of, decision, problem
-from kingclaw.channels.notices.kinds import ActionOutcome, Answer, Notice, Started, Waiting
+from kingclaw.channels.notices.kinds import ActionOutcome, ChatAnswer, Notice, Started, Waiting
 from kingclaw.company.company import Company
 from kingclaw.company.schema import CEO
 from kingclaw.platform.log.store import EventLog
@@ -46,13 +46,13 @@ def _decisions(event: Event, flow: Flow, company: Company) -> list[Notice]:
     title = documents.titled(flow, words)
     match event.body:
         case fe.ApprovalDecided(approval=name, note=note):
-            heading, _, action = overview.decided(approvals[name], words).partition("\n")
+            heading, _, action = overview.decided(approvals[name], company).partition("\n")
             action = "" if approvals[name].connector else action  # its outcome is a notice of its own
             return [decision(event, company, heading, f"{note}\n{action}", flow)]
         case fe.ActionEnded(approval=name, outcome=outcome, detail=detail):
             then = msgspec.structs.replace(approvals[name], action=outcome, detail=detail)
             heading = f"{words(f'action.heading_{outcome}')} · {title}"
-            entry = decision(event, company, heading, "\n".join(actions.outcome(then, words)), flow)
+            entry = decision(event, company, heading, "\n".join(actions.outcome(then, company)), flow)
             notice = ActionOutcome(**vars(entry), approval=approvals[name])
             return [replace(notice, origin=conversation_of(flow), keeps_place=True)]
         case fe.FlowResumed(note=note):
@@ -66,7 +66,7 @@ def _sent_back(event: Event, feedback: Feedback, flow: Flow, company: Company) -
         place=company.channel_of(feedback.role),
         role=feedback.author,
         flow=flow,
-        title=company.words("discord.sent_back", title=documents.titled(flow, company.words)),
+        title=company.words("notice.sent_back", title=documents.titled(flow, company.words)),
         text=documents.revision(feedback, company),
         tone="warning",
     )
@@ -112,12 +112,12 @@ def _cancelled(event: Event, flow: Flow, company: Company) -> list[Notice]:
     return [problem(key, cause, company, role=flow.steps[0].role, flow=flow)]
 
 
-async def _answers(event: Event, dossier: Dossier, log: EventLog, company: Company) -> list[Answer]:
+async def _answers(event: Event, dossier: Dossier, log: EventLog, company: Company) -> list[ChatAnswer]:
     flow = dossier.view
     if flow.origin is None:
         return []
     return [
-        Answer(
+        ChatAnswer(
             key=f"answer:{flow.id}:{number}",
             origin=conversation_of(flow) if number else flow.origin,
             role=reply.role,

@@ -6,6 +6,7 @@ from typing import Literal
 from kingclaw.channels.chat.actions import ChatReply, Choice
 from kingclaw.company.schema import CEO
 from kingclaw.lib.parts import Document
+from kingclaw.present.outputs import Picture
 from proto.plan import Origin
 from proto.views import Approval, Flow
 
@@ -31,7 +32,7 @@ class Notice:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer(Notice):
+class ChatAnswer(Notice):
     """Part of a conversation."""
 
     reply: ChatReply
@@ -59,17 +60,17 @@ class ActionOutcome(Notice):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report(Notice):
+class WorkReport(Notice):
     """Finished work, or minutes. `text` closes it."""
 
     flow: Flow
     document: Document
-    curve: str | None = None  # the hash of a curve to draw
+    picture: Picture | None = None
     charts: tuple[str, ...] = ()  # the hashes of PNGs
 
 
 @dataclass(frozen=True, kw_only=True)
-class Digest(Notice):
+class DailySummary(Notice):
     flow: Flow
     document: Document
 
@@ -99,7 +100,7 @@ class PacketCard(Card):
     kind: str
     brief: Document
     whole: Document
-    curve: str | None
+    picture: Picture | None
     consequence: list[str]
     doubts: list[str]
     outcome: list[str]  # of its action

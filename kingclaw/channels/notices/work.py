@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from kingclaw.channels import trading
 from kingclaw.channels.notices.company import stop_choices
-from kingclaw.channels.notices.kinds import Digest, Notice, Report
+from kingclaw.channels.notices.kinds import DailySummary, Notice, WorkReport
 from kingclaw.company.company import Company
 from kingclaw.company.schema import SECRETARY
 from kingclaw.lib.parts import Document, Paragraph, Section
 from kingclaw.present import documents
+from kingclaw.present.outputs import picture_of
 from kingclaw.views.dossier import Dossier
 from proto.deliverables import CONSOLIDATES
 from proto.events import Event
@@ -21,11 +21,11 @@ def finished(event: Event, task: str, dossier: Dossier, company: Company) -> lis
     assignment, output = dossier.assignments[task], dossier.output(task)
     assert output is not None
     if passed := dossier.passed_by(task):
-        closing = company.words("discord.reviewed", summary=output.gist)
+        closing = company.words("notice.reviewed", summary=output.gist)
         return [replace(_report(passed, dossier, company), text=closing)]
     if output.type == "digest":
         return [_digest(event, output, dossier, company)]
-    told_elsewhere = trading.is_gated(output.type) or output.type in CONSOLIDATES
+    told_elsewhere = dossier.is_gated(task) or output.type in CONSOLIDATES
     if assignment.kind == "spawn" and not told_elsewhere:
         return [_report(output, dossier, company)]
     if dossier.started.plan.step(assignment.step).kind == "call" and output.gist:
@@ -42,7 +42,7 @@ def minutes(event: Event, concluded: DiscussionConcluded, dossier: Dossier, comp
         if team in teams:
             editions.setdefault(place, (speakers[concluded.conclusion], concluded.conclusion))
     return [
-        Report(
+        WorkReport(
             key=f"minutes:{event.id}:{place}",
             place=place,
             role=role,
@@ -54,26 +54,26 @@ def minutes(event: Event, concluded: DiscussionConcluded, dossier: Dossier, comp
     ]
 
 
-def _report(output: Output, dossier: Dossier, company: Company) -> Report:
+def _report(output: Output, dossier: Dossier, company: Company) -> WorkReport:
     flow, assignment = dossier.view, dossier.assignments[output.task]
     document = documents.work_document(flow, output, company, company.today)
     step = "" if flow.order == "spawn" else f"{dossier.started.plan.step(assignment.step).title} · "
-    return Report(
+    return WorkReport(
         key=f"work:{output.task}",
         place=company.channel_of(assignment.role),
         role=assignment.role,
         flow=flow,
-        document=document._replace(title=step + flow.title, footer=company.words("discord.relayed")),
+        document=document._replace(title=step + flow.title, footer=company.words("notice.relayed")),
         tone="good",
-        curve=trading.curve_of(output.content),
+        picture=picture_of(output.type, output.content, company),
         charts=tuple(output.content.get("charts", ())),
     )
 
 
-def _digest(event: Event, output: Output, dossier: Dossier, company: Company) -> Digest:
+def _digest(event: Event, output: Output, dossier: Dossier, company: Company) -> DailySummary:
     flow, assignment = dossier.view, dossier.assignments[output.task]
     title = f"{dossier.started.plan.step(assignment.step).title} · {company.moment(event.at)}"
-    return Digest(
+    return DailySummary(
         key=f"work:{output.task}",
         place=company.channels.routes.dashboard,
         role=assignment.role,
@@ -103,5 +103,5 @@ def _transcript(concluded: DiscussionConcluded, leading: str, dossier: Dossier, 
         step = dossier.started.plan.step(assignment.step)
         heading = words("mark.aside", text=step.title, aside=company.title_of(assignment.role))
         sections.append(Section(heading, [Paragraph(output.gist if output else "")]))
-    labels = documents.labels(flow.rehearsal, flow.params, flow.files, words)
-    return Document(words("discord.discussion", topic=concluded.topic), labels, sections)
+    labels = documents.labels(flow, words)
+    return Document(words("notice.discussion", topic=concluded.topic), labels, sections)

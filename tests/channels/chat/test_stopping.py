@@ -50,7 +50,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def company(tmp_path_factory):
-    return load_company(Settings({"KINGCLAW_HOME": str(tmp_path_factory.mktemp("home"))}), tools.NAMES)
+    return load_company(Settings({"KINGCLAW_HOME": str(tmp_path_factory.mktemp("home"))}), tools)
 
 
 @pytest.mark.parametrize("text, flows, circumstances, expected", CASES.values(), ids=CASES)
