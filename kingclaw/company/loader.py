@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import get_args
+from typing import TypeVar, get_args
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -13,12 +13,25 @@ from kingclaw.company.checks import Checker
 from kingclaw.company.company import Company, ToolFile
 from kingclaw.company.extensions import TeamSettings
 from kingclaw.company.files import Layers, convert
-from kingclaw.company.schema import Channels, Config, Job, Memory, Order, PriceTable, Role, Timetable
+from kingclaw.company.schema import (
+    Category,
+    Channels,
+    Config,
+    Job,
+    Memory,
+    Order,
+    PriceTable,
+    Role,
+    TeamEntry,
+    Timetable,
+)
 from kingclaw.company.team_rules import admit, tool_files
 from kingclaw.company.teams import MANAGEMENT, Registry, discover
 from kingclaw.errors import BadInput, unknown
 from kingclaw.lib.words import Language, Words
 from kingclaw.platform.settings import Settings
+
+Placed = TypeVar("Placed", Category, TeamEntry)
 
 
 def load_company(settings: Settings, core_tools: ModuleType) -> Company:
@@ -39,13 +52,12 @@ def load_company(settings: Settings, core_tools: ModuleType) -> Company:
 def _read(layers: Layers, teams: Registry, core_tools: dict[str, ToolFile], settings: Settings) -> Company:
     config, team_settings = _config(layers, teams, settings)
     channels = layers.parse(Channels, layers.paths("channels.toml"))
-    categories = dict(sorted(channels.categories.items(), key=lambda item: item[1].position))
     tools = dict(core_tools)
     for team in teams.installed.values():
         tools |= tool_files(team.folder / "tools", f"{team.package}.tools")
     return Company(
         config=config,
-        channels=msgspec.structs.replace(channels, categories=categories),
+        channels=msgspec.structs.replace(channels, categories=_by_position(channels.categories)),
         memory=layers.parse(Memory, layers.paths("memory.toml")),
         prices=layers.parse(PriceTable, layers.paths("prices.toml")),
         charter=layers.prose(layers.paths("charter.md")),
@@ -62,6 +74,10 @@ def _read(layers: Layers, teams: Registry, core_tools: dict[str, ToolFile], sett
         tools=tools,
         team_settings=team_settings,
     )
+
+
+def _by_position(entries: dict[str, Placed]) -> dict[str, Placed]:
+    return dict(sorted(entries.items(), key=lambda item: item[1].position))
 
 
 def _is_orphan(table: object, needed: str, teams: Registry) -> bool:
@@ -89,6 +105,7 @@ def _config(layers: Layers, teams: Registry, settings: Settings) -> tuple[Config
     if teams.broken:  # what is left over may be theirs
         data = {key: value for key, value in data.items() if key in Config.__struct_fields__}
     config = convert(data, Config, paths[-1])
+    config = msgspec.structs.replace(config, teams=_by_position(config.teams))
     try:
         ZoneInfo(config.timezone)
     except (KeyError, ValueError, OSError):

@@ -1,4 +1,4 @@
-"""Released: `ToolContext` under its first address, with the attributes that have since moved."""
+"""Released: `ToolContext` at its first address, with what has since moved to the quant team."""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -6,24 +6,35 @@ from typing import Any
 from kingclaw import sdk
 from proto.work import Assignment
 
-_OF_PRICES = {
-    *("instrument", "price_file", "prices", "prices_and_adjustment"),
-    *("in_sample", "is_kept_in_sample", "prices_to_study"),
-}
-
 
 class ToolContext(sdk.ToolContext):
     @property
     def given(self) -> Assignment:
         return self.assignment
 
+    @property
+    def _moved(self) -> Any:
+        return resolve_name("kingclaw.teams.quant.prices:FlowPrices")(self)
 
-def _forward(name: str) -> property:
-    def read(context: ToolContext) -> Any:
-        return getattr(resolve_name("kingclaw.teams.quant.prices:FlowPrices")(context), name)
+    @property
+    def instrument(self) -> Any:
+        return self._moved.instrument
 
-    return property(read)
+    @property
+    def is_kept_in_sample(self) -> Any:
+        return self._moved.is_kept_in_sample
 
+    async def price_file(self) -> Any:
+        return await self._moved.price_file()
 
-for _name in _OF_PRICES:
-    setattr(ToolContext, _name, _forward(_name))
+    async def prices(self) -> Any:
+        return await self._moved.prices()
+
+    async def prices_and_adjustment(self) -> Any:
+        return await self._moved.prices_and_adjustment()
+
+    async def in_sample(self) -> Any:
+        return await self._moved.in_sample()
+
+    async def prices_to_study(self) -> Any:
+        return await self._moved.prices_to_study()
