@@ -1,7 +1,6 @@
 """What a role is handed, and what the chairman is handed."""
 
 import hashlib
-import operator
 from typing import Any
 
 import msgspec
@@ -61,7 +60,9 @@ class Usage(Record, frozen=True, omit_defaults=False):
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*map(operator.add, msgspec.structs.astuple(self), msgspec.structs.astuple(other)))
+        """Numbers add up. Of a field that is no number, the later value that is set counts."""
+        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
+        return Usage(*(a + b if {type(a), type(b)} <= {int, float} else b or a for a, b in pairs))
 
 
 class PacketReview(Record, frozen=True, omit_defaults=False):
@@ -109,8 +110,17 @@ class Packet(Record, frozen=True, omit_defaults=False):
         return current and can_follow and self.kind == "strategy_execution"
 
     def encode(self) -> bytes:
-        """What a webhook or command is sent."""
-        return msgspec.json.encode(self, order="sorted")
+        """The bytes of a new packet. For a stored one, use `packet_bytes`: this class may have grown."""
+        return packet_bytes(msgspec.json.decode(msgspec.json.encode(self)))
 
     def hash(self) -> str:
-        return hashlib.sha256(self.encode()).hexdigest()
+        return packet_hash(self.encode())
+
+
+def packet_bytes(stored: dict[str, Any]) -> bytes:
+    """What an approval binds to, and a connector is sent: the packet's stored JSON with its keys sorted."""
+    return msgspec.json.encode(stored, order="sorted")
+
+
+def packet_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

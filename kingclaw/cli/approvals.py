@@ -15,7 +15,7 @@ from kingclaw.cli.work import Detach
 from kingclaw.client import Client
 from kingclaw.errors import KingClawError
 from kingclaw.present.documents import restored, titled
-from proto.flow_events import ApprovalRequested
+from kingclaw.views.approvals import read_packet
 from proto.views import Approval
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `approvals list` shows it.")]
@@ -45,10 +45,10 @@ async def show(approval_id: Id, json: Json = False) -> None:
     """Show a packet in full."""
     async with command_scope(json) as scope:
         approval = await scope.client.approval(approval_id)
-        for event in await scope.link.log.flow(approval.flow, [ApprovalRequested.TYPE]):
-            if isinstance(event.body, ApprovalRequested) and event.body.approval == approval.id:
-                show_packet(scope.terminal, event.body.packet, approval, whole=True)
-                scope.terminal.value(msgspec.structs.asdict(approval) | {"packet": event.body.packet})
+        packet, stored = await read_packet(scope.link.log, approval.id)
+        if packet:
+            show_packet(scope.terminal, packet, approval, whole=True)
+        scope.terminal.value(msgspec.structs.asdict(approval) | {"packet": stored})
 
 
 async def approve(

@@ -1,8 +1,16 @@
 """The part of a flow's view that approvals and their actions make."""
 
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from kingclaw.platform.log.store import EventLog
 from proto import flow_events as fe
 from proto.events import Event
+from proto.ids import flow_of
 from proto.views import Approval, Flow, StepStatus
+from proto.work import Packet
 
 Change = (
     fe.ApprovalDecided
@@ -13,6 +21,18 @@ Change = (
     | fe.ActionEnded
     | fe.ActionDismissed
 )
+
+
+async def read_packet(log: EventLog, approval: str) -> tuple[Packet | None, Any]:
+    """As today's class, or None if it cannot be read, and as the JSON that was stored."""
+    for event in await log.flow(flow_of(approval), [fe.ApprovalRequested.TYPE]):
+        stored = msgspec.json.decode(event.data)
+        if isinstance(stored, dict) and stored.get("approval") == approval:
+            with suppress(msgspec.DecodeError):
+                if isinstance(event.body, fe.ApprovalRequested):
+                    return event.body.packet, stored.get("packet")
+            return None, stored.get("packet")
+    return None, None
 
 
 def requested(flow: Flow, event: Event, asked: fe.ApprovalRequested) -> None:
@@ -34,6 +54,7 @@ def requested(flow: Flow, event: Event, asked: fe.ApprovalRequested) -> None:
             asked_by=asked.asked_by,
             connector=packet.connector,
             trial=packet.trial,
+            # Released: `on_paper` is a key of every approval's JSON.
             on_paper=packet.goes_on_paper,
         )
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -16,7 +17,9 @@ from proto.work import Usage
 
 DEAREST_FLOWS = 20
 
-_USAGE = ", ".join(Usage.__struct_fields__)
+# The fields of `Usage` that are columns of `accounts`. The class may have more.
+COUNTERS = ("calls", "input_tokens", "cached_tokens", "output_tokens", "micro_usd", "unpriced", "estimated")
+_USAGE = ", ".join(COUNTERS)
 _DAYS = f"SELECT budget, period, {_USAGE} FROM accounts WHERE budget = ANY(%s) AND period BETWEEN %s AND %s"
 # Steps from each name to the next along the key, and so past all the accounts of tasks and flows.
 _NAMES = """
@@ -42,6 +45,11 @@ class Hold(NamedTuple):
     held: TaskHeld
 
 
+def usage_from(row: Iterable[int]) -> Usage:
+    """From a row of the `COUNTERS`."""
+    return msgspec.convert(dict(zip(COUNTERS, row, strict=True)), Usage)
+
+
 async def holds(log: EventLog) -> list[Hold]:
     """One for each task that waits for a budget now, oldest first."""
     rows = await log.database.query(
@@ -61,7 +69,7 @@ async def limit_of(log: EventLog, company: Company, budget: str, period: str) ->
 
 async def spent_on(log: EventLog, budget: str, period: str) -> Usage:
     rows = await log.database.query(_DAYS, [[budget], period, period])
-    return Usage(*rows[0][2:]) if rows else Usage()
+    return usage_from(rows[0][2:]) if rows else Usage()
 
 
 async def read_costs(log: EventLog, company: Company, month: str | None = None) -> Costs:
@@ -78,9 +86,9 @@ async def read_costs(log: EventLog, company: Company, month: str | None = None) 
     sums: dict[str, Usage] = defaultdict(Usage)
     names = [name for (name,) in await query(_NAMES)]
     for budget, day, *used in await query(f"{_DAYS} AND calls > 0", [names, f"{month}-01", f"{month}-31"]):
-        sums[budget] += Usage(*used)
+        sums[budget] += usage_from(used)
         if budget == budgets.DAY:
-            days[day] = Usage(*used)
+            days[day] = usage_from(used)
 
     def dearest(kind: str) -> dict[str, Usage]:
         ranked = sorted(sums.items(), key=lambda item: (-item[1].micro_usd, -item[1].tokens))
@@ -98,7 +106,7 @@ async def read_costs(log: EventLog, company: Company, month: str | None = None) 
         days=dict(sorted(days.items())),
         roles=dearest(budgets.ROLE),
         models=dearest(budgets.MODEL),
-        flows=[FlowCost(flow, title, Usage(*used)) for flow, title, *used in flows],
+        flows=[FlowCost(flow, title, usage_from(used)) for flow, title, *used in flows],
         budgets=await read_budgets(log, company),
     )
 

@@ -11,6 +11,7 @@ from kingclaw.company.outputs import DeliverableType
 from kingclaw.errors import BadInput, Unreadable
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip
+from kingclaw.views.budgets import COUNTERS, usage_from
 from kingclaw.views.dossier import load_dossier
 from proto import company_events as ce
 from proto import cron
@@ -48,7 +49,7 @@ _TYPES = types(
 _WINDOW = "SELECT min(position) - 1, max(position) FROM events WHERE at > %s AND at <= %s"
 # A call counts by its reply, or by its reservation if the reply was lost.
 _COST = f"""
-    SELECT {", ".join(f"sum({name})" for name in Usage.__struct_fields__)}
+    SELECT {", ".join(f"sum({name})" for name in COUNTERS)}
     FROM events AS e, json_populate_record(NULL::usage, coalesce(data -> 'usage', data -> 'reserved'))
     WHERE position > %(after)s AND position <= %(last)s AND NOT rehearsal
       AND (type = ANY(%(replies)s) OR type = 'task.model_requested' AND coalesce(
@@ -85,7 +86,7 @@ async def state_diff(log: EventLog, company: Company, since: datetime, until: da
     [sums] = await query(
         _COST, {"after": position, "last": last, "replies": types(te.ModelReplied, te.ModelFailed)}
     )
-    diff.cost = Usage(*(int(total or 0) for total in sums))
+    diff.cost = usage_from(int(total or 0) for total in sums)
     reading = _Reading(log, company, diff)
     while position < last:
         events, position = await log.page(position, types=_TYPES)

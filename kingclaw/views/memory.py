@@ -11,7 +11,10 @@ from proto import memory as m
 from proto.events import Event, types
 
 TYPES = types(m.EntryWritten, m.EntryCorrected, m.EntryRetired, m.EntryReleased)
-COLUMNS = ", ".join(m.Entry.__struct_fields__)
+# The first fields of `Entry`. The class may have more than the table.
+COLUMNS = (
+    "role, id, kind, day, text, author, source, task, private, held, status, at, known_on, created, changed"
+)
 
 Entries = dict[tuple[str, str], m.Entry]  # by role and id
 
@@ -21,7 +24,7 @@ def evolve(entries: Entries, events: Iterable[Event]) -> None:
         match event.body:
             case m.EntryWritten() as new:
                 entries[new.role, new.id] = m.Entry(
-                    **{name: getattr(new, name) for name in new.__struct_fields__},
+                    **{name: getattr(new, name) for name in new.__struct_fields__ if hasattr(m.Entry, name)},
                     status="active",
                     at=event.at,
                     known_on=new.day,

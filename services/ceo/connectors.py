@@ -45,8 +45,8 @@ class Connectors:
         route = ActionRequest(packet.kind, MCP_CALL, call).route if call else packet.kind
         return routes(self._config.connectors, self._config.mcp).get(route, "")
 
-    async def call(self, approval: str, packet: Packet) -> Result:
-        """The connectors raise BadInput only before anything has left."""
+    async def call(self, approval: str, packet: Packet, content: bytes) -> Result:
+        """`content` is the packet as stored. The connectors raise BadInput only before anything has left."""
         try:
             if not self.label(packet):
                 raise BadInput("the connector is no longer configured")
@@ -54,9 +54,9 @@ class Connectors:
                 return await self._mcp(call["tool"], call["arguments"])
             connector = self._config.connectors[packet.kind]
             if connector.mcp:
-                return await self._mcp(connector.mcp, _filled(connector.arguments, approval, packet))
+                return await self._mcp(connector.mcp, _filled(connector.arguments, approval, content))
             send = self._webhook if connector.webhook else self._command
-            outcome, detail = await send(connector, approval, packet)
+            outcome, detail = await send(connector, approval, content)
             secrets = [connector.webhook, connector.secret_env, *connector.env]
             return Result(outcome, scrub(redact(detail, secrets, self._settings)).strip())
         except BadInput as error:
@@ -65,10 +65,10 @@ class Connectors:
             logger.exception("connector_crashed", approval=approval)
             return Result("unknown", f"the connector crashed with {type(error).__name__}")
 
-    async def _webhook(self, connector: Connector, approval: str, packet: Packet) -> Result:
+    async def _webhook(self, connector: Connector, approval: str, body: bytes) -> Result:
         import aiohttp
 
-        url, body = address(connector.webhook or "", self._settings), packet.encode()
+        url = address(connector.webhook or "", self._settings)
         headers = _signed(approval, body, signing_key(connector.secret_env or "", self._settings))
         timeout = aiohttp.ClientTimeout(total=connector.seconds)
         try:
@@ -95,10 +95,10 @@ class Connectors:
         outcome: Outcome = "done" if status < 300 else "failed" if 400 <= status < 500 else "unknown"
         return Result(outcome, f"HTTP {status} {said.decode(errors='replace')}")
 
-    async def _command(self, connector: Connector, approval: str, packet: Packet) -> Result:
+    async def _command(self, connector: Connector, approval: str, body: bytes) -> Result:
         env = environment(connector.env, self._settings) | {"KINGCLAW_APPROVAL": approval}
         folder = working_folder(self._settings)
-        code, output = await run_program(connector.command, packet.encode(), env, folder, connector.seconds)
+        code, output = await run_program(connector.command, body, env, folder, connector.seconds)
         if code is None:
             return Result("unknown", f"stopped after {connector.seconds:g} s\n{output}")
         if code < 0:
@@ -152,7 +152,7 @@ def _signed(approval: str, body: bytes, key: bytes) -> dict[str, str]:
     }
 
 
-def _filled(template: Any, approval: str, packet: Packet) -> Any:
+def _filled(template: Any, approval: str, packet: bytes) -> Any:
     """A value that is a placeholder and nothing else is replaced. What is put in is never read again."""
     if isinstance(template, dict):
         return {name: _filled(value, approval, packet) for name, value in template.items()}
@@ -160,9 +160,9 @@ def _filled(template: Any, approval: str, packet: Packet) -> Any:
         return [_filled(value, approval, packet) for value in template]
     if not (isinstance(template, str) and (found := FIELD.fullmatch(template))):
         return template
-    known = {"approval": approval, "packet": packet.encode().decode()} | {
+    known = {"approval": approval, "packet": packet.decode()} | {
         f"{section}.{field}": value
-        for section, content in msgspec.to_builtins(packet.sections).items()
+        for section, content in msgspec.json.decode(packet)["sections"].items()
         for field, value in content.items()
     }
     for name in found[1].split("|"):

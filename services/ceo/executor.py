@@ -17,8 +17,10 @@ from kingclaw.platform.log.advisory_lock import with_advisory_lock
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.loop import repeating, stop
 from kingclaw.views.actions import under_way
+from kingclaw.views.approvals import read_packet
 from proto import flow_events as fe
 from proto.ids import flow_of
+from proto.work import packet_bytes, packet_hash
 from services.ceo.actions import Attempt, AttemptResult
 from services.ceo.connectors import Connectors, Result
 from services.ceo.shell import Flows
@@ -72,7 +74,8 @@ class Executor:
     async def _attempt(self, approval: str) -> bool:
         flow = flow_of(approval)
         approved = (await self._flows.state(flow)).approvals[approval]
-        connector = self._connectors.label(approved.packet)
+        _, stored = await read_packet(self._log, approval)
+        content, connector = packet_bytes(stored), self._connectors.label(approved.packet)
         events = await self._flows.on_action(flow, Attempt(approval, connector))
         if not (events and isinstance(begun := events[0], fe.ActionAttempted)):
             return False
@@ -81,13 +84,13 @@ class Executor:
             await self._flows.on_action(flow, AttemptResult(approval, begun.attempt, *result))
 
         try:
-            if approved.packet.hash() != approved.hash:
+            if packet_hash(content) != approved.hash:
                 result = Result("failed", "nothing was sent: the packet does not have the approved hash")
             elif begun.attempt == 1 and connector != approved.packet.connector:
                 now = connector or "not configured"
                 result = Result("failed", f"nothing was sent: the connector has changed, and is now {now}")
             else:
-                result = await self._connectors.call(approval, approved.packet)
+                result = await self._connectors.call(approval, approved.packet, content)
         except asyncio.CancelledError:
             with suppress(Unavailable):
                 await record(Result("unknown", "the service stopped during the call"))

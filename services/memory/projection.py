@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
 from kingclaw.platform.log.database import Connection
 from kingclaw.platform.log.projection import Projection
 from kingclaw.views.memory import COLUMNS, TYPES, evolve
@@ -39,7 +37,7 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
     evolve(entries, events)
     async with cursor.copy(f"COPY memory_entries ({COLUMNS}) FROM STDIN") as copy:
         for entry in entries.values():
-            await copy.write_row(msgspec.structs.astuple(entry))
+            await copy.write_row([getattr(entry, name) for name in COLUMNS.split(", ")])
 
     kept = sorted((e for e in entries.values() if e.status != "forgotten"), key=lambda entry: entry.created)
     if forgotten := [entry.created for entry in entries.values() if entry.status == "forgotten"]:

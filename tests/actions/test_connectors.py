@@ -23,7 +23,9 @@ def connect(tmp_path):
     def connect(text, **environ):
         (tmp_path / "company.toml").write_text(text)
         settings = Settings({"KINGCLAW_HOME": str(tmp_path), "HOOK_SECRET": SECRET} | environ)
-        return Connectors(load_company(settings, tools).config, settings).call("f-a1", PACKET)
+        return Connectors(load_company(settings, tools).config, settings).call(
+            "f-a1", PACKET, PACKET.encode()
+        )
 
     return connect
 
