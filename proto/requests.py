@@ -14,7 +14,8 @@ Note = Annotated[str, msgspec.Meta(max_length=MAX_TEXT)]
 Message = Annotated[str, msgspec.Meta(max_length=MAX_TEXT, pattern=NOT_BLANK)]
 
 
-class Request(Strict, frozen=True, kw_only=True):
+class Request(Strict, frozen=True, kw_only=True, omit_defaults=True):
+    # Defaults are not sent, so an older service refuses a new field only from a caller that uses it.
     key: Name | None = None
 
 

@@ -3,7 +3,8 @@
 from kingclaw.company.company import Company
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.bus import Endpoint
-from kingclaw.platform.log.commands import change, request_id
+from kingclaw.platform.log.commands import change
+from kingclaw.platform.log.request_ids import request_id
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.budgets import holds, limit_of
 from proto import budgets, subjects

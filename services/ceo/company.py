@@ -6,7 +6,8 @@ from kingclaw.company.company import Company
 from kingclaw.company.parameters import clean_profile
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.bus import Endpoint
-from kingclaw.platform.log.commands import change, request_id
+from kingclaw.platform.log.commands import change
+from kingclaw.platform.log.request_ids import request_id
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import explain
 from kingclaw.views.company import fold_profile

@@ -12,7 +12,7 @@ from kingclaw.company.schema import CEO, SECRETARY
 from kingclaw.errors import Conflict, no_such
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
-from kingclaw.platform.log.commands import request_id
+from kingclaw.platform.log.request_ids import request_id
 from kingclaw.views.flows import list_flows, read_flow
 from proto import flow_events as fe
 from proto import requests, subjects

@@ -7,7 +7,8 @@ from uuid import UUID, uuid4
 from cachetools import TTLCache
 
 from kingclaw.errors import Conflict
-from kingclaw.platform.log.commands import chained, change, request_id
+from kingclaw.platform.log.commands import chained, change
+from kingclaw.platform.log.request_ids import request_id
 from kingclaw.platform.log.store import EventLog, VersionConflict
 from proto import flow_events as fe
 from proto import requests

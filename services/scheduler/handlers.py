@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from kingclaw.company.company import Company
 from kingclaw.errors import Conflict
 from kingclaw.platform.bus import Endpoint
-from kingclaw.platform.log.commands import request_id, retry_on_conflict
+from kingclaw.platform.log.commands import retry_on_conflict
+from kingclaw.platform.log.request_ids import request_id
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip
 from kingclaw.views.flows import read_flow

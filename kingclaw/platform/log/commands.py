@@ -3,23 +3,12 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
-from uuid import NAMESPACE_OID, UUID, uuid4, uuid5
-
-import msgspec
+from uuid import UUID
 
 from kingclaw.platform.log.store import EventLog, NewEvent, VersionConflict
 from proto.events import Body, Event
-from proto.requests import Request
 
 T = TypeVar("T")
-
-
-def request_id(request: Request) -> UUID:
-    """The id of a request's first event. A repeat with the same key finds that event, and stops."""
-    if request.key is None:
-        return uuid4()
-    content = msgspec.json.encode(request, order="sorted").decode()
-    return uuid5(NAMESPACE_OID, f"{type(request).__name__}:{content}")
 
 
 def chained(bodies: Sequence[Body], first_id: UUID, cause: UUID | None = None) -> list[NewEvent]:
