@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from proto.base import Strict
+from proto.base import Record
 from proto.events import Body
 
 PAUSE_STREAM = "company-pause"
@@ -14,7 +14,7 @@ Entry = Annotated[str, msgspec.Meta(max_length=1000)]
 Watchlist = Annotated[tuple[str, ...], msgspec.Meta(max_length=30)]
 
 
-class Profile(Strict, frozen=True):
+class Profile(Record, frozen=True, omit_defaults=False):
     """What the chairman has said about his business. Every role is told it."""
 
     business: Entry = ""
@@ -23,6 +23,10 @@ class Profile(Strict, frozen=True):
     watchlist: Watchlist = ()
     risk_limits: Entry = ""
     ad_targets: Entry = ""
+
+
+class ProfileInput(Profile, frozen=True, forbid_unknown_fields=True):
+    """A profile as a person or a model writes it. A misspelt key is an error."""
 
 
 class CompanyPaused(Body, frozen=True):

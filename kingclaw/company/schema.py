@@ -9,7 +9,7 @@ from kingclaw.company.connections import VARIABLE_PATTERN, Connector, McpServer,
 from kingclaw.lib.words import Language
 from proto import budgets
 from proto.base import Strict, Text
-from proto.company_events import Profile
+from proto.company_events import ProfileInput
 from proto.cron import Minutes
 from proto.plan import ApprovalKind
 from proto.task_events import Api
@@ -121,7 +121,7 @@ class Config(Strict, frozen=True):
     budgets: Budgets
     common_tools: tuple[str, ...] = ()
     feeds: dict[Name, dict[Text, str]] = msgspec.field(default_factory=dict)  # by topic, then name
-    profile: Profile = Profile()
+    profile: ProfileInput = ProfileInput()
     connectors: dict[str, Connector] = msgspec.field(default_factory=dict)  # by kind of approval
     mcp: dict[Name, McpServer] = msgspec.field(default_factory=dict)
     embedding: Embedding = Embedding()

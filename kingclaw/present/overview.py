@@ -69,11 +69,12 @@ def decided(approval: Approval, company: Company) -> str:
 
 
 def profile_lines(profile: Profile, words: Words) -> list[str]:
+    def shown(value: object) -> str:
+        return ", ".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+
     return [
-        words(f"profile.{name}")
-        + words("mark.colon")
-        + ((v if isinstance(v, str) else ", ".join(v)) or MISSING)
-        for name, v in msgspec.structs.asdict(profile).items()
+        words.get(f"profile.{name}", name) + words("mark.colon") + (shown(value) if value else MISSING)
+        for name, value in msgspec.structs.asdict(profile).items()
     ]
 
 

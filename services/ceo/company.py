@@ -66,7 +66,7 @@ def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
 
 def _changed(base: ce.Profile, changes: dict[str, str | list[str]]) -> ce.Profile:
     try:
-        profile = msgspec.convert(msgspec.structs.asdict(base) | changes, ce.Profile)
+        profile = msgspec.convert(msgspec.structs.asdict(base) | changes, ce.ProfileInput)
     except msgspec.ValidationError as error:
         raise BadInput(f"that does not fit the profile: {explain(error)}") from None
     return profile
