@@ -18,6 +18,7 @@ from kingclaw.platform.loop import until_woken
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import scrub
 from kingclaw.views.actions import in_trouble
+from kingclaw.views.budgets import with_spend
 from kingclaw.views.flows import list_flows, read_flow
 from kingclaw.views.transcript import read_transcript
 from proto import budgets, requests, subjects
@@ -116,9 +117,9 @@ class Client:
         async with self._bus.wakes(
             [subjects.halted(flow)] if flow.isalnum() and len(flow) < 50 else []
         ) as woken:
-            while (view := await self.flow(flow)).status == "running":
+            while (view := await self._flow(flow, "flow", flow)).status == "running":
                 await until_woken(woken)
-        return view
+        return await self._with_spend(view)
 
     async def outcome(self, approval: str) -> Approval:
         """Return when the approval has no action under way."""
@@ -243,17 +244,18 @@ class Client:
     # Reading. Lists are newest first, and `limit` counts flows.
 
     async def flow(self, flow: str) -> Flow:
-        return await self._flow(flow, "flow", flow)
+        return await self._with_spend(await self._flow(flow, "flow", flow))
 
     async def flows(self, *, status: FlowStatus | None = None, limit: int | None = 100) -> list[Flow]:
         if status is not None and status not in get_args(FlowStatus):
             raise BadInput(unknown("status", status, get_args(FlowStatus)))
         if limit is not None and not 0 <= limit < 2**63:
             raise BadInput(f"limit must be a count of flows or None, not {limit}")
-        return await list_flows(self._log, status and [status], limit)
+        return await with_spend(self._log, await list_flows(self._log, status and [status], limit))
 
     async def task(self, task: str) -> Transcript:
-        return await read_transcript(self._log, _task(await self._flow(flow_of(task), "task", task), task))
+        flow = await self._with_spend(await self._flow(flow_of(task), "task", task))
+        return await read_transcript(self._log, _task(flow, task))
 
     async def tasks(self, *, flow: str | None = None, limit: int | None = 100) -> list[Task]:
         flows = await self.flows(limit=limit) if flow is None else [await self.flow(flow)]
@@ -314,6 +316,9 @@ class Client:
         if view is None:
             raise no_such(what, wanted)
         return view
+
+    async def _with_spend(self, flow: Flow) -> Flow:
+        return (await with_spend(self._log, [flow]))[0]
 
 
 def _task(flow: Flow, wanted: str) -> Task:

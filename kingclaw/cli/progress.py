@@ -12,7 +12,7 @@ from kingclaw.platform.loop import SWEEP_SECONDS, until_woken
 from kingclaw.platform.text import clip
 from kingclaw.present.costs import held
 from kingclaw.present.documents import revision
-from kingclaw.views.budgets import hold_of
+from kingclaw.views.budgets import hold_of, with_spend
 from kingclaw.views.company import is_paused
 from kingclaw.views.fold import TYPES, fold
 from proto import flow_events as fe
@@ -40,7 +40,7 @@ async def follow(scope: CommandScope, flow_id: str, after: int, *, watch_company
                     steps.see(event, flow, show=position > after and not quiet)
                 assert flow is not None
                 if flow.status != "running":
-                    return flow
+                    return (await with_spend(scope.link.log, [flow]))[0]
                 active = [step for step in flow.steps if step.status in ("queued", "running")]
                 spinner.text = plain(terminal.words("mark.comma").join(map(steps.name, active)), "dim")
                 if time.monotonic() > check_at:

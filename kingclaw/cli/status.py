@@ -7,7 +7,7 @@ from kingclaw.cli.outcome import show_unsettled
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.teams import show_problems
 from kingclaw.present.costs import held
-from kingclaw.views.budgets import holds
+from kingclaw.views.budgets import holds, with_spend
 from kingclaw.views.company import is_paused
 from kingclaw.views.flows import list_flows
 from proto.views import OPEN
@@ -19,7 +19,7 @@ async def status(json: Json = False) -> None:
         terminal, log, roles = scope.terminal, scope.link.log, [*scope.company.roles]
         words = terminal.words
         up, unserved = await scope.company_is_up(), await scope.unserved(roles)
-        flows = await list_flows(log, OPEN, None)
+        flows = await with_spend(log, await list_flows(log, OPEN, None))
         approvals = await scope.client.approvals()
         rows = await log.database.query("SELECT consumer, stream, error FROM parked ORDER BY position")
         parked = [dict(zip(("consumer", "stream", "error"), row, strict=True)) for row in rows]

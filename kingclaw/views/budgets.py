@@ -2,25 +2,32 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
 from proto import budgets
 from proto.budgets import Amount, Budget, Costs, FlowCost, TaskHeld
+from proto.views import Flow, Task
 from proto.work import Usage
 
 DEAREST_FLOWS = 20
+
+Work = TypeVar("Work", Flow, Task)
 
 # The fields of `Usage` that are columns of `accounts`. The class may have more.
 COUNTERS = ("calls", "input_tokens", "cached_tokens", "output_tokens", "micro_usd", "unpriced", "estimated")
 _USAGE = ", ".join(COUNTERS)
 _DAYS = f"SELECT budget, period, {_USAGE} FROM accounts WHERE budget = ANY(%s) AND period BETWEEN %s AND %s"
+_OF_WORK = f"""
+    SELECT budget, period, {_USAGE} FROM accounts
+    WHERE budget = 'flow' AND period = ANY(%s) OR budget = 'task' AND period = ANY(%s)"""
 # Steps from each name to the next along the key, and so past all the accounts of tasks and flows.
 _NAMES = """
     WITH RECURSIVE names AS (
@@ -70,6 +77,34 @@ async def limit_of(log: EventLog, company: Company, budget: str, period: str) ->
 async def spent_on(log: EventLog, budget: str, period: str) -> Usage:
     rows = await log.database.query(_DAYS, [[budget], period, period])
     return usage_from(rows[0][2:]) if rows else Usage()
+
+
+async def with_spend(log: EventLog, flows: Sequence[Flow]) -> list[Flow]:
+    """The flows with the usage that the accounts hold, and their tasks too. Those given are not changed.
+
+    A view alone counts only the tasks that handed in a result. One query at most adds the rest.
+    """
+    short = {flow.id: flow for flow in flows if _lacks_spend(flow)}
+    if not short:
+        return [*flows]
+    tasks = [task.id for flow in short.values() for task in flow.tasks]
+    rows = await log.database.query(_OF_WORK, [[*short], tasks])
+    accounts = {(budget, period): dict(zip(COUNTERS, used, strict=True)) for budget, period, *used in rows}
+
+    def booked(work: Work, budget: str) -> Work:
+        return replace(work, usage=replace(work.usage, **accounts.get((budget, work.id), {})))
+
+    return [
+        replace(booked(flow, budgets.FLOW), tasks=[booked(task, budgets.TASK) for task in flow.tasks])
+        if flow.id in short
+        else flow
+        for flow in flows
+    ]
+
+
+def _lacks_spend(flow: Flow) -> bool:
+    """A queued task has made no call, and a rehearsal has no accounts."""
+    return not flow.rehearsal and any(task.status not in ("queued", "completed") for task in flow.tasks)
 
 
 async def read_costs(log: EventLog, company: Company, month: str | None = None) -> Costs:
