@@ -20,10 +20,12 @@ _UPSERT = """
     ON CONFLICT (id) DO UPDATE SET status = excluded.status, view = excluded.view"""
 
 # One statement, so that the position and the rows are of the same moment, even during a rebuild.
+# To a reader of another version, the projection has not begun: every flow is behind.
 _LIST = """
     WITH behind AS (
         SELECT flow FROM events
-        WHERE position > (SELECT coalesce(max(position), 0) FROM consumers WHERE name = %(name)s)
+        WHERE position > (SELECT coalesce(max(position), 0) FROM consumers
+                          WHERE name = %(name)s AND version = %(version)s)
           AND position <= (SELECT max(position) FROM events)  -- two bounds make the planner use the index
           AND type = ANY(%(types)s)
         UNION
@@ -64,7 +66,7 @@ def _conversation(flow: Flow) -> str | None:
     return flow.origin.conversation if flow.origin else None
 
 
-FLOW_VIEWS = Projection("flow_views", ["flow_views"], TYPES, _project)
+FLOW_VIEWS = Projection("flow_views", ["flow_views"], TYPES, _project, version=2)
 
 
 async def read_flow(log: EventLog, flow: str) -> Flow | None:
@@ -84,6 +86,7 @@ async def list_flows(
     wanted = None if statuses is None else [*statuses]
     params = {
         "name": FLOW_VIEWS.name,
+        "version": FLOW_VIEWS.version,
         "types": TYPES,
         "statuses": wanted,
         "limit": limit,

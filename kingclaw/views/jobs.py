@@ -1,6 +1,7 @@
 """A job's state, and the projection that keeps it, since a job's stream grows without end."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 import msgspec
@@ -8,7 +9,7 @@ import msgspec
 from kingclaw.company.company import Company
 from kingclaw.company.extensions import ApprovalJob
 from kingclaw.platform.log.database import Connection
-from kingclaw.platform.log.projection import Projection
+from kingclaw.platform.log.projection import Projection, whole_rows
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import to_json
 from proto import cron
@@ -107,12 +108,15 @@ JOBS = Projection(
     ["jobs"],
     types(cron.JobAdded, cron.JobEdited, cron.JobRemoved, cron.JobFired, cron.JobFinished, cron.JobSkipped),
     _project,
+    version=1,
 )
 
 
 async def read_jobs(log: EventLog, *, gone: bool = False) -> list[JobState]:
     """As last projected. A removed job is `gone` once its last run has ended."""
-    rows = await log.database.query("SELECT state::text FROM jobs WHERE %s OR NOT gone ORDER BY id", [gone])
+    statement = "SELECT state::text FROM jobs WHERE %s OR NOT gone ORDER BY id"
+    if (rows := await whole_rows(log, JOBS.name, JOBS.version, statement, [gone])) is None:
+        return [job for job in await _from_the_log(log) if gone or job.open or not job.removed]
     return [msgspec.json.decode(state, type=JobState) for (state,) in rows]
 
 
@@ -124,3 +128,13 @@ async def approval_jobs(log: EventLog, company: Company) -> list[JobState]:
         for job in await read_jobs(log)
         if job.spec.order in orders and job.spec.enabled and not job.removed
     ]
+
+
+async def _from_the_log(log: EventLog) -> list[JobState]:
+    jobs, position = dict[str, JobState](), 0
+    while (page := await log.page(position, types=JOBS.types))[0]:
+        events, position = page
+        for event in events:
+            with suppress(msgspec.DecodeError, AssertionError):  # the projection parks it, and tells him
+                jobs[event.stream] = evolve(jobs.get(event.stream), event)
+    return sorted(jobs.values(), key=lambda job: job.id)

@@ -1,15 +1,19 @@
 """What each event does to an entry, and reading entries, now or at a past moment."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 
+from kingclaw.errors import Unavailable
+from kingclaw.platform.log.projection import whole_rows
 from kingclaw.platform.log.store import EventLog
 from proto import memory as m
 from proto.events import Event, types
 
+NAME, VERSION = "memory", 1  # of the projection
 TYPES = types(m.EntryWritten, m.EntryCorrected, m.EntryRetired, m.EntryReleased)
 # The first fields of `Entry`. The class may have more than the table.
 COLUMNS = (
@@ -53,16 +57,19 @@ async def select(
     log: EventLog, condition: str, params: Sequence[Any], order: str = "created"
 ) -> list[m.Entry]:
     """From the projection. `condition` and `order` are SQL of ours, never anyone's text."""
-    rows = await log.database.query(
-        f"SELECT {COLUMNS} FROM memory_entries WHERE {condition} ORDER BY {order}", params
-    )
+    statement = f"SELECT {COLUMNS} FROM memory_entries WHERE {condition} ORDER BY {order}"
+    if (rows := await whole_rows(log, NAME, VERSION, statement, params)) is None:
+        raise Unavailable("memory is being rebuilt from the log; try again shortly")
     return [m.Entry(*row) for row in rows]
 
 
 async def read_entries(log: EventLog, role: str, at: datetime | None = None) -> list[m.Entry]:
     """All of a role's entries, retired and forgotten ones too, oldest first."""
     if at is None:
-        return await select(log, "role = %s", [role])
+        with suppress(Unavailable):  # the stream says the same, more slowly
+            return await select(log, "role = %s", [role])
     entries: Entries = {}
-    evolve(entries, (event for event in await log.stream(m.memory_stream(role)) if event.at <= at))
+    evolve(
+        entries, (event for event in await log.stream(m.memory_stream(role)) if at is None or event.at <= at)
+    )
     return [*entries.values()]

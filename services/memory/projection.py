@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kingclaw.platform.log.database import Connection
 from kingclaw.platform.log.projection import Projection
-from kingclaw.views.memory import COLUMNS, TYPES, evolve
+from kingclaw.views.memory import COLUMNS, NAME, TYPES, VERSION, evolve
 from proto import memory as m
 from proto.events import Event, types
 from services.memory.search.index import TABLES, Document, put, remove
@@ -52,8 +52,9 @@ def _run_of(entry: m.Entry) -> str:
 
 
 MEMORY = Projection(
-    "memory",
+    NAME,
     ["memory_entries", "memory_marks", *TABLES],
     [*TYPES, *types(m.NotesConsolidated, m.MemoryOverflowed)],
     _project,
+    VERSION,
 )

@@ -1,0 +1,14 @@
+-- The version of the code that wrote a projection's rows, and whether it has yet to reach the log's end
+-- since they were emptied. Other consumers keep the defaults.
+ALTER TABLE consumers ADD version integer NOT NULL DEFAULT 1, ADD rebuilding boolean NOT NULL DEFAULT false;
+
+-- A process from before versions may still run during an upgrade, and would go on writing its own kind of
+-- rows. It moves the position in the same transaction, and never sets `kingclaw.knows_versions`.
+CREATE FUNCTION refuse_older_projector() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION 'a newer release has taken over the projection %; upgrade this process', OLD.name;
+END $$;
+CREATE TRIGGER older_projector BEFORE UPDATE ON consumers FOR EACH ROW
+    WHEN (OLD.version > 1 AND current_user IN ('kingclaw_ceo', 'kingclaw_memory', 'kingclaw_scheduler')
+          AND current_setting('kingclaw.knows_versions', true) IS DISTINCT FROM 'on')
+    EXECUTE FUNCTION refuse_older_projector();
