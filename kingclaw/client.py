@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import msgspec
 
-from kingclaw.errors import BadInput, KingClawError, no_such, unknown
+from kingclaw.errors import BadInput, KingClawError, Unreadable, no_such, unknown
 from kingclaw.lib.files import read_file
 from kingclaw.local.servers import open_servers
 from kingclaw.platform.link import Link
@@ -122,9 +122,11 @@ class Client:
         return await self._with_spend(view)
 
     async def outcome(self, approval: str) -> Approval:
-        """Return when the approval has no action under way."""
+        """Return when the approval has no action under way. Raises Unreadable if damage holds it up."""
         async with self._bus.wakes([ActionEnded.TYPE]) as woken:
             while (view := await self.approval(approval)).action in UNDER_WAY:
+                if view.action == "due":
+                    await read_flow(self._log, view.flow)
                 await until_woken(woken)
         return view
 
@@ -133,7 +135,7 @@ class Client:
         view = await self.wait(flow)
         if view.result is not None and view.order == "send":
             return str(view.result.content["text"])
-        cause = view.escalation.reason if view.escalation else f"it is {view.status}"
+        cause = view.escalation.reason if view.escalation else view.damage or f"it is {view.status}"
         raise KingClawError(f"flow {view.id} has no answer: {cause}")
 
     async def send(self, role: str, message: str, *, flow: str | None = None, key: str | None = None) -> str:
@@ -255,7 +257,10 @@ class Client:
 
     async def task(self, task: str) -> Transcript:
         flow = await self._with_spend(await self._flow(flow_of(task), "task", task))
-        return await read_transcript(self._log, _task(flow, task))
+        try:
+            return await read_transcript(self._log, _task(flow, task))
+        except (msgspec.DecodeError, LookupError) as error:
+            raise Unreadable(f"the transcript of {task} is damaged: {flow.damage or error}") from None
 
     async def tasks(self, *, flow: str | None = None, limit: int | None = 100) -> list[Task]:
         flows = await self.flows(limit=limit) if flow is None else [await self.flow(flow)]
@@ -266,12 +271,20 @@ class Client:
 
     async def approvals(self) -> list[Approval]:
         """Those that wait for the chairman."""
-        flows = await list_flows(self._log, ["awaiting_approval", "escalated"], None)
+        flows = await list_flows(self._log, ["awaiting_approval", "escalated", "damaged"], None)
         return [approval for flow in flows for approval in flow.pending]
 
     async def unsettled(self) -> list[Approval]:
         """Those whose action failed or is unknown, and that he has neither retried nor dismissed."""
-        return [await self.approval(name) for name in reversed(await in_trouble(self._log))]
+        names = (await in_trouble(self._log))[::-1]
+        flows = [await self._flow(flow_of(name), "approval", name) for name in names]
+        # A damaged event may speak of trouble that the flow's view knows nothing of.
+        return [
+            a
+            for name, flow in zip(names, flows, strict=True)
+            for a in flow.approvals
+            if a.id == name and a.in_trouble
+        ]
 
     async def events(
         self, *, flow: str | None = None, after: int = 0, follow: bool = False
@@ -312,7 +325,7 @@ class Client:
         return _approval(await self._request(subject, request), request.id)
 
     async def _flow(self, flow: str, what: str, wanted: str) -> Flow:
-        view = await read_flow(self._log, scrub(flow))
+        view = await read_flow(self._log, scrub(flow), even_if_damaged=True)
         if view is None:
             raise no_such(what, wanted)
         return view

@@ -68,7 +68,7 @@ class StepFailed(Body, frozen=True):
 
 
 class StepWithdrawn(Body, frozen=True):
-    """The task, and any question that it waits on, may do nothing more."""
+    """The task, and any question that it waits on, may do nothing more. With no step, all of the flow's."""
 
     TYPE = "step.withdrawn"
     step: str
@@ -193,3 +193,4 @@ class FlowEnded(Body, frozen=True):
     by: str | None = None
     result: Output | None = None
     failed: bool = False  # the work went wrong, and nobody put it right
+    damaged: bool = False  # it was ended with an event that could not be read

@@ -12,8 +12,8 @@ from proto.plan import CHAT, ApprovalKind, FileRef, Origin, StepKind, TaskKind, 
 from proto.task_events import FailureCode, ToolCall
 from proto.work import Output, Packet, Usage
 
-FlowStatus = Literal["running", "awaiting_approval", "escalated", EndStatus]
-OPEN = ("running", "awaiting_approval", "escalated")
+FlowStatus = Literal["running", "awaiting_approval", "escalated", "damaged", EndStatus]
+OPEN = ("running", "awaiting_approval", "escalated", "damaged")
 TaskStatus = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
 StepStatus = Literal["pending", TaskStatus, "awaiting_approval", "rejected", "skipped"]
 ApprovalStatus = Literal["pending", Decision, "superseded", "cancelled"]
@@ -48,7 +48,7 @@ class Approval(msgspec.Struct):
     id: str
     flow: str
     step: str
-    kind: ApprovalKind
+    kind: Literal[ApprovalKind, "unknown"]  # unknown if its request cannot be read
     title: str
     hash: str
     rehearsal: bool
@@ -106,6 +106,7 @@ class Flow(msgspec.Struct):
     trial: bool = False
     other_packets: dict[str, Packet] = {}  # by approval, if more than the last one is pending
     mode: Mode = "live"
+    damage: str = ""  # why one of its events cannot be read; the rest of this view may then be incomplete
 
     @property
     def is_turn(self) -> bool:

@@ -62,7 +62,7 @@ class Usage(Record, frozen=True, omit_defaults=False):
     def __add__(self, other: "Usage") -> "Usage":
         """Numbers add up. Of a field that is no number, the later value that is set counts."""
         pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
-        return Usage(*(a + b if {type(a), type(b)} <= {int, float} else b or a for a, b in pairs))
+        return type(self)(*(a + b if {type(a), type(b)} <= {int, float} else b or a for a, b in pairs))
 
 
 class PacketReview(Record, frozen=True, omit_defaults=False):

@@ -9,12 +9,19 @@ import typer
 from kingclaw.channels.terminal import Terminal
 from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.flow_driver import flow_driver
-from kingclaw.cli.outcome import raise_if_failed, show_decision, show_outcome, show_packet, show_unsettled
+from kingclaw.cli.outcome import (
+    raise_if_failed,
+    show_damage,
+    show_decision,
+    show_outcome,
+    show_packet,
+    show_unsettled,
+)
 from kingclaw.cli.runtime import Json, group
 from kingclaw.cli.work import Detach
 from kingclaw.client import Client
 from kingclaw.errors import KingClawError
-from kingclaw.present.documents import restored, titled
+from kingclaw.present.documents import packet_document, restored, titled
 from kingclaw.views.approvals import read_packet
 from proto.views import Approval
 
@@ -46,7 +53,13 @@ async def show(approval_id: Id, json: Json = False) -> None:
     async with command_scope(json) as scope:
         approval = await scope.client.approval(approval_id)
         packet, stored = await read_packet(scope.link.log, approval.id)
-        if packet:
+        if (flow := await scope.client.flow(approval.flow)).damage:
+            if packet:
+                scope.terminal.document(
+                    packet_document(packet, scope.company, scope.company.today, whole=True)
+                )
+            show_damage(scope.terminal, flow)
+        elif packet:
             show_packet(scope.terminal, packet, approval, whole=True)
         scope.terminal.value(msgspec.structs.asdict(approval) | {"packet": stored})
 
@@ -107,8 +120,10 @@ async def _decide(
 ) -> None:
     async with command_scope(json) as scope, flow_driver(scope) as driver:
         approval = await driver.client.approval(approval_id)
-        if needs_model or approval.asked_by:
-            driver.check_models(await driver.client.flow(approval.flow))
+        if (needs_model or approval.asked_by) and not (
+            flow := await driver.client.flow(approval.flow)
+        ).damage:
+            driver.check_models(flow)
         before = await scope.link.log.head()
         approval = await decide(driver.client)
         if not (detach and driver.resident):

@@ -4,6 +4,7 @@ from kingclaw.channels.terminal import Terminal
 from kingclaw.errors import KingClawError
 from kingclaw.lib.parts import Paragraph
 from kingclaw.present import actions, documents, overview
+from kingclaw.views.damage import refusal
 from proto.views import Approval, Flow
 from proto.work import Packet
 
@@ -11,6 +12,9 @@ from proto.work import Packet
 def show_outcome(terminal: Terminal, flow: Flow) -> None:
     words = terminal.words
     pending = flow.pending
+    if flow.damage:
+        show_damage(terminal, flow)
+        return
     if pending and flow.packet:
         show_packet(terminal, flow.packet, pending[-1], whole=False)
     elif flow.result and not (flow.packet and flow.result.content in flow.packet.sections.values()):
@@ -33,6 +37,15 @@ def show_outcome(terminal: Terminal, flow: Flow) -> None:
         terminal.commands({"whole": f"approvals show {flow.approvals[-1].id}"})
     elif flow.status == "running":
         terminal.commands({"follow": f"tasks flow show {flow.id}"})
+
+
+def show_damage(terminal: Terminal, flow: Flow) -> None:
+    terminal.heading(
+        terminal.words("terminal.flow", id=flow.id, title=terminal.words(f"status.{flow.status}"))
+    )
+    terminal.line(terminal.words("terminal.damaged", reason=flow.damage), "red")
+    if flow.is_open:
+        terminal.commands({"cancel": f"tasks flow cancel {flow.id}"})
 
 
 def show_packet(terminal: Terminal, packet: Packet, approval: Approval, *, whole: bool) -> None:
@@ -74,6 +87,8 @@ def show_unsettled(terminal: Terminal, approvals: list[Approval]) -> None:
 
 def raise_if_failed(flow: Flow) -> None:
     """A step that failed is an error. A reviewer's objection is a result, although it stops the flow too."""
+    if flow.status == "damaged":
+        raise refusal(flow)
     if flow.escalation and flow.escalation.cause == "failed":
         raise KingClawError(f"step {flow.escalation.step} of flow {flow.id} failed: {flow.escalation.reason}")
     if flow.failed:

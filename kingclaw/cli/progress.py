@@ -37,7 +37,8 @@ async def follow(scope: CommandScope, flow_id: str, after: int, *, watch_company
                 for event in await scope.link.log.flow(flow_id, _SHOWN, after=position):
                     flow, position = fold([event], flow), event.position
                     assert flow is not None
-                    steps.see(event, flow, show=position > after and not quiet)
+                    if not flow.damage:
+                        steps.see(event, flow, show=position > after and not quiet)
                 assert flow is not None
                 if flow.status != "running":
                     return (await with_spend(scope.link.log, [flow]))[0]

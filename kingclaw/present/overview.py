@@ -19,6 +19,7 @@ MARKS = {
     "waiting": "⏳",
     "awaiting_approval": "🔔",
     "escalated": "⚠️",
+    "damaged": "🚧",
     "completed": "✅",
     "approved": "✅",
     "revised": "↩️",

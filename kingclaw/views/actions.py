@@ -8,6 +8,7 @@ _LATEST = """
         SELECT DISTINCT ON (data ->> 'approval')
                data ->> 'approval' AS approval, coalesce(data ->> 'outcome', type) AS state, position
         FROM events WHERE type IN ('action.due', 'action.attempted', 'action.ended', 'action.dismissed')
+          AND starts_with(data ->> 'approval', flow || '-')  -- a damaged event may name none
         ORDER BY data ->> 'approval', position DESC
     ) AS latest WHERE state = ANY(%s) ORDER BY position"""
 

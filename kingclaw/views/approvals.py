@@ -36,7 +36,9 @@ async def read_packet(log: EventLog, approval: str) -> tuple[Packet | None, Any]
 
 
 def requested(flow: Flow, event: Event, asked: fe.ApprovalRequested) -> None:
-    packet, step = asked.packet, next(step for step in flow.steps if step.id == asked.step)
+    packet = asked.packet
+    if flow_of(asked.approval) != flow.id or any(each.id == asked.approval for each in flow.approvals):
+        raise ValueError(f"{asked.approval} is no new approval of this flow")
     if flow.pending and flow.packet:
         flow.other_packets[flow.pending[-1].id] = flow.packet
     flow.packet = packet
@@ -44,7 +46,7 @@ def requested(flow: Flow, event: Event, asked: fe.ApprovalRequested) -> None:
         Approval(
             asked.approval,
             flow.id,
-            step.id,
+            asked.step,
             packet.kind,
             packet.title,
             asked.hash,
@@ -58,12 +60,16 @@ def requested(flow: Flow, event: Event, asked: fe.ApprovalRequested) -> None:
             on_paper=packet.goes_on_paper,
         )
     )
+    step = {step.id: step for step in flow.steps}[asked.step]
     step.status = "awaiting_approval"
     step.attempt += asked.asked_by is None
 
 
 def changed(flow: Flow, event: Event, change: Change) -> None:
-    approval = next(each for each in flow.approvals if each.id == change.approval)
+    approval = {each.id: each for each in flow.approvals}[change.approval]
+    closes = isinstance(change, fe.ApprovalDecided | fe.ApprovalWithdrawn)
+    if approval.status != ("pending" if closes else "approved"):
+        raise ValueError(f"approval {approval.id} is {approval.status}")
     status: StepStatus = "running"
     match change:
         case fe.ApprovalDecided():
@@ -89,7 +95,11 @@ def changed(flow: Flow, event: Event, change: Change) -> None:
             status = "completed" if outcome == "done" else "cancelled" if outcome == "cancelled" else "failed"
         case fe.ActionDismissed():
             approval.dismissed, status = True, "skipped"
-    step = next(step for step in flow.steps if step.id == approval.step)
+    _move_step(flow, approval, status)
+
+
+def _move_step(flow: Flow, approval: Approval, status: StepStatus) -> None:
+    step = {step.id: step for step in flow.steps}[approval.step]
     latest = next(each for each in reversed(flow.approvals) if each.step == step.id)
     if approval.asked_by:
         step.status = "running" if latest is approval and step.status == "awaiting_approval" else step.status

@@ -104,7 +104,8 @@ async def with_spend(log: EventLog, flows: Sequence[Flow]) -> list[Flow]:
 
 def _lacks_spend(flow: Flow) -> bool:
     """A queued task has made no call, and a rehearsal has no accounts."""
-    return not flow.rehearsal and any(task.status not in ("queued", "completed") for task in flow.tasks)
+    unfinished = any(task.status not in ("queued", "completed") for task in flow.tasks)
+    return not flow.rehearsal and (unfinished or bool(flow.damage))
 
 
 async def read_costs(log: EventLog, company: Company, month: str | None = None) -> Costs:
@@ -141,7 +142,7 @@ async def read_costs(log: EventLog, company: Company, month: str | None = None) 
         days=dict(sorted(days.items())),
         roles=dearest(budgets.ROLE),
         models=dearest(budgets.MODEL),
-        flows=[FlowCost(flow, title, usage_from(used)) for flow, title, *used in flows],
+        flows=[FlowCost(flow, title or flow, usage_from(used)) for flow, title, *used in flows],
         budgets=await read_budgets(log, company),
     )
 

@@ -47,10 +47,11 @@ _TYPES = types(
     cron.JobSkipped,
 )
 _WINDOW = "SELECT min(position) - 1, max(position) FROM events WHERE at > %s AND at <= %s"
+_SUM = "sum(CASE json_typeof(used -> '{0}') WHEN 'number' THEN (used ->> '{0}')::numeric END)"
 # A call counts by its reply, or by its reservation if the reply was lost.
 _COST = f"""
-    SELECT {", ".join(f"sum({name})" for name in COUNTERS)}
-    FROM events AS e, json_populate_record(NULL::usage, coalesce(data -> 'usage', data -> 'reserved'))
+    SELECT {", ".join(map(_SUM.format, COUNTERS))}
+    FROM events AS e, coalesce(data -> 'usage', data -> 'reserved') AS used
     WHERE position > %(after)s AND position <= %(last)s AND NOT rehearsal
       AND (type = ANY(%(replies)s) OR type = 'task.model_requested' AND coalesce(
           (SELECT type <> ALL(%(replies)s) FROM events WHERE stream = e.stream AND version = e.version + 1),
@@ -94,7 +95,7 @@ async def state_diff(log: EventLog, company: Company, since: datetime, until: da
             if event.position <= last:
                 try:
                     await reading.add(event)
-                except (Unreadable, msgspec.DecodeError) as error:
+                except (Unreadable, msgspec.DecodeError, LookupError, ValueError, RuntimeError) as error:
                     diff.errors.append(Item(event.at, "failed", event.stream, str(error), flow=event.flow))
     diff.flows = [*reading.flows.values()]
     return diff

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from kingclaw.errors import no_such
 from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.text import DECODE_ERRORS
+from kingclaw.views.damage import refusal
 from kingclaw.views.fold import TYPES, copy_of, fold
 from proto import flow_events as fe
 from proto import task_events as te
@@ -70,15 +72,36 @@ class Dossier:
 
 
 async def load_dossier(log: EventLog, flow: str) -> Dossier:
-    """It may be shared with other readers, so nobody changes it."""
+    """It may be shared with other readers, so nobody changes it.
+
+    Raises Unreadable for a damaged flow. Once he has ended that, it gives the events that can be read.
+    """
     if (dossier := await log.folded(flow, TYPES, _extend)) is None:
         raise no_such("flow", flow)
+    if dossier.view.damage and not any(_writes_off(event) for event in dossier.events):
+        raise refusal(dossier.view)
     return dossier
 
 
+def _writes_off(event: Event) -> bool:
+    return isinstance(event.body, fe.FlowEnded) and event.body.damaged
+
+
+def _is_readable(event: Event) -> bool:
+    try:
+        return event.body is not None
+    except DECODE_ERRORS:
+        return False
+
+
 def _extend(old: Dossier | None, events: list[Event]) -> Dossier:
-    started, view = old.started if old else events[0].body, fold(events, copy_of(old.view) if old else None)
-    assert isinstance(started, fe.FlowStarted) and view is not None
+    view = fold(events, copy_of(old.view) if old else None)
+    assert view is not None
+    if view.damage:
+        events = [*filter(_is_readable, events)]
+    started = old.started if old else next((event.body for event in events), None)
+    if not isinstance(started, fe.FlowStarted):
+        raise refusal(view)
     old = old or Dossier(started, view, {}, {}, {}, [])
     dossier = Dossier(
         started, view, {**old.assignments}, {**old.assigned_by}, {**old.outcomes}, old.events + events

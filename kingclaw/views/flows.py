@@ -1,23 +1,29 @@
 """Reading flows. One flow is folded straight from the log; lists use the `flow_views` projection."""
 
+import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
-import structlog
 
-from kingclaw.errors import Unreadable
 from kingclaw.platform.log.database import Connection
 from kingclaw.platform.log.projection import Projection
 from kingclaw.platform.log.store import EventLog
-from kingclaw.platform.text import to_json
-from kingclaw.views.fold import TYPES, fold
+from kingclaw.platform.text import storable, to_json
+from kingclaw.views.damage import refusal
+from kingclaw.views.fold import EVERY_TYPE, TYPES, fold
 from proto.events import Event
 from proto.views import Flow
 
+_READ_TOGETHER = 100
+
+# Released: the indexed column `symbol` holds the parameter of that name.
+_INDEXED = "symbol"
+
 _UPSERT = """
-    INSERT INTO flow_views VALUES (%s, %s, %s, %s, %s, %s, %s::json)
-    ON CONFLICT (id) DO UPDATE SET status = excluded.status, view = excluded.view"""
+    INSERT INTO flow_views VALUES (%s, %s, %s, %s, %s, %s, %s::json, %s)
+    ON CONFLICT (id) DO UPDATE
+    SET status = excluded.status, view = excluded.view, damaged = excluded.damaged"""
 
 # One statement, so that the position and the rows are of the same moment, even during a rebuild.
 # To a reader of another version, the projection has not begun: every flow is behind.
@@ -30,6 +36,8 @@ _LIST = """
           AND type = ANY(%(types)s)
         UNION
         SELECT flow FROM parked JOIN events USING (position) WHERE consumer = %(name)s
+        UNION
+        SELECT id FROM flow_views WHERE damaged
     )
     SELECT flow, NULL FROM behind
     UNION ALL (
@@ -38,11 +46,11 @@ _LIST = """
           AND (%(statuses)s::text[] IS NULL OR status = ANY(%(statuses)s))
           AND (%(conversation)s::text IS NULL OR conversation = %(conversation)s)
           AND (%(order)s::text IS NULL OR order_name = %(order)s)
-          AND (%(symbol)s::text IS NULL OR symbol = %(symbol)s)
+          -- Released: the indexed column.
+          AND (%(indexed)s::text IS NULL OR symbol = %(indexed)s)
+          AND (%(others)s::jsonb = '{}' OR (view -> 'params')::jsonb @> %(others)s::jsonb)
         ORDER BY created_at DESC LIMIT %(limit)s
     )"""
-
-logger = structlog.get_logger()
 
 
 async def _project(connection: Connection, events: Sequence[Event]) -> None:
@@ -54,23 +62,27 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
     )
     stored = {flow: msgspec.json.decode(view, type=Flow) for flow, view in await cursor.fetchall()}
     views = [fold(news, stored.get(flow)) for flow, news in by_flow.items()]
-    rows = [
-        (v.id, v.status, v.created_at, _conversation(v), v.order, v.params.get("symbol"), to_json(v))
-        for v in views
-        if v
-    ]
-    await cursor.executemany(_UPSERT, rows)
+    await cursor.executemany(_UPSERT, [_row(view) for view in views if view])
+
+
+def _row(flow: Flow) -> tuple[object, ...]:
+    searched = _conversation(flow), flow.order, flow.params.get(_INDEXED)
+    return flow.id, flow.status, flow.created_at, *searched, to_json(flow), bool(flow.damage)
 
 
 def _conversation(flow: Flow) -> str | None:
     return flow.origin.conversation if flow.origin else None
 
 
-FLOW_VIEWS = Projection("flow_views", ["flow_views"], TYPES, _project, version=2)
+FLOW_VIEWS = Projection("flow_views", ["flow_views"], EVERY_TYPE, _project, version=2)
 
 
-async def read_flow(log: EventLog, flow: str) -> Flow | None:
-    return fold(await log.flow(flow, TYPES))
+async def read_flow(log: EventLog, flow: str, *, even_if_damaged: bool = False) -> Flow | None:
+    """Raises Unreadable for a damaged flow, so that nothing builds on one unawares."""
+    view = fold(await log.flow(flow, EVERY_TYPE))
+    if view and view.damage and not even_if_damaged:
+        raise refusal(view)
+    return view
 
 
 async def list_flows(
@@ -80,33 +92,41 @@ async def list_flows(
     *,
     conversation: str | None = None,
     order: str | None = None,
-    symbol: str | None = None,
+    params: Mapping[str, str] | None = None,
 ) -> list[Flow]:
-    """Newest first, and never stale: flows that the projection has not caught up with are read afresh."""
-    wanted = None if statuses is None else [*statuses]
-    params = {
+    """Newest first, and never stale: flows that the projection has not caught up with are read afresh.
+
+    With `params`, those that have at least these. A search by conversation, order or parameters is for work
+    to build on, so it leaves out damaged flows.
+    """
+    params = params or {}
+    is_search = conversation is not None or order is not None or bool(params)
+    types = TYPES if is_search else EVERY_TYPE  # each turn of a chat searches, and can do without transcripts
+
+    def fits(flow: Flow) -> bool:
+        return (
+            (statuses is None or flow.status in statuses)
+            and conversation in (None, _conversation(flow))
+            and order in (None, flow.order)
+            and params.items() <= flow.params.items()
+            and not (is_search and flow.damage)
+        )
+
+    wanted = {
         "name": FLOW_VIEWS.name,
         "version": FLOW_VIEWS.version,
-        "types": TYPES,
-        "statuses": wanted,
+        "types": types,
+        "statuses": None if statuses is None else [*statuses],
         "limit": limit,
         "conversation": conversation,
         "order": order,
-        "symbol": symbol,
+        "indexed": params.get(_INDEXED),
+        "others": storable({name: value for name, value in params.items() if name != _INDEXED}),
     }
-    flows = []
-    for flow_id, view in await log.database.query(_LIST, params):
-        if view is not None:
-            flows.append(msgspec.json.decode(view, type=Flow))
-            continue
-        events = await log.flow(flow_id, TYPES)
-        try:
-            flow = fold(events)
-        except Unreadable as error:  # one bad event must not hide every other flow
-            logger.error("flow_unreadable", flow=flow_id, error=str(error))
-            continue
-        if flow and (wanted is None or flow.status in wanted) and conversation in (None, _conversation(flow)):
-            flows += (
-                [flow] if order in (None, flow.order) and symbol in (None, flow.params.get("symbol")) else []
-            )
+    rows = await log.database.query(_LIST, wanted)
+    flows = [msgspec.json.decode(view, type=Flow) for _, view in rows if view is not None]
+    behind = [flow for flow, view in rows if view is None]
+    for start in range(0, len(behind), _READ_TOGETHER):
+        read = await asyncio.gather(*(log.flow(flow, types) for flow in behind[start:][:_READ_TOGETHER]))
+        flows += [flow for flow in map(fold, read) if flow and fits(flow)]
     return sorted(flows, key=lambda flow: flow.created_at, reverse=True)[:limit]

@@ -243,6 +243,8 @@ class _Run:
         if self._deps.draining.is_set():
             await self._commit()
             raise _Drained
+        if self._version:  # it raises if the flow has been damaged since the task was taken up
+            await load_dossier(self._deps.log, self._lease.flow)
         if claimed is None:
             self._record(intent)
             await self._commit()

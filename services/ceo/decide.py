@@ -1,5 +1,8 @@
 """`decide`: the events that one input causes. Pure, so a duplicate or late input is only another input."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
 from kingclaw.errors import BadInput, Conflict, no_such, unknown
 from proto import flow_events as fe
 from proto import requests
@@ -7,13 +10,15 @@ from proto import task_events as te
 from proto.actions import TROUBLE
 from proto.events import Body
 from proto.ids import step_task_of
+from proto.views import Approval
 from proto.work import Feedback
 from services.ceo import actions
 from services.ceo.draft import Draft
 from services.ceo.progress import advance, send_back
-from services.ceo.state import FlowState, begin, evolve
+from services.ceo.state import ApprovalState, FlowState, begin, evolve
 
 Input = te.TaskCompleted | te.TaskFailed | requests.Command | actions.Attempt | actions.AttemptResult
+AnyApproval = TypeVar("AnyApproval", ApprovalState, Approval)
 
 
 def start(started: fe.FlowStarted) -> list[Body]:
@@ -63,9 +68,10 @@ def _record(draft: Draft, outcome: te.TaskCompleted | te.TaskFailed) -> None:
         draft.emit(fe.StepCompleted(step, outcome.task))
 
 
-def _decide_approval(draft: Draft, request: requests.Decide) -> None:
-    approval = draft.state.approvals.get(request.id)
-    pending = [name for name, other in draft.state.approvals.items() if other.status == "pending"]
+def pending_approval(approvals: Mapping[str, AnyApproval], request: requests.Decide) -> AnyApproval:
+    """The one that the request is about, if it can still be decided."""
+    approval = approvals.get(request.id)
+    pending = [name for name, other in approvals.items() if other.status == "pending"]
     hint = f"; this flow waits on {pending[0]}" if pending else ""
     if approval is None:
         raise no_such("approval", request.id, hint)
@@ -73,6 +79,11 @@ def _decide_approval(draft: Draft, request: requests.Decide) -> None:
         raise Conflict(f"approval {request.id} is already {approval.status}; nothing was changed{hint}")
     if request.hash not in (None, approval.hash):
         raise Conflict(f"that is not the hash of the packet in approval {request.id}; nothing was changed")
+    return approval
+
+
+def _decide_approval(draft: Draft, request: requests.Decide) -> None:
+    approval = pending_approval(draft.state.approvals, request)
 
     def record(decision: fe.Decision, note: str) -> None:
         draft.emit(fe.ApprovalDecided(request.id, decision, approval.hash, request.by, note))

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, suppress
 
 import structlog
 
-from kingclaw.errors import Unavailable
+from kingclaw.errors import Unavailable, Unreadable
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.advisory_lock import with_advisory_lock
 from kingclaw.platform.log.store import EventLog
@@ -37,6 +37,7 @@ class Executor:
         self._connectors = connectors
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._holding: set[str] = set()
+        self._damaged: set[str] = set()  # never attempted by this process, so not looked at again
         self._closing = False
 
     @asynccontextmanager
@@ -53,7 +54,11 @@ class Executor:
 
     async def _sweep(self) -> None:
         for approval in await under_way(self._log):
-            if approval not in self._tasks and len(self._tasks) < MAX_AT_ONCE:
+            if (
+                approval not in self._tasks
+                and approval not in self._damaged
+                and len(self._tasks) < MAX_AT_ONCE
+            ):
                 self._tasks[approval] = asyncio.create_task(self._see_to(approval), name=approval)
 
     async def _see_to(self, approval: str) -> None:
@@ -73,7 +78,12 @@ class Executor:
 
     async def _attempt(self, approval: str) -> bool:
         flow = flow_of(approval)
-        approved = (await self._flows.state(flow)).approvals[approval]
+        try:
+            approved = (await self._flows.state(flow)).approvals[approval]
+        except Unreadable:
+            await self._flows.on_action(flow, Attempt(approval, ""))  # one that was left open becomes unknown
+            self._damaged.add(approval)
+            return False
         _, stored = await read_packet(self._log, approval)
         content, connector = packet_bytes(stored), self._connectors.label(approved.packet)
         events = await self._flows.on_action(flow, Attempt(approval, connector))

@@ -13,10 +13,12 @@ from kingclaw.platform.log.consumer import Consumer
 from kingclaw.platform.settings import Settings
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import read_flow
+from kingclaw.views.fold import EVERY_TYPE
 from proto import requests, subjects
 from proto.events import Event
 from proto.flow_events import ApprovalRequested, FlowEnded
 from proto.ids import flow_of
+from proto.views import Flow
 from services.ceo.budgets import budget_endpoints
 from services.ceo.company import company_endpoints
 from services.ceo.connectors import Connectors
@@ -26,6 +28,7 @@ from services.ceo.mcp_gateway import McpGateway
 from services.ceo.shell import OUTCOMES, Flows
 from services.ceo.triggers import Triggers
 
+_MILESTONES = [FlowEnded.TYPE, ApprovalRequested.TYPE]
 _COMMANDS: dict[str, type[requests.Command]] = {
     subjects.CEO_CANCEL: requests.Cancel,
     subjects.CEO_CANCEL_TASK: requests.CancelTask,
@@ -37,6 +40,17 @@ _COMMANDS: dict[str, type[requests.Command]] = {
     subjects.DISMISS: requests.Dismiss,
     subjects.RESUME: requests.Resume,
 }
+
+
+def _require_subject(request: requests.Command, flow: Flow | None) -> None:
+    if isinstance(request, requests.Decide | requests.Settle):
+        what, known = "approval", flow is not None
+    elif isinstance(request, requests.CancelTask):
+        what, known = "task", flow is not None and any(task.id == request.id for task in flow.tasks)
+    else:
+        what, known = "flow", flow is not None and flow.id == request.id
+    if not known:
+        raise no_such(what, request.id)
 
 
 @asynccontextmanager
@@ -51,9 +65,13 @@ async def ceo_service(
     gateway = McpGateway(link.log, company.config, settings)
 
     async def on_event(event: Event) -> None:
+        await flows.check(event)
         if event.type in OUTCOMES:
             await flows.on_outcome(event)
-            return
+        elif event.type in _MILESTONES:
+            await on_milestone(event)
+
+    async def on_milestone(event: Event) -> None:
         assert event.flow is not None
         dossier = await load_dossier(link.log, event.flow)
         if event.type == FlowEnded.TYPE:
@@ -63,15 +81,8 @@ async def ceo_service(
 
     async def on_command(request: requests.Command) -> requests.Accepted:
         flow = flow_of(request.id)
-        view = await read_flow(link.log, flow)
-        if isinstance(request, requests.Decide | requests.Settle):
-            what, known = "approval", view is not None
-        elif isinstance(request, requests.CancelTask):
-            what, known = "task", view is not None and any(task.id == request.id for task in view.tasks)
-        else:
-            what, known = "flow", view is not None and flow == request.id
-        if not known:
-            raise no_such(what, request.id)
+        view = await read_flow(link.log, flow, even_if_damaged=True)
+        _require_subject(request, view)
         if isinstance(request, requests.Revise) and request.role:
             request = replace(request, role=company.find_role(request.role))
         await flows.on_command(flow, request)
@@ -84,8 +95,14 @@ async def ceo_service(
         *company_endpoints(link.log, company),
         *budget_endpoints(link.log, company),
     ]
-    types = [*OUTCOMES, FlowEnded.TYPE, ApprovalRequested.TYPE]
-    consumer = Consumer("ceo", link.log, on_event, types=types, lane=lambda event: event.flow)
+    consumer = Consumer(
+        "ceo",
+        link.log,
+        on_event,
+        types=EVERY_TYPE,
+        wake_on=[*OUTCOMES, *_MILESTONES],
+        lane=lambda event: event.flow,
+    )
     serving = (
         link.bus.serve_privately(endpoints)
         if private

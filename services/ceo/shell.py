@@ -6,16 +6,21 @@ from uuid import UUID, uuid4
 
 from cachetools import TTLCache
 
-from kingclaw.errors import Conflict
+from kingclaw.errors import Conflict, no_such
 from kingclaw.platform.log.commands import chained, change
+from kingclaw.platform.log.consumer import unpark_flow
 from kingclaw.platform.log.request_ids import request_id
 from kingclaw.platform.log.store import EventLog, VersionConflict
+from kingclaw.views.damage import damaged, refusal
+from kingclaw.views.fold import EVERY_TYPE, fold
 from proto import flow_events as fe
 from proto import requests
 from proto import task_events as te
 from proto.events import Body, Event, types
 from proto.ids import flow_stream
+from proto.views import Flow
 from services.ceo.actions import Attempt, AttemptResult
+from services.ceo.damage import decide_damaged
 from services.ceo.decide import Input, decide, start
 from services.ceo.state import FlowState, begin, evolve
 
@@ -28,6 +33,8 @@ class Flows:
         self._log = log
         # Each flow's version and state, as this process last left them.
         self._known: TTLCache[str, tuple[int, FlowState]] = TTLCache(_KEPT_FLOWS, _KEPT_SECONDS)
+        # Each flow's view, with the position of the last event that `check` has added.
+        self._checked: TTLCache[str, tuple[int, Flow]] = TTLCache(_KEPT_FLOWS, _KEPT_SECONDS)
 
     async def start(self, started: fe.FlowStarted, first_id: UUID) -> None:
         flow, events = started.flow, chained(start(started), first_id)
@@ -37,6 +44,24 @@ class Flows:
             )
         except VersionConflict:
             raise Conflict(f"that key has already started a different request, as flow {flow}") from None
+
+    async def check(self, event: Event) -> None:
+        """Raises Unreadable if the flow is damaged. It is given every event, so it seldom reads the log.
+
+        The stream is then parked, which tells the chairman and holds the flow's tasks.
+        """
+        flow = event.flow or ""
+        position, view = self._checked.pop(flow, (0, None))
+        follows_on = position < event.position if view else event.version == 1
+        view = fold([event], view) if follows_on else None
+        if view is None or view.damage:
+            events = await self._log.flow(flow, EVERY_TYPE)
+            view = fold(earlier for earlier in events if earlier.position <= event.position)
+        if view and view.damage:
+            self._known.pop(flow, None)
+            raise refusal(view)
+        if view and view.is_open:
+            self._checked[flow] = event.position, view
 
     async def on_outcome(self, event: Event) -> None:
         """Most outcomes move a flow on from where this process left it, and then nothing need be read.
@@ -64,20 +89,24 @@ class Flows:
         return await self._handle(flow, message, uuid4(), None, "ceo")
 
     async def state(self, flow: str) -> FlowState:
-        return _state(await self._read(flow))
+        """Raises Unreadable if the flow is damaged."""
+        if isinstance(state := _state(flow, await self._read(flow)), Flow):
+            raise refusal(state)
+        return state
 
     async def _read(self, flow: str) -> list[Event]:
-        return await self._log.flow(flow, [*OUTCOMES, te.QuestionAsked.TYPE], stream=flow_stream(flow))
+        return await self._log.flow(flow, EVERY_TYPE, stream=flow_stream(flow))
 
     async def _handle(
         self, flow: str, message: Input, first_id: UUID, cause: UUID | None, actor: str
     ) -> list[Body]:
-        version, state, decided = 0, None, list[Body]()
+        state: FlowState | Flow | None = None
+        version, decided = 0, list[Body]()
 
         def decide_on(events: list[Event]) -> list[Body]:
             nonlocal version, state, decided
-            version, state = sum(event.stream == flow_stream(flow) for event in events), _state(events)
-            decided = decide(state, message)
+            version, state = sum(event.stream == flow_stream(flow) for event in events), _state(flow, events)
+            decided = decide_damaged(state, message) if isinstance(state, Flow) else decide(state, message)
             return decided
 
         await change(
@@ -90,7 +119,10 @@ class Flows:
             cause=cause,
             read=lambda: self._read(flow),
         )
-        if state and isinstance(message, te.TaskCompleted | te.TaskFailed):  # commands may race outcomes
+        if isinstance(state, Flow):
+            if isinstance(message, requests.Cancel | requests.Reject):
+                await unpark_flow(self._log, flow)
+        elif state and isinstance(message, te.TaskCompleted | te.TaskFailed):  # commands may race outcomes
             self._remember(version, state, decided)
         return decided
 
@@ -99,9 +131,16 @@ class Flows:
             self._known[state.id] = version + len(news), state
 
 
-def _state(events: list[Event]) -> FlowState:
-    assert isinstance(events[0].body, fe.FlowStarted)
-    state = begin(events[0].body)
+def _state(flow: str, events: list[Event]) -> FlowState | Flow:
+    """Of a damaged flow there is only the view."""
+    if (view := fold(events)) is None:
+        raise no_such("flow", flow)
+    if view.damage:
+        return view
+    state = begin(next(event.body for event in events if isinstance(event.body, fe.FlowStarted)))
     for event in events:
-        state = evolve(state, event.body)
+        try:
+            state = evolve(state, event.body)
+        except LookupError as error:  # the state knows a little that the view does not
+            return damaged(view, event, error)
     return state

@@ -118,7 +118,7 @@ def begin(started: fe.FlowStarted) -> FlowState:
     )
 
 
-def evolve(state: FlowState, event: Body | None) -> FlowState:
+def evolve(state: FlowState, event: Body | None) -> FlowState:  # noqa: C901
     match event:
         case te.TaskCompleted() | te.TaskFailed():
             return replace(state, outcomes={event.task: event} | state.outcomes)
@@ -129,7 +129,7 @@ def evolve(state: FlowState, event: Body | None) -> FlowState:
             return _step(state, event.step, status="done")
         case fe.StepFailed():
             return _step(state, event.step, status="failed", failure=event.reason)
-        case fe.StepWithdrawn():
+        case fe.StepWithdrawn() if event.step:
             return _step(state, event.step, status="pending")
         case fe.StepsReset():
             return _reset(state, event)

@@ -127,7 +127,7 @@ class Interactions:
                 await self._whisper(interaction, reply)
 
     async def _waits(self, card: Post) -> bool:
-        flow = await read_flow(self._link.log, card.flow or "")
+        flow = await read_flow(self._link.log, card.flow or "", even_if_damaged=True)
         assert flow is not None
         return any(a.id == card.approval for a in flow.pending) if card.approval else bool(flow.escalation)
 

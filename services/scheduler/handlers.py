@@ -161,7 +161,11 @@ class JobHandlers:
         run = replace(
             run, scheduled_for=run.scheduled_for.astimezone(ZoneInfo(job.spec.schedule.tz or self._zone))
         )
-        if run.status == "running" and run.flow and (flow := await read_flow(self._log, run.flow)):
+        if (
+            run.status == "running"
+            and run.flow
+            and (flow := await read_flow(self._log, run.flow, even_if_damaged=True))
+        ):
             if flow.escalation:
                 run.status, run.reason = "escalated", clip(flow.escalation.reason, 500)
             elif finished := await self._runner.outcome(job, flow):

@@ -111,7 +111,11 @@ class Runner:
         if flow.status in ("running", "escalated"):
             return None
         status: cron.RunStatus = (
-            "failed" if flow.failed else "cancelled" if flow.status == "cancelled" else "completed"
+            "failed"
+            if flow.failed or flow.damage
+            else "cancelled"
+            if flow.status == "cancelled"
+            else "completed"
         )
         resumed = bool(await self._log.flow(flow.id, [TaskResumed.TYPE]))
         return cron.JobFinished(job.id, job.spec.title, status, clip(flow.reason, 500), resumed)

@@ -66,5 +66,11 @@ async def test_it_is_reported_and_blocks_no_other_flow(bare_desk, model, databas
         stream
     }
     assert stream in await kingclaw.text("status")
-    shown = await kingclaw("tasks", "flow", "show", broken)
-    assert shown.code and f"of flow {broken}" in shown.err
+    assert f"of flow {broken}" in await kingclaw.text("tasks", "flow", "show", broken)
+    assert [flow["id"] for flow in (await kingclaw.json("status"))["flows"] if flow["damage"]] == [broken]
+
+    assert (await kingclaw.json("tasks", "flow", "cancel", broken))["status"] == "cancelled"
+    await bare_desk.post("decision-log", "已停止")
+    await bare_desk.restart()
+    await bare_desk.holds("SELECT count(*) = 0 FROM parked")
+    await bare_desk.holds("SELECT count(*) = 0 FROM leases")

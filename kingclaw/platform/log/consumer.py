@@ -1,7 +1,8 @@
 """The one way to read the log: from a saved position, in order, at least once.
 
 An event that cannot be handled parks its stream. The stream is tried again from that event every
-`RETRY_PARKED_SECONDS` and at start-up, and other streams go on meanwhile.
+`RETRY_PARKED_SECONDS` and at start-up, and other streams go on meanwhile. What cannot be read of a flow
+that has ended is passed over instead, since nothing waits for it.
 """
 
 import asyncio
@@ -10,17 +11,20 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
+import msgspec
 import structlog
 
-from kingclaw.errors import Unavailable
+from kingclaw.errors import Unavailable, Unreadable
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.store import EventLog, is_full
 from kingclaw.platform.loop import repeating
 from kingclaw.platform.text import clip
 from proto import subjects
 from proto.events import Event
+from proto.flow_events import FlowEnded
 
 RETRY_PARKED_SECONDS = 60.0
+_DAMAGE = (Unreadable, msgspec.DecodeError)  # faults of the data, of which a traceback says nothing
 
 SAVE_POSITION = """
     INSERT INTO consumers VALUES (%s, %s)
@@ -28,6 +32,10 @@ SAVE_POSITION = """
 PARK = """
     INSERT INTO parked (consumer, stream, position, error) VALUES (%s, %s, %s, %s)
     ON CONFLICT (consumer, stream) DO UPDATE SET position = excluded.position, error = excluded.error"""
+# An entry of `flow_views` says that its row is behind, which holds until a rebuild.
+_UNPARK_FLOW = """
+    DELETE FROM parked WHERE consumer <> 'flow_views'
+      AND (stream = 'flow-' || %(flow)s OR starts_with(stream, 'task-' || %(flow)s || '-'))"""
 
 logger = structlog.get_logger()
 
@@ -40,9 +48,15 @@ def report_parked(consumer: str, event: Event, error: Exception) -> list[object]
         flow=event.flow,
         stream=event.stream,
         position=event.position,
-        exc_info=error,
+        error=str(error),
+        exc_info=not isinstance(error, _DAMAGE) and error,
     )
     return [consumer, event.stream, event.position, clip(repr(error), 500)]
+
+
+async def unpark_flow(log: EventLog, flow: str) -> None:
+    """For a damaged flow that has ended. A consumer that is not running could not clear its own entries."""
+    await log.database.query(_UNPARK_FLOW, {"flow": flow})
 
 
 class Consumer:
@@ -50,7 +64,7 @@ class Consumer:
 
     A handler that raises Unavailable parks nothing: the event is simply tried again. Events with
     different `lane`s are handled at the same time, and those of one lane in order. `settle` waits for what
-    the handler only began, before the position moves.
+    the handler only began, before the position moves. Events of a type outside `wake_on` wait for a sweep.
     """
 
     def __init__(
@@ -60,6 +74,7 @@ class Consumer:
         handle: Callable[[Event], Awaitable[None]],
         *,
         types: Sequence[str] | None = None,
+        wake_on: Sequence[str] | None = None,
         lane: Callable[[Event], object] = lambda _: None,
         settle: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
@@ -68,6 +83,7 @@ class Consumer:
         self._log = log
         self._handle = handle
         self._types = types
+        self._wake_on = wake_on or types or [subjects.ANY]
         self._lane = lane
         self._position: int | None = None
         self._saved = 0
@@ -79,7 +95,7 @@ class Consumer:
     async def running(self, bus: Bus, rest: float = 0.0) -> AsyncIterator[None]:
         try:
             async with (
-                bus.wakes(self._types or [subjects.ANY]) as woken,
+                bus.wakes(self._wake_on) as woken,
                 repeating(f"{self._name} position", self.save),
                 repeating(self._name, self.catch_up, woken, rest=rest),
             ):
@@ -127,6 +143,8 @@ class Consumer:
 
     async def _deliver(self, events: list[Event]) -> None:
         for event in events:
+            if event.type == FlowEnded.TYPE and any(f"-{event.flow}" in name for name in self._parked):
+                self._retry_at = 0.0
             if event.stream in self._parked:
                 continue
             try:
@@ -134,8 +152,24 @@ class Consumer:
             except Unavailable:
                 raise
             except Exception as error:
-                await self._log.database.query(PARK, report_parked(self._name, event, error))
-                self._parked[event.stream] = event.position
+                await self._park(event, error)
+
+    async def _park(self, event: Event, error: Exception) -> None:
+        if await self._is_written_off(event, error):
+            logger.info("event_skipped", consumer=self._name, position=event.position, error=str(error))
+            return
+        await self._log.database.query(PARK, report_parked(self._name, event, error))
+        self._parked[event.stream] = event.position
+        if event.flow and await self._is_written_off(event, error):  # it ended just before the entry was made
+            await unpark_flow(self._log, event.flow)
+
+    async def _is_written_off(self, event: Event, error: Exception) -> bool:
+        """Its flow has ended, and the failure comes of damage rather than of a bug in the handler."""
+        for end in await self._log.flow(event.flow, [FlowEnded.TYPE]) if event.flow else []:
+            with suppress(msgspec.DecodeError):
+                if isinstance(end.body, FlowEnded):
+                    return end.body.damaged or isinstance(error, _DAMAGE)
+        return False
 
     async def _retry_parked(self, reached: int) -> None:
         query = self._log.database.query

@@ -21,9 +21,11 @@ _CLAIM = """
         SELECT task FROM leases AS this
         WHERE role = ANY(%(roles)s) AND NOT waiting AND NOT paused AND until < clock_timestamp()
           AND held_until < clock_timestamp() AND (%(take_over)s OR NOT isfinite(until))
+          AND flow NOT IN (SELECT flow FROM damaged_flows)
           AND task <> ALL(%(busy)s) AND (%(flow)s::text IS NULL OR flow = %(flow)s)
           AND (conversation IS NULL OR asked_by IS NOT NULL OR NOT EXISTS (
-              SELECT FROM leases WHERE conversation = this.conversation AND position < this.position))
+              SELECT FROM leases WHERE conversation = this.conversation AND position < this.position
+                AND flow NOT IN (SELECT flow FROM damaged_flows)))
         ORDER BY position LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
     RETURNING task, flow, fence, set_config('synchronous_commit', 'off', true)"""
 
@@ -31,6 +33,7 @@ _EXTEND = """
     WITH held AS (
         SELECT task, fence FROM leases
         JOIN unnest(%s::text[], %s::int[]) AS mine (task, fence) USING (task, fence)
+        WHERE flow NOT IN (SELECT flow FROM damaged_flows)
     ), extended AS (
         UPDATE leases SET until = clock_timestamp() + make_interval(secs => %s)
         WHERE task IN (SELECT task FROM leases JOIN held USING (task, fence) FOR UPDATE OF leases SKIP LOCKED)

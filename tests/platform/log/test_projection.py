@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from msgspec.structs import replace
 from structlog.testing import capture_logs
 
 from kingclaw.errors import Unavailable
@@ -83,15 +84,33 @@ async def test_a_list_is_whole_during_a_rebuild(ceo, open_log):
 
 
 @pytest.mark.parametrize("projected", [True, False])
-async def test_a_flow_that_cannot_be_folded_holds_up_no_other(ceo, owner, projected):
+async def test_a_flow_that_cannot_be_folded_is_listed_and_holds_up_no_other(ceo, owner, projected):
     await write(ceo, "a", started("a"))
-    await write(ceo, "bad", started("bad"), UNFOLDABLE, ENDED)
+    await write(ceo, "bad", started("bad"), UNFOLDABLE)
     await write(ceo, "a", ENDED)
     if projected:
         await project(ceo, FLOW_VIEWS)
-        assert await position_of(ceo, FLOW_VIEWS) == 5
-        assert owner.execute("SELECT stream, position FROM parked").fetchall() == [("flow-bad", 3)]
-    assert await listed(ceo) == [("a", "completed")]
+        assert await position_of(ceo, FLOW_VIEWS) == 4
+    assert await listed(ceo) == [("bad", "damaged"), ("a", "completed")]
+    assert [flow.id for flow in await list_flows(ceo, None, None, order="spawn")] == ["a"]
+
+    await write(ceo, "bad", ENDED)
+    await project(ceo, FLOW_VIEWS)
+    [bad, _] = await list_flows(ceo, ["completed"], None)
+    assert "event 3 (step.completed) of flow bad" in bad.damage
+    assert rows(owner, "parked") == []
+
+
+@pytest.mark.parametrize("projected", [True, False])
+async def test_a_list_by_parameters_has_the_flows_with_at_least_those(ceo, projected):
+    given = {"a": {"symbol": "X", "as_of": "1"}, "b": {"symbol": "X"}, "c": {"as_of": "1"}, "d": {}}
+    for flow, params in given.items():
+        await write(ceo, flow, replace(started(flow), params=params))
+    if projected:
+        await project(ceo, FLOW_VIEWS)
+    for flow, found in {"a": "a", "b": "ba", "c": "ca", "d": "dcba"}.items():
+        assert [each.id for each in await list_flows(ceo, None, None, params=given[flow])] == [*found]
+    assert [each.id for each in await list_flows(ceo, None, 1, params=given["c"])] == ["c"]
 
 
 async def test_a_parked_flow_is_listed_as_it_is_and_a_rebuild_frees_it(ceo, owner):

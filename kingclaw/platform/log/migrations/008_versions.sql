@@ -12,3 +12,13 @@ CREATE TRIGGER older_projector BEFORE UPDATE ON consumers FOR EACH ROW
     WHEN (OLD.version > 1 AND current_user IN ('kingclaw_ceo', 'kingclaw_memory', 'kingclaw_scheduler')
           AND current_setting('kingclaw.knows_versions', true) IS DISTINCT FROM 'on')
     EXECUTE FUNCTION refuse_older_projector();
+
+-- A flow with an event that could not be read. Lists read it afresh, since a later release may understand it.
+ALTER TABLE flow_views ADD damaged boolean NOT NULL DEFAULT false;
+CREATE INDEX flow_views_damaged ON flow_views (id) WHERE damaged;
+
+-- The flows that the CEO service cannot read just now. Their tasks wait until it can, or they are cancelled.
+CREATE VIEW damaged_flows AS
+    SELECT flow FROM parked JOIN events USING (position)
+    WHERE consumer = 'ceo' AND starts_with(error, 'Unreadable(') AND flow IS NOT NULL;
+GRANT SELECT ON damaged_flows TO kingclaw_agents, kingclaw_reader;

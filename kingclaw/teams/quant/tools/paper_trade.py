@@ -48,7 +48,9 @@ async def paper_trade(context: ToolContext) -> Paper:
     expected = {name: approved["figures"][name] for name in ("annual_return", "max_drawdown", "sharpe")}
     paper = Paper(instrument.symbol, flow.id, since, last.time, last.close, position, result, expected)
 
-    earlier = await list_flows(log, ["completed"], 5, order=context.flow.plan.order, symbol=instrument.symbol)
+    earlier = await list_flows(
+        log, ["completed"], 5, order=context.flow.plan.order, params={"symbol": instrument.symbol}
+    )
     results = (each.result.content for each in earlier if each.result and each.params["strategy"] == flow.id)
     if (before := next(results, None)) is None or before["last"] != last.time:
         paper.summary = paper_summary(msgspec.to_builtins(paper), before, context.company.words)

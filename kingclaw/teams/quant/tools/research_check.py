@@ -30,7 +30,7 @@ async def research_check(context: ToolContext) -> Checked:
         await FlowPrices(context).prices(),
     )
     this = await load_dossier(log, context.flow.flow)
-    recent = await list_flows(log, None, _RECENT_FLOWS, order=this.view.order, symbol=symbol)
+    recent = await list_flows(log, None, _RECENT_FLOWS, order=this.view.order, params={"symbol": symbol})
     peers = [flow for flow in recent if flow.is_peer_of(this.view) and flow.id != this.view.id]
     last = prices.bars[-1]
 
