@@ -41,6 +41,13 @@ def pytest_configure():
     )
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "stack" not in item.fixturenames and not item.get_closest_marker("slow"):
+            item.add_marker("fast")
+
+
 def pytest_collection_finish():
     gc.freeze()  # or each full collection walks every module and test
 

@@ -19,7 +19,7 @@ from kingclaw.cli import wiring
 from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.outcome import show_decision, show_outcome, show_unsettled
 from kingclaw.company.models import is_rehearsal
-from kingclaw.errors import BadInput
+from kingclaw.errors import BadInput, Unreadable
 from kingclaw.lib.files import read_file
 from kingclaw.lib.parts import Paragraph
 from kingclaw.platform.log.store import MAX_BLOB_BYTES, is_full
@@ -137,7 +137,10 @@ class _Talk:
             while more:
                 events, self._position = await self._log.page(self._position, types=TOLD)
                 for event in events:
-                    await self._tell_of(event)
+                    try:
+                        await self._tell_of(event)
+                    except Unreadable as error:
+                        self._terminal.warn(str(error))
                 more = is_full(events)
 
     async def _tell_of(self, event: Event) -> None:

@@ -22,7 +22,6 @@ from proto.budgets import BudgetChanged, TaskHeld
 from proto.diff import Item, StateDiff
 from proto.events import Event, types
 from proto.plan import CHAT, Plan
-from proto.work import Usage
 
 _TYPES = types(
     fe.FlowStarted,

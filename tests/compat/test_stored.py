@@ -49,6 +49,12 @@ async def test_the_database_shows_what_the_release_showed_and_again_after_a_rebu
     assert log_digest(database_url, release.pin["events"]) == release.pin["log_digest"]
 
 
+async def test_the_backup_also_restores_into_an_empty_database_that_is_up_to_date(kingclaw, hook, release):
+    await kingclaw.json("status")
+    await kingclaw.json("restore", release.backup)
+    assert await changes_in_output(kingclaw, release.shown, BY_A_RESTORE) == []
+
+
 async def test_the_backup_shows_what_the_release_showed(restored, release, database_url, tmp_path):
     expected = release.pin["restored"]
     assert differences(expected, restored.restored, ignore=["open_flows"]) == []

@@ -121,7 +121,7 @@ class Interpreter:
     async def _stop(self, command: Command) -> Action | ChatReply | None:
         flows = await self._open()
         jobs = {job.id: job.spec.title for job in await approval_jobs(self._log, self._company)}
-        run = await read_flow(self._log, self._heard.flow) if self._heard.flow else None
+        run = await read_flow(self._log, self._heard.flow, even_if_damaged=True) if self._heard.flow else None
         replied_job = run.unattended.job if run and run.unattended else None
         return read_stop(command, self._heard, flows, jobs, replied_job, self._company)
 

@@ -17,12 +17,11 @@ from kingclaw.present import actions, documents
 from kingclaw.present.costs import usage
 from kingclaw.present.outputs import Picture, picture_of
 from kingclaw.present.overview import MARKS
-from kingclaw.views.budgets import hold_of, spent_on
+from kingclaw.views.budgets import hold_of, with_spend
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import Dossier
 from proto import flow_events as fe
 from proto.actions import TROUBLE
-from proto.budgets import FLOW
 from proto.events import Event
 from proto.views import Flow
 from proto.work import Packet
@@ -49,8 +48,7 @@ async def progress(flow: Flow, log: EventLog, company: Company, *, even_if_over:
     if flow.unattended and not (flow.unattended.trigger and flow.usage.calls):
         return []  # a job's result says enough, and a check that finds nothing is no news
     words, title = company.words, documents.titled(flow, company.words)
-    # The account also has the tasks that are under way, or were withdrawn.
-    spent = flow.usage if flow.rehearsal else await spent_on(log, FLOW, flow.id)
+    [spent] = (each.usage for each in await with_spend(log, [flow]))
     card = Progress(
         key=f"progress:{flow.id}",
         place=company.channels.routes.dashboard,

@@ -61,6 +61,8 @@ def notices_of(
 async def open_matters(log: EventLog, company: Company) -> AsyncIterator[Notice]:
     """The cards of the open flows, oldest first, for a medium that skips the history."""
     for flow in reversed(await list_flows(log, OPEN, None)):
+        if flow.damage:
+            continue  # he is told of it as a parked stream
         dossier = await load_dossier(log, flow.id)
         for card in await cards.progress(dossier.view, log, company):
             yield card

@@ -25,6 +25,8 @@ from proto.flow_events import FlowEnded, FlowRestored, FlowStarted
 from proto.ids import flow_stream
 
 _MANIFEST, _FILES = "backup.json", "company/"
+# These change no stored row, so an earlier backup loads into a database that has them already.
+_ONLY_ADDITIONS = {"008_versions"}
 _CHUNK = 2**20
 # zipfile has no common error. A changed header reads as encryption, an unknown method or a bad offset.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
@@ -122,7 +124,7 @@ class Backup:
         async with migrate.setting_up(url) as connection:
             applied = await migrate.take_turn(connection)
             async with connection.transaction():
-                if applied > schema:
+                if {path.stem for path in migrate.MIGRATIONS[schema:applied]} - _ONLY_ADDITIONS:
                     raise Conflict(
                         "this database is set up for a later release than the backup; use a new one"
                     )
@@ -137,7 +139,7 @@ class Backup:
                     await connection.execute(
                         restart.format(table, column, *map(sql.Identifier, (column, table)))
                     )
-                await migrate.apply(connection, schema, len(migrate.MIGRATIONS))
+                await migrate.apply(connection, max(schema, applied), len(migrate.MIGRATIONS))
                 await connection.execute(_FORGET_DISCORD)
                 flows = await self._mark_open_flows(connection)
                 await connection.execute("ANALYZE")

@@ -21,7 +21,7 @@ async def sessions_spawn(
     context: ToolContext,
     role: str,
     task: Annotated[requests.Message, doc("Complete in itself, in the chairman's language.")],
-    symbol: Symbol = None,
+    symbol: Symbol = None,  # Released: see `Symbol`
     price_file: PriceFile = None,
     attachments: Attachments = (),
     inputs: Inputs = (),

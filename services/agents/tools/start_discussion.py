@@ -21,7 +21,7 @@ async def start_discussion(
     context: ToolContext,
     members: Annotated[tuple[str, ...], doc("Teams or roles. Each member costs two model calls.")],
     topic: Annotated[requests.Message, doc("The question and its background, in the chairman's language.")],
-    symbol: Symbol = None,
+    symbol: Symbol = None,  # Released: see `Symbol`
     price_file: PriceFile = None,
     attachments: Attachments = (),
     inputs: Inputs = (),

@@ -4,7 +4,7 @@ from datetime import date
 import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.sdk import Dossier, ToolContext, approval_jobs, list_flows, load_dossier
+from kingclaw.sdk import Dossier, ToolContext, approval_jobs, list_flows, load_dossier, read_flow
 from kingclaw.teams.quant.figures import price
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.watch import Finding, Thesis, check
@@ -42,6 +42,7 @@ async def research_check(context: ToolContext) -> Checked:
         job.spec.params for job in await approval_jobs(log, context.company) if job.spec.order == ORDER
     ]
     live = [params["strategy"] for params in on_paper if params["symbol"] == symbol]
+    live = [n for n in live if (f := await read_flow(log, n, even_if_damaged=True)) and not f.damage]
     standing = [await load_dossier(log, name) for name in [*(f.id for f in peers if f.pending), *live]]
     theses = [_thesis(each) for each in standing if each.view.mode == this.view.mode]
     researched = max(
