@@ -44,7 +44,7 @@ async def run(
         company, symbol, data, as_of, params=param, files=file, attached=attach, sample_for=sample_for
     )
     try:
-        await _start(lambda client, given: client.run(order, **given), company, inputs, detach, json)
+        await _start(lambda client, sent: client.run(order, **sent), company, inputs, detach, json)
     except BadInput as error:
         if needed := re.search(r"needs the (parameter|file) '(.+)'$", str(error)):
             what, name = needed.groups()
@@ -66,7 +66,7 @@ async def spawn(
     """Give one role a task."""
     company = read_company()
     inputs = gather(company, symbol, data, as_of, attached=attach)
-    await _start(lambda client, given: client.spawn(role, task, **given), company, inputs, detach, json)
+    await _start(lambda client, sent: client.spawn(role, task, **sent), company, inputs, detach, json)
 
 
 async def discuss(
@@ -82,7 +82,7 @@ async def discuss(
     members = [name.strip() for name in re.split("[,，、]", teams) if name.strip()] or [teams]
     company = read_company()
     inputs = gather(company, symbol, data, as_of)
-    await _start(lambda client, given: client.discuss(members, topic, **given), company, inputs, detach, json)
+    await _start(lambda client, sent: client.discuss(members, topic, **sent), company, inputs, detach, json)
 
 
 async def send(

@@ -208,9 +208,15 @@ class _Folding:
                     if step.status == "pending":
                         step.status = "skipped"
 
-    def _assign(self, given: Assignment, event: Event) -> None:
+    def _assign(self, assignment: Assignment, event: Event) -> None:
         task = Task(
-            given.task, self.flow.id, given.step, given.role, given.kind, event.at, asked_by=given.asked_by
+            assignment.task,
+            self.flow.id,
+            assignment.step,
+            assignment.role,
+            assignment.kind,
+            event.at,
+            asked_by=assignment.asked_by,
         )
         self.flow.tasks.append(task)
         self._tasks[task.id] = task

@@ -61,13 +61,13 @@ def plan_order(
     """`subjects` has the roles that each `for_each` step is repeated for. `trigger` is a deliverable."""
     order = company.orders[name]
     attached = [key for key in files if key.startswith(ATTACHED)]
-    for what, needed, optional, given in [
+    for what, needed, optional, supplied in [
         ("parameter", order.params, [AS_OF], params),
         ("file", order.files, [*order.optional_files, *attached], files),
     ]:
-        if missing := set(needed) - set(given):
+        if missing := set(needed) - set(supplied):
             raise BadInput(f"the {name} order needs the {what} {min(missing)!r}")
-        if extra := set(given) - {*needed, *optional}:
+        if extra := set(supplied) - {*needed, *optional}:
             raise BadInput(f"the {name} order takes no {what} {min(extra)!r}")
     planner = _Planner(company, params)
     for step in in_sequence(order):

@@ -9,17 +9,17 @@ from kingclaw.company.models import ModelEndpoint
 from proto.work import Usage
 
 
-def read_usage(model: ModelEndpoint, body: dict[str, Any], given: str, generated: str) -> Usage:
+def read_usage(model: ModelEndpoint, body: dict[str, Any], input_field: str, output_field: str) -> Usage:
     def count(*path: str) -> int:
         value: Any = body.get("usage")
         for key in path:
             value = value.get(key) if isinstance(value, dict) else None
         return value if type(value) is int and 0 <= value < 2**31 else 0
 
-    read, details = count(given), f"{given}_details"
+    read, details = count(input_field), f"{input_field}_details"
     cached = min(count(details, "cached_tokens"), read)
     # Some servers count reasoning in the total alone.
-    written = max(count(generated), count("total_tokens") - read)
+    written = max(count(output_field), count("total_tokens") - read)
     stored = min(count(details, "cache_write_tokens"), read - cached)
     return _priced(model, Usage(1, read, cached, written), stored)
 

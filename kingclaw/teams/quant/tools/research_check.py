@@ -43,8 +43,8 @@ async def research_check(context: ToolContext) -> Checked:
     ]
     live = [params["strategy"] for params in on_paper if params["symbol"] == symbol]
     live = [n for n in live if (f := await read_flow(log, n, even_if_damaged=True)) and not f.damage]
-    standing = [await load_dossier(log, name) for name in [*(f.id for f in peers if f.pending), *live]]
-    theses = [_thesis(each) for each in standing if each.view.mode == this.view.mode]
+    in_force = [await load_dossier(log, name) for name in [*(f.id for f in peers if f.pending), *live]]
+    theses = [_thesis(each) for each in in_force if each.view.mode == this.view.mode]
     researched = max(
         [*(date.fromisoformat(day[:10]) for day in days), *(t.day for t in theses)], default=None
     )
