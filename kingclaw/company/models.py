@@ -95,12 +95,7 @@ def _price_of(name: str, company: Company) -> Price | None:
 
 
 def _endpoint(profile: str, model: Model, company: Company, settings: Settings) -> ModelEndpoint:
-    name = model.name or settings.get("KINGCLAW_MODEL")
-    if name is None:
-        raise BadInput(
-            f"no model is named: set KINGCLAW_MODEL, or `name` under [models.{profile}] in company.toml"
-        )
-
+    name = _name(profile, model, settings)
     usual_url = settings.get("OPENAI_BASE_URL") or OPENAI_URL
     base_url = model.base_url or usual_url
     if (origin := _origin(base_url)) is None:
@@ -110,25 +105,43 @@ def _endpoint(profile: str, model: Model, company: Company, settings: Settings) 
 
     # OPENAI_API_KEY belongs to OPENAI_BASE_URL, and is sent nowhere else, not even to OpenAI.
     variable = model.api_key_env or ("OPENAI_API_KEY" if origin == _origin(usual_url) else None)
-    key = settings.get(variable) if variable else None
-    if key is None and (at_openai or model.api_key_env):
+    key = _key(variable, settings)
+    if not key and (at_openai or model.api_key_env):
         missing = variable or f"`api_key_env` under [models.{profile}] in company.toml"
         raise BadInput(f"the model {name} needs a key: set {missing}")
-    if key is not None and not (key.isascii() and key.isprintable()):
-        raise BadInput(f"{variable} holds characters that no key has; copy it again")
 
-    api = model.api or (settings.get("KINGCLAW_MODEL_API") or ("responses" if at_openai else "chat")).lower()
-    for known in get_args(Api):
+    return ModelEndpoint(
+        name,
+        base_url,
+        model.api or _usual_api(settings, at_openai=at_openai),
+        key,
+        model.reasoning_effort,
+        model.max_output_tokens,
+        model.context_tokens or CONTEXT_TOKENS,
+        model.concurrent_calls or CONCURRENT_CALLS,
+        _price_of(name, company),
+    )
+
+
+def _name(profile: str, model: Model, settings: Settings) -> str:
+    if name := model.name or settings.get("KINGCLAW_MODEL"):
+        return name
+    raise BadInput(
+        f"no model is named: set KINGCLAW_MODEL, or `name` under [models.{profile}] in company.toml"
+    )
+
+
+def _key(variable: str | None, settings: Settings) -> str:
+    key = (variable and settings.get(variable)) or ""
+    if not (key.isascii() and key.isprintable()):
+        raise BadInput(f"{variable} holds characters that no key has; copy it again")
+    return key
+
+
+def _usual_api(settings: Settings, *, at_openai: bool) -> Api:
+    apis: tuple[Api, ...] = get_args(Api)
+    api = (settings.get("KINGCLAW_MODEL_API") or ("responses" if at_openai else "chat")).lower()
+    for known in apis:
         if api == known:
-            return ModelEndpoint(
-                name,
-                base_url,
-                known,
-                key or "",
-                model.reasoning_effort,
-                model.max_output_tokens,
-                model.context_tokens or CONTEXT_TOKENS,
-                model.concurrent_calls or CONCURRENT_CALLS,
-                _price_of(name, company),
-            )
-    raise BadInput(unknown("KINGCLAW_MODEL_API", api, get_args(Api)))
+            return known
+    raise BadInput(unknown("KINGCLAW_MODEL_API", api, apis))

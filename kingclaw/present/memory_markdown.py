@@ -18,6 +18,7 @@ from proto.memory import MAX_ENTRY, Change, Entry, Kind
 _HEADER = re.compile(r"<!--\sas\sof\sposition\s(\d{1,18})\ssum=(\w+)\b.{0,100}?-->")
 _MARK = re.compile(r"<!--\sid=(\S+)\ssum=(\w+)\b.*?-->")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:[ \t\u3000\xa0]+|$)")
+_TITLE = re.compile(r"#{1,6}(?:\s+(.*)|$)|-{3,}\s*$")
 _COMMENT, _ESCAPED = "<!--", "<\\!--"
 
 
@@ -102,27 +103,32 @@ def read_items(text: str) -> list[Item]:
 def _blocks(text: str) -> Iterator[tuple[int, str, list[str]]]:
     start, heading, in_item, fenced = 0, "", False, False
     lines: list[str] = []
-    source = text.splitlines()
-    for number, line in enumerate([*source, "#"], 1):
-        last = number > len(source)
-        item, title = _ITEM.match(line), re.match(r"#{1,6}(?:\s+(.*)|$)|-{3,}\s*$", line)
-        indented = line[:1] in " \t" and bool(line.strip())
-        after_blank = bool(lines) and not lines[-1].strip()
-        begins = (
-            item
-            or title
-            or (line.strip() and after_blank and not (in_item and indented) and not _MARK.match(line))
-        )
-        if (begins and not fenced) or last or (not lines and line.strip()):
+    for number, line in enumerate(text.splitlines(), 1):
+        item, title = _ITEM.match(line), _TITLE.match(line)
+        if not fenced and (item or title or _begins_paragraph(line, lines, in_item=in_item)):
             if lines:
                 yield start, heading, lines
-            start, in_item, fenced = number, bool(item), False
-            lines = [] if title else [line[item.end() :] if item else line]
-            heading = (title[1] or "").strip() if title else heading
+            start, in_item = number, bool(item)
+            if title:
+                heading, lines = (title[1] or "").strip(), []
+            else:
+                lines = [line[item.end() :] if item else line]
         elif lines:
             lines.append(re.sub(r"^(?:  |\t)", "", line) if in_item else line)
         if not in_item and line.startswith("```"):
             fenced = not fenced
+    if lines:
+        yield start, heading, lines
+
+
+def _begins_paragraph(line: str, block: list[str], *, in_item: bool) -> bool:
+    if not line.strip():
+        return False
+    if not block:
+        return True
+    after_blank = not block[-1].strip()
+    continues_item = in_item and line[0] in " \t"
+    return after_blank and not continues_item and not _MARK.match(line)
 
 
 def changes_in(text: str, kind: Kind, day: date | None, entries: Iterable[Entry]) -> list[Change]:

@@ -1,6 +1,6 @@
 """The entries and their search index, as one projection of the memory streams."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from kingclaw.platform.log.database import Connection
 from kingclaw.platform.log.projection import Projection
@@ -38,9 +38,12 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
     async with cursor.copy(f"COPY memory_entries ({COLUMNS}) FROM STDIN") as copy:
         for entry in entries.values():
             await copy.write_row([getattr(entry, name) for name in COLUMNS.split(", ")])
+    await _index(connection, entries.values())
 
-    kept = sorted((e for e in entries.values() if e.status != "forgotten"), key=lambda entry: entry.created)
-    if forgotten := [entry.created for entry in entries.values() if entry.status == "forgotten"]:
+
+async def _index(connection: Connection, entries: Collection[m.Entry]) -> None:
+    kept = sorted((e for e in entries if e.status != "forgotten"), key=lambda entry: entry.created)
+    if forgotten := [entry.created for entry in entries if entry.status == "forgotten"]:
         await remove(connection, forgotten)
     if kept:
         await put(connection, [Document(e.created, e.shelf, _run_of(e), e.known_on, e.text) for e in kept])

@@ -93,29 +93,42 @@ def figures_in(prose: str) -> Iterator[Figure]:
     for match in _FIGURE.finditer(text):
         number, unit, value = match["number"], match["unit"], _value(match)
         before, after = text[max(match.start() - 40, 0) : match.start()], text[match.end() :][:20]
-        small = number.isdigit() and value < 100
-        year = number.isdigit() and 1990 <= value <= 2099
-        if not unit and (
-            _COUNTS.match(after) or (small and _SMALL_COUNTS.match(after)) or (year and _OF.search(before))
-        ):
+        if not unit and _is_count_or_date(number, before, after):
             continue
-        is_price = not unit and bool(
-            _NAMES_A_PRICE.search(before)
-            or (not (small or year) and _NAMED_AFTER.match(after))
-            or (price_end and _JOINS.fullmatch(text, price_end, match.start()))
-        )
+        follows_price = price_end and _JOINS.fullmatch(text, price_end, match.start())
+        is_price = not unit and bool(follows_price or _is_called_price(number, before, after))
         price_end = match.end() if is_price else None
-        if (
-            unit
-            or is_price
-            or not (small or year)
-            or _MONEY_BEFORE.search(before)
-            or _MONEY_AFTER.match(after)
-        ):
+        if unit or is_price or _is_amount(number, before, after):
             about = bool(_ABOUT_BEFORE.search(before) or _ABOUT_AFTER.match(after))
             scales = _UNITS.get(unit, (1,))
             sign = 1 if _PLUS.search(before) else -1 if _MINUS.search(before) else 0
             yield Figure(match[0], value, rounding(number, about=about), scales, is_price, sign=sign)
+
+
+def _is_small(number: str) -> bool:
+    return number.isdigit() and int(number) < 100
+
+
+def _may_be_year(number: str) -> bool:
+    return number.isdigit() and 1990 <= int(number) <= 2099
+
+
+def _is_count_or_date(number: str, before: str, after: str) -> bool:
+    if _COUNTS.match(after) or (_is_small(number) and _SMALL_COUNTS.match(after)):
+        return True
+    return _may_be_year(number) and bool(_OF.search(before))
+
+
+def _is_called_price(number: str, before: str, after: str) -> bool:
+    if _NAMES_A_PRICE.search(before):
+        return True
+    return not (_is_small(number) or _may_be_year(number)) and bool(_NAMED_AFTER.match(after))
+
+
+def _is_amount(number: str, before: str, after: str) -> bool:
+    if _is_small(number) or _may_be_year(number):
+        return bool(_MONEY_BEFORE.search(before) or _MONEY_AFTER.match(after))
+    return True
 
 
 def numbers_in(text: str) -> Iterator[float]:

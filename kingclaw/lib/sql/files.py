@@ -61,35 +61,47 @@ def plain_frame(table: Table, name: str, as_of: date | None, dropped: Collection
         raise BadInput(f"it has more than {MAX_CELLS:,} cells; keep only the part you need")
     Header(header, {}).check_widths(rows)
 
-    used = {row.line for row in (header, *rows)}
-    # A total would tell of what came after an as-of date.
-    left = [
-        f"{row.line}" if as_of else f"{row.line} ({row.text[:40]!r})"
-        for row in table.rows
-        if row.line not in used
-    ]
-    notes = (
-        [f"titles, totals, repeats and notes are left out: line {clip(', '.join(left), 300)}"] if left else []
-    )
+    notes = _left_out(table, {row.line for row in (header, *rows)}, as_of)
     filled = [n for n, cell in enumerate(header.cells) if cell or any(row[n] for row in rows)]
     names = _unique([_identifier(header[n]) or f"column_{n + 1}" for n in filled])
     columns = []
-    for index, column in zip(filled, names, strict=True):
-        cells = [Cell(row.line, column, row[index]) for row in rows if not is_missing(row[index])]
-        dated = _is_dated(column, cells)
-        try:
-            kind, values = _times(cells) if dated else _numbers(cells, table.separator)
-        except BadInput as error:
-            if dated and as_of:
-                raise
-            if dated or sum(bool(re.fullmatch(r"[\d\W]+", cell.text)) for cell in cells) > len(cells) / 2:
-                notes.append(f"{column} is kept as text: {'some values are no numbers' if as_of else error}")
-            columns.append(Column(column, "VARCHAR", [row[index] or None for row in rows]))
-        else:
-            by_line = {cell.line: value for cell, value in zip(cells, values, strict=True)}
-            columns.append(Column(column, kind, [by_line.get(row.line) for row in rows]))
+    for index, column_name in zip(filled, names, strict=True):
+        column, remarks = _column(column_name, index, rows, table.separator, as_of)
+        columns.append(column)
+        notes += remarks
     frame = Frame(name, columns, notes)
     return frame.until(as_of) if as_of else frame
+
+
+def _left_out(table: Table, used: set[int], as_of: date | None) -> list[str]:
+    unused_rows = [row for row in table.rows if row.line not in used]
+    # A total would tell of what came after an as-of date.
+    left = [f"{row.line}" if as_of else f"{row.line} ({row.text[:40]!r})" for row in unused_rows]
+    if not left:
+        return []
+    return [f"titles, totals, repeats and notes are left out: line {clip(', '.join(left), 300)}"]
+
+
+def _column(
+    name: str, index: int, rows: list[Row], separator: str, as_of: date | None
+) -> tuple[Column, list[str]]:
+    """With a note if it looks like dates or numbers, but has to stay text."""
+    cells = [Cell(row.line, name, row[index]) for row in rows if not is_missing(row[index])]
+    dated = _is_dated(name, cells)
+    try:
+        kind, values = _times(cells) if dated else _numbers(cells, separator)
+    except BadInput as error:
+        if dated and as_of:
+            raise
+        why = "some values are no numbers" if as_of else error
+        notes = [f"{name} is kept as text: {why}"] if dated or _mostly_numbers(cells) else []
+        return Column(name, "VARCHAR", [row[index] or None for row in rows]), notes
+    by_line = {cell.line: value for cell, value in zip(cells, values, strict=True)}
+    return Column(name, kind, [by_line.get(row.line) for row in rows]), []
+
+
+def _mostly_numbers(cells: list[Cell]) -> bool:
+    return sum(bool(re.fullmatch(r"[\d\W]+", cell.text)) for cell in cells) > len(cells) / 2
 
 
 def _split(table: Table) -> tuple[Row, list[Row]]:

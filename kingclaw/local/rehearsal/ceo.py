@@ -104,23 +104,34 @@ def _job(talk: Conversation, teams: Sequence[Rehearsal]) -> Data | None:
     ).strip(" ,，。.")
     if not task:
         return None
-    hour, minutes = _number(clock["hour"]), _number(clock["minutes"] or clock["digits"] or "0")
-    part = (clock["half"] or clock["part"] or "").lower()
+    minutes = _number(clock["minutes"] or clock["digits"] or "0")
+    cron = f"{minutes} {_hour(clock)} * * {_weekdays(every)}"
+    role = _named_role(talk) or _role_by_topic(task, teams)
+    return {"role": role, "name": task[:30], "task": task, "cron_expression": cron}
+
+
+def _hour(clock: re.Match[str]) -> int:
+    hour, part = _number(clock["hour"]), (clock["half"] or clock["part"] or "").lower()
     if hour == 12 and part in ("am", "凌晨", "晚上"):
-        hour = 0
-    elif hour < 12 and (part in ("pm", "下午", "傍晚", "晚上") or (part == "中午" and hour < 3)):
-        hour += 12
-    days = "1-5" if every["work"] or every["week"] else "*"
+        return 0
+    after_noon = part in ("pm", "下午", "傍晚", "晚上") or (part == "中午" and hour < 3)
+    return hour + 12 if hour < 12 and after_noon else hour
+
+
+def _weekdays(every: re.Match[str]) -> str:
     if every["day"]:
-        days = str(next(number for number, names in enumerate(_DAYS) if every["day"] in names))
-    elif every["english"]:
-        days = str(_ENGLISH_DAYS.index(every["english"].lower()))
+        return str(next(number for number, names in enumerate(_DAYS) if every["day"] in names))
+    if every["english"]:
+        return str(_ENGLISH_DAYS.index(every["english"].lower()))
+    return "1-5" if every["work"] or every["week"] else "*"
+
+
+def _role_by_topic(task: str, teams: Sequence[Rehearsal]) -> str:
     topics = (
         (re.search(words, task, re.I | re.A), role) for team in teams for role, words in team.topics.items()
     )
-    _, subject = min(((found.start(), role) for found, role in topics if found), default=(0, "secretary"))
-    role = _named_role(talk) or subject
-    return {"role": role, "name": task[:30], "task": task, "cron_expression": f"{minutes} {hour} * * {days}"}
+    _, first = min(((found.start(), role) for found, role in topics if found), default=(0, "secretary"))
+    return first
 
 
 def _number(written: str) -> int:

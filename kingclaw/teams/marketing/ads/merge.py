@@ -36,6 +36,7 @@ class _Piece(NamedTuple):
 
 
 _Campaigns = dict[str, list[_Piece]]
+_Strangers = dict[Period, list[tuple[str, _Piece]]]  # each piece with its campaign's key
 
 
 def by_account(exports: Sequence[Export]) -> list[list[Export]]:
@@ -134,43 +135,55 @@ def _drop_unmatched(export: Export, ours: _Campaigns, newer: Export, theirs: _Ca
     """Take from `ours` what may be in `theirs` under another name. Platforms rename a campaign's past too."""
     if not export.period.meets(newer.period):
         return []
-    strangers: dict[Period, list[tuple[str, _Piece]]] = defaultdict(list)
-    for key in theirs.keys() - ours.keys():
-        for piece in theirs[key]:
-            if piece.spend and piece.period.meets(export.period):
-                strangers[piece.period].append((key, piece))
+    strangers = _strangers(ours, theirs, export.period)
     dropped, distinct = [], []
     for key in sorted(ours.keys() - theirs.keys()):
-        rivals = [
-            (mine, other)
-            for mine in ours[key]
-            if mine.spend
-            for span, others in strangers.items()
-            if span.meets(mine.period)
-            for name, other in others
-            if not key[0] == name[0] == "#"
-        ]
-        comparable = [
-            pair for pair in rivals if pair[0].period == pair[1].period and export.level == newer.level
-        ]
-        if comparable and not any(_alike(*pair) for pair in comparable):
+        rivals = _rivals(key, ours[key], strangers)
+        if export.level == newer.level and _differ(rivals):
             distinct.append(ours[key][0].lines[0].campaign)
         elif rivals:
             doubtful = {mine.period for mine, _ in rivals}
             dropped += [piece for piece in ours[key] if piece.period in doubtful]
             ours[key] = [piece for piece in ours[key] if piece.period not in doubtful]
     fix = "export the Campaign ID column to settle it"
-    notes = (
-        [_left_out(export, dropped, f"{newer.name} may hold them under other names; {fix}")]
-        if dropped
-        else []
-    )
+    notes = []
+    if dropped:
+        notes.append(_left_out(export, dropped, f"{newer.name} may hold them under other names; {fix}"))
     if distinct:
         notes.append(
             f"{export.name}: {_some(distinct)} counted beside {newer.name}, which has other names "
             f"and other figures for the same days; {fix}"
         )
     return notes
+
+
+def _strangers(ours: _Campaigns, theirs: _Campaigns, period: Period) -> _Strangers:
+    """What was spent in `period` by campaigns that only `theirs` has."""
+    strangers: _Strangers = defaultdict(list)
+    for key in theirs.keys() - ours.keys():
+        for piece in theirs[key]:
+            if piece.spend and piece.period.meets(period):
+                strangers[piece.period].append((key, piece))
+    return strangers
+
+
+def _rivals(key: str, pieces: list[_Piece], strangers: _Strangers) -> list[tuple[_Piece, _Piece]]:
+    """Each piece with each stranger that may be the same spend. Two ids are two campaigns."""
+    return [
+        (mine, other)
+        for mine in pieces
+        if mine.spend
+        for span, others in strangers.items()
+        if span.meets(mine.period)
+        for name, other in others
+        if not key[0] == name[0] == "#"
+    ]
+
+
+def _differ(rivals: list[tuple[_Piece, _Piece]]) -> bool:
+    """Only figures for the very same days can show that."""
+    comparable = [(mine, other) for mine, other in rivals if mine.period == other.period]
+    return bool(comparable) and not any(_alike(*pair) for pair in comparable)
 
 
 def _alike(one: _Piece, other: _Piece) -> bool:

@@ -55,44 +55,54 @@ def read_rows(table: Table, name: str) -> Reading:
     _check_no_subtotals(rows, header)
 
     figures = _figures([*rows, *totals], header, table.separator)
-    spend = sum(figures[row.line]["spend"] for row in rows)
-    stated = [figures[row.line]["spend"] for row in totals]
+    spends = {line: found["spend"] for line, found in figures.items()}
+    stated = [spends[row.line] for row in totals]
     # A total that agrees shows that rows which look alike are really different things.
-    kept, twins = rows, []
-    if not _agrees(spend, stated, rows):
-        kept = sorted({tuple(row.cells): row for row in reversed(rows)}.values(), key=lambda row: row.line)
-        spend = sum(figures[row.line]["spend"] for row in kept)
-        twins = _twins([row for row in kept if figures[row.line]["spend"]], header)
+    distinct = _agrees(sum(spends[row.line] for row in rows), stated, rows)
+    kept, twins = (rows, 0) if distinct else _without_repeats(rows, header, spends)
+    spend = sum(spends[row.line] for row in kept)
+    for row in totals:
+        unexplained = rows[0].line < row.line and not _labelled_total(row, header.columns[level])
+        if unexplained and not _agrees(spend, [spends[row.line]], kept):
+            raise BadInput(f"line {row.line} names no campaign, and is not the total; name it or delete it")
+
+    period, lines = _lines(table, header, level, kept, figures)
+    disputed = None if _agrees(spend, stated, kept) else max(stated, default=None)
+    export = Export(name, columns.platform_of(header), level, period, lines, disputed, twins)
+    return Reading(export, header.account(table, {row.line for row in kept}, _reasons(rows, totals)))
+
+
+def _reasons(rows: list[Row], totals: list[Row]) -> dict[int, Reason]:
+    """Why each line was left out, if it was."""
+    reasons: dict[int, Reason] = {row.line: "repeat" for row in rows}
+    return reasons | {row.line: "total" for row in totals}
+
+
+def _without_repeats(rows: list[Row], header: Header, spends: dict[int, float]) -> tuple[list[Row], int]:
+    """The first of each set of equal rows, and how many of those are twins of an earlier one."""
+    kept = sorted({tuple(row.cells): row for row in reversed(rows)}.values(), key=lambda row: row.line)
+    twins = _twins([row for row in kept if spends[row.line]], header)
     if twins and not columns.names_ads(header):  # ads and ad sets often share a name
         raise BadInput(
             f"lines {twins[0][0]} and {twins[0][1]} give one campaign and period different figures; "
             "delete the outdated one, or add the Campaign ID column if they are two campaigns"
         )
-    unlabelled = [row for row in totals if not _labelled_total(row, header.columns[level])]
-    for row in unlabelled:
-        if rows[0].line < row.line and not _agrees(spend, [figures[row.line]["spend"]], kept):
-            raise BadInput(f"line {row.line} names no campaign, and is not the total; name it or delete it")
+    return kept, len(twins)
 
+
+def _lines(
+    table: Table, header: Header, level: str, rows: list[Row], figures: dict[int, dict[str, float]]
+) -> tuple[Period, list[Line]]:
+    """With the period of the export, which is the title's if that holds them all."""
     titled = _titled_period([row for row in table.rows if row.line < header.row.line])
-    periods = _periods(kept, header, titled)
+    periods = _periods(rows, header, titled)
     currency = columns.currency_of(header)
     lines = [
         _line(row, header, level, period, figures[row.line], currency)
-        for row, period in zip(kept, periods, strict=True)
+        for row, period in zip(rows, periods, strict=True)
     ]
     whole = Period(min(period.start for period in periods), max(period.end for period in periods))
-    export = Export(
-        name,
-        columns.platform_of(header),
-        level,
-        titled if titled != UNDATED and titled.holds(whole) else whole,
-        lines,
-        max(stated) if stated and not _agrees(spend, stated, kept) else None,
-        len(twins),
-    )
-    reasons: dict[int, Reason] = {row.line: "repeat" for row in rows}
-    reasons |= {row.line: "total" for row in totals}
-    return Reading(export, header.account(table, {row.line for row in kept}, reasons))
+    return (titled if titled != UNDATED and titled.holds(whole) else whole), lines
 
 
 def _separate(table: Table, header: Header, name: int) -> tuple[list[Row], list[Row]]:

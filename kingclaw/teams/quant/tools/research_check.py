@@ -10,6 +10,7 @@ from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.watch import Finding, Thesis, check
 from kingclaw.teams.quant.paper import ORDER
 from kingclaw.teams.quant.prices import FlowPrices
+from proto.views import Flow
 
 BY_ORDER_ONLY = True
 _RECENT_FLOWS = 60
@@ -24,32 +25,20 @@ class Checked(msgspec.Struct):
 
 async def research_check(context: ToolContext) -> Checked:
     """Decide, with no model, whether this flow's symbol needs research again."""
-    log, symbol, prices = (
-        context.log,
-        FlowPrices(context).instrument.symbol,
-        await FlowPrices(context).prices(),
-    )
+    log, symbol = context.log, FlowPrices(context).instrument.symbol
+    prices = await FlowPrices(context).prices()
     this = await load_dossier(log, context.flow.flow)
     recent = await list_flows(log, None, _RECENT_FLOWS, order=this.view.order, params={"symbol": symbol})
     peers = [flow for flow in recent if flow.is_peer_of(this.view) and flow.id != this.view.id]
     last = prices.bars[-1]
 
-    # One that began just before this one will do whatever is needed.
-    busy = any(flow.status == "running" and flow.created_at < this.view.created_at for flow in peers)
-    worked = [flow for flow in peers if flow.usage.calls and not flow.failed]
-    days = [day for flow in worked[:3] if (day := (await load_dossier(log, flow.id)).as_of)]
-    on_paper = [
-        job.spec.params for job in await approval_jobs(log, context.company) if job.spec.order == ORDER
-    ]
-    live = [params["strategy"] for params in on_paper if params["symbol"] == symbol]
-    live = [n for n in live if (f := await read_flow(log, n, even_if_damaged=True)) and not f.damage]
-    in_force = [await load_dossier(log, name) for name in [*(f.id for f in peers if f.pending), *live]]
-    theses = [_thesis(each) for each in in_force if each.view.mode == this.view.mode]
-    researched = max(
-        [*(date.fromisoformat(day[:10]) for day in days), *(t.day for t in theses)], default=None
-    )
+    days = await _days_researched(context, peers)
+    theses = await _theses_in_force(context, this, peers, symbol)
+    researched = max([*days, *(thesis.day for thesis in theses)], default=None)
     finding = check(prices, researched, next(iter(theses), None), news=symbol in _material(this))
-    finding = "no_new_bar" if busy else finding
+    # One that began just before this one will do whatever is needed.
+    if any(flow.status == "running" and flow.created_at < this.view.created_at for flow in peers):
+        finding = "no_new_bar"
 
     told = any(flow.result and flow.result.content.get("last") == last.time for flow in peers)
     summary = ""
@@ -58,6 +47,26 @@ async def research_check(context: ToolContext) -> Checked:
             "cron.unchanged", symbol=symbol, day=last.time, close=price(last.close)
         )
     return Checked(finding not in ("no_new_bar", "unchanged"), finding, last.time, summary)
+
+
+async def _days_researched(context: ToolContext, peers: list[Flow]) -> list[date]:
+    worked = [flow for flow in peers if flow.usage.calls and not flow.failed]
+    dossiers = [await load_dossier(context.log, flow.id) for flow in worked[:3]]
+    return [date.fromisoformat(dossier.as_of[:10]) for dossier in dossiers if dossier.as_of]
+
+
+async def _theses_in_force(
+    context: ToolContext, this: Dossier, peers: list[Flow], symbol: str
+) -> list[Thesis]:
+    """Those that await approval, then those that are traded on paper."""
+    log = context.log
+    jobs = await approval_jobs(log, context.company)
+    on_paper = [job.spec.params for job in jobs if job.spec.order == ORDER]
+    live = [params["strategy"] for params in on_paper if params["symbol"] == symbol]
+    live = [n for n in live if (f := await read_flow(log, n, even_if_damaged=True)) and not f.damage]
+    pending = [flow.id for flow in peers if flow.pending]
+    in_force = [await load_dossier(log, name) for name in [*pending, *live]]
+    return [_thesis(each) for each in in_force if each.view.mode == this.view.mode]
 
 
 def _thesis(dossier: Dossier) -> Thesis:
