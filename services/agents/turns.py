@@ -59,16 +59,7 @@ class Turns:
         self._step = dossier.started.plan.step(assignment.step)
         role = company.roles[assignment.role]
         self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != assignment.role}
-        names = [self._step.tool] if self._step.tool else [*company.config.common_tools, *role.tools]
-        known = {name: toolbox.load(company, name) for name in names}
-        known |= {} if self._step.tool else mcp_tools(company, assignment.role)
-        self._tools = {
-            name: tool
-            for name, tool in known.items()
-            if tool.offered(dossier.started) and (self._step.tool or not tool.by_order_only)
-            if not tool.request or actions.may_ask_for_actions(assignment, self._step)
-        }
-
+        self._tools = _tools_of(company, dossier, assignment)
         self._offered = {
             name: (tool.description + (f" {actions.NEEDS_APPROVAL}" if tool.request else ""), tool.arguments)
             for name, tool in self._tools.items()
@@ -254,6 +245,23 @@ class Turns:
         if outcome.code == "chain_cap":  # unwinds to the top with no more model calls, and so one alert
             return self.fail("chain_cap", outcome.reason)
         return te.ToolReturned(question.call, error=f"{role} could not answer: {outcome.reason}")
+
+
+def _tools_of(company: Company, dossier: Dossier, assignment: Assignment) -> dict[str, toolbox.Tool]:
+    """The one tool of a `call` step, or else those of the role that make sense in this task."""
+    step = dossier.started.plan.step(assignment.step)
+    if step.tool:
+        tools = {step.tool: toolbox.load(company, step.tool)}
+    else:
+        names = [*company.config.common_tools, *company.roles[assignment.role].tools]
+        tools = {name: tool for name in names if not (tool := toolbox.load(company, name)).by_order_only}
+        tools |= mcp_tools(company, assignment.role)
+    may_act = actions.may_ask_for_actions(assignment, step)
+    return {
+        name: tool
+        for name, tool in tools.items()
+        if tool.offered(dossier.started) and (may_act or not tool.request)
+    }
 
 
 def _decode(arguments: str, kind: type[msgspec.Struct]) -> msgspec.Struct:
