@@ -1,4 +1,4 @@
-# One server: see docs/deploy.md. Run ./make-secrets first.
+# One server: see docs/operator/deploy.md. Run ./make-secrets first.
 # With `format: raw`, a $ or # in a secret stays as it is, as it does in Kubernetes.
 name: kingclaw
 

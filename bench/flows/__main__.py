@@ -1,4 +1,4 @@
-"""One flow shape on this product, LangGraph and DBOS. docs/performance.md has the method."""
+"""One flow shape on this product, LangGraph and DBOS. docs/developer/performance.md has the method."""
 
 import argparse
 import asyncio

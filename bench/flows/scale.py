@@ -1,6 +1,6 @@
 """How the product holds up: many flows at once, a long log, a killed worker, and nothing to do.
 
-`python -m bench.flows.scale [--only PART ...]`. docs/performance.md has the method.
+`python -m bench.flows.scale [--only PART ...]`. docs/developer/performance.md has the method.
 """
 
 import argparse

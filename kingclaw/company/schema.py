@@ -1,4 +1,4 @@
-"""The shape of each company file. `docs/company-files.md` explains the keys."""
+"""The shape of each company file. `docs/operator/company-files.md` explains the keys."""
 
 from datetime import date
 from typing import Annotated, Any, Literal

@@ -1,4 +1,4 @@
-"""`./run chaos`: the long run. See docs/faults.md."""
+"""`./run chaos`: the long run. See docs/developer/faults.md."""
 
 import argparse
 import asyncio

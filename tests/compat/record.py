@@ -114,7 +114,10 @@ async def write_home(kingclaw, release):
     """Returns the files that differ from the packaged ones."""
     home = Path(kingclaw.environ["KINGCLAW_HOME"])
     await kingclaw.text("init", "--defaults")
-    manual = {text.split()[1]: text for text in surface.examples("extending.md", "(?:toml|markdown|python)")}
+    manual = {
+        text.split()[1]: text
+        for text in surface.examples("developer/extending.md", "(?:toml|markdown|python)")
+    }
     with zipfile.ZipFile(release.folder / "extending.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in manual.items():
             archive.writestr(name, text)

@@ -135,7 +135,7 @@ def public_names():
     found["kingclaw.errors"] = {name for name in _defined_in(errors) if name[0].isupper()}
     for module in pkgutil.walk_packages(proto.__path__, "proto."):
         found[module.name] = _defined_in(importlib.import_module(module.name))
-    for page in ("extending.md", "api.md"):
+    for page in ("developer/extending.md", "developer/api.md"):
         for code in examples(page, "python"):
             for node in ast.walk(ast.parse(code)):
                 if (

@@ -91,7 +91,7 @@ async def follow_runbook(node, checkout, flow):
     password = checkout.variables(".env")["NATS_PASSWORD_CHAIRMAN"]
     refusals = asyncio.Queue()
     url = f"nats://chairman:{password}@{node.pods['nats-0'].ip}:4222"
-    text = (ROOT / "docs/runbook.md").read_text().partition("## Backup")[0].replace("$FLOW", flow)
+    text = (ROOT / "docs/operator/runbook.md").read_text().partition("## Backup")[0].replace("$FLOW", flow)
     lines = [shlex.split(line, comments=True) for line in re.findall(r"^(?:nats|kingclaw) .*", text, re.M)]
     async with await nats.connect(url, error_cb=refusals.put) as client:
         answers, names = await client.subscribe(client.new_inbox()), set()

@@ -1,6 +1,6 @@
 # Three NATS servers, two CEO services, and a Postgres that someone else runs.
 # Put that server's address below, its authority's certificate in ca.pem, and the password of its user
-# kingclaw_owner in deploy/secrets/database.env, with any punctuation percent-encoded. docs/servers.md says what
+# kingclaw_owner in deploy/secrets/database.env, with any punctuation percent-encoded. docs/operator/servers.md says what
 # that user needs. If the port is not 5432, also change it in the network policy's patch below.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

@@ -156,7 +156,7 @@ async def test_the_as_of_date_binds_every_table(office, model):
 
 
 async def test_the_manuals_examples_work(idle_office, model):
-    page = (Path(__file__).parents[3] / "docs" / "ads.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "chairman/ads.md").read_text()
     assert [read_targets(t).unread for t in re.findall(r"`((?:CPA|Meta:|daily) [^`]+)`", page)] == [[]] * 3
     await idle_office.start()
     query = re.search(r"```sql\n(.*?)```", page, re.S)[1]
