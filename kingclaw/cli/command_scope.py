@@ -14,20 +14,22 @@ from kingclaw.platform.settings import Settings
 from proto import subjects
 from services.agents import toolbox, tools
 
+COMMAND_PROBLEMS: dict[str, str] = {}  # by team, from when the table of commands was made
+
 
 def read_company(settings: Settings | None = None) -> Company:
     return load_company(settings or Settings(), tools)
 
 
-def problems_of(company: Company) -> list[str]:
-    """Of teams and tools. Our own tools are left to `doctor`, since importing them all takes a while."""
-    foreign = [
-        name
-        for name, file in company.tools.items()
-        if not (file.package or "").startswith(("kingclaw.", "services."))
-        and ("tool", name) not in company.unavailable
-    ]
-    return [*company.problems, *toolbox.problems(company, foreign)]
+def problems_of(company: Company, *, every_tool: bool = False) -> list[str]:
+    """Of teams and tools. Our own tools take a while to import, so they are tried only with `every_tool`."""
+    tools = [name for name in company.tools if ("tool", name) not in company.unavailable]
+    ours = {
+        name for name in tools if (company.tools[name].package or "").startswith(("kingclaw.", "services."))
+    }
+    tried = [name for name in tools if every_tool or name not in ours]
+    commands = [problem for team, problem in COMMAND_PROBLEMS.items() if team not in company.teams.off]
+    return [*company.problems, *commands, *toolbox.problems(company, tried)]
 
 
 @dataclass(frozen=True)

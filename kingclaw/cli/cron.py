@@ -213,7 +213,7 @@ def _standing(job: cron.Job, scope: CommandScope) -> str:
     words = scope.company.words
     if job.last_run:
         return say.outcome(job.last_run, words)
-    return words("mark.comma").join(words(f"need.{need}") for need in job.lacks)
+    return words("mark.comma").join(words.get(f"need.{need}", need) for need in job.lacks)
 
 
 async def _warn_if_down(scope: CommandScope) -> None:

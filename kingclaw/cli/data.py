@@ -30,7 +30,7 @@ def inspect(
     with naming(file.name):
         tables = read_tables(content)
         value, facts, account = _kind_of(tables, terminal.company).inspect(tables)
-    terminal.heading(words(f"data.{value['kind']}", name=file.name))
+    terminal.heading(words.get(f"data.{value['kind']}", "{name}").format(name=file.name))
     terminal.parts(
         [*(Fact(words.get(f"data.{key}", key), text) for key, text in facts.items()), *_parts(account, words)]
     )

@@ -12,7 +12,7 @@ import typer
 from kingclaw.channels.chat.budgets import read_limit
 from kingclaw.channels.terminal import print_json
 from kingclaw.cli import live_check as live_check
-from kingclaw.cli.command_scope import command_scope, read_company
+from kingclaw.cli.command_scope import command_scope, problems_of, read_company
 from kingclaw.cli.inputs import sample_of
 from kingclaw.cli.runtime import Json
 from kingclaw.company.company import Company
@@ -30,7 +30,6 @@ from kingclaw.present.costs import money
 from kingclaw.sdk import Health, HealthCheck
 from kingclaw.views.transcript import Prompt
 from proto.work import Usage
-from services.agents import toolbox
 
 _PING = {
     "name": "ping",
@@ -141,8 +140,7 @@ def _check_connections(checklist: Checklist, config: Config, settings: Settings)
 
 
 def _check_teams(checklist: Checklist, company: Company, settings: Settings) -> None:
-    tools = [name for name in company.tools if ("tool", name) not in company.unavailable]
-    for problem in [*company.problems, *toolbox.problems(company, tools)]:
+    for problem in problems_of(company, every_tool=True):
         checklist.add("teams", problem, "failed")
     for check in company.teams.every(HealthCheck):
         with checklist.checking(check.name):

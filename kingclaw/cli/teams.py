@@ -8,7 +8,7 @@ from typing import Any, cast
 from typer.main import get_command
 
 from kingclaw.channels.terminal import Terminal
-from kingclaw.cli.command_scope import problems_of, read_company
+from kingclaw.cli.command_scope import COMMAND_PROBLEMS, problems_of, read_company
 from kingclaw.cli.runtime import Json, group
 from kingclaw.company.company import Company
 from kingclaw.company.teams import discover, foreign_code
@@ -64,8 +64,12 @@ def team_commands(taken: Collection[str]) -> list[Callable[..., Any]]:
     """No team can take the name of one of the core's, or of an earlier team's."""
     found: dict[str, Callable[..., Any]] = {}
     for team, each in discover().installed.items():
-        for command in each.extensions:
-            if isinstance(command, Command) and command.name not in (*taken, *found):
+        for command in (extension for extension in each.extensions if isinstance(extension, Command)):
+            if command.name in (*taken, *found):
+                COMMAND_PROBLEMS[team] = (
+                    f"the command {command.name} of the team {team} is not used: the name is taken"
+                )
+            else:
                 found[command.name] = _command(command, team)
     return [*found.values()]
 
@@ -78,7 +82,7 @@ def _command(command: Command, team: str) -> Callable[..., Any]:
             get_command(group("", run))  # Typer would otherwise refuse it while it builds every other command
             return run
     except BadInput as error:
-        problem = f"the command {command.name} of the team {team} is broken: {error}"
+        problem = COMMAND_PROBLEMS[team] = f"the command {command.name} of the team {team} is broken: {error}"
 
     def broken() -> None:
         """Broken: run it to see why."""

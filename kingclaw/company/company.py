@@ -87,10 +87,13 @@ class Company:
 
     def unknown(self, what: str, name: str, known: Iterable[str]) -> UnknownName:
         why = self.unavailable.get((what, name))
-        message = f"the {what} {name} is unavailable: {why}" if why else unknown(what, name, known)
-        if not why and self.teams.broken:
-            message += f" (or it belongs to a team that is broken: {', '.join(self.teams.broken)})"
-        return UnknownName(what, name, message)
+        if why:
+            return UnknownName(
+                what, name, why if what == "team" else f"the {what} {name} is unavailable: {why}"
+            )
+        broken = ", ".join(self.teams.broken)
+        doubt = f" (or it belongs to a team that is broken: {broken})" if broken else ""
+        return UnknownName(what, name, unknown(what, name, known) + doubt)
 
     def require(self, what: str, name: str, known: Collection[str]) -> None:
         if name not in known or (what, name) in self.unavailable:

@@ -110,7 +110,7 @@ class TeamEntry(Strict, frozen=True):
     title: Title | None = None
     lead: str | None = None
     enabled: bool = True
-    position: int = 50  # in lists, lower ones come first
+    position: Annotated[int, msgspec.Meta(ge=0)] = 50  # in lists, lower ones come first
 
 
 class Config(Strict, frozen=True):

@@ -1,12 +1,15 @@
 """What a team must be to join a company. It can add to what is there, and can replace nothing."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from kingclaw.company.company import ToolFile
 from kingclaw.company.extensions import TeamSettings
 from kingclaw.company.files import Layers, convert, listing, named_files
-from kingclaw.company.schema import Channels, Config, Memory, Order, Role, Timetable
+from kingclaw.company.schema import Channels, Config, Memory, Order, Role, TeamEntry, Timetable
 from kingclaw.company.teams import MANAGEMENT, Registry, Team
 from kingclaw.errors import BadInput
 from proto.base import Strict
@@ -47,7 +50,14 @@ def admit(teams: Registry, core_tools: Collection[str]) -> Registry:
             owners |= dict.fromkeys(names, name)
         except BadInput as error:
             teams = teams.without(name, str(error))
-    return teams
+    return replace(
+        teams, installed=dict(sorted(teams.installed.items(), key=lambda each: _position(*each, layers)))
+    )
+
+
+def _position(name: str, team: Team, layers: Layers) -> int:
+    """The files lie in this order, so it is that of every list that the teams make together."""
+    return msgspec.convert(layers.table(team.folder / "company.toml")["teams"][name], TeamEntry).position
 
 
 def _check_files(name: str, team: Team, layers: Layers, core: Team) -> None:
@@ -63,6 +73,7 @@ def _check_files(name: str, team: Team, layers: Layers, core: Team) -> None:
         raise BadInput(f"{team.folder / 'company.toml'} must describe [teams.{name}], and no other team")
     for path in _files(team, "roles"):
         _check_role(path, name, layers)
+    _check_memory(team, layers)
     for path in _files(team, "orders"):
         layers.parse(Order, [path])
     for path in _files(team, "personas"):
@@ -79,6 +90,14 @@ def _check_role(path: Path, team: str, layers: Layers) -> None:
         raise BadInput(f"{path}: its team must be {team}")
 
 
+def _check_memory(team: Team, layers: Layers) -> None:
+    own = {path.stem for path in _files(team, "roles") if not layers.only_adds(path)}
+    if (path := team.folder / "memory.toml").exists() and (
+        others := layers.table(path).get("roles", {}).keys() - own
+    ):
+        raise BadInput(f"{path}: a team may share only its own roles' memory, and not that of {min(others)}")
+
+
 def _only_keys(path: Path, layers: Layers, allowed: set[str]) -> None:
     if extra := layers.table(path).keys() - allowed:
         raise BadInput(f"{path}: a team may add {', '.join(sorted(allowed))} here, and not {min(extra)}")
@@ -92,11 +111,10 @@ def _names_of(team: Team, layers: Layers) -> Iterator[tuple[str, str]]:
     yield from (("role", path.stem) for path in _files(team, "roles") if not layers.only_adds(path))
     yield from (("order", path.stem) for path in _files(team, "orders"))
     yield from (("tool", name) for name in tool_files(team.folder / "tools", None))
-    if (schedule := team.folder / "schedule.toml").exists():
-        yield from (
-            ("job", name)
-            for name in convert(layers.table(schedule).get("jobs", {}), dict[str, object], schedule)
-        )
+    for file in _SHAPES:
+        tables = layers.table(team.folder / file) if (team.folder / file).exists() else {}
+        entries = ((name, key) for name, table in tables.items() if isinstance(table, dict) for key in table)
+        yield from ((f"{file} entry", f"{name}.{key}") for name, key in entries)
     for extension in team.extensions:
         if extension.NAMESPACE:
             yield extension.NAMESPACE, extension.name

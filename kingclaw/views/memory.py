@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kingclaw.errors import Unavailable
+from kingclaw.platform.log.database import Params
 from kingclaw.platform.log.projection import whole_rows
 from kingclaw.platform.log.store import EventLog
 from proto import memory as m
@@ -57,7 +58,12 @@ async def select(
     log: EventLog, condition: str, params: Sequence[Any], order: str = "created"
 ) -> list[m.Entry]:
     """From the projection. `condition` and `order` are SQL of ours, never anyone's text."""
-    statement = f"SELECT {COLUMNS} FROM memory_entries WHERE {condition} ORDER BY {order}"
+    return await query_entries(
+        log, f"SELECT {COLUMNS} FROM memory_entries WHERE {condition} ORDER BY {order}", params
+    )
+
+
+async def query_entries(log: EventLog, statement: str, params: Params) -> list[m.Entry]:
     if (rows := await whole_rows(log, NAME, VERSION, statement, params)) is None:
         raise Unavailable("memory is being rebuilt from the log; try again shortly")
     return [m.Entry(*row) for row in rows]

@@ -8,7 +8,7 @@ from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.batching import shared
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present.memory_markdown import file_of
-from kingclaw.views.memory import COLUMNS, select
+from kingclaw.views.memory import COLUMNS, query_entries, select
 from proto import memory as m
 from proto.events import Body
 from proto.plan import CHAIRMAN
@@ -130,7 +130,7 @@ class Reader:
             "today": until or company.today,
             "room": company.limits.notes_characters + _OWN_FLOW_CHARACTERS,
         }
-        entries = [m.Entry(*row) for row in await self._log.database.query(_RECALLABLE, params)]
+        entries = await query_entries(self._log, _RECALLABLE, params)
         lasting = [entry for entry in entries if entry.kind == "memory"]
         lasting.sort(key=lambda entry: (entry.author == CHAIRMAN, entry.changed), reverse=True)
         notes = [entry for entry in entries if entry.kind == "note"]

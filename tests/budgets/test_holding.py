@@ -192,7 +192,7 @@ async def test_a_call_whose_reply_is_lost_costs_what_it_reserved(company, model,
 
     spent = await spent_on(office.log, "flow", flow.id)
     assert (spent.estimated, spent.micro_usd) == (1, 801_000 if end == "killed" else 800_000)
-    assert (await state_diff(office.log, began, datetime.now(UTC))).cost == spent
+    assert (await state_diff(office.log, office.company, began, datetime.now(UTC))).cost == spent
     assert await reserved(office) == (0, 0)
     assert end == "cancelled" or flow.usage == spent
 

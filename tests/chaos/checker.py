@@ -6,7 +6,7 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import NamedTuple
 
-from kingclaw.views.jobs import PAPER
+from kingclaw.teams.quant.paper import ORDER as PAPER
 from proto import cron
 from proto import flow_events as fe
 from proto import task_events as te

@@ -56,7 +56,7 @@ async def test_it_is_reported_and_blocks_no_other_flow(bare_desk, model, databas
         "secretary",
         "strategy_director",
     ]
-    diff = await state_diff(office.log, began, datetime.now(UTC))
+    diff = await state_diff(office.log, office.company, began, datetime.now(UTC))
     assert {flow.id for flow in flows} <= {item.flow for item in diff.flows}
 
     await bare_desk.holds("SELECT count(*) > 0 FROM parked WHERE stream = %s", stream)

@@ -15,7 +15,7 @@ from tests.support.packages import files_shown, lay_out
 
 SUPPORT = files_shown("developer/tutorial.md")
 INIT = "support_team/__init__.py"
-OURS = ["content", "engineering", "marketing", "quant"]
+OURS = ["quant", "marketing", "content", "engineering"]
 TOOL = 'async def landed(context, kilos: int) -> dict:\n    """Costs."""\n    return {}\n'
 
 
@@ -85,8 +85,14 @@ def test_a_team_adds_to_the_reviewer_and_the_home_replaces(install, load):
         ),
         ({"support_team/tools/request_payment.py": ""}, "request_payment already belongs to management"),
         ({"support_team/schedule.toml": "jobs.nightly.enabled = false"}, "nightly already belongs"),
+        ({"support_team/channels.toml": 'teams.quant = "errors"'}, "teams.quant already belongs to quant"),
+        ({"support_team/memory.toml": 'roles.engineer.memory.readers = ["*"]'}, "not that of engineer"),
         ({"support_team/company.toml": SUPPORT["support_team/company.toml"] + "[limits]"}, "not limits"),
-        ({"support_team/company.toml": "teams.quant.enabled = false"}, "and no other team"),
+        (
+            {"support_team/company.toml": "teams.quant.enabled = false"},
+            "teams.quant already belongs to quant",
+        ),
+        ({"support_team/company.toml": "teams.sales.title = 'Sales'"}, "and no other team"),
     ],
 )
 def test_a_broken_team_is_named_with_its_cause_and_costs_no_other(install, load, changes, cause):

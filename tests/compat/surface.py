@@ -129,9 +129,10 @@ def public_names():
     """By module: what `proto` defines, what `kingclaw` exports, and what the manual imports."""
     import kingclaw
     import proto
-    from kingclaw import errors
+    from kingclaw import errors, sdk
 
     found = {"kingclaw": {"__all__", *kingclaw.__all__}}
+    found["kingclaw.sdk"] = {*sdk.__all__}
     found["kingclaw.errors"] = {name for name in _defined_in(errors) if name[0].isupper()}
     for module in pkgutil.walk_packages(proto.__path__, "proto."):
         found[module.name] = _defined_in(importlib.import_module(module.name))

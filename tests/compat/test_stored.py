@@ -27,7 +27,26 @@ def company(request, release, kingclaw, hook):
 
 async def changes_in_output(kingclaw, shown, ignore=()):
     current = await driving.read(kingclaw, [*shown])
-    return differences(settled(shown), settled(current), ignore=(*BY_TIME_OR_PLACE, *ignore))
+    return differences(corrected(settled(shown)), settled(current), ignore=(*BY_TIME_OR_PLACE, *ignore))
+
+
+def corrected(shown):
+    """Without the usage of unfinished tasks and their flows, for which the release showed no calls at all."""
+    if isinstance(shown, list):
+        return [*map(corrected, shown)]
+    if not isinstance(shown, dict):
+        return shown
+    tasks = shown.get("tasks", [shown] if "step" in shown else []) if "usage" in shown else []
+    unfinished = any(task["status"] in ("running", "waiting", "cancelled") for task in tasks)
+    return {key: corrected(value) for key, value in shown.items() if not (unfinished and key == "usage")}
+
+
+async def test_the_usage_of_a_flow_that_the_release_cancelled_is_what_its_costs_showed(upgraded, release):
+    [costs] = (value for line, value in release.shown.items() if line.startswith("costs"))
+    booked = {flow["id"]: flow["usage"] for flow in costs["flows"]}
+    flows = [flow for flow in await upgraded.json("tasks", "flow", "list") if flow["id"] in booked]
+    assert "cancelled" in {flow["status"] for flow in flows}
+    assert {flow["id"]: flow["usage"] for flow in flows} == booked
 
 
 def settled(output):
@@ -86,7 +105,7 @@ async def test_every_event_decodes_and_every_flow_and_task_reads(company, releas
 
 async def test_every_flow_and_packet_shows(upgraded, release):
     flows = {f"tasks flow show {flow['id']}": flow for flow in release.shown["tasks flow list"]}
-    assert differences(flows, await driving.read(upgraded, [*flows])) == []
+    assert differences(corrected(flows), await driving.read(upgraded, [*flows])) == []
 
     async def show(line, *expected):
         text = await upgraded.text(*line.split())

@@ -51,9 +51,9 @@ async def holds(office, query):
     ("kind", "change", "way_out"),
     [
         ("flow.started", "data = '[]'", "cancel"),
-        ("flow.started", "schema_version = 2", "reject"),
+        ("flow.started", "schema_version = 99", "reject"),
         ("approval.requested", "data = '{}'", "reject"),
-        ("approval.requested", "schema_version = 2", "cancel"),
+        ("approval.requested", "schema_version = 99", "cancel"),
         ("task.model_replied", "data = '{\"usage\": 1}'", "cancel"),
         ("step.completed", 'data = \'{"step": "none", "task": "none"}\'', "reject"),
     ],
@@ -74,7 +74,7 @@ async def test_it_is_listed_and_shown_and_can_only_be_ended(
     for command in [("tasks", "flow", "show", name), ("approvals", "show", approval.id)]:
         assert f"tasks flow cancel {name}" in await kingclaw.text(*command)
     await kingclaw.text("costs")
-    await state_diff(wired.log, datetime.now(UTC) - timedelta(1), datetime.now(UTC))
+    await state_diff(wired.log, wired.company, datetime.now(UTC) - timedelta(1), datetime.now(UTC))
 
     await wired.start()
     assert await client.flows(status="damaged") == [await client.wait(name)]
@@ -194,7 +194,7 @@ async def test_it_goes_on_once_its_event_can_be_read(idle_office, owner):
     await office.start("ceo")
     name = (await office.client.spawn("secretary", "Look.")).id
     await office.stop()
-    spoil(owner, name, "step.started", "schema_version = 2")
+    spoil(owner, name, "step.started", "schema_version = 99")
     owner.execute("DELETE FROM consumers")
     await office.start("ceo")
     await holds(office, "SELECT count(*) > 0 FROM damaged_flows")

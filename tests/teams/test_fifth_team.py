@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support.model import call
-from tests.support.packages import files_shown, uv, write
+from tests.support.packages import files_shown, lay_out, uv, write
 
 REPLY = {"summary": "Half back.", "customer": "Mrs Lin", "text": "We are sorry about the teapot."}
 
@@ -62,3 +62,33 @@ async def test_its_packet_is_shown_whole_and_decided_after_it_is_uninstalled(kin
     assert "負責 customer_reply 的團隊不在或故障" in card
     assert all(text in card for text in [*REPLY.values(), "refund：0"])
     assert (await kingclaw.json("approvals", "reject", approval["id"]))["status"] == "rejected"
+
+
+COMMANDS = """
+async def greet(terminal, name: str) -> None:
+    terminal.value({"hello": name})
+
+def odd(terminal, value: complex | dict) -> None: ...
+
+names = {"greet": "greet", "%s": "%s"}
+team.extensions += tuple(sdk.Command(name, f"support_team:{function}") for name, function in names.items())
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "cause"),
+    [
+        ("status", "greet", "the name is taken"),
+        ("gone", "gone", "no attribute 'gone'"),
+        ("odd", "odd", "is broken"),
+    ],
+)
+async def test_its_command_runs_and_one_that_cannot_is_named(kingclaw, tmp_path, name, function, cause):
+    files = files_shown("developer/tutorial.md")
+    files["support_team/__init__.py"] += COMMANDS % (name, function)
+    lay_out(tmp_path / "site", files)
+    kingclaw.environ["PYTHONPATH"] = str(tmp_path / "site")
+
+    assert await kingclaw.json("greet", "Lin") == {"hello": "Lin"}
+    [problem] = (await kingclaw.json("status"))["problems"]
+    assert f"the command {name} of the team support" in problem and cause in problem

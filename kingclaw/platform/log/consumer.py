@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager, suppress
 import msgspec
 import structlog
 
-from kingclaw.errors import Unavailable, Unreadable
+from kingclaw.errors import KingClawError, Unavailable, Unreadable
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.store import EventLog, is_full
 from kingclaw.platform.loop import repeating
@@ -49,7 +49,7 @@ def report_parked(consumer: str, event: Event, error: Exception) -> list[object]
         stream=event.stream,
         position=event.position,
         error=str(error),
-        exc_info=not isinstance(error, _DAMAGE) and error,
+        exc_info=not isinstance(error, (KingClawError, *_DAMAGE)) and error,
     )
     return [consumer, event.stream, event.position, clip(repr(error), 500)]
 

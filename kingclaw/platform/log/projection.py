@@ -5,14 +5,14 @@ process with a lower version leaves it alone.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from psycopg import sql
 from psycopg.rows import TupleRow
 
 from kingclaw.errors import Conflict
 from kingclaw.platform.log.consumer import PARK, report_parked
-from kingclaw.platform.log.database import Connection, is_outage, rows_of
+from kingclaw.platform.log.database import Connection, Params, is_outage, rows_of
 from kingclaw.platform.log.store import EventLog, is_full
 from proto.events import Event
 
@@ -25,7 +25,7 @@ _SAVE = "UPDATE consumers SET position = %s, version = %s, rebuilding = %s WHERE
 # One statement, so that the answer and the rows are of the same moment. With no rows, nulls carry it.
 _IF_WHOLE = """
     SELECT whole, found.* FROM (
-        SELECT NOT EXISTS (SELECT FROM consumers WHERE name = %s AND (version <> %s OR rebuilding)) AS whole
+        SELECT NOT EXISTS (SELECT FROM consumers WHERE name = {} AND (version <> {} OR rebuilding)) AS whole
     ) AS projection LEFT JOIN ({}) AS found ON whole"""
 
 
@@ -48,13 +48,13 @@ async def position_of(log: EventLog, projection: Projection) -> int:
 
 
 async def whole_rows(
-    log: EventLog, name: str, version: int, statement: str, params: Sequence[Any]
+    log: EventLog, name: str, version: int, statement: str, params: Params
 ) -> list[TupleRow] | None:
     """Select from a projection, with a first column that is never null.
 
     None while its tables are of another version, or are being rebuilt.
     """
-    rows = await log.database.query(_IF_WHOLE.format(statement), [name, version, *params])
+    rows = await log.database.query(_IF_WHOLE.format(sql.quote(name), version, statement), params)
     return [row[1:] for row in rows if row[1] is not None] if rows[0][0] else None
 
 

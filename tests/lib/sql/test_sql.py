@@ -5,12 +5,15 @@ from datetime import date
 
 import pytest
 
+from kingclaw.company.teams import discover
 from kingclaw.errors import BadInput
 from kingclaw.lib.sql import chart, engine
 from kingclaw.lib.sql.files import file_frames
+from kingclaw.sdk import FileKind
 from tests.support.ads import daily, meta
 from tests.support.workbooks import xlsx
 
+READERS = [kind.frame for kind in discover().every(FileKind)]
 SALES = """六月銷售
 
 日期,門市,Item code,Amount (TWD),Margin,備註
@@ -23,7 +26,7 @@ SALES = """六月銷售
 
 
 def columns(data, as_of=None):
-    [frame] = file_frames(data, "f.csv", "f", as_of)
+    [frame] = file_frames(data, "f.csv", "f", as_of, READERS)
     return {column.name: (column.kind, column.values) for column in frame.columns}
 
 
@@ -54,7 +57,7 @@ def test_an_ad_exports_unlabelled_total_is_not_a_row():
 
 def test_an_ambiguous_date_stays_text_and_cannot_slip_past_an_as_of_date():
     data = b"when,n\n01/02/2024,45000\n"
-    [frame] = file_frames(data, "f.csv", "f", None)
+    [frame] = file_frames(data, "f.csv", "f", None, READERS)
     assert [column.kind for column in frame.columns] == ["VARCHAR", "BIGINT"]
     assert "is ambiguous" in frame.notes[0]
     with pytest.raises(BadInput, match="is ambiguous"):

@@ -6,12 +6,12 @@ from datetime import date, timedelta
 
 import pytest
 from msgspec.structs import replace
-from services.agents.research import NOTICE
 
 from kingclaw.company.teams import discover
 from kingclaw.errors import BadInput
 from kingclaw.lib.web.throttle import Throttle
 from kingclaw.local.rehearsal.server import rehearsal_model
+from kingclaw.sdk.research import NOTICE
 from tests.support.markets import Hurried
 from tests.support.model import call, submit
 from tests.support.sources import KEY, article

@@ -139,7 +139,11 @@ async def test_dropping_the_projections_and_rebuilding_changes_no_byte(
         await kingclaw.json("memory", "export", name)
         root = kingclaw.folder / name
         files = {path.relative_to(root): path.read_bytes() for path in root.rglob("*.md")}
-        return files, await state_diff(office.log, began, ended), await memory.search("engineer", "舊的 不要")
+        return (
+            files,
+            await state_diff(office.log, office.company, began, ended),
+            await memory.search("engineer", "舊的 不要"),
+        )
 
     before, events = await everything("before"), len(await office.events())
     with psycopg.connect(database_url) as owner:
@@ -157,8 +161,8 @@ async def test_the_diff_has_what_still_waits_for_him_and_a_revised_strategy_once
     await office.client.revise(quant.approvals[0].id, "Again.")
     await office.wait(quant)
     now = datetime.now(UTC)
-    assert len((await state_diff(office.log, stuck.created_at, now)).strategies) == 1
-    waiting = (await state_diff(office.log, now, now)).approvals
+    assert len((await state_diff(office.log, office.company, stuck.created_at, now)).strategies) == 1
+    waiting = (await state_diff(office.log, office.company, now, now)).approvals
     assert [(item.flow, item.what) for item in waiting] == [
         (stuck.id, "escalated"),
         (quant.id, "awaiting_approval"),

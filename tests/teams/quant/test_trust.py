@@ -11,6 +11,7 @@ from kingclaw.errors import BadInput
 from kingclaw.lib.figures.evidence import measured_in, trace
 from kingclaw.present.documents import packet_document
 from kingclaw.present.plain import plain_text
+from kingclaw.sdk import FigureFields
 from kingclaw.teams.quant.market.backtest import Result
 from kingclaw.teams.quant.market.deflation import deflated_sharpe
 from kingclaw.teams.quant.market.instruments import resolve
@@ -84,7 +85,7 @@ def test_figures_are_matched_at_the_precision_that_they_are_written_with(prose, 
         "news": "營收年增 39.6%",
         "x": 25.4,
     }
-    _, found = trace({"summary": prose}, measured_in(result, "tool", "task"))
+    _, found = trace({"summary": prose}, FigureFields(), measured_in(result, "tool", "task"), [])
     assert [figure.text for figure in found] == unsupported
 
 

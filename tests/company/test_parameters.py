@@ -1,14 +1,20 @@
 import pytest
-from kingclaw.teams.quant.market.params import normalise
 
+from kingclaw.company.parameters import clean_params
 from kingclaw.errors import BadInput
+from tests.support.company import default_company
+
+COMPANY = default_company()
 
 
 @pytest.mark.parametrize(
     "typed", ["2024-01-05", "2024/1/5", "2024.01.05", "20240105", "2024年1月5日", " ２０２４－０１－０５ "]
 )
 def test_a_day_may_be_typed_in_any_year_first_spelling(typed):
-    assert normalise({"as_of": typed, "other": " kept "}) == {"as_of": "2024-01-05", "other": " kept "}
+    assert clean_params({"as_of": typed, "other": " kept "}, COMPANY) == {
+        "as_of": "2024-01-05",
+        "other": " kept ",
+    }
 
 
 @pytest.mark.parametrize(
@@ -16,7 +22,7 @@ def test_a_day_may_be_typed_in_any_year_first_spelling(typed):
 )
 def test_a_day_that_is_ambiguous_or_impossible_is_refused(typed):
     with pytest.raises(BadInput, match="is not a date; write it like 2024-01-31"):
-        normalise({"as_of": typed})
+        clean_params({"as_of": typed}, COMPANY)
 
 
 @pytest.mark.parametrize(
@@ -24,10 +30,10 @@ def test_a_day_that_is_ambiguous_or_impossible_is_refused(typed):
     [(" 2330.tw\n", "2330.TW"), ("２３３０．ＴＷ", "2330.TW"), ("^twii", "^TWII"), ("btc/usd", "BTC-USD")],
 )
 def test_a_symbol_has_one_spelling(typed, symbol):
-    assert normalise({"symbol": typed}) == {"symbol": symbol}
+    assert clean_params({"symbol": typed}, COMPANY) == {"symbol": symbol}
 
 
 @pytest.mark.parametrize("typed", ["", " ", "^", "2330 TW", "../x", "A\nB", "{symbol}", "A" * 33])
 def test_what_is_no_symbol_is_refused(typed):
     with pytest.raises(BadInput, match="is not a symbol"):
-        normalise({"symbol": typed})
+        clean_params({"symbol": typed}, COMPANY)
