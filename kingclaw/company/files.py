@@ -1,5 +1,6 @@
 """Company files lie in layers: the core's folder, each team's, then the home."""
 
+import functools
 import os
 import re
 import tomllib
@@ -29,6 +30,7 @@ _PRICE = {"input", "output", "as_of"}
 
 T = TypeVar("T")
 Table = dict[str, Any]
+_parse_toml = functools.lru_cache(maxsize=512)(tomllib.loads)  # so nobody may change a table
 
 
 class Layers:
@@ -37,11 +39,13 @@ class Layers:
     def __init__(self, teams: Mapping[str, Team], home: Path | None = None) -> None:
         self._teams = teams
         self._home = home
+        self._owners = {str(team.folder): name for name, team in teams.items()}
         self._tables: dict[Path, Table] = {}
 
     def team_of(self, path: Path) -> str | None:
         """None for a file of the home."""
-        return next((name for name, team in self._teams.items() if team.folder in path.parents[:2]), None)
+        folder = path.parent.parent if path.parent.name in (*FOLDERS, "tools") else path.parent
+        return self._owners.get(str(folder)) or self._owners.get(str(path.parent))
 
     def paths(self, name: str) -> list[Path]:
         """A broken link counts, so that reading it fails instead of leaving the default in force."""
@@ -73,7 +77,7 @@ class Layers:
         if path not in self._tables:
             text = read_text(path, MAX_FILE_BYTES)
             try:
-                self._tables[path] = tomllib.loads(text)
+                self._tables[path] = _parse_toml(text)
             except (ValueError, RecursionError) as error:
                 raise BadInput(f"{path}: not valid TOML: {explain(error)}") from None
         return self._tables[path]

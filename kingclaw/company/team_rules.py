@@ -51,7 +51,8 @@ def admit(teams: Registry, core_tools: Collection[str]) -> Registry:
         except BadInput as error:
             teams = teams.without(name, str(error))
     return replace(
-        teams, installed=dict(sorted(teams.installed.items(), key=lambda each: _position(*each, layers)))
+        teams,
+        installed=dict(sorted(teams.installed.items(), key=lambda each: _position(each[0], each[1], layers))),
     )
 
 
