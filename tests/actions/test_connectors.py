@@ -14,6 +14,8 @@ from services.agents import tools
 from services.ceo.connectors import Connectors
 from tests.support.receiver import SECRET, Receiver
 
+pytestmark = pytest.mark.slow
+
 TEXT = "$(touch pwned); `id` {packet} 你好"
 PACKET = Packet("T", "payment", False, {}, {}, {"copy": {"text": TEXT}}, {"copy": "report"}, (), (), Usage())
 

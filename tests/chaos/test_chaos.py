@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import msgspec
+import pytest
 from msgspec.structs import replace as changed
 
 from proto import cron
@@ -15,6 +16,8 @@ from tests.chaos.checker import GUARANTEES, check, turns
 from tests.chaos.faults import Fault
 from tests.chaos.run import SHORT, run
 from tests.chaos.workload import ERRANDS
+
+pytestmark = pytest.mark.slow
 
 ENDS, ONCE, GATES, REPEATS, PROJECTIONS = GUARANTEES
 

@@ -128,6 +128,7 @@ def test_a_mistake_in_one_of_a_teams_roles_costs_only_what_depends_on_it(install
 @pytest.mark.parametrize("copied", [False, True], ids=["a bare home", "a home with every default copied"])
 @pytest.mark.parametrize("team", OURS)
 @pytest.mark.parametrize("state", ["off", "broken"])
+@pytest.mark.slow
 def test_the_rest_of_the_company_loads_without_any_one_team(load, break_team, state, team, copied):
     whole = load()
     files = packaged_files(whole) if copied else {}

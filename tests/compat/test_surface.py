@@ -6,6 +6,8 @@ from tests.compat import surface
 from tests.compat.compare import breaks
 from tests.support.shell import Shell
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("part", surface.PARTS)
 def test_nothing_is_removed(release, part):

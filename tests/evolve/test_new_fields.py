@@ -113,6 +113,7 @@ async def test_a_profile_is_stored_whole_and_a_misspelt_key_is_an_error(office):
         _ = office.company
 
 
+@pytest.mark.slow
 def test_a_client_in_a_fresh_process_knows_every_body():
     code = """
 import importlib, pkgutil, proto

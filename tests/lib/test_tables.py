@@ -53,6 +53,7 @@ def test_rows_keep_their_line_past_blank_rows_and_quoted_line_ends():
     ],
     ids=["empty", "blank", "workbook", "picture", "open quote", "long", "page", "wide"],
 )
+@pytest.mark.slow
 def test_refuses_what_is_no_table(data, message):
     with pytest.raises(BadInput, match=message):
         grid(data)

@@ -24,6 +24,8 @@ from kingclaw.local.files import is_locked
 from kingclaw.local.postgres import Postgres
 from kingclaw.local.stack import embedded
 
+pytestmark = pytest.mark.slow
+
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 not_as_root = pytest.mark.skipif(os.geteuid() == 0, reason="root can write anywhere")
 

@@ -10,6 +10,8 @@ import pytest
 from kingclaw.platform.child import OUTPUT_BYTES, Child
 from kingclaw.platform.programs import run_program
 
+pytestmark = pytest.mark.slow
+
 ENV = {"PATH": os.defpath}
 STARTS_ANOTHER = ["sh", "-c", "sleep 60 & echo $! >pid.new; mv pid.new pid; echo begun; wait"]
 

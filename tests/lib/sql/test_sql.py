@@ -13,6 +13,8 @@ from kingclaw.sdk import FileKind
 from tests.support.ads import daily, meta
 from tests.support.workbooks import xlsx
 
+pytestmark = pytest.mark.slow
+
 READERS = [kind.frame for kind in discover().every(FileKind)]
 SALES = """六月銷售
 

@@ -16,6 +16,8 @@ from kingclaw.platform.access import PERMISSIONS, users_conf
 from kingclaw.platform.bus import Bus
 from proto import requests, subjects
 
+pytestmark = pytest.mark.slow
+
 SERVICES = ["agents", "ceo", "memory", "scheduler"]
 
 

@@ -18,6 +18,8 @@ from kingclaw.platform.settings import Settings
 from kingclaw.views import gauges
 from kingclaw.views.flows import FLOW_VIEWS
 
+pytestmark = pytest.mark.slow
+
 
 def free_address():
     with socket.create_server(("127.0.0.1", 0)) as server:

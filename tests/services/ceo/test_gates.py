@@ -13,6 +13,8 @@ from services.ceo.planner import plan_spawn
 from tests.services.ceo.auditor import Auditor
 from tests.services.ceo.story import Story, company, completed, failed, launch, quant
 
+pytestmark = pytest.mark.slow
+
 PLANS = {
     "quant": quant,
     "two approvals": launch,

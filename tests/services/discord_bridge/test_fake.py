@@ -9,6 +9,8 @@ import discord
 import pytest
 from discord import app_commands, ui
 
+pytestmark = pytest.mark.slow
+
 
 class Client(discord.Client):
     def __init__(self):

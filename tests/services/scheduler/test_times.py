@@ -49,6 +49,7 @@ def test_a_daily_job_runs_once_across_both_daylight_saving_changes(expression, s
 
 
 @given(st.integers(0, 6 * 60), st.sampled_from(["30 1 * * *", "*/20 * * * *", "0,45 1,2 * * *"]))
+@pytest.mark.slow
 def test_slots_only_move_forward_from_any_moment_of_the_repeated_hour(minutes, expression):
     after = datetime(2026, 11, 1, 3, tzinfo=UTC) + timedelta(minutes=minutes)
     times = [after, *islice(slots(read(expression, tz="America/New_York"), "UTC", NOW, after), 8)]

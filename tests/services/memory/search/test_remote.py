@@ -7,6 +7,8 @@ from kingclaw.platform.settings import Settings
 from services.memory.embedding import embedder_for
 from services.memory.embedding.base import unit
 
+pytestmark = pytest.mark.slow
+
 
 async def embed(embeddings, texts, environ=None, **config):
     embedder = embedder_for(Embedding("fake", embeddings.url, **config), Settings(environ or {}))

@@ -12,6 +12,8 @@ from kingclaw.teams.quant.market.backtest import Year, backtest
 from kingclaw.teams.quant.market.costs import Costs
 from kingclaw.teams.quant.market.prices import read_prices
 
+pytestmark = pytest.mark.slow
+
 FREE = Costs()
 DEAR = Costs(fee=0.01, sell_tax=0.02, slippage=0.03)
 

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from kingclaw.teams.quant.market.backtest import Curve
 from kingclaw.teams.quant.market.chart import equity_chart
 
+pytestmark = pytest.mark.slow
+
 CURVE = Curve(["2020-01-01", "2022-01-01", "2024-01-01"], [1, 1.5, 1.2], [1, 0.8, 2])
 
 

@@ -5,6 +5,8 @@ import pytest
 from kingclaw.teams.quant.market import sandbox
 from kingclaw.teams.quant.market.sandbox import Stopped, StrategyError, wanted_positions
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(series):

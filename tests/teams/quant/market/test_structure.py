@@ -12,6 +12,8 @@ from kingclaw.teams.quant.market.prices import read_prices
 from kingclaw.teams.quant.market.sandbox import wanted_positions
 from kingclaw.teams.quant.market.structure import Break, History, Zone, find_structure, history
 
+pytestmark = pytest.mark.slow
+
 # A swing high of 111 on 6 January, a pullback to 98 on the 12th, and a close above the high on the 15th.
 RALLY = [100, 102, 104, 106, 108, 110, 108, 106, 104, 102, 101, 99, 104, 109, 113]
 

@@ -13,6 +13,8 @@ from kingclaw.teams.quant.sources import prices
 from kingclaw.teams.quant.sources.prices import sources, twse
 from tests.support.markets import FakeMarkets, daily_csv
 
+pytestmark = pytest.mark.slow
+
 DAY = date(2024, 6, 14)
 HEADER = "Date,Open,High,Low,Close,Adj Close,Volume\n"
 

@@ -8,6 +8,8 @@ from kingclaw.teams.quant.sources.overnight import closes
 from kingclaw.teams.quant.sources.taiwan import survey
 from tests.support.markets import daily_csv
 
+pytestmark = pytest.mark.slow
+
 DAY = date(2024, 6, 14)
 TWSE, TPEX, MOPS = "www.twse.com.tw", "www.tpex.org.tw", "mopsov.twse.com.tw"
 YI, LOTS = "TWD 100 million", "lots of 1,000 shares"
