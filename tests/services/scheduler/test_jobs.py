@@ -139,9 +139,8 @@ async def test_after_downtime_a_job_catches_up_once_if_it_is_still_worth_doing(c
         ("03 23:00", "missed", 2, False),
         ("04 23:00", "completed", 1, True),
     ]
-    diff = await state_diff(
-        idle_office.log, datetime.now().astimezone() - timedelta(1), datetime.now().astimezone()
-    )
+    now = datetime.now().astimezone()
+    diff = await state_diff(idle_office.log, idle_office.company, now - timedelta(1), now)
     assert ("job_missed", "盤前資訊蒐集", "3") in [
         (item.what, item.title, item.detail) for item in diff.schedule
     ]
