@@ -112,11 +112,6 @@ class Flow(msgspec.Struct):
     def is_turn(self) -> bool:
         return self.order == CHAT
 
-    @property
-    def is_current(self) -> bool:
-        """About today's world, be it live or rehearsed."""
-        return self.mode != "trial" and not trial_causes(self.params, self.files)
-
     def is_peer_of(self, other: "Flow") -> bool:
         """In the same mode, and on the present day's own data, so that its work can stand for the other's."""
         return self.mode == other.mode and not trial_causes(self.params, self.files)

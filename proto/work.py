@@ -101,6 +101,7 @@ class Packet(Record, frozen=True, omit_defaults=False):
     def section(self, kind: str) -> dict[str, Any] | None:
         return next((self.sections[name] for name, each in self.types.items() if each == kind), None)
 
+    # Released: the quant team's rule stays here because `Client` offers it, as does `on_paper` in `--json`.
     @property
     def goes_on_paper(self) -> bool:
         """Only a strategy for today, on daily bars of an instrument whose prices can be fetched."""

@@ -11,6 +11,8 @@ TRADE = re.compile(
 MARKED = {
     "kingclaw/cli/inputs.py",
     "kingclaw/cli/work.py",
+    "kingclaw/company/defaults/words/en.toml",
+    "kingclaw/company/defaults/words/zh-TW.toml",
     "kingclaw/local/rehearsal/ceo.py",
     "kingclaw/present/diff.py",
     "kingclaw/views/approvals.py",
@@ -30,7 +32,8 @@ def test_only_marked_places_in_the_core_know_a_teams_trade():
     sources = {
         path.relative_to(ROOT).as_posix(): path.read_text()
         for package in ("kingclaw", "services")
-        for path in (ROOT / package).rglob("*.py")
+        for path in (ROOT / package).rglob("*")
+        if path.suffix in (".py", ".toml", ".md")
     }
     knowing = {name for name, text in sources.items() if TRADE.search(text)}
     assert {name for name in knowing if not name.startswith("kingclaw/teams/")} == MARKED

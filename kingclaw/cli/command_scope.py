@@ -23,7 +23,7 @@ def read_company(settings: Settings | None = None) -> Company:
 
 def problems_of(company: Company, *, every_tool: bool = False) -> list[str]:
     """Of teams and tools. Our own tools take a while to import, so they are tried only with `every_tool`."""
-    tools = [name for name in company.tools if ("tool", name) not in company.unavailable]
+    tools = company.tools_in_use
     ours = {
         name for name in tools if (company.tools[name].package or "").startswith(("kingclaw.", "services."))
     }

@@ -58,10 +58,10 @@ app.add_typer(importing.app, name="import")
 app.add_typer(memory.app, name="memory")
 app.add_typer(data.app, name="data")
 app.add_typer(discord.app, name="discord")
-add_commands(
-    app,
-    *teams.team_commands(
-        {each.name or "" for each in app.registered_commands}
-        | {each.name or "" for each in app.registered_groups}
-    ),
-)
+
+
+def names() -> set[str]:
+    return {each.name or "" for each in [*app.registered_commands, *app.registered_groups]}
+
+
+add_commands(app, *teams.team_commands(names()))

@@ -62,15 +62,15 @@ def gather(
     read = {name: File(path.name, read_file(path, MAX_BLOB_BYTES)) for name, path in paths.items()}
     if sample_for:
         made = sample_of(company, sample_for).make()
-        if DATA in read or made.params.keys() & named.keys():
-            flags_given = "".join(f" and --{name}" for name in made.params)
-            raise BadInput(f"--sample makes up its own inputs; leave out --data{flags_given}")
-        named, read[DATA] = named | made.params, File(made.file_name, made.content, generated=True)
+        if made.file in read or made.params.keys() & named.keys():
+            given = " and ".join(f"--{name}" for name in [made.file, *made.params])
+            raise BadInput(f"--sample makes up its own inputs; leave out {given}")
+        named, read[made.file] = named | made.params, File(made.file_name, made.content, generated=True)
     named = clean_params(named, company)
-    for kind in company.teams.every(FlowData) if DATA in read else []:
-        kind.check(
-            read[DATA].content, read[DATA].name, date.fromisoformat(named[AS_OF]) if AS_OF in named else None
-        )
+    day = date.fromisoformat(named[AS_OF]) if AS_OF in named else None
+    for kind in company.teams.every(FlowData):
+        if file := read.get(kind.name):
+            kind.check(file.content, file.name, day)
     return Inputs(named, read)
 
 

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from kingclaw.cli.runtime import group
-from kingclaw.errors import KingClawError
+from kingclaw.company.teams import discover
+from kingclaw.errors import BadInput, KingClawError
 from kingclaw.platform.monitor.logs import configure_logging
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import printable
@@ -39,15 +40,18 @@ def _app() -> typer.Typer:
         from kingclaw.cli.serve import serve
 
         return group("", serve)
-    from kingclaw.cli.commands import app
+    from kingclaw.cli.commands import app, names
 
+    typed = "".join(sys.argv[1:2])
+    if typed[:1].isalpha() and typed not in names() and (doubt := discover().doubt):
+        raise BadInput(f"no such command {typed!r}{doubt}")
     return app
 
 
 def main() -> None:
-    app = _app()
-    app.callback()(_options)
     try:
+        app = _app()
+        app.callback()(_options)
         app(prog_name="kingclaw")
     except KingClawError as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)

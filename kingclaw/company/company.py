@@ -72,6 +72,20 @@ class Company:
     def today(self) -> date:
         return datetime.now(self.zone).date()
 
+    @property
+    def tools_in_use(self) -> list[str]:
+        """A file in the home's `tools/` that nothing names may be any script, which importing would run."""
+        named = {
+            *self.config.common_tools,
+            *(name for role in self.roles.values() for name in role.tools),
+            *(step.call for order in self.orders.values() for step in order.steps),
+        }
+        return [
+            name
+            for name, file in self.tools.items()
+            if (file.package or name in named) and ("tool", name) not in self.unavailable
+        ]
+
     def settings_of(self, schema: type[T]) -> T:
         """What company.toml says for a team's `TeamSettings`."""
         return cast(T, self.team_settings[schema])
@@ -91,9 +105,9 @@ class Company:
             return UnknownName(
                 what, name, why if what == "team" else f"the {what} {name} is unavailable: {why}"
             )
-        broken = ", ".join(self.teams.broken)
-        doubt = f" (or it belongs to a team that is broken: {broken})" if broken else ""
-        return UnknownName(what, name, unknown(what, name, known) + doubt)
+        if what == "team" and name in self.teams.broken:
+            return UnknownName(what, name, f"the team {name} is broken")
+        return UnknownName(what, name, unknown(what, name, known) + self.teams.doubt)
 
     def require(self, what: str, name: str, known: Collection[str]) -> None:
         if name not in known or (what, name) in self.unavailable:

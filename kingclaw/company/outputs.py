@@ -13,7 +13,7 @@ from kingclaw.errors import BadInput
 from kingclaw.lib.figures.evidence import FigureFields
 from kingclaw.lib.parts import Part
 from kingclaw.lib.words import Words
-from proto.deliverables import Deliverable
+from proto.deliverables import CONSOLIDATES, Deliverable
 from proto.plan import Raise
 from proto.task_events import ToolReturned
 from proto.views import Flow
@@ -42,12 +42,14 @@ class OutputType(Extension):
     warnings: Callable[[Content, Words, date], list[str]] | None = None  # given the flow's today
     drawing: Drawing | None = None
     measured: bool = False  # its heading says that code computed the figures
-    sealed: bool = False  # no model is ever shown it
+    sealed: bool = False  # a tool's result that no model is ever shown
     in_fractions: bool = False  # it has nothing in percent, or in thousands or millions
-    traces_reports: bool = (
-        False  # the figures of a plain report that builds on it are traced to their sources
-    )
+    traces_reports: bool = False  # the figures of a plain report that builds on it are traced
     memory_entry: Callable[[Flow], str] | None = None  # the id of an entry that holds its latest summary
+
+    def __post_init__(self) -> None:
+        if self.sealed and self.memory_entry:
+            raise BadInput(f"{self.name} cannot be both sealed and kept in memory, which models read")
 
 
 class Submission(NamedTuple):
@@ -78,6 +80,8 @@ class DeliverableType(OutputType):
     headline: str | None = None  # the field under which the State Diff lists it, once it has passed review
 
     def __post_init__(self) -> None:
+        if self.sealed and self.name not in CONSOLIDATES:
+            raise BadInput(f"{self.name} cannot be sealed: a model writes it, and a reviewer must read it")
         if not issubclass(self.schema, Deliverable):
             raise BadInput(f"the schema of {self.name} must be a subclass of Deliverable")
         for name in _RESERVED_FIELDS.intersection(self.schema.__struct_fields__):

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
@@ -10,11 +10,15 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import ClassVar, TypeVar
 
+import structlog
+
 from kingclaw.errors import BadInput, KingClawError
 from kingclaw.platform.text import clip
 
 ENTRY_POINT = "kingclaw.teams"
 MANAGEMENT = "management"  # the core's own team
+
+logger = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Extension:
 
 
 E = TypeVar("E", bound=Extension)
+T = TypeVar("T")
 
 
 class Team:
@@ -49,6 +54,11 @@ class Registry:
     installed: Mapping[str, Team]  # those that load, on or off
     broken: Mapping[str, str] = field(default_factory=dict)  # with the cause
     off: frozenset[str] = frozenset()
+
+    @property
+    def doubt(self) -> str:
+        """What to add when a name is not found."""
+        return f" (or it belongs to a team that is broken: {', '.join(self.broken)})" if self.broken else ""
 
     def every(self, kind: type[E], *, even_off: bool = False) -> list[E]:
         return [
@@ -99,11 +109,23 @@ def foreign_code() -> Iterator[None]:
         raise BadInput(explain_crash(error)) from error
 
 
+def attempt(about: str, run: Callable[[], T]) -> T | None:
+    """For a team's or a tool's code that the work can do without. A failure is logged, and gives None."""
+    try:
+        with foreign_code():
+            return run()
+    except BadInput as error:
+        logger.error("team_code_failed", about=about, error=str(error))
+        return None
+
+
 def explain_crash(error: BaseException) -> str:
     if isinstance(error, KingClawError):
         return str(error)
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error.msg} ({error.filename}, line {error.lineno})"
     frame = extract_tb(error.__traceback__)[-1]
-    # An error of the import machinery itself, such as one of syntax, names its own place.
+    # The import machinery's own frames would tell him nothing.
     place = "" if frame.filename.startswith("<") else f" ({frame.filename}, line {frame.lineno})"
     return f"{type(error).__name__}: {clip(str(error), 300)}{place}"
 

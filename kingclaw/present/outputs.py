@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Callable
 from datetime import date
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
-import structlog
 
 from kingclaw.company.company import Company
 from kingclaw.company.outputs import Content, DeliverableType
-from kingclaw.company.teams import explain_crash
+from kingclaw.company.teams import attempt
 from kingclaw.errors import KingClawError
 from kingclaw.lib.parts import Code, Fact, Paragraph, Part
 from kingclaw.platform.text import to_json
@@ -19,10 +18,7 @@ from kingclaw.present.fields import DOUBTS, show_fields
 from proto.deliverables import ANSWER
 from proto.diff import StateDiff
 
-T = TypeVar("T")
 _drawing = threading.Lock()  # matplotlib is not thread-safe
-
-logger = structlog.get_logger()
 
 
 class Picture(NamedTuple):
@@ -38,7 +34,7 @@ def describe(kind: str, content: Content, company: Company, *, whole: bool) -> l
     parts: list[Part] | None
     if show is None:
         parts = _describe(kind, content, company)
-    elif (parts := from_team(kind, lambda: _checked(show(content, words, whole)))) is None:
+    elif (parts := attempt(kind, lambda: _checked(show(content, words, whole)))) is None:
         parts = [Paragraph(words("warning.shown_plainly", type=kind)), *show_fields(content, words)]
     for name in DOUBTS:  # first, so that no length of text can push them off a card
         if doubtful := content.get(name):
@@ -69,16 +65,8 @@ def draw_picture(kind: str, stored: bytes, company: Company) -> bytes:
 
 
 def lines_from_team(about: str, write: Callable[[], list[str]], company: Company) -> list[str]:
-    lines = from_team(about, lambda: [*map(str, write())])
+    lines = attempt(about, lambda: [*map(str, write())])
     return [company.words("warning.shown_plainly", type=about)] if lines is None else lines
-
-
-def from_team(about: str, make: Callable[[], T]) -> T | None:
-    try:
-        return make()
-    except Exception as error:
-        logger.error("team_code_failed", about=about, error=explain_crash(error))
-        return None
 
 
 def _checked(parts: list[Part]) -> list[Part]:

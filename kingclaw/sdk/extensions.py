@@ -12,6 +12,7 @@ from kingclaw.lib.tables import Account, Table
 from kingclaw.platform.settings import Settings
 from kingclaw.sdk.context import ToolContext
 from proto.flow_events import FlowStarted
+from proto.plan import DATA
 
 Health = Literal["ok", "warning", "failed"]
 
@@ -38,6 +39,7 @@ class SampleInputs(NamedTuple):
     params: dict[str, str]
     file_name: str
     content: bytes
+    file: str = DATA  # which of the order's files it is
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,12 @@ class Sample(Extension):
 
 @dataclass(frozen=True)
 class FlowData(Extension):
-    """What a flow's `data` file holds. SQL has it as the table `name`."""
+    """The file `name` of a flow, which holds the same kind of data in every flow that has one."""
 
-    NAMESPACE = "table"
-    check: Callable[
-        [bytes, str, date | None], object
-    ]  # on its content, name and the as-of date, before a start
+    NAMESPACE = "file of a flow"
+    table: str  # its name in SQL
+    # Before a start, on its content, its own name and the as-of date.
+    check: Callable[[bytes, str, date | None], object]
     has: Callable[[FlowStarted], bool]
     frame: Callable[[ToolContext], Awaitable[Frame]]
     withheld: Callable[[ToolContext], str | None]  # why this task may not read the file whole

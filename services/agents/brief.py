@@ -9,6 +9,7 @@ import msgspec
 from kingclaw.company.company import Company
 from kingclaw.company.extensions import Situation
 from kingclaw.company.orders import AD_HOC
+from kingclaw.company.teams import attempt
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import to_json
@@ -16,6 +17,7 @@ from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
 from proto.deliverables import ANSWER
+from proto.flow_events import FlowStarted
 from proto.ids import task_stream
 from proto.plan import AS_OF, ATTACHED, EARLIER
 from proto.work import Assignment
@@ -88,11 +90,15 @@ def _situation(company: Company, dossier: Dossier, now: datetime) -> str:
     if flow.plan.order not in AD_HOC:
         lines.append(f"Flow: {flow.plan.title} (standing order `{flow.plan.order}`).")
     lines += [f"{name}: {to_json(value)}" for name, value in flow.params.items() if name != AS_OF]
-    lines += [line for each in company.teams.every(Situation) for line in each.lines(flow)]
+    lines += [line for each in company.teams.every(Situation) for line in _lines_of(each, flow)]
     for label, prefix in [("Attached files", ATTACHED), ("Attached earlier in the conversation", EARLIER)]:
         if names := [file.name for key, file in flow.files.items() if key.startswith(prefix)]:
             lines.append(f"{label}: {defuse(to_json(names))}")
     return "# Situation\n\n" + "\n".join(lines)
+
+
+def _lines_of(situation: Situation, flow: FlowStarted) -> list[str]:
+    return attempt(situation.name, lambda: [*map(str, situation.lines(flow))]) or []
 
 
 def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:

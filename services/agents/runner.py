@@ -103,7 +103,7 @@ class _Run:
         except Exception as error:
             # A bug must end the task with a reason, or it would be claimed and crash again for ever.
             logger.exception("task_crashed", task=self._assignment.task)
-            reason = str(error) if isinstance(error, _ToolCrashed | KingClawError) else repr(error)
+            reason = str(error) if isinstance(error, _ToolCrashed) else explain_crash(error)
             self._record(
                 te.TaskFailed(self._assignment.task, "internal", clip(reason, 500), self._state.usage)
             )
@@ -113,7 +113,13 @@ class _Run:
     async def _work(self) -> None:
         for event in self._past:
             self._state.evolve(event.id, event.body)
-        turns = Turns(self._deps.company, self._dossier, self._assignment, self._state)
+        company, role = self._deps.company, self._assignment.role
+        if role in company.absent_roles:
+            why = str(company.unknown("role", role, ()))
+            self._record(te.TaskFailed(self._assignment.task, "gave_up", why, self._state.usage))
+            await self._commit()
+            return
+        turns = Turns(company, self._dossier, self._assignment, self._state)
         if self._state.started and not self._state.held and not self._state.question:
             self._record(te.TaskResumed())
         await self._begin(turns)

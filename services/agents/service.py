@@ -43,7 +43,9 @@ async def agents_service(
             await stack.enter_async_context(service)
         # Last in, so it drains first: a send whose model call is in flight still gets its answer.
         drain_seconds = 0 if only_flow else company.limits.drain_seconds
-        await stack.enter_async_context(Worker(deps, roles, only_flow).running(link.bus, drain_seconds))
+        # The task of a role that is switched off is claimed too, to fail it, or it would wait for ever.
+        worker = Worker(deps, [*roles, *company.absent_roles], only_flow)
+        await stack.enter_async_context(worker.running(link.bus, drain_seconds))
         yield
 
 

@@ -1,10 +1,12 @@
 """The rules of a task: given its state, what happens next. No I/O."""
 
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 from kingclaw.company.company import Company
+from kingclaw.company.teams import attempt
 from kingclaw.errors import BadInput, unknown
 from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain, to_json
@@ -254,13 +256,14 @@ def _tools_of(company: Company, dossier: Dossier, assignment: Assignment) -> dic
         tools = {step.tool: toolbox.load(company, step.tool)}
     else:
         names = [*company.config.common_tools, *company.roles[assignment.role].tools]
-        tools = {name: tool for name in names if not (tool := toolbox.load(company, name)).by_order_only}
+        readable = (name for name in names if not company.output_type(name).sealed)
+        tools = {name: tool for name in readable if not (tool := toolbox.load(company, name)).by_order_only}
         tools |= mcp_tools(company, assignment.role)
     may_act = actions.may_ask_for_actions(assignment, step)
     return {
         name: tool
         for name, tool in tools.items()
-        if tool.offered(dossier.started) and (may_act or not tool.request)
+        if attempt(name, partial(tool.offered, dossier.started)) and (may_act or not tool.request)
     }
 
 

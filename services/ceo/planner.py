@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from kingclaw.company.company import Company
 from kingclaw.company.orders import fill, in_sequence, step_filled_by_trigger, waits_for
+from kingclaw.company.outputs import DeliverableType
 from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, OrderStep, Title
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.text import clip
@@ -188,8 +189,12 @@ class _Planner:
         self._last[source.id] = tuple(step.id for step in copies) or self._after(source)
 
     def _raises(self, packed: Collection[str]) -> tuple[Raise, ...]:
-        types = (step.deliverable for step in self._steps if step.id in packed and step.deliverable)
-        return (*dict.fromkeys(rule for name in types for rule in self._company.deliverable(name).raises),)
+        """A tool's result has no declared fields, so it is held to the rules of every deliverable."""
+        steps = [step for step in self._steps if step.id in packed]
+        types = [self._company.deliverable(step.deliverable) for step in steps if step.deliverable]
+        if any(step.kind == "call" for step in steps):
+            types = self._company.teams.every(DeliverableType, even_off=True)
+        return (*dict.fromkeys(rule for each in types for rule in each.raises),)
 
     def _after(self, source: OrderStep) -> tuple[str, ...]:
         return tuple(dict.fromkeys(step for name in waits_for(source) for step in self._last[name]))

@@ -58,7 +58,7 @@ async def ceo_service(
     link: Link, company: Company, settings: Settings, *, rehearsal: bool, private: bool = False
 ) -> AsyncIterator[None]:
     """A `private` service answers only requests made in this process."""
-    flows = Flows(link.log)
+    flows = Flows(link.log, company)
     intake = Intake(link, flows, company, rehearsal)
     triggers = Triggers(link.log, flows, intake, company)
     executor = Executor(link.log, flows, Connectors(company.config, settings))

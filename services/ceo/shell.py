@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from cachetools import TTLCache
 
+from kingclaw.company.company import Company
 from kingclaw.errors import Conflict, no_such
 from kingclaw.platform.log.commands import chained, change
 from kingclaw.platform.log.consumer import unpark_flow
@@ -29,8 +30,9 @@ _KEPT_FLOWS, _KEPT_SECONDS = 1000, 60
 
 
 class Flows:
-    def __init__(self, log: EventLog) -> None:
+    def __init__(self, log: EventLog, company: Company) -> None:
         self._log = log
+        self._company = company
         # Each flow's version and state, as this process last left them.
         self._known: TTLCache[str, tuple[int, FlowState]] = TTLCache(_KEPT_FLOWS, _KEPT_SECONDS)
         # Each flow's view, with the position of the last event that `check` has added.
@@ -107,6 +109,8 @@ class Flows:
             nonlocal version, state, decided
             version, state = sum(event.stream == flow_stream(flow) for event in events), _state(flow, events)
             decided = decide_damaged(state, message) if isinstance(state, Flow) else decide(state, message)
+            if isinstance(state, FlowState) and isinstance(message, requests.Revise | requests.Resume):
+                self._require_roles(state, decided)
             return decided
 
         await change(
@@ -125,6 +129,14 @@ class Flows:
         elif state and isinstance(message, te.TaskCompleted | te.TaskFailed):  # commands may race outcomes
             self._remember(version, state, decided)
         return decided
+
+    def _require_roles(self, state: FlowState, decided: list[Body]) -> None:
+        """Sending work back to a role that is not there would only cost him the packet."""
+        company = self._company
+        again = (name for event in decided if isinstance(event, fe.StepsReset) for name in event.steps)
+        for step in map(state.plan.step, again):
+            if step.kind != "approve" and step.role not in company.roles:
+                raise Conflict(f"{company.unknown('role', step.role, company.roles)}; nothing was changed")
 
     def _remember(self, version: int, state: FlowState, news: list[Body]) -> None:
         if not (state := reduce(evolve, news, state)).ended:

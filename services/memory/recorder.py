@@ -92,15 +92,20 @@ class Recorder:
                 await self._write(event, SECRETARY, "note", text, dossier, task=task)
             case fe.ApprovalDecided(approval=approval, decision=decision, note=note):
                 asked = (e.body for e in dossier.events if isinstance(e.body, fe.ApprovalRequested))
-                packet = next(request.packet for request in asked if request.approval == approval)
-                gist = next((s["summary"] for s in packet.sections.values() if "summary" in s), "")
-                await self._decision(
-                    event, dossier, decision, note, f"{words(f'kind.{packet.kind}')} · {gist}"
-                )
+                request = next(each for each in asked if each.approval == approval)
+                await self._decision(event, dossier, decision, note, self._about(request, dossier))
             case fe.FlowResumed(note=note) if note:
                 await self._decision(event, dossier, "resumed", note)
             case fe.FlowEnded(reason=reason) if not dossier.view.is_turn:
                 await self._decision(event, dossier, "cancelled", reason)
+
+    def _about(self, request: fe.ApprovalRequested, dossier: Dossier) -> str:
+        plan, packet = dossier.started.plan, request.packet
+        approve = plan.step(request.step).approve
+        sealed = [name for name, step in approve.packet.items() if plan.step(step).sealed] if approve else []
+        readable = (section for name, section in packet.sections.items() if name not in sealed)
+        gist = next((section["summary"] for section in readable if "summary" in section), "")
+        return f"{self._words(f'kind.{packet.kind}')} · {gist}"
 
     async def _decision(self, event: Event, dossier: Dossier, what: str, note: str, about: str = "") -> None:
         words = self._words

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from kingclaw.company.company import Company
 from kingclaw.company.extensions import ApprovalJob
 from kingclaw.company.orders import AD_HOC
+from kingclaw.company.teams import foreign_code
 from kingclaw.errors import KingClawError, NotFound
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.flows import read_flow
@@ -33,7 +34,9 @@ async def start_jobs(event: Event, log: EventLog, company: Company, store: JobSt
         )
     approval = next(each for each in flow.approvals if each.id == decided.approval)
     for kind in company.teams.every(ApprovalJob, even_off=True):
-        if spec := kind.spec(flow, approval, company, clock()):
+        with foreign_code():  # a crash parks the event too, with its place
+            spec = kind.spec(flow, approval, company, clock())
+        if spec:
             # Each run draws on the flow, and so has its mode.
             spec = replace(spec, order=kind.name, inputs=(flow.id,))
             await _start(

@@ -63,10 +63,19 @@ def test_a_team_adds_to_the_reviewer_and_the_home_replaces(install, load):
     ("changes", "cause"),
     [
         ({INIT: "import no_such_library"}, "No module named 'no_such_library' .*__init__.py, line 1"),
-        ({INIT: "def broken(:"}, "SyntaxError.*__init__.py, line 1"),
+        ({INIT: "def broken(:"}, "SyntaxError.*/support_team/__init__.py, line 1"),
         ({INIT: "raise SystemExit(3)"}, "SystemExit"),
         ({INIT: "team = 'support'"}, "is not a kingclaw.sdk.Team"),
         ({INIT: SUPPORT[INIT].replace("    customer: ", "    sources: ")}, "`sources`"),
+        ({INIT: SUPPORT[INIT].replace("gated=True", "gated=True, sealed=True")}, "cannot be sealed"),
+        (
+            {INIT: "from kingclaw import sdk\nsdk.OutputType('score', sealed=True, memory_entry=str)"},
+            "both sealed and kept in memory",
+        ),
+        (
+            {INIT: "from kingclaw.sdk import *\nteam = Team(__name__, FlowData('data', 't', *[str] * 4))"},
+            "the file of a flow data already belongs to quant",
+        ),
         ({"support_team/company.toml": None}, "needs .*company.toml"),
         ({"support_team/roles/support_agent.toml": "title = "}, "support_agent.toml: not valid TOML"),
         ({"support_team/orders/reply.toml": 'title = "x"'}, "reply.toml.*steps"),

@@ -35,7 +35,7 @@ async def test_one_completion_delivered_100_times_starts_one_next_step(office, m
     completion = await office.until("task.completed")
 
     async with office.servers.connect("ceo") as link:
-        await asyncio.gather(*(Flows(link.log).on_outcome(completion) for _ in range(100)))
+        await asyncio.gather(*(Flows(link.log, office.company).on_outcome(completion) for _ in range(100)))
     await office.start("ceo")
 
     assert (await office.wait(flow)).status == "completed"

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from kingclaw.company.teams import discover
+from kingclaw.errors import Conflict
 from proto import cron, subjects
 from tests.support.model import call, submit
 from tests.support.packages import write
@@ -51,7 +52,8 @@ async def test_a_broken_team_is_named_and_stops_neither_status_nor_a_decision(ki
     [problem] = (await kingclaw.json("status"))["problems"]
     assert problem.startswith("the team quant is broken: ") and "kingclaw.teams.quant.cards" in problem
     assert problem in (await kingclaw("doctor", "--offline")).err
-    assert "a team that is broken: quant" in (await kingclaw(*QUANT)).err
+    for command in [QUANT, ("backtest", "x.py")]:
+        assert "a team that is broken: quant" in (await kingclaw(*command)).err
     card = await kingclaw.text("approvals", "show", approval["id"])
     assert "團隊不在或故障" in card and flow["packet"]["sections"]["strategy"]["entry"] in card
     assert (await kingclaw.json("approvals", "approve", approval["id"]))["status"] == "approved"
@@ -74,6 +76,34 @@ async def test_a_held_out_score_stays_sealed_while_its_team_is_broken(office, mo
     assert 'type="backtest"' in seen.brief
     assert "deflated_sharpe" in flow.packet.sections["holdout"]
     assert "deflated_sharpe" not in str(seen.messages)
+
+
+async def test_a_packet_cannot_go_back_to_a_team_that_is_off_and_can_still_be_approved(office):
+    [approval] = (await office.quant()).approvals
+    office.configure(OFF)
+    await office.restart()
+
+    with pytest.raises(Conflict, match=r"the team quant is switched off.*nothing was changed"):
+        await office.client.revise(approval.id, "Again.")
+    await office.client.approve(approval.id)
+    flow = await office.wait(approval.flow)
+    assert (flow.status, flow.approvals[0].status) == ("completed", "approved")
+
+
+async def test_work_under_way_for_a_team_that_is_off_calls_him_and_goes_on_once_it_is_on(idle_office):
+    office = idle_office
+    await office.start("ceo")
+    flow = await office.client.spawn("data_analyst", "Look.")
+    office.configure(OFF)
+    await office.restart()
+    await office.start("agents")
+
+    assert "the team quant is switched off" in (await office.wait(flow)).escalation.reason
+    with pytest.raises(Conflict, match="the team quant is switched off"):
+        await office.client.resume(flow.id)
+    office.configure("teams.quant.enabled = true")
+    await office.restart()
+    assert (await office.wait(await office.client.resume(flow.id))).status == "completed"
 
 
 async def test_a_job_of_a_team_that_is_off_is_skipped_and_he_is_told(idle_office):
@@ -127,3 +157,37 @@ async def test_a_result_that_is_no_object_reaches_the_model(idle_office, model, 
 async def test_a_tool_that_crashes_ends_its_task_and_is_named(idle_office, model, body, cause):
     flow = await with_tool(idle_office, model, body)
     assert flow.escalation.reason.startswith(f"the tool rates is broken: {cause}")
+
+
+async def test_a_script_in_the_tools_folder_that_nothing_names_is_never_run(kingclaw, idle_office):
+    ran = idle_office.settings.home / "deployed"
+    idle_office.write("tools/deploy.py", f"open({str(ran)!r}, 'w').close()")
+
+    assert (await kingclaw.json("status"))["problems"] == []
+    assert (await kingclaw.json("doctor", "--offline"))["ok"]
+    await kingclaw.text("spawn", "secretary", "Go.")
+    assert not ran.exists()
+
+
+async def test_a_tool_that_cannot_say_where_it_is_offered_is_left_out(idle_office, model):
+    source = "def offered(flow): return flow.params['item']\nasync def rates(context): return {}"
+    idle_office.write("tools/rates.py", source)
+    idle_office.write("roles/secretary.toml", 'tools = ["rates"]')
+    await idle_office.start()
+
+    assert (await idle_office.spawn("secretary")).status == "completed"
+    assert "rates" not in model.by("secretary")[0].tools
+
+
+async def test_what_a_tool_found_raises_the_kind_of_an_approval(idle_office):
+    idle_office.write("tools/slot.py", "async def slot(context): return {'placement': 'paid'}")
+    steps = """title = "Post"
+    steps = [
+        { id = "text", spawn = "secretary", task = "Write." },
+        { id = "slot", call = "slot", role = "secretary", after = ["text"] },
+        { id = "ask", after = ["slot"], approve = "outward_message", revise = "text", packet.s = "slot" },
+    ]"""
+    idle_office.write("orders/post.toml", steps)
+    await idle_office.start()
+
+    assert (await idle_office.wait(await idle_office.client.run("post"))).packet.kind == "ad_release"

@@ -37,6 +37,7 @@ from kingclaw.teams.quant.deliverables import (
 from kingclaw.teams.quant.market.columns import holds_prices
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.rehearsal import rules
+from proto.plan import DATA
 
 _FIGURES = FigureFields(
     prices={"price", "invalidation_price"},
@@ -104,7 +105,7 @@ team = Team(
     Situation("prices", prices.situation),
     Need("watchlist", _has_watchlist),
     Need("data", _has_watchlist),
-    FlowData(files.TABLE, files.prices_in, prices.has_prices, files.flow_frame, files.withheld),
+    FlowData(DATA, files.TABLE, files.prices_in, prices.has_prices, files.flow_frame, files.withheld),
     FileKind("prices", holds_prices, files.inspect, files.file_frame, by_default=True),
     Sample("quant", files.sample),
     Command("backtest", f"{__package__}.backtest_command:backtest"),

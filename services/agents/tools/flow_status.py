@@ -34,6 +34,7 @@ async def flow_status(
         gist = {"gist": clip(output.gist, 500)} if output and not dossier.is_sealed(output.task) else {}
         steps.append({"title": step.title, "role": step.role, "status": step.status, **gist})
     result = dossier.view.result
+    result = None if result and dossier.is_sealed(result.task) else result
     # A daily summary's diff quotes every role's MEMORY.md, which is for the chairman alone.
     content = {key: value for key, value in result.content.items() if key != "diff"} if result else None
     return Status(flow_line(dossier.view, context.company), steps, content)

@@ -34,10 +34,10 @@ async def read_file(
     data = context.flow.files.get(DATA)
     if context.flow.as_of and file in (data, *own_tables(context.flow)):
         raise BadInput("this table may hold rows past the as-of date; use the tools that query it")
-    if data and file.hash == data.hash:
-        for each in context.company.teams.every(FlowData, even_off=True):
-            if reason := each.withheld(context):
-                raise BadInput(reason)
+    for each in context.company.teams.every(FlowData, even_off=True):
+        held = context.flow.files.get(each.name)
+        if held and held.hash == file.hash and (reason := each.withheld(context)):
+            raise BadInput(reason)
     [content] = await context.log.blobs([file.hash])
     if (text := await asyncio.to_thread(decode, content)) is None or "\x00" in text:
         raise BadInput(f"{name} is not text. Images and PDFs cannot be read; ask for the text, or a CSV")

@@ -1,9 +1,11 @@
 import asyncio
 import threading
+from functools import partial
 from typing import Annotated
 
 import msgspec
 
+from kingclaw.company.teams import attempt
 from kingclaw.errors import BadInput
 from kingclaw.lib.sql import engine
 from kingclaw.lib.sql.files import file_frames, table_name, unused
@@ -70,12 +72,14 @@ async def select(context: ToolContext, sql: str, max_rows: int) -> tuple[engine.
 
 async def _tables(context: ToolContext, sql: str) -> tuple[list[Frame], list[str]]:
     """Those whose name is in `sql`, or else all. Each is cut to the as-of date."""
-    as_of, teams = context.flow.as_of, context.company.teams
-    data = {each.name: each for each in teams.every(FlowData) if each.has(context.flow)}
+    flow, as_of, teams = context.flow, context.flow.as_of, context.company.teams
+    data = {each.table: each for each in teams.every(FlowData) if attempt(each.name, partial(each.has, flow))}
+    # Such a file is read only by its own team's code, which may keep rows back.
+    claimed = {file.hash for key, file in flow.files.items() if teams.find(FlowData, key)}
     readers = [kind.frame for kind in teams.every(FileKind)]
     names = [*RECORDS, *data]
     files = {}
-    for file in reversed(own_tables(context.flow)):
+    for file in reversed([file for file in own_tables(flow) if file.hash not in claimed]):
         names.append(unused(table_name(file.name), names))
         files[names[-1]] = file
     wanted = [name for name in names if name in sql] or names
