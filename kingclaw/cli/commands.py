@@ -61,7 +61,8 @@ app.add_typer(discord.app, name="discord")
 
 
 def names() -> set[str]:
-    return {each.name or "" for each in [*app.registered_commands, *app.registered_groups]}
+    commands = {each.name or "" for each in app.registered_commands}
+    return commands | {each.name or "" for each in app.registered_groups}
 
 
 add_commands(app, *teams.team_commands(names()))

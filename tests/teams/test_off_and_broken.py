@@ -52,8 +52,8 @@ async def test_a_broken_team_is_named_and_stops_neither_status_nor_a_decision(ki
     [problem] = (await kingclaw.json("status"))["problems"]
     assert problem.startswith("the team quant is broken: ") and "kingclaw.teams.quant.cards" in problem
     assert problem in (await kingclaw("doctor", "--offline")).err
-    for command in [QUANT, ("backtest", "x.py")]:
-        assert "a team that is broken: quant" in (await kingclaw(*command)).err
+    assert (await kingclaw(*QUANT)).err.endswith("is unavailable: the team quant is broken\n")
+    assert "a team that is broken: quant" in (await kingclaw("backtest", "x.py")).err
     card = await kingclaw.text("approvals", "show", approval["id"])
     assert "團隊不在或故障" in card and flow["packet"]["sections"]["strategy"]["entry"] in card
     assert (await kingclaw.json("approvals", "approve", approval["id"]))["status"] == "approved"
