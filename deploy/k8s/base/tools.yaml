@@ -52,7 +52,7 @@ spec:
               valueFrom: {secretKeyRef: {name: database, key: DATABASE_PASSWORD_BACKUP}}
             - name: KINGCLAW_DATABASE_URL
               value: postgresql://kingclaw_backup:$(DATABASE_PASSWORD)@$(DATABASE_ADDRESS)
-          resources: {requests: {cpu: 5m, memory: 80Mi}, limits: {memory: 512Mi}}
+          resources: {requests: {cpu: 5m, memory: 96Mi}, limits: {memory: 512Mi}}
           volumeMounts:
             - {name: backups, mountPath: /backups}
       volumes:
