@@ -67,10 +67,6 @@ class _Drained(Exception):
     """The service is stopping, so no new call may begin."""
 
 
-class _ToolCrashed(Exception):
-    """A bug in a tool, which is no fault of the model's, and so ends the task."""
-
-
 async def run_task(deps: TaskDependencies, lease: Lease) -> bool:
     """Work until the task ends, has to wait, or must be left to another. True if it has ended."""
     with suppress(LeaseLost, VersionConflict, Held, _Drained):
@@ -103,10 +99,8 @@ class _Run:
         except Exception as error:
             # A bug must end the task with a reason, or it would be claimed and crash again for ever.
             logger.exception("task_crashed", task=self._assignment.task)
-            reason = str(error) if isinstance(error, _ToolCrashed) else explain_crash(error)
-            self._record(
-                te.TaskFailed(self._assignment.task, "internal", clip(reason, 500), self._state.usage)
-            )
+            reason = clip(explain_crash(error), 500)
+            self._record(te.TaskFailed(self._assignment.task, "internal", reason, self._state.usage))
             await self._commit()
         return self._state.ended
 
@@ -236,8 +230,8 @@ class _Run:
             problem = scrub(str(error))
         except TimeoutError:
             problem = f"{action.call.name} timed out after {seconds:g} s"
-        except (Exception, SystemExit) as error:
-            raise _ToolCrashed(f"the tool {action.call.name} is broken: {explain_crash(error)}") from error
+        except (Exception, SystemExit) as error:  # no fault of the model's, so it ends the task
+            raise KingClawError(f"the tool {action.call.name} is broken: {explain_crash(error)}") from error
         for fact in context.facts:
             self._record(fact)
         self._record(

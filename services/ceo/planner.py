@@ -191,9 +191,10 @@ class _Planner:
     def _raises(self, packed: Collection[str]) -> tuple[Raise, ...]:
         """A tool's result has no declared fields, so it is held to the rules of every deliverable."""
         steps = [step for step in self._steps if step.id in packed]
-        types = [self._company.deliverable(step.deliverable) for step in steps if step.deliverable]
         if any(step.kind == "call" for step in steps):
             types = self._company.teams.every(DeliverableType, even_off=True)
+        else:
+            types = [self._company.deliverable(step.deliverable) for step in steps if step.deliverable]
         return (*dict.fromkeys(rule for each in types for rule in each.raises),)
 
     def _after(self, source: OrderStep) -> tuple[str, ...]:
