@@ -100,11 +100,16 @@ class Layers:
         return "\n\n".join(texts)
 
     def words(self, language: Language) -> dict[str, str]:
-        """Of two teams with one key, the first counts. A team that lacks the language is read in another."""
+        """Of two teams with one key, the first counts. A team that lacks the language is read in another.
+
+        Beside `en.toml`, a team may keep the words of one topic in `TOPIC.en.toml`.
+        """
         texts: dict[str, str] = {}
         for team in self._teams.values():
-            paths = (team.folder / "words" / f"{each}.toml" for each in (language, *get_args(Language)))
-            if path := next(filter(Path.exists, paths), None):
+            folder = team.folder / "words"
+            spoken = (each for each in (language, *get_args(Language)) if (folder / f"{each}.toml").exists())
+            name = f"{next(spoken, language)}.toml"
+            for path in [*folder.glob(name), *sorted(folder.glob(f"*.{name}"))]:
                 tables = convert(self.table(path), dict[str, dict[str, str]], path)
                 texts = {
                     f"{t}.{key}": text for t, keys in tables.items() for key, text in keys.items()

@@ -1,6 +1,7 @@
 """A series of prices, wherever it came from."""
 
 from datetime import date, datetime
+from typing import Literal
 
 import msgspec
 
@@ -56,6 +57,8 @@ class Prices(msgspec.Struct, frozen=True):
     dropped: int = 0
     dropped_days: tuple[date, ...] = ()
     factors: dict[str, float] = {}  # Adj Close over Close, by the bar's time
+    # By the bar's time, which orders could not fill in it: it was locked at a limit, or nothing traded.
+    no_fills: dict[str, Literal["buy", "sell", "both"]] = {}
 
     def until(self, day: date) -> "Prices":
         """The bars through the end of `day`, on the clock they were written in."""

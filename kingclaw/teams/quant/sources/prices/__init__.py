@@ -9,10 +9,11 @@ import msgspec
 from kingclaw.errors import BadInput
 from kingclaw.lib.web.throttle import SourceError, Throttle
 from kingclaw.sdk import Settings
+from kingclaw.teams.quant.market.actions import Action
 from kingclaw.teams.quant.market.calendars import CALENDARS
 from kingclaw.teams.quant.market.instruments import Instrument
 from kingclaw.teams.quant.sources.prices import binance, coinbase, twse, yahoo
-from kingclaw.teams.quant.sources.prices.history import Wanted, WrongInstrument, to_csv
+from kingclaw.teams.quant.sources.prices.history import SourceNote, Wanted, WrongInstrument, to_csv
 from kingclaw.teams.quant.sources.prices.sources import Source, Wire
 
 __all__ = ["Fetched", "fetch_prices"]
@@ -29,6 +30,9 @@ class Fetched(msgspec.Struct, frozen=True):
     name: str
     source: str
     adjusted: Literal["dividends_and_splits", "splits", "none"]
+    actions: tuple[Action, ...] = ()
+    actions_known: bool = False  # a source answered, so an empty list means that there were none
+    notes: tuple[SourceNote, ...] = ()
 
 
 class _Early(Exception):

@@ -16,6 +16,15 @@ class WrongInstrument(SourceError):
     """The source takes the symbol for something else. That needs a person, not another source."""
 
 
+class SourceNote(msgspec.Struct, frozen=True):
+    """What he should know about a fetch. The word `source.KIND` says it, with `day` and the `values`."""
+
+    kind: str
+    day: date
+    values: dict[str, str | float] = {}
+    warns: bool = False  # it belongs among the card's warnings, not only in the attachment
+
+
 class History(msgspec.Struct, frozen=True):
     """Bars in any order. A day without prices has zeros."""
 
