@@ -26,6 +26,8 @@ MARKED = {
     "services/agents/tools/start_discussion.py",
     "services/discord_bridge/post.py",
 }
+# `data inspect --symbol` is handed on, unread, to the kind of file that lists it.
+HANDS_ON = {"kingclaw/cli/data.py"}
 
 
 def test_only_marked_places_in_the_core_know_a_teams_trade():
@@ -36,5 +38,5 @@ def test_only_marked_places_in_the_core_know_a_teams_trade():
         if path.suffix in (".py", ".toml", ".md")
     }
     knowing = {name for name, text in sources.items() if TRADE.search(text)}
-    assert {name for name in knowing if not name.startswith("kingclaw/teams/")} == MARKED
+    assert {name for name in knowing if not name.startswith("kingclaw/teams/")} == MARKED | HANDS_ON
     assert [name for name in MARKED if "Released:" not in sources[name]] == []

@@ -22,14 +22,18 @@ _SHOWN_ROWS = 12
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or Excel.")], json: Json = False
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or Excel.")],
+    # Only a name here: the kind of file that lists the option gives it its meaning.
+    symbol: Annotated[str | None, typer.Option(metavar="S", help="Whose prices these are.")] = None,
+    json: Json = False,
 ) -> None:
     """Show what is understood of a file that a team can read, and what is dropped."""
     terminal = Terminal(read_company(), Settings().command, json)
     words, content = terminal.words, read_file(file, MAX_FILE_BYTES)
     with naming(file.name):
         tables = read_tables(content)
-        value, facts, account = _kind_of(tables, terminal.company).inspect(tables)
+        kind = _kind_of(tables, terminal.company)
+        value, facts, account = kind.inspect(tables, **_options(kind, terminal, symbol=symbol))
     terminal.heading(words.get(f"data.{value['kind']}", "{name}").format(name=file.name))
     terminal.parts(
         [*(Fact(words.get(f"data.{key}", key), text) for key, text in facts.items()), *_parts(account, words)]
@@ -43,6 +47,13 @@ def _kind_of(tables: list[Table], company: Company) -> FileKind:
         if kind.by_default or any(map(kind.holds, tables)):
             return kind
     raise BadInput("no team that is switched on can read this kind of table")
+
+
+def _options(kind: FileKind, terminal: Terminal, **typed: str | None) -> dict[str, str]:
+    given = {name: value for name, value in typed.items() if value is not None}
+    for name in given.keys() - kind.options:
+        terminal.warn(f"--{name} is ignored: it does not apply to a file of {kind.name}")
+    return {name: value for name, value in given.items() if name in kind.options}
 
 
 def _parts(account: Account, words: Words) -> list[Part]:

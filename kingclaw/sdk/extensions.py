@@ -75,6 +75,7 @@ class FileKind(Extension):
 
     NAMESPACE = "kind of file"
     holds: Callable[[Table], bool]
-    inspect: Callable[[list[Table]], Inspection]
+    inspect: Callable[..., Inspection]  # of a file's tables, and by keyword each of `options` that was given
     frame: Callable[[Table, str, date | None], Frame | None]  # None for a table of another kind
     by_default: bool = False  # it says what is wrong with a file that no kind holds
+    options: tuple[str, ...] = ()  # those of `data inspect` that it takes

@@ -28,3 +28,11 @@ async def test_inspect_names_the_line_that_is_ambiguous(kingclaw):
     ran = await kingclaw("data", "inspect", "p.csv")
     assert (ran.code, ran.out) == (1, "")
     assert ran.err.startswith("error: p.csv: line 2: date '01/02/2024' is ambiguous")
+
+
+async def test_an_ad_export_has_notes_and_says_that_it_takes_no_symbol(kingclaw):
+    (kingclaw.folder / "a.csv").write_text("Campaign,Cost,Clicks\nTea,500,50\nTotal: Account,1500,110\n")
+    [note] = (await kingclaw.json("data", "inspect", "a.csv"))["notes"]
+    assert "1,500" in note
+    ran = await kingclaw("data", "inspect", "a.csv", "--symbol", "2330.TW")
+    assert (ran.code, ran.err) == (0, "--symbol is ignored: it does not apply to a file of ads\n")

@@ -9,6 +9,7 @@ from kingclaw.lib.tables import Table, only
 from kingclaw.sdk import BadInput, Inspection
 from kingclaw.teams.marketing.ads import reading as ads
 from kingclaw.teams.marketing.ads.columns import holds_ads
+from kingclaw.teams.marketing.ads.doubts import doubts
 from kingclaw.teams.marketing.ads.figures import measure
 from kingclaw.teams.marketing.ads.lines import UNDATED
 
@@ -25,7 +26,7 @@ def frame(table: Table, name: str, as_of: date | None) -> Frame | None:
 
 
 def inspect(tables: list[Table]) -> Inspection:
-    reading = ads.read_rows(only(tables, holds_ads), "")
+    reading = ads.read_rows(only(tables, holds_ads), "the file")
     export, total = reading.export, measure(reading.export.lines)
     spends = {
         currency: measure([line for line in export.lines if line.currency == currency]).spend
@@ -53,5 +54,5 @@ def inspect(tables: list[Table]) -> Inspection:
         "stated_spend": export.stated_spend and f"{export.stated_spend:,.2f}",
         **{key: count is not None and f"{count:,}" for key, count in counts.items()},
     }
-    value["stated_spend"] = export.stated_spend
+    value |= {"stated_spend": export.stated_spend, "notes": [*doubts(export)]}
     return Inspection(value, {key: str(text) for key, text in facts.items() if text}, reading.account)

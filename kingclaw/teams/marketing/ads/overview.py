@@ -1,12 +1,13 @@
 """Every account that there is fresh data for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 import msgspec
 from msgspec.structs import replace
 
+from kingclaw.teams.marketing.ads.doubts import doubts
 from kingclaw.teams.marketing.ads.lines import UNDATED, Export, Period
 from kingclaw.teams.marketing.ads.merge import by_account
 from kingclaw.teams.marketing.ads.report import LISTED, AccountReport, report, usual_period
@@ -47,7 +48,7 @@ def overview(
         made = report(exports, period, targets)
         if made.days or made.period is None:
             reports.append(made)
-            notes += [note for export in exports if export.period.meets(period) for note in _doubts(export)]
+            notes += [note for export in exports if export.period.meets(period) for note in doubts(export)]
         else:
             span = Period(min(export.period.start for export in exports), last)
             notes += [*made.notes, f"{made.platform} has no figures for {period}; its data is of {span}"]
@@ -101,16 +102,3 @@ def _until(export: Export, day: date) -> Export | None:
         if lines
         else None
     )
-
-
-def _doubts(export: Export) -> Iterator[str]:
-    if export.stated_spend is not None:
-        yield (
-            f"{export.name} states a total spend of {export.stated_spend:,.2f} that its rows do not add "
-            "up to; it may be filtered, or leave out removed campaigns"
-        )
-    if export.twins:
-        yield (
-            f"{export.name} has {export.twins} rows with the names and dates of another; they are counted as "
-            "different ads or ad sets, which an ID column would confirm"
-        )
