@@ -1,4 +1,4 @@
-"""Scoring a strategy beside buy-and-hold."""
+"""Scoring a strategy beside buy-and-hold, and beside holding as much as it did on average."""
 
 import math
 import statistics
@@ -11,7 +11,7 @@ from itertools import pairwise
 import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.teams.quant.market.account import Account, Trade, simulate
+from kingclaw.teams.quant.market.account import Account, Trade, hold_constant, simulate
 from kingclaw.teams.quant.market.bars import Bar, Prices
 from kingclaw.teams.quant.market.costs import Costs
 from kingclaw.teams.quant.market.indicators import max_drawdown, returns, rounded
@@ -56,6 +56,8 @@ class Result(Performance, frozen=True):
     """Returns, drawdown, win rate and exposure are fractions. `win_rate` counts closed trades only.
 
     `skew` and `kurtosis` (3 if normal) are of the bars' returns, and None when those do not vary.
+    `equal_exposure` holds the instrument throughout at `average_position`: the mean fraction of equity that
+    the strategy had invested, shorts counting as negative. Results stored before these two have None.
     """
 
     first: str
@@ -70,6 +72,8 @@ class Result(Performance, frozen=True):
     skew: float | None = None
     kurtosis: float | None = None
     bars_per_year: float | None = None
+    average_position: float | None = None
+    equal_exposure: Performance | None = None
 
 
 class Curve(msgspec.Struct, frozen=True):
@@ -79,6 +83,7 @@ class Curve(msgspec.Struct, frozen=True):
     strategy: list[float]
     buy_and_hold: list[float]
     held_out_from: date | None = None
+    equal_exposure: list[float] = []
 
 
 def backtest(
@@ -125,8 +130,10 @@ def score(
     base = max(first - 1, 0)
     window, skipped = Prices(prices.bars[base:]), first - base
     bars = prices.bars[first:]
-    account = simulate(window.bars, positions[base:], costs)
-    held = simulate(window.bars, [1.0] * len(window.bars), costs)
+    account = simulate(window.bars, positions[base:], costs, prices.no_fills)
+    held = simulate(window.bars, [1.0] * len(window.bars), costs, prices.no_fills)
+    average = _average_position(account, held)
+    equal = hold_constant(window.bars, average, costs, prices.no_fills)
     per_year = _bars_per_year(prices, bars_per_year)
     wins = [t.equity_after > t.equity_before for t in account.trades if t.equity_after is not None]
     skew, kurtosis = _shape(returns(account.equity))
@@ -145,8 +152,16 @@ def score(
         skew=rounded(skew),
         kurtosis=rounded(kurtosis),
         bars_per_year=rounded(per_year, 6),
+        average_position=rounded(average),
+        equal_exposure=_performance(equal, len(bars), window.years, per_year),
     )
-    return result, _curve(equity, held_equity, bars)
+    return result, _curve(equity, held_equity, equal.equity[skipped:], bars)
+
+
+def _average_position(account: Account, held: Account) -> float:
+    """Over the bars in which either had a position, so that always being long averages 1."""
+    shares = [ours for ours, theirs in zip(account.invested, held.invested, strict=True) if ours or theirs]
+    return statistics.fmean(shares) if shares else 0.0
 
 
 def _bars_per_year(prices: Prices, trading_days: float | None) -> float | None:
@@ -159,7 +174,7 @@ def _bars_per_year(prices: Prices, trading_days: float | None) -> float | None:
     return trading_days if daily else prices.bars_per_year
 
 
-def _curve(equity: list[float], held: list[float], bars: list[Bar]) -> Curve:
+def _curve(equity: list[float], held: list[float], equal: list[float], bars: list[Bar]) -> Curve:
     """Each stretch of bars keeps its highs and lows, so that thinning hides no drawdown."""
     count = len(bars)
     size, kept = math.ceil(count / _STRETCHES), {0, count - 1}
@@ -171,6 +186,7 @@ def _curve(equity: list[float], held: list[float], bars: list[Bar]) -> Curve:
         [bars[n].time for n in shown],
         [rounded(equity[n], 5) for n in shown],
         [rounded(held[n], 5) for n in shown],
+        equal_exposure=[rounded(equal[n], 5) for n in shown],
     )
 
 

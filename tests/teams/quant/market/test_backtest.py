@@ -4,11 +4,12 @@ from datetime import date
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from pytest import approx
 
 from kingclaw.errors import BadInput
 from kingclaw.teams.quant.market.account import simulate
-from kingclaw.teams.quant.market.backtest import Year, backtest
+from kingclaw.teams.quant.market.backtest import Year, backtest, score
 from kingclaw.teams.quant.market.costs import Costs
 from kingclaw.teams.quant.market.prices import read_prices
 
@@ -129,3 +130,60 @@ def on_bar(bar):
     growth *= bars[-1].close / entry if entry else 1
     result = backtest(code, prices, Costs(fee=0.001425, sell_tax=0.003))
     assert (result.total_return, result.trades) == (approx(growth - 1, rel=1e-9), entries)
+
+
+def locked(prices, **sides):
+    """`b2="buy"`: no purchase fills in the bar of index 2."""
+    return replace(prices, no_fills={prices.bars[int(name[1:])].time: side for name, side in sides.items()})
+
+
+@pytest.mark.parametrize(
+    ("positions", "sides", "equity", "trades"),
+    [
+        pytest.param([1, 1, 1, 1, 1], {"b1": "buy"}, 80 / 20, 1, id="a purchase waits"),
+        pytest.param([1, 1, 1, 1, 1], {"b1": "both", "b2": "buy"}, 80 / 40, 1, id="for as long as it must"),
+        pytest.param([1, 1, 1, 1, 1], {"b1": "sell"}, 80 / 10, 1, id="limit-down stops no purchase"),
+        pytest.param([1, 0, 0, 0, 0], {"b1": "buy"}, 1, 0, id="it changed its mind"),
+        pytest.param([1, 0, 0, 0, 0], {"b2": "sell"}, 40 / 10, 1, id="a sale waits"),
+        pytest.param([1, 0, 0, 0, 0], {"b2": "buy"}, 20 / 10, 1, id="limit-up stops no sale"),
+        pytest.param([-0.1, 0, 0, 0, 0], {"b2": "buy"}, 1 - 0.1 * 3, 1, id="covering is a purchase"),
+        pytest.param([1, -0.5, 0, 0, 0], {"b2": "sell"}, 40 / 10, 1, id="a reversal waits whole"),
+        # Half has grown to two thirds, so going to 0.6 is a sale.
+        pytest.param([0.5, 0.6, 0.5, 0.5, 0.5], {"b2": "sell"}, 0.5 + 0.5 * 8, 1, id="after drift"),
+    ],
+)
+def test_nothing_fills_where_nothing_could_trade(series, positions, sides, equity, trades):
+    result = backtest(scripted(*positions), locked(series([10, 10, 20, 40, 80]), **sides), FREE)
+    assert (result.total_return, result.trades) == (approx(equity - 1), trades)
+
+
+def test_the_benchmarks_wait_too_also_in_a_later_window(series):
+    prices = locked(series([10, 10, 10, 20, 30]), b2="buy")
+    result, _ = score(prices, [1] * 5, FREE, first=2)
+    assert (result.total_return, result.average_position) == (0.5, 1)
+    assert result.buy_and_hold.total_return == result.equal_exposure.total_return == 0.5
+
+
+@pytest.mark.parametrize(
+    ("positions", "average", "equity"),
+    [
+        pytest.param([0, 0, 0, 0, 0], 0, 1, id="never trades"),
+        pytest.param([1, 1, 1, 1, 1], 1, 3, id="always long is buy-and-hold"),
+        pytest.param([1, 0, 0, 0, 0], 0.25, (1 + 0.25 * 1) * (1 + 0.25 * 0.5), id="a quarter of the time"),
+        pytest.param([-1, 0, 0, 0, 0], -0.25, (1 - 0.25 * 1) * (1 - 0.25 * 0.5), id="short"),
+        pytest.param([1, -1, 0, 0, 0], 0, 1, id="long and short cancel"),
+    ],
+)
+def test_equal_exposure_keeps_the_average_position(series, positions, average, equity):
+    result, curve = score(series([10, 10, 10, (10, 20), 30]), positions, FREE)
+    assert (result.average_position, result.equal_exposure.total_return) == approx((average, equity - 1))
+    assert curve.equal_exposure[-1] == approx(equity, rel=1e-4)
+
+
+def test_equal_exposure_pays_to_enter_and_is_not_rebalanced_on_a_locked_day(series):
+    prices = series([10, 10, 10, 10, 10, (10, 20), 40])
+    half = [1, 1, 1, 0, 0, 0, 0]
+    assert score(prices, half, FREE)[0].equal_exposure.total_return == approx(1.5 * 1.5 - 1)
+    assert score(locked(prices, b5="both"), half, FREE)[0].equal_exposure.total_return == approx(0.5 * 3)
+    dear = score(prices, [1] * 7, DEAR)[0]
+    assert dear.equal_exposure.total_return == approx(dear.buy_and_hold.total_return)
