@@ -53,6 +53,14 @@ class Instrument(msgspec.Struct, frozen=True):
     closes_at: time
     weekends: bool
 
+    @property
+    def is_index(self) -> bool:
+        return self.symbol.startswith("^")
+
+    @property
+    def is_taiwanese_fund(self) -> bool:
+        return self.market == "taiwan" and self.symbol.startswith("00")
+
     def last_closed_day(self, now: datetime) -> date:
         """The latest day whose bar is final at `now`, which has a zone. It may have been a holiday."""
         return CALENDARS[self.market].last_closed_day(now)

@@ -80,14 +80,14 @@ async def test_earlier_dividends_count_and_later_splits_and_dividends_leave_no_t
     splits = {str(at): {"date": at, "numerator": 4, "denominator": 1} for at in (1598880600, 1718631000)}
     on_yahoo(markets, lambda result: result.update(events={"splits": splits}))
     read = read_prices((await fetch("AAPL")).csv, "")
-    assert [(bar.close, bar.volume) for bar in read.bars] == [(80, 100), (80, 100)]
-    assert read.adjusted().bars == read.bars
+    assert [(bar.close, bar.volume) for bar in read.bars] == [(100, 100), (80, 100)]
+    assert [bar.close for bar in read.adjusted().bars] == [80, 80]
 
 
-async def test_without_a_usable_adjusted_close_it_says_splits_only(markets, fetch):
+async def test_without_a_usable_adjusted_close_there_is_no_such_column(markets, fetch):
     markets.set_bars("AAPL", f"{HEADER}2024-06-13,5,5,5,5,-1,1\n2024-06-14,6,6,6,6,6,1\n".encode())
     fetched = await fetch("AAPL")
-    assert (fetched.adjusted, [bar.close for bar in bars(fetched.csv)]) == ("splits", [5, 6])
+    assert (fetched.adjusted, [bar.close for bar in bars(fetched.csv)]) == ("none", [5, 6])
 
 
 async def test_yahoos_null_impossible_repeated_and_noisy_rows(markets, fetch):

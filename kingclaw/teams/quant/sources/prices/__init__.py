@@ -13,7 +13,13 @@ from kingclaw.teams.quant.market.actions import Action
 from kingclaw.teams.quant.market.calendars import CALENDARS
 from kingclaw.teams.quant.market.instruments import Instrument
 from kingclaw.teams.quant.sources.prices import binance, coinbase, twse, yahoo
-from kingclaw.teams.quant.sources.prices.history import SourceNote, Wanted, WrongInstrument, to_csv
+from kingclaw.teams.quant.sources.prices.history import (
+    SourceNote,
+    Wanted,
+    WrongInstrument,
+    adjusted_closes,
+    to_csv,
+)
 from kingclaw.teams.quant.sources.prices.sources import Source, Wire
 
 __all__ = ["Fetched", "fetch_prices"]
@@ -24,7 +30,7 @@ _CACHE_SECONDS = 12 * 3600
 
 
 class Fetched(msgspec.Struct, frozen=True):
-    """The prices in `csv` are already adjusted as `adjusted` says. The last bar is as it traded."""
+    """Prices and volume in `csv` are as they traded. `adjusted` is what its Adj Close, if any, claims."""
 
     csv: bytes
     name: str
@@ -48,7 +54,7 @@ async def fetch_prices(
     end = min(as_of or closed, closed)
     if end.year < 1900:
         raise BadInput(f"no source has prices as of {end}")
-    wanted = Wanted(instrument, end - timedelta(YEARS * 365.25), end)
+    wanted = Wanted(instrument, end - timedelta(YEARS * 365.25), end, CALENDARS[instrument.market])
     deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
     failures = []
     for source in sources:
@@ -79,15 +85,25 @@ def _sources(instrument: Instrument) -> list[Source]:
 async def _fetch(wire: Wire, wanted: Wanted, closed: date) -> Fetched:
     async def ask() -> bytes:
         history = await wire.source.read(wire, wanted)
-        prices = wanted.check(history.bars, wire.source.name)
-        csv = to_csv(prices, history.adjusted == "dividends_and_splits")
-        packed = msgspec.msgpack.encode(Fetched(csv, history.name, wire.source.name, history.adjusted))
+        prices = wanted.check(history, wire.source.name)
+        adjusted = adjusted_closes(prices.bars, history)
+        first, last = prices.bars[0].day, prices.bars[-1].day
+        fetched = Fetched(
+            to_csv(prices, adjusted),
+            history.name,
+            wire.source.name,
+            "dividends_and_splits" if adjusted else "none",
+            tuple(action for action in history.actions if first < action.day <= last),
+            history.actions_known,
+            history.notes,
+        )
+        packed = msgspec.msgpack.encode(fetched)
         if prices.bars[-1].day < closed == CALENDARS[wanted.instrument.market].trading_day(wanted.end):
             raise _Early(packed)
         return packed
 
     try:
-        packed = await wire.cached(f"{wanted.instrument.symbol} {wanted.end}", _CACHE_SECONDS, ask)
+        packed = await wire.cached(f"{wanted.instrument.symbol} as traded {wanted.end}", _CACHE_SECONDS, ask)
     except _Early as early:
         (packed,) = early.args
     return msgspec.msgpack.decode(packed, type=Fetched)

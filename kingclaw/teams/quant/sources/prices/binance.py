@@ -52,7 +52,7 @@ async def _read(wire: Wire, wanted: Wanted) -> History:
         if len(page) < _PAGE:
             break
         start = max(bars[-1].day + timedelta(1), start + timedelta(_PAGE))
-    return History(f"{pair.base_asset}/{pair.quote_asset}", bars)
+    return History(f"{pair.base_asset}/{pair.quote_asset}", bars, actions_known=True)
 
 
 SOURCE = Source("Binance", "data-api.binance.vision", 0.2, _read)

@@ -48,7 +48,7 @@ async def _read(wire: Wire, wanted: Wanted) -> History:
             day = datetime.fromtimestamp(c.seconds, UTC).date()
             bars.append(Bar(day.isoformat(), c.open, c.high, c.low, c.close, c.volume))
         end = start - timedelta(1)
-    return History(f"{pair.base_currency}/{pair.quote_currency}", bars)
+    return History(f"{pair.base_currency}/{pair.quote_currency}", bars, actions_known=True)
 
 
 SOURCE = Source("Coinbase", "api.exchange.coinbase.com", 0.2, _read)

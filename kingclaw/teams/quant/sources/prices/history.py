@@ -1,14 +1,16 @@
 """What is asked of a source, and the checks that every source's bars must pass."""
 
+import math
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time
-from typing import Literal
+from itertools import pairwise
 
 import msgspec
 
 from kingclaw.lib.web.throttle import SourceError
+from kingclaw.teams.quant.market.actions import Action
 from kingclaw.teams.quant.market.bars import Bar, Prices
-from kingclaw.teams.quant.market.calendars import CALENDARS
+from kingclaw.teams.quant.market.calendars import Calendar
 from kingclaw.teams.quant.market.instruments import Instrument
 
 
@@ -26,11 +28,27 @@ class SourceNote(msgspec.Struct, frozen=True):
 
 
 class History(msgspec.Struct, frozen=True):
-    """Bars in any order. A day without prices has zeros."""
+    """Bars as they traded, in any order. A day without prices has zeros."""
 
     name: str
     bars: list[Bar]
-    adjusted: Literal["dividends_and_splits", "splits", "none"] = "none"
+    factors: dict[str, float] = {}  # the source's Adj Close over the close, by the bar's time; 0 if unusable
+    actions: tuple[Action, ...] = ()
+    actions_known: bool = False
+    notes: tuple[SourceNote, ...] = ()
+
+    def noting(self, *notes: SourceNote) -> "History":
+        return msgspec.structs.replace(self, notes=(*self.notes, *notes))
+
+    def with_bar(self, bar: Bar) -> "History":
+        """In place of any other of that day."""
+        others = [each for each in self.bars if each.time != bar.time]
+        return msgspec.structs.replace(self, bars=[*others, bar])
+
+    def traded(self) -> list[Bar]:
+        """The possible bars, oldest first. Yahoo may repeat its last day; the repeat is the later word."""
+        good = {bar.time: bar for bar in self.bars if not bar.fault()}
+        return [good[day] for day in sorted(good)]
 
 
 class Wanted(msgspec.Struct, frozen=True):
@@ -39,21 +57,27 @@ class Wanted(msgspec.Struct, frozen=True):
     instrument: Instrument
     start: date
     end: date
+    calendar: Calendar
 
-    def check(self, bars: Iterable[Bar], source: str) -> Prices:
+    @property
+    def last_day(self) -> date:
+        """The newest that should have a bar."""
+        return self.calendar.trading_day(self.end)
+
+    def within(self, bars: Iterable[Bar]) -> list[Bar]:
+        return [bar for bar in bars if self.start <= bar.day <= self.end]
+
+    def check(self, history: History, source: str) -> Prices:
         """The possible bars of the wanted days. SourceError if there are none, or they stop too early."""
-        within = [bar for bar in bars if self.start <= bar.day <= self.end]
-        # Yahoo may repeat its last day; the repeat is the later word.
-        good = {bar.day: bar for bar in within if not bar.fault()}
-        if not good:
+        if not (good := self.within(history.traded())):
             raise SourceError(f"{source} gave an empty reply: no prices on or before {self.end}")
-        if CALENDARS[self.instrument.market].is_stale(max(good), self.end):
+        if self.calendar.is_stale(good[-1].day, self.end):
             raise SourceError(
-                f"{source} gave a stale reply: its last bar is {max(good)}, but {self.end} was wanted "
+                f"{source} gave a stale reply: its last bar is {good[-1].day}, but {self.end} was wanted "
                 "(trading may be suspended, or the symbol delisted)"
             )
-        dropped = tuple(sorted({bar.day for bar in within} - good.keys()))
-        return Prices([good[day] for day in sorted(good)], len(dropped), dropped)
+        dropped = sorted({bar.day for bar in self.within(history.bars)} - {bar.day for bar in good})
+        return Prices(good, len(dropped), tuple(dropped))
 
 
 def confirm(source: str, **facts: tuple[str | None, str]) -> None:
@@ -66,15 +90,33 @@ def confirm(source: str, **facts: tuple[str | None, str]) -> None:
             )
 
 
+def no_prices(day: date) -> Bar:
+    return Bar(day.isoformat(), 0, 0, 0, 0, 0)
+
+
 def midnight(day: date) -> int:
     """The Unix time at which `day` starts in UTC."""
     return int(datetime.combine(day, time(), UTC).timestamp())
 
 
-def to_csv(prices: Prices, adjusted: bool) -> bytes:
-    """Dropped days stay as empty rows, and Adj Close repeats Close, so the file alone tells both."""
-    names = ["open", "high", "low", "close", *["close"] * adjusted, "volume"]
-    rows = [",".join([bar.time, *(repr(getattr(bar, name)) for name in names)]) for bar in prices.bars]
-    rows += [f"{day}{',' * len(names)}" for day in prices.dropped_days]
-    header = f"Date,Open,High,Low,Close,{'Adj Close,' * adjusted}Volume"
-    return "\n".join([header, *sorted(rows), ""]).encode()
+def adjusted_closes(bars: list[Bar], history: History) -> list[float] | None:
+    """None unless every bar has one. The last is its close, so that later actions leave no trace."""
+    factors = [history.factors.get(bars[0].time, 0.0)]
+    for before, bar in pairwise(bars):
+        if (factor := history.factors.get(bar.time)) is None:  # the bar came from elsewhere
+            between = (action.factor for action in history.actions if before.day < action.day <= bar.day)
+            factor = factors[-1] / math.prod(between)
+        factors.append(factor)
+    if min(factors) <= 0:
+        return None
+    return [float(f"{bar.close * each / factors[-1]:.10g}") for bar, each in zip(bars, factors, strict=True)]
+
+
+def to_csv(prices: Prices, adjusted: list[float] | None) -> bytes:
+    """Dropped days stay as empty rows, so that the file alone tells of them."""
+    names = ["Date", "Open", "High", "Low", "Close", *["Adj Close"] * bool(adjusted), "Volume"]
+    rows = [f"{day}{',' * (len(names) - 1)}" for day in prices.dropped_days]
+    for at, bar in enumerate(prices.bars):
+        closes = (bar.close, adjusted[at]) if adjusted else (bar.close,)
+        rows.append(",".join([bar.time, *map(repr, (bar.open, bar.high, bar.low, *closes, bar.volume))]))
+    return "\n".join([",".join(names), *sorted(rows), ""]).encode()

@@ -43,7 +43,7 @@ async def _read(wire: Wire, wanted: Wanted) -> History:
         name = name or part.name
         bars += part.bars
         if back == 1:  # spare the other requests if the reply is stale
-            wanted.check(bars, SOURCE.name)
+            wanted.check(History(name, bars), SOURCE.name)
         month = (month - timedelta(1)).replace(day=1)
     return History(name, bars)
 

@@ -11,10 +11,12 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from kingclaw.lib.web.throttle import SourceError
-from kingclaw.teams.quant.market.bars import Bar, Prices
+from kingclaw.teams.quant.market.bars import Bar
 from kingclaw.teams.quant.market.instruments import Instrument
 from kingclaw.teams.quant.sources.prices.history import History, Wanted, confirm, midnight
+from kingclaw.teams.quant.sources.prices.last_bar import Quote, settle
 from kingclaw.teams.quant.sources.prices.sources import Source, Wire
+from kingclaw.teams.quant.sources.prices.yahoo_events import actions, applied, undivided
 
 _EXCHANGES = {"TW": "TAI", "TWO": "TWO"}
 _Seconds = Annotated[int, msgspec.Meta(gt=-(2**33), lt=2**33)]
@@ -29,6 +31,11 @@ class _Meta(msgspec.Struct, rename="camel"):
     data_granularity: str = "1d"
     long_name: str | None = None
     short_name: str | None = None
+    regular_market_time: _Seconds | None = None
+    regular_market_price: float | None = None
+    regular_market_day_high: float | None = None
+    regular_market_day_low: float | None = None
+    regular_market_volume: float | None = None
 
 
 class _Split(msgspec.Struct):
@@ -37,7 +44,13 @@ class _Split(msgspec.Struct):
     denominator: _Positive
 
 
+class _Dividend(msgspec.Struct):
+    date: _Seconds
+    amount: float
+
+
 class _Events(msgspec.Struct):
+    dividends: dict[str, _Dividend] = {}
     splits: dict[str, _Split] = {}
 
 
@@ -47,7 +60,12 @@ class _Result(msgspec.Struct):
     indicators: dict[str, list[dict[str, list[float | None]]]] = {}
     events: _Events = msgspec.field(default_factory=_Events)
 
-    def column(self, group: str, name: str) -> list[float]:
+    def columns(self) -> list[list[float]]:
+        """A bar's five, and then the adjusted close."""
+        quotes = (self._column("quote", name) for name in ("open", "high", "low", "close", "volume"))
+        return [*quotes, self._column("adjclose", "adjclose")]
+
+    def _column(self, group: str, name: str) -> list[float]:
         values = (self.indicators.get(group) or [{}])[0].get(name) or [None] * len(self.timestamp)
         return [_tidy(value or 0.0) for value in values]
 
@@ -77,37 +95,47 @@ async def _read(wire: Wire, wanted: Wanted) -> History:
         raise SourceError(f"{SOURCE.name} gave an empty reply: {why[:200]}")
     result = reply.chart.result[0]
     _confirm(result.meta, ticker, wanted.instrument)
-    columns = [result.column("quote", name) for name in ("open", "high", "low", "close", "volume")]
-    adjusted_closes = result.column("adjclose", "adjclose")
     if result.meta.data_granularity != "1d":
         raise wire.unreadable("its bars are not daily")
-    if any(len(column) != len(result.timestamp) for column in (*columns, adjusted_closes)):
+    if any(len(column) != len(result.timestamp) for column in result.columns()):
         raise wire.unreadable("its columns differ in length")
+    return _history(result, wanted)
 
-    def day(seconds: int) -> date:
-        return (datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)).astimezone(zone).date()
 
-    zone = ZoneInfo(wanted.instrument.timezone)
-    later = math.prod(
-        split.numerator / split.denominator
-        for split in result.events.splits.values()
-        if day(split.date) > wanted.end
+def _history(result: _Result, wanted: Wanted) -> History:
+    instrument, meta, events = wanted.instrument, result.meta, result.events
+    zone = ZoneInfo(instrument.timezone)
+
+    def moment(seconds: int) -> datetime:
+        return (datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)).astimezone(zone)
+
+    *columns, adjusted_closes = result.columns()
+    days = [moment(seconds).date().isoformat() for seconds in result.timestamp]
+    rows = [Bar(*row) for row in zip(days, *columns, strict=True)]
+    quotes = History("", rows).traded()
+    splits = {moment(each.date).date(): each.numerator / each.denominator for each in events.splits.values()}
+    dividends = {moment(each.date).date(): each.amount for each in events.dividends.values()}
+    divisors = applied(splits, quotes)
+
+    def divisor(day: date) -> float:
+        return math.prod(ratio for split, ratio in divisors.items() if split > day)
+
+    bars = [undivided(row, divisor(row.day), instrument) for row in rows]
+    closes = zip(bars, adjusted_closes, strict=True)
+    history = History(
+        (meta.long_name or meta.short_name or meta.symbol)[:200],
+        bars,
+        {bar.time: adjusted / bar.close for bar, adjusted in closes if not bar.fault()},
+        tuple(actions(splits, dividends, quotes, instrument, SOURCE.name)),
+        actions_known=True,
     )
-    bars, factors = [], {}
-    for seconds, adjusted_close, *prices, volume in zip(
-        result.timestamp, adjusted_closes, *columns, strict=True
-    ):
-        open_, high, low, close = prices
-        bar = Bar(day(seconds).isoformat(), open_, high, low, close, volume / later).scaled(later)
-        bars.append(bar)
-        if close and adjusted_close:
-            factors[bar.time] = adjusted_close / close
-
-    name = (result.meta.long_name or result.meta.short_name or ticker)[:200]
-    traded = wanted.check(bars, SOURCE.name)
-    if adjusted := Prices(traded.bars, factors=factors).adjusted():
-        return History(name, [*filter(Bar.fault, bars), *adjusted.bars], "dividends_and_splits")
-    return History(name, bars, "splits")
+    if not (meta.regular_market_time and meta.regular_market_price):
+        return settle(history, None, wanted)
+    day_so_far = meta.regular_market_day_high, meta.regular_market_day_low, meta.regular_market_volume
+    figures = (_tidy(each or 0.0) for each in (meta.regular_market_price, *day_so_far))
+    latest = Quote(moment(meta.regular_market_time), *figures)
+    # On the eve of a split there is no telling whether the quote has been divided.
+    return settle(history, latest if divisor(latest.at.date()) == 1 else None, wanted)
 
 
 def _confirm(meta: _Meta, ticker: str, instrument: Instrument) -> None:
