@@ -44,6 +44,7 @@ class FileRef(Record, frozen=True):
     generated: bool = False  # a made-up sample, which is labelled wherever it is shown
     source: str | None = None  # who supplied it, if a tool fetched it
     adjusted: str | None = None  # what its prices are already adjusted for
+    metadata: str | None = None  # the hash of what its source said beside it, for the team that fetched it
 
 
 class EndWhen(Record, frozen=True):

@@ -120,6 +120,14 @@ class FileFetched(Body, frozen=True):
     file: FileRef
 
 
+class FileKept(Body, frozen=True):
+    """Fetched for later tool calls in the flow, but not among its files. The first of a key counts."""
+
+    TYPE = "task.file_kept"
+    key: str
+    file: FileRef
+
+
 class StrategyTried(Body, frozen=True):
     TYPE = "task.strategy_tried"
     symbol: str

@@ -1,23 +1,24 @@
-"""A flow's prices, cut to its as-of date, and running a strategy on them."""
+"""The prices that a flow may see, of its own symbol or any other, and running a strategy on them."""
 
 import asyncio
-import functools
 import threading
 from collections.abc import Callable
-from datetime import timedelta
-from typing import TypeVar
+from datetime import date, timedelta
+from typing import Annotated, TypeVar
 
-from kingclaw.sdk import BadInput, ToolContext, to_json
+from kingclaw.sdk import BadInput, KingClawError, ToolContext, doc, load_dossier, to_json
+from kingclaw.sdk.research import has_real_data
 from kingclaw.teams.quant.market.bars import Prices
 from kingclaw.teams.quant.market.instruments import Instrument, resolve
-from kingclaw.teams.quant.market.prices import read_prices
+from kingclaw.teams.quant.stored_prices import Checked, fetch_and_store, load_checked
 from proto.flow_events import FlowStarted
-from proto.plan import CHAT, DATA, FileRef
-from proto.task_events import FileFetched
+from proto.plan import DATA, FileRef, Plan
+from proto.task_events import FileFetched, FileKept
 
 T = TypeVar("T")
 
-_read_prices = functools.lru_cache(maxsize=2)(read_prices)
+UNNAMED = "UNNAMED"  # of no market
+Symbol = Annotated[str | None, doc("Like 2330.TW, ^TWII, AAPL or BTC-USD; null for this flow's own prices.")]
 
 
 def has_prices(flow: FlowStarted) -> bool:
@@ -25,79 +26,119 @@ def has_prices(flow: FlowStarted) -> bool:
 
 
 def situation(flow: FlowStarted) -> list[str]:
+    """Every team's roles read this, so a flow with no prices of its own says nothing of them."""
     if file := flow.files.get(DATA):
         sample = ["Its prices are a generated sample, not a real market."] if file.generated else []
         return [f"Price file: {to_json(file.name)}. Its last bar is the latest price known.", *sample]
     if "symbol" in flow.params:
         return ["Price tools work on that symbol's daily bars. The last is the latest price known."]
-    if flow.plan.order == CHAT:
-        return []
-    return ["This flow has no symbol or price file, so price and backtest tools will not work in it."]
+    return []
+
+
+def _has_held_out_test(plan: Plan) -> bool:
+    return any(step.tool == "holdout_score" for step in plan.steps)
 
 
 class FlowPrices:
-    def __init__(self, context: ToolContext) -> None:
+    """The flow's own prices, or those of `symbol`. None of them is later than its as-of date."""
+
+    def __init__(self, context: ToolContext, symbol: str | None = None) -> None:
         self._context = context
         self._flow = context.flow
+        own = resolve(self._flow.params.get("symbol", UNNAMED))  # a price file may come with no symbol
+        self.instrument = resolve(symbol) if symbol else own
+        self._is_own = self.instrument.symbol == own.symbol
 
     @property
-    def instrument(self) -> Instrument:
-        """A price file may come with no symbol, and then its market is unknown."""
-        return resolve(self._flow.params.get("symbol", "UNNAMED"))
+    def symbol(self) -> str | None:
+        return None if self.instrument.symbol == UNNAMED else self.instrument.symbol
 
     async def price_file(self) -> FileRef:
         """The one that the flow was given, or else fetched by symbol, once, and kept with the flow."""
-        if file := self._flow.files.get(DATA):
+        if self._is_own and (file := self._flow.files.get(DATA)):
             return file
-        earlier = [event.body for event in await self._context.log.flow(self._flow.flow, [FileFetched.TYPE])]
+        # Other symbols stay out of the flow's files, which roles can read and later flows inherit.
+        kind, key = (FileFetched, DATA) if self._is_own else (FileKept, f"prices {self.instrument.symbol}")
+        earlier = [event.body for event in await self._context.log.flow(self._flow.flow, [kind.TYPE])]
         for fact in [*earlier, *self._context.facts]:
-            if isinstance(fact, FileFetched) and fact.key == DATA:
+            if isinstance(fact, FileFetched | FileKept) and fact.key == key:
                 return fact.file
-        if "symbol" not in self._flow.params:
-            raise BadInput("this flow has no prices; it must be started with a symbol or a price file")
-        from kingclaw.lib.web.throttle import Throttle
-        from kingclaw.teams.quant.sources.prices import fetch_prices
-
-        fetched = await fetch_prices(
-            self.instrument, self._flow.as_of, Throttle(self._context.log.database), self._context.settings
-        )
-        digest = await self._context.log.store_blob(fetched.csv)
-        file = FileRef(
-            fetched.name or self.instrument.symbol, digest, source=fetched.source, adjusted=fetched.adjusted
-        )
-        self._context.record(FileFetched(DATA, file))
+        if self.symbol is None:
+            raise BadInput("this flow has no prices of its own; name a symbol, or start it with a price file")
+        if not self._is_own and not has_real_data(self._flow):
+            raise BadInput(
+                f"this flow runs on a generated sample, so it gets no real prices of {self.symbol}"
+            )
+        file = await fetch_and_store(self._context, self.instrument)
+        self._context.record(kind(key, file))
         return file
 
+    async def checked(self, until: date | None = None) -> Checked:
+        file = await self.price_file()
+        end = min(filter(None, [until, self._flow.as_of]), default=None)
+        return await load_checked(
+            self._context, file, self.instrument, end, await self._last_closed_day(file)
+        )
+
     async def prices(self) -> Prices:
-        return (await self.prices_and_adjustment())[0]
+        """Checked and adjusted, for returns and backtests."""
+        return (await self.checked()).series.adjusted()
+
+    async def traded(self) -> Prices:
+        """The same bars as they traded."""
+        return (await self.checked()).series.traded
+
+    async def prices_and_adjustment(self) -> tuple[Prices, str]:
+        series = (await self.checked()).series
+        return series.adjusted(), series.adjustment
 
     async def in_sample(self) -> Prices:
         """Without the part that is held out."""
+        return (await self._before_held_out()).series.adjusted()
 
-        from kingclaw.teams.quant.market.holdout import holdout_start
-
-        prices = await self.prices()
-        start = holdout_start(prices)
-        return prices.until(start - timedelta(1)) if start else prices
+    @property
+    def can_backtest(self) -> bool:
+        return "backtest" in self._context.company.roles[self._context.assignment.role].tools
 
     @property
     def is_kept_in_sample(self) -> bool:
         """Where a held-out test is to come, whoever can backtest could score himself on those bars."""
-        is_tested = any(step.tool == "holdout_score" for step in self._flow.plan.steps)
-        return is_tested and "backtest" in self._context.company.roles[self._context.assignment.role].tools
+        return _has_held_out_test(self._flow.plan) and self.can_backtest
+
+    async def studies_in_sample(self) -> bool:
+        """So too when he is asked about such a flow, since he may remember the answer when it is revised."""
+        if self._flow.about and self.can_backtest:
+            return _has_held_out_test((await load_dossier(self._context.log, self._flow.about)).started.plan)
+        return self.is_kept_in_sample
+
+    async def to_study(self) -> Checked:
+        """All that this task's role may be shown."""
+        return await (self._before_held_out() if await self.studies_in_sample() else self.checked())
 
     async def prices_to_study(self) -> Prices:
-        return await (self.in_sample() if self.is_kept_in_sample else self.prices())
+        return (await self.to_study()).series.adjusted()
 
-    async def prices_and_adjustment(self) -> tuple[Prices, str]:
-        """Adjusted for dividends and splits wherever the source says how."""
-        file = await self.price_file()
-        [content] = await self._context.log.blobs([file.hash])
-        prices = await asyncio.to_thread(_read_prices, content, file.name)
-        prices = prices.until(self._flow.as_of) if self._flow.as_of else prices
-        if adjusted := prices.adjusted():
-            return adjusted, "dividends_and_splits"
-        return prices, file.adjusted or "unknown"
+    async def _before_held_out(self) -> Checked:
+        """The flow's own prices set the day for every symbol, since peers move together."""
+        from kingclaw.teams.quant.market.holdout import holdout_start
+
+        own = FlowPrices(self._context) if has_prices(self._flow) else self
+        if (start := holdout_start(await own.traded())) is None:
+            return await self.checked()
+        try:
+            return await self.checked(start - timedelta(1))
+        except KingClawError:
+            if not has_real_data(self._flow):
+                raise
+            # The cause may name a held-out day: a listing, or a suspension.
+            raise BadInput(f"no prices of {self.symbol} could be had from before the held-out part") from None
+
+    async def _last_closed_day(self, file: FileRef) -> date | None:
+        """When the flow began, for a file that he may have exported during the session."""
+        if file.source or file.generated or self.instrument.market == "other":
+            return None
+        began = (await load_dossier(self._context.log, self._flow.flow)).view.created_at
+        return self.instrument.last_closed_day(began)
 
 
 async def in_sandbox(instrument: Instrument, run: Callable[..., T], *arguments: object) -> T:

@@ -66,7 +66,8 @@ class Prices(msgspec.Struct, frozen=True):
             raise BadInput(f"there are no prices on or before {day}; the first bar is {self.bars[0].time}")
         days = tuple(dropped for dropped in self.dropped_days if dropped <= day)
         factors = {bar.time: self.factors[bar.time] for bar in bars if bar.time in self.factors}
-        return Prices(bars, self.dropped - len(self.dropped_days) + len(days), days, factors)
+        no_fills = {bar.time: self.no_fills[bar.time] for bar in bars if bar.time in self.no_fills}
+        return Prices(bars, self.dropped - len(self.dropped_days) + len(days), days, factors, no_fills)
 
     def adjusted(self) -> "Prices | None":
         """With dividends counted, or None unless every bar has a positive Adj Close.
@@ -77,7 +78,7 @@ class Prices(msgspec.Struct, frozen=True):
             return None
         last = self.factors[self.bars[-1].time]
         bars = [bar.scaled(self.factors[bar.time] / last) for bar in self.bars]
-        return Prices(bars, self.dropped, self.dropped_days, {bar.time: 1.0 for bar in bars})
+        return Prices(bars, self.dropped, self.dropped_days, {bar.time: 1.0 for bar in bars}, self.no_fills)
 
     @property
     def years(self) -> float:

@@ -11,7 +11,7 @@ from kingclaw.teams.quant.market.indicators import atr, rounded
 Trend = Literal["up", "down", "range"]
 
 _SWING_BARS = 5  # on each side, so a swing is known only this many bars later
-_LOOKBACK_BARS = 500
+LOOKBACK_BARS = 500
 _TREND_BARS = 60
 _SHOWN_LEVELS, _SHOWN_SWINGS = 4, 8
 
@@ -47,7 +47,7 @@ class Levels(msgspec.Struct, frozen=True):
 
 
 def find_levels(prices: Prices) -> Levels:
-    bars = prices.bars[-_LOOKBACK_BARS:]
+    bars = prices.bars[-LOOKBACK_BARS:]
     close = bars[-1].close
     usual_move = atr(prices.bars) or 0.0
     swings = find_swings(bars)

@@ -49,9 +49,12 @@ class Stats(msgspec.Struct, frozen=True):
     volume_vs_20_bar_average: float | None
 
 
-def summarise(prices: Prices) -> Stats:
+def summarise(prices: Prices, adjusted: Prices | None = None) -> Stats:
+    """Returns and volatility are of `adjusted`, the same bars with dividends counted."""
     bars, last = prices.bars, prices.bars[-1]
     closes = [bar.close for bar in bars]
+    earning = (adjusted or prices).bars
+    worth = [bar.close for bar in earning]
     year = [bar for bar in bars if bar.day > last.day - timedelta(weeks=52)]
     high = max(bar.high for bar in year)
     starts = {name: last.day - timedelta(days) for name, days in _HORIZON_DAYS.items()}
@@ -65,8 +68,8 @@ def summarise(prices: Prices) -> Stats:
         last_close=last.close,
         dropped_rows=prices.dropped,
         bars_per_year=rounded(prices.bars_per_year),
-        returns={"1_bar": rounded(last.close / closes[-2] - 1) if len(bars) > 1 else None}
-        | {name: rounded(_return_since(bars, start)) for name, start in starts.items()},
+        returns={"1_bar": rounded(worth[-1] / worth[-2] - 1) if len(bars) > 1 else None}
+        | {name: rounded(_return_since(earning, start)) for name, start in starts.items()},
         moving_averages={f"{n}_bars": rounded(average(closes, n), 6) for n in _AVERAGE_BARS},
         atr_14=rounded(atr(bars)),
         rsi_14=rounded(rsi(closes)),
@@ -74,8 +77,8 @@ def summarise(prices: Prices) -> Stats:
         macd=_rounded(macd(closes)),
         kd_9=_rounded(kd(bars)),
         bollinger_20=_rounded(bollinger(closes), 6),
-        annual_volatility=rounded(_volatility([bar.close for bar in year], per_year)),
-        annual_volatility_20_bars=rounded(_volatility(closes[-21:], per_year)) if len(bars) > 20 else None,
+        annual_volatility=rounded(_volatility(worth[-len(year) :], per_year)),
+        annual_volatility_20_bars=rounded(_volatility(worth[-21:], per_year)) if len(bars) > 20 else None,
         high_52_weeks=high,
         low_52_weeks=min(bar.low for bar in year),
         drawdown_from_52_week_high=rounded(max(0.0, 1 - last.close / high)),

@@ -11,7 +11,7 @@ REVIEW_AFTER = timedelta(7)
 
 
 class Thesis(NamedTuple):
-    """A pending or live strategy, and the close that it was written on."""
+    """A pending or live strategy, and the close that it was written on. Both prices are as traded then."""
 
     day: date
     close: float
@@ -19,7 +19,7 @@ class Thesis(NamedTuple):
 
 
 def check(prices: Prices, researched: date | None, thesis: Thesis | None, *, news: bool) -> Finding:
-    """`researched` is the last bar that the team has worked on."""
+    """`prices` are adjusted. `researched` is the last bar that the team has worked on."""
     last = prices.bars[-1].day
     if researched and last <= researched:
         return "no_new_bar"
@@ -35,7 +35,9 @@ def check(prices: Prices, researched: date | None, thesis: Thesis | None, *, new
 def _broken_on(prices: Prices, thesis: Thesis) -> date | None:
     """The first close on the far side of the level."""
     before = [bar for bar in prices.bars if bar.day <= thesis.day]
-    if thesis.invalidation is None or not before:
+    if not before:  # the history was cut since, so the level is in prices that no longer compare
+        return prices.bars[0].day
+    if thesis.invalidation is None:
         return None
     # A dividend or split since then has rescaled the history, and the level goes with it.
     level = thesis.invalidation * before[-1].close / thesis.close
