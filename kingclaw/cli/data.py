@@ -1,5 +1,6 @@
 """`kingclaw data`. It needs no server."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -9,14 +10,15 @@ import typer
 from kingclaw.channels.terminal import Terminal
 from kingclaw.cli.command_scope import read_company
 from kingclaw.cli.runtime import Json, group
-from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
 from kingclaw.lib.files import read_file
 from kingclaw.lib.parts import Bullets, Fact, Part
-from kingclaw.lib.tables import MAX_FILE_BYTES, Account, Table, naming, read_tables
+from kingclaw.lib.sql.files import plain_frame
+from kingclaw.lib.tables import MAX_FILE_BYTES, Account, OtherKind, Table, naming, read_tables
 from kingclaw.lib.words import Words
 from kingclaw.platform.settings import Settings
-from kingclaw.sdk import FileKind
+from kingclaw.platform.text import clip
+from kingclaw.sdk import FileKind, Inspection
 
 _SHOWN_ROWS = 12
 
@@ -31,9 +33,7 @@ def inspect(
     terminal = Terminal(read_company(), Settings().command, json)
     words, content = terminal.words, read_file(file, MAX_FILE_BYTES)
     with naming(file.name):
-        tables = read_tables(content)
-        kind = _kind_of(tables, terminal.company)
-        value, facts, account = kind.inspect(tables, **_options(kind, terminal, symbol=symbol))
+        value, facts, account = _inspect(read_tables(content), terminal, symbol=symbol)
     terminal.heading(words.get(f"data.{value['kind']}", "{name}").format(name=file.name))
     terminal.parts(
         [*(Fact(words.get(f"data.{key}", key), text) for key, text in facts.items()), *_parts(account, words)]
@@ -41,27 +41,30 @@ def inspect(
     terminal.value(value | msgspec.structs.asdict(account))
 
 
-def _kind_of(tables: list[Table], company: Company) -> FileKind:
-    kinds = sorted(company.teams.every(FileKind), key=lambda kind: kind.by_default)
-    for kind in kinds:
-        if kind.by_default or any(map(kind.holds, tables)):
-            return kind
-    raise BadInput("no team that is switched on can read this kind of table")
-
-
-def _options(kind: FileKind, terminal: Terminal, **typed: str | None) -> dict[str, str]:
-    given = {name: value for name, value in typed.items() if value is not None}
-    for name in given.keys() - kind.options:
-        terminal.warn(f"--{name} is ignored: it does not apply to a file of {kind.name}")
-    return {name: value for name, value in given.items() if name in kind.options}
+def _inspect(tables: list[Table], terminal: Terminal, **options: str | None) -> Inspection:
+    """By the kind that holds the file. With none, the kind that it looks like says what it lacks."""
+    given = {name: value for name, value in options.items() if value is not None}
+    kinds = sorted(terminal.company.teams.every(FileKind), key=lambda kind: (kind.by_default, kind.name))
+    holding = [kind for kind in kinds if any(map(kind.holds, tables))]
+    for kind in holding or [kind for kind in kinds if kind.by_default]:
+        with suppress(OtherKind):
+            found = kind.inspect(tables, **{name: given[name] for name in kind.options if name in given})
+            for name in given.keys() - kind.options:
+                terminal.warn(f"--{name} is ignored: it does not apply to a file of {kind.name}")
+            return found
+    frame = plain_frame(max(tables, key=lambda table: len(table.rows)), "", None)
+    columns = clip(", ".join(column.name for column in frame.columns), 200)
+    known = ", ".join(kind.name for kind in kinds) or "none is switched on"
+    raise BadInput(
+        f"this is a plain table, of no kind that a team reads ({known}). "
+        f"Attach it to a message, and SQL can read it, with the columns {columns}"
+    )
 
 
 def _parts(account: Account, words: Words) -> list[Part]:
     parts: list[Part] = [Fact(words("data.sheet"), account.sheet)] if account.sheet else []
-    read = [
-        f"{words.get(f'meaning.{meaning}', meaning)} ← {column}"
-        for meaning, column in account.columns.items()
-    ]
+    columns = account.columns | dict.fromkeys(account.absent, "— (0)")
+    read = [f"{words.get(f'meaning.{meaning}', meaning)} ← {column}" for meaning, column in columns.items()]
     parts.append(Bullets(words("data.columns"), read))
     if account.unused:
         parts.append(Fact(words("data.unused"), words("mark.comma").join(account.unused)))

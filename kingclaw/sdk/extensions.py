@@ -77,5 +77,6 @@ class FileKind(Extension):
     holds: Callable[[Table], bool]
     inspect: Callable[..., Inspection]  # of a file's tables, and by keyword each of `options` that was given
     frame: Callable[[Table, str, date | None], Frame | None]  # None for a table of another kind
-    by_default: bool = False  # it says what is wrong with a file that no kind holds
+    # It is asked about a file that no kind holds, and says what is wrong with it or raises `OtherKind`.
+    by_default: bool = False
     options: tuple[str, ...] = ()  # those of `data inspect` that it takes

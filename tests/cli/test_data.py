@@ -1,3 +1,5 @@
+import pytest
+
 PRICES = """2330
 Date,Open,High,Low,Price,Change
 2024-01-12,2,3,1,2,0%
@@ -36,3 +38,33 @@ async def test_an_ad_export_has_notes_and_says_that_it_takes_no_symbol(kingclaw)
     assert "1,500" in note
     ran = await kingclaw("data", "inspect", "a.csv", "--symbol", "2330.TW")
     assert (ran.code, ran.err) == (0, "--symbol is ignored: it does not apply to a file of ads\n")
+
+
+async def test_inspect_says_when_there_is_no_volume(kingclaw):
+    (kingclaw.folder / "p.csv").write_text(PRICES)
+    assert (await kingclaw.json("data", "inspect", "p.csv"))["absent"] == ["volume"]
+    assert "成交量 ← — (0)" in await kingclaw.text("data", "inspect", "p.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Campaign,Impressions,Clicks\nTea,100,5\n", "like an ad export's, but has no column of spend"),
+        ("Device,Cost,Clicks\nMobile,100,5\n", "no column of campaign or day"),
+        ("Date,Open,High,Close\n2024-01-12,2,3,2\n", "has no Low column"),
+        ("日期,收盤價\n2024-01-12,2\n", "has no Open or High or Low column"),
+        ("2024-01-12,2,3,1,2,100\n", "found no header that names prices"),
+        (
+            "# ---\n# Traffic\n# ---\nChannel,Sessions\nSearch,700\n",
+            "SQL can read it, with the columns channel",
+        ),
+        ("Date,Item,Price,Cost\n2024-01-12,Tea,50,20\n", "a plain table"),
+        ("Date,Min,Max\n2024-01-12,12,19\n", "a plain table"),
+        ("Query,Clicks,Impressions\ntea,5,100\n", "a plain table"),
+    ],
+)
+async def test_a_refusal_comes_from_the_reader_that_the_file_looks_meant_for(kingclaw, text, reason):
+    (kingclaw.folder / "f.csv").write_text(text)
+    ran = await kingclaw("data", "inspect", "f.csv")
+    assert (ran.code, ran.out) == (1, "")
+    assert reason in ran.err

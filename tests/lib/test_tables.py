@@ -105,6 +105,8 @@ def test_refuses_doubtful_numbers(texts, message):
                 *("2024-01-31", "2024/1/31", "2024.01.31", "20240131", "2024年1月31日", "45322"),
                 *("113/01/31", "民國113年1月31日", "1130131", "31/01/2024", "1/31/2024", "1/31/24"),
                 *("31.01.2024", "31 Jan 2024", "31-JAN-24", "January 31, 2024", "1/31/2024 12:00 AM"),
+                *("Wed, 31 Jan 2024", "Wednesday, January 31, 2024", "2024/01/31(三)", "2024年1月31日 週三"),
+                *("'24/01/31", "20240131000000"),
             )
         ],
         ("2024/1/31 下午 01:30:00", "2024-01-31T13:30:00"),
@@ -146,3 +148,39 @@ def test_refuses_doubtful_times(texts, message):
 def test_any_amount_survives_its_local_spelling(cents, marks):
     text = f"{cents // 100:,}.{cents % 100:02}".translate(str.maketrans(",.", marks))
     assert read_numbers(cells(text), ";") == [cents / 100]
+
+
+def test_a_web_page_saved_as_a_workbook_is_read_with_its_header_in_one_row():
+    page = (
+        '<html><style>td {}</style><table><tr><td colspan="3">Title'
+        '<tr><th rowspan="2">交易<br>日期<th colspan="2">成交資料<tr><th>張數<th>筆數'
+        '<tr><td rowspan="2"><nobr>Tea &amp; cake</nobr><td rowspan="2">1,200<td>9<script>x</script>'
+        "<tr><td>&nbsp;8</table>"
+    )
+    assert grid(page.encode("utf-8-sig")) == [
+        ["Title", "", ""],
+        ["交易 日期", "成交資料 張數", "成交資料 筆數"],
+        ["Tea & cake", "1,200", "9"],
+        ["Tea & cake", "", "8"],
+    ]
+
+
+def test_each_table_of_a_page_is_a_sheet():
+    inner = "<table><tr><td>a<tr><td>1</table>"
+    tables = read_tables(f"<table><tr><td>Menu<tr><td>Home<td>{inner}</table>".encode())
+    assert [(table.sheet, table.rows[1].cells[0]) for table in tables] == [
+        ("table 1", "Home"),
+        ("table 2", "1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "message"),
+    [
+        ("<table><tr><td>a<tr><td>12", "cut off"),
+        ("<table>" + "<tr><td colspan=999 rowspan=999>" * 6, "more than 5,000,000 cells"),
+    ],
+)
+def test_refuses_a_doubtful_page(page, message):
+    with pytest.raises(BadInput, match=message):
+        grid(page.encode())

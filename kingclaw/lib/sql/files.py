@@ -1,7 +1,7 @@
 """Attached files as tables. A column has a type only if every value in it fits."""
 
 import re
-import statistics
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from datetime import date, time
 from pathlib import PurePath
@@ -105,24 +105,28 @@ def _mostly_numbers(cells: list[Cell]) -> bool:
 
 
 def _split(table: Table) -> tuple[Row, list[Row]]:
-    """The header, which is the first row as wide as most, and the rows of data."""
+    """The header, which is the first row as wide as most of the data, and the rows of data."""
     top = table.rows[:SEARCHED_ROWS]
-    usual = max(statistics.multimode(_filled(row) for row in top))
+    widths = Counter(map(_filled, top))
+    # By cells, not rows: a short table may have more lines of titles than of data.
+    usual = max(widths, key=lambda width: (width * widths[width], width))
     header = next(row for row in top if _filled(row) + (usual > 2 and not row[0]) >= usual)
     if any(is_time(cell) and not cell.isdigit() for cell in header.cells[:1]) or all(
         re.fullmatch(r"[\d\W]*", cell) for cell in header.cells
     ):
         raise BadInput(f"line {header.line} is data, not a header; add a first line that names every column")
-    rows = [
-        row
-        for row in table.rows
-        if row.line > header.line
-        and row.cells != header.cells
-        and not is_total(next(filter(None, row.cells)))
-    ]
+    below = [row for row in table.rows if row.line > header.line]
+    rows = [row for row in below if row.cells != header.cells and not _is_total(row, header)]
     while rows and usual > 2 and _filled(rows[-1]) == 1 and rows[-1][0]:
         rows.pop()
+    if rule := next((row for row in rows if row[0].startswith("# ---")), None):
+        raise BadInput(f"line {rule.line} starts a second table; keep one table per file")
     return header, rows
+
+
+def _is_total(row: Row, header: Row) -> bool:
+    """Google Analytics writes the label past the last column."""
+    return any(map(is_total, [next(filter(None, row.cells)), *row.cells[len(header.cells) :]]))
 
 
 def _filled(row: Row) -> int:

@@ -9,14 +9,15 @@ from kingclaw.lib.tables.header import (
     SEARCHED_ROWS,
     Account,
     Header,
+    OtherKind,
     Reason,
     candidates,
     heading,
-    is_total,
     settle,
 )
 from kingclaw.lib.tables.numbers import is_missing, read_numbers
 from kingclaw.lib.tables.times import is_time, read_times
+from kingclaw.lib.tables.totals import is_total, mentions_total
 
 __all__ = [
     "MAX_FILE_BYTES",
@@ -24,6 +25,7 @@ __all__ = [
     "Account",
     "Cell",
     "Header",
+    "OtherKind",
     "Reason",
     "Row",
     "Table",
@@ -32,6 +34,7 @@ __all__ = [
     "is_missing",
     "is_time",
     "is_total",
+    "mentions_total",
     "naming",
     "only",
     "read_numbers",

@@ -2,23 +2,17 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from itertools import islice
 
 from kingclaw.errors import BadInput
-from kingclaw.lib.files import decode
 from kingclaw.lib.tables.cells import Row, Table, add_row
 
 # The comma is last so that it loses ties: it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
 
 
-def read_delimited(data: bytes) -> Table:
-    if (text := decode(data)) is None:
-        raise BadInput("this is not UTF-8, UTF-16 or Big5 text; save it as CSV UTF-8")
-    if re.match(r"\s*<(!doctype|html|\?xml|table|meta)", text, re.I):
-        raise BadInput("this is a web page, not a table; download it as CSV or xlsx")
+def read_delimited(text: str) -> Table:
     separator = max(_SEPARATORS, key=lambda candidate: _regularity(text, candidate))
 
     # Strict, or one unclosed quote would swallow the rest of the file.

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from kingclaw.errors import BadInput
+from kingclaw.lib.files import decode
 from kingclaw.lib.tables.cells import MAX_FILE_BYTES, Table
 from kingclaw.lib.tables.delimited import read_delimited
+from kingclaw.lib.tables.markup import is_markup, read_markup
 from kingclaw.lib.tables.workbook import SIGNATURES, read_workbook
 
 
@@ -13,10 +15,16 @@ def read_tables(data: bytes) -> list[Table]:
     """At least one: the text's, or each sheet that is not empty. The content tells which, not the name."""
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"it is larger than {MAX_FILE_BYTES >> 20} MiB; keep only the part you need")
-    tables = read_workbook(data) if data.startswith(SIGNATURES) else [read_delimited(data)]
+    tables = read_workbook(data) if data.startswith(SIGNATURES) else _read_text(data)
     if not (tables := [table for table in tables if table.rows]):
         raise BadInput("the file is empty")
     return tables
+
+
+def _read_text(data: bytes) -> list[Table]:
+    if (text := decode(data)) is None:
+        raise BadInput("this is not UTF-8, UTF-16 or Big5 text; save it as CSV UTF-8")
+    return read_markup(text) if is_markup(text) else [read_delimited(text)]
 
 
 def only(tables: list[Table], fits: Callable[[Table], bool]) -> Table:

@@ -10,14 +10,15 @@ import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.tables.cells import Row, Table
+from kingclaw.lib.tables.numbers import is_missing
 
 SEARCHED_ROWS = 50  # for a header, below titles
 
 Reason = Literal["no_prices", "repeat", "total", "not_data"]
 
-_TOTAL = re.compile(
-    r"(grand ?total|sub ?total|totals?|sum|average|總計|合計|小計|總和|平均)\s*([:：].*)?", re.I
-)
+
+class OtherKind(BadInput):
+    """A reader's refusal of a table that does not even look like one of its own."""
 
 
 class Dropped(msgspec.Struct, frozen=True):
@@ -33,6 +34,7 @@ class Account(msgspec.Struct, frozen=True):
     columns: dict[str, str]
     unused: list[str]
     dropped: list[Dropped]
+    absent: list[str] = []  # meanings that no column has, and that are read as 0
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -80,11 +82,6 @@ def heading(text: str) -> str:
     return re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
-def is_total(label: str) -> bool:
-    """`Total` or `Total: Account`, but not a name that only begins so."""
-    return bool(_TOTAL.fullmatch(label))
-
-
 def candidates(headings: list[str], vocabulary: Mapping[str, str]) -> dict[str, list[int]]:
     """The columns that could have each meaning.
 
@@ -101,13 +98,21 @@ def candidates(headings: list[str], vocabulary: Mapping[str, str]) -> dict[str, 
 
 
 def settle(table: Table, row: Row, found: Mapping[str, list[int]], fix: str) -> Header:
-    """One column for each meaning. Two are an error, unless they hold the same values."""
+    """One column for each meaning. Two are an error, unless one holds every value of the other."""
     below = [each for each in table.rows if each.line > row.line]
-    for meaning, (first, *others) in found.items():
-        for other in others:
-            if any(each[first] != each[other] for each in below):
+    columns = {}
+    for meaning, indexes in found.items():
+        fullest = indexes[0] if len(indexes) == 1 else _fullest(below, indexes)
+        for other in sorted({*indexes} - {fullest}):
+            if any(each[other] != each[fullest] and not is_missing(each[other]) for each in below):
+                first, second = sorted((fullest, other))
                 raise BadInput(
-                    f"line {row.line}: columns {first + 1} ({row[first][:40]!r}) and {other + 1} "
-                    f"({row[other][:40]!r}) could each be the {meaning}; {fix}"
+                    f"line {row.line}: columns {first + 1} ({row[first][:40]!r}) and {second + 1} "
+                    f"({row[second][:40]!r}) could each be the {meaning}; {fix}"
                 )
-    return Header(row, {meaning: columns[0] for meaning, columns in found.items()})
+        columns[meaning] = fullest
+    return Header(row, columns)
+
+
+def _fullest(rows: list[Row], columns: list[int]) -> int:
+    return min(columns, key=lambda column: sum(is_missing(row[column]) for row in rows))

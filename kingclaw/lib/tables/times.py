@@ -18,6 +18,11 @@ _CLOCK = (
     r"(?:(?:t|,? +)(?P<half_before>上午|下午)? ?(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?)"
     r" ?(?P<half>am|pm)? ?(?P<zone>z|utc|[-+]\d\d:?\d\d)?)?"
 )
+# Before a date or after it: Mon, 2 Mar 2026 and 2026/03/02(一).
+_WEEKDAY = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
+    r"|,? ?(?:\((?:週|周|星期)?[一二三四五六日]\)|(?:週|周|星期)[一二三四五六日])"
+)
 
 
 def is_time(text: str) -> bool:
@@ -41,11 +46,15 @@ def _roc(year: str) -> int:
     return int(year) + _ROC_EPOCH
 
 
+def _plain(text: str) -> str:
+    return _WEEKDAY.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
 def _written(day: str, year: Callable[[str], int] = _western) -> Callable[[str], datetime | None]:
     pattern = re.compile(day + _CLOCK)
 
     def read(text: str) -> datetime | None:
-        if not (match := pattern.fullmatch(unicodedata.normalize("NFKC", text).casefold())):
+        if not (match := pattern.fullmatch(_plain(text))):
             return None
         month = int(match["month"]) if match["month"].isdigit() else _MONTHS.index(match["month"]) + 1
         try:
@@ -68,10 +77,17 @@ def _clock(match: re.Match[str]) -> time:
 
 
 def _unix(text: str) -> datetime | None:
-    """Seconds, milliseconds or microseconds: the number of digits tells which."""
-    if not (match := re.fullmatch(r"(\d{9,10})((?:\d{3}){0,2})(?:\.0)?", text)):
+    """From seconds to nanoseconds: the number of digits tells which."""
+    if _stamp(text) or not (match := re.fullmatch(r"(\d{9,10})((?:\d{3}){0,3})(?:\.0)?", text)):
         return None
-    return datetime.fromtimestamp(int(match[1]), UTC) + timedelta(microseconds=int(match[2].ljust(6, "0")))
+    microseconds = int(match[2][:6].ljust(6, "0"))
+    return datetime.fromtimestamp(int(match[1]), UTC) + timedelta(microseconds=microseconds)
+
+
+def _stamp(text: str) -> datetime | None:
+    """202401310905, with or without seconds. As Unix milliseconds, it would be a day of 1976."""
+    match = re.fullmatch(r"(20\d{6})(\d\d)(\d\d)(\d\d)?", text)
+    return _compact("{} {}:{}:{}".format(*match.groups("00"))) if match else None
 
 
 def _serial(text: str) -> datetime | None:
@@ -81,6 +97,7 @@ def _serial(text: str) -> datetime | None:
     return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text) * 86_400))
 
 
+_compact = _written(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)")
 _SPELLINGS = [
     _written(rf"{_YEAR}[-/.年]{_MONTH}[-/.月]{_DAY}日?"),
     _written(rf"(?:民國)?(?P<year>1\d\d|0?[5-9]\d)[-/.年]{_MONTH}[-/.月]{_DAY}日?", _roc),
@@ -88,7 +105,9 @@ _SPELLINGS = [
     _written(rf"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}"),
     _written(rf"{_DAY}[- ]{_NAME}[- ]{_YEAR}"),
     _written(rf"{_NAME} {_DAY},? {_YEAR}"),
-    _written(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)"),
+    _written(rf"'{_YEAR}[-/]{_MONTH}[-/]{_DAY}"),  # the apostrophe marks the year
+    _compact,
+    _stamp,
     _written(r"(?P<year>[01]\d\d)(?P<month>\d\d)(?P<day>\d\d)", _roc),
     _unix,
     _serial,

@@ -8,21 +8,29 @@ from kingclaw.lib.sql.frame import Frame
 from kingclaw.lib.tables import Table, only
 from kingclaw.sdk import BadInput, Inspection
 from kingclaw.teams.marketing.ads import reading as ads
-from kingclaw.teams.marketing.ads.columns import holds_ads
+from kingclaw.teams.marketing.ads.columns import LEVELS, find_header, holds_ads
 from kingclaw.teams.marketing.ads.doubts import doubts
 from kingclaw.teams.marketing.ads.figures import measure
-from kingclaw.teams.marketing.ads.lines import UNDATED
+from kingclaw.teams.marketing.ads.lines import ACCOUNT, UNDATED
 
 
 def frame(table: Table, name: str, as_of: date | None) -> Frame | None:
     """An export's row of totals has no label, so only its own reader can find it."""
     if not holds_ads(table):
         return None
-    reading = ads.read_rows(table, name)
+    try:
+        reading = ads.read_rows(table, name)
+    except BadInput:
+        if find_header(table).columns.keys() & LEVELS:
+            raise
+        return None  # costs and clicks by day may be anyone's sheet
     is_dated = reading.account.columns.keys() & {"day", "end"}
     if as_of and reading.export.period.end > as_of and not is_dated:
         raise BadInput("it may reach past the as-of date; export by day")
-    return plain_frame(table, name, as_of, {row.line for row in reading.account.dropped})
+    made = plain_frame(table, name, as_of, {row.line for row in reading.account.dropped})
+    if reading.export.partial:
+        made.notes.append("it is a partial ad export, so its sums are not the account's")
+    return made
 
 
 def inspect(tables: list[Table]) -> Inspection:
@@ -33,8 +41,9 @@ def inspect(tables: list[Table]) -> Inspection:
         for currency in sorted({line.currency for line in export.lines})
     }
     first, last = (None, None) if export.period == UNDATED else (export.period.start, export.period.end)
+    named = [] if export.level == ACCOUNT else export.lines
     counts = {
-        "campaigns": len({(line.account, line.campaign_id or line.campaign) for line in export.lines}),
+        "campaigns": len({(line.account, line.campaign_id or line.campaign) for line in named}),
         "impressions": total.impressions,
         "clicks": total.clicks,
         "conversions": total.conversions,
@@ -54,5 +63,7 @@ def inspect(tables: list[Table]) -> Inspection:
         "stated_spend": export.stated_spend and f"{export.stated_spend:,.2f}",
         **{key: count is not None and f"{count:,}" for key, count in counts.items()},
     }
-    value |= {"stated_spend": export.stated_spend, "notes": [*doubts(export)]}
+    value |= {"stated_spend": export.stated_spend, "partial": export.partial, "cpa": total.cpa}
+    value["notes"] = notes = [*doubts(export)]
+    facts |= {"partial" if export.partial else "notes": "; ".join(notes)}
     return Inspection(value, {key: str(text) for key, text in facts.items() if text}, reading.account)

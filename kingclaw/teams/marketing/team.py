@@ -53,7 +53,7 @@ def _check_sheets(company: Company, settings: Settings) -> Iterator[tuple[Health
 team = Team(
     __name__,
     OutputType("ad_metrics", traces_reports=True),
-    FileKind("ads", holds_ads, files.inspect, files.frame),
+    FileKind("ads", holds_ads, files.inspect, files.frame, by_default=True),
     Need("ad_data", _has_ad_data, of_role="ads_analyst"),
     Need("data", _has_sheets),
     TeamSettings("marketing", MarketingSettings),

@@ -57,6 +57,20 @@ def test_an_ad_exports_unlabelled_total_is_not_a_row():
     assert columns(export)["amount_spent_twd"] == ("BIGINT", [1000, 1000])
 
 
+def test_a_partial_ad_export_is_said_to_be():
+    [frame] = file_frames(b"Keyword,Campaign,Cost,Clicks\ntea,Tea,5,1\n", "f.csv", "f", None, READERS)
+    assert "partial" in frame.notes[-1]
+
+
+def test_a_short_table_is_found_below_many_comments_and_a_second_one_is_refused():
+    rule = "# ----------\n"
+    report = f"{rule}# Traffic\n{rule}# Start date: 20240601\nChannel,Sessions,Revenue\n"
+    report += ",1000,60,Grand total\nSearch,700,50\nSocial,300,10\n"
+    assert columns(report.encode())["sessions"] == ("BIGINT", [700, 300])
+    with pytest.raises(BadInput, match="line 9 starts a second table"):
+        columns(f"{report}{rule}City,Users,Revenue\nTaipei,5,1\n".encode())
+
+
 def test_an_ambiguous_date_stays_text_and_cannot_slip_past_an_as_of_date():
     data = b"when,n\n01/02/2024,45000\n"
     [frame] = file_frames(data, "f.csv", "f", None, READERS)

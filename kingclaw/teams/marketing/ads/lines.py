@@ -5,7 +5,8 @@ from typing import Literal
 
 import msgspec
 
-Platform = Literal["Meta", "Google Ads", "unknown"]
+Platform = Literal["Meta", "Google Ads", "TikTok", "Shopee", "unknown"]
+ACCOUNT = "account"  # the level of an export that names no campaign, ad set or ad
 
 
 class Period(msgspec.Struct, frozen=True, order=True):
@@ -65,6 +66,14 @@ class Export(msgspec.Struct, frozen=True):
     lines: list[Line]
     stated_spend: float | None = None  # the file's own total, where its rows add up to something else
     twins: int = 0  # rows that differ from an earlier one only in their figures
+    detail: str = ""  # what its rows are, such as ads, unless they are known to add up to whole campaigns
+    partial: bool = False  # it is known to hold only a part of the account's spend
+    remarks: tuple[str, ...] = ()  # on how it was read, each to follow its name
+
+    @property
+    def fullness(self) -> tuple[bool, bool, bool]:
+        """Of two exports of the same days, the one for which this is greater is believed."""
+        return not self.partial, not self.detail, self.level != ACCOUNT
 
     @property
     def daily(self) -> bool:

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ class Merged(NamedTuple):
     campaigns: dict[str, list[Line]]  # by a key that is the same in every period
     days: int  # how many days of the period the exports cover
     notes: list[str]
+    exports: list[Export]  # those that are counted
 
 
 class _Piece(NamedTuple):
@@ -58,29 +60,70 @@ def by_account(exports: Sequence[Export]) -> list[list[Export]]:
 
 def merge(exports: Sequence[Export], period: Period) -> Merged:
     """Exports are of one account, the newest last. No line is ever divided among its days."""
+    exports = sorted(exports, key=_precedence)
     pooled, notes = _pool(exports, period)
-    # In a daily export, a day with no row cost nothing.
-    days = {day for export in exports if export.daily for day in period.shared(export.period).days}
-    counted = {}
+    counted: _Campaigns = {}
     lost: dict[tuple[int, str], list[_Piece]] = defaultdict(list)
     for key, pieces in pooled.items():
         if period == UNDATED:
-            counted[key] = max(pieces, key=lambda piece: piece.rank).lines
+            counted[key] = [max(pieces, key=lambda piece: piece.rank)]
             continue
-        chosen = _most_days(piece for piece in pieces if period.holds(piece.period))
-        covered = {day for piece in chosen.values() for day in piece.period.days}
-        days |= covered
+        chosen = _choose([piece for piece in pieces if period.holds(piece.period)], exports)
         if chosen:
-            counted[key] = [line for piece in chosen.values() for line in piece.lines]
+            counted[key] = [*chosen.values()]
+        covered = {day for span in chosen for day in span.days}
         for piece in pieces:
             if why := _why_lost(piece, chosen.get(piece.period), covered, period, exports):
                 lost[piece.rank, why].append(piece)
     notes += [_left_out(exports[rank], pieces, why) for (rank, why), pieces in lost.items()]
-    return Merged(counted, len(days), notes)
+    used = {piece.rank for pieces in counted.values() for piece in pieces}
+    return Merged(
+        {key: [line for piece in pieces for line in piece.lines] for key, pieces in counted.items()},
+        _days(exports, counted, used, period),
+        notes,
+        [exports[rank] for rank in sorted(used)],
+    )
+
+
+def _precedence(export: Export) -> tuple[tuple[bool, ...], date, float]:
+    """The fuller export, then the newer. Of two parts the larger, whichever came first."""
+    size = sum(line.spend for line in export.lines) if export.partial or export.detail else 0
+    return export.fullness, export.period.end, size
+
+
+def _choose(pieces: list[_Piece], exports: Sequence[Export]) -> dict[Period, _Piece]:
+    """A part of a campaign never displaces the whole of it, however many more days it has."""
+    whole = [piece for piece in pieces if not exports[piece.rank].detail]
+
+    def is_displaced(piece: _Piece) -> bool:
+        if _is_part(exports[piece.rank]):
+            return any(piece.period.meets(other.period) for other in whole)
+        held = _most_days(other for other in whole if piece.period.holds(other.period))
+        return piece.spend < sum(other.spend for other in held.values()) * (1 - _RESTATED)
+
+    details = [piece for piece in pieces if exports[piece.rank].detail and not is_displaced(piece)]
+    return _most_days([*whole, *details])
+
+
+def _is_part(export: Export) -> bool:
+    return export.partial and bool(export.detail)
+
+
+def _days(exports: Sequence[Export], counted: _Campaigns, used: set[int], period: Period) -> int:
+    if period == UNDATED:
+        return 0
+    spans = {piece.period for pieces in counted.values() for piece in pieces}
+    # In a daily export, a day with no row cost nothing, unless the export is only a part.
+    spans |= {
+        period.shared(export.period)
+        for rank, export in enumerate(exports)
+        if export.daily and (rank in used or not export.partial)
+    }
+    return len({day for span in spans for day in span.days})
 
 
 def _pool(exports: Sequence[Export], period: Period) -> tuple[_Campaigns, list[str]]:
-    """Each campaign's pieces from all exports, without those that a newer one may hold under another name."""
+    """Each campaign's pieces from all exports, without those that a later one may hold under another name."""
     notes: list[str] = []
     pooled: _Campaigns = defaultdict(list)
     later: list[tuple[Export, _Campaigns]] = []
@@ -97,9 +140,12 @@ def _why_lost(
     piece: _Piece, kept: _Piece | None, covered: set[int], period: Period, exports: Sequence[Export]
 ) -> str | None:
     """Why its spend is not counted, if that is worth a note. `kept` was counted for the very same days."""
+    ours = exports[piece.rank]
     if kept:
         if math.isclose(kept.spend, piece.spend, rel_tol=_RESTATED):
             return None
+        if (ours.partial or ours.detail) and piece.spend < kept.spend:
+            return f"they are only a part of what {exports[kept.rank].name} gives for the same days"
         return (
             f"{exports[kept.rank].name} gives the same campaigns and days another spend; "
             "if it is of another account, add the Account name column"
@@ -139,7 +185,7 @@ def _drop_unmatched(export: Export, ours: _Campaigns, newer: Export, theirs: _Ca
     dropped, distinct = [], []
     for key in sorted(ours.keys() - theirs.keys()):
         rivals = _rivals(key, ours[key], strangers)
-        if export.level == newer.level and _differ(rivals):
+        if export.level == newer.level and not _is_part(export) and _differ(rivals):
             distinct.append(ours[key][0].lines[0].campaign)
         elif rivals:
             doubtful = {mine.period for mine, _ in rivals}

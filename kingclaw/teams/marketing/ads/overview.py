@@ -7,7 +7,6 @@ from datetime import date, timedelta
 import msgspec
 from msgspec.structs import replace
 
-from kingclaw.teams.marketing.ads.doubts import doubts
 from kingclaw.teams.marketing.ads.lines import UNDATED, Export, Period
 from kingclaw.teams.marketing.ads.merge import by_account
 from kingclaw.teams.marketing.ads.report import LISTED, AccountReport, report, usual_period
@@ -17,7 +16,10 @@ FRESH_DAYS = 3
 
 
 class Overview(msgspec.Struct, frozen=True):
-    """`spend` is that of all accounts by currency, given only where they can safely be added."""
+    """`spend` is that of all accounts by currency, given only where they can safely be added.
+
+    It is partial if an account is, and `notes` then say so.
+    """
 
     accounts: list[AccountReport]
     spend: dict[str, float]
@@ -45,17 +47,27 @@ def overview(
             )
             if not own:
                 continue
-        made = report(exports, period, targets)
+        made, doubts = report(exports, period, targets)
         if made.days or made.period is None:
             reports.append(made)
-            notes += [note for export in exports if export.period.meets(period) for note in doubts(export)]
+            notes += doubts if asked else [*doubts, *_passed_over(own or exports, period, today)]
         else:
             span = Period(min(export.period.start for export in exports), last)
             notes += [*made.notes, f"{made.platform} has no figures for {period}; its data is of {span}"]
 
+    if reports[1:] and any(each.platform == "unknown" for each in reports):
+        notes.append("an export of an unknown platform may repeat another account's spend; do not add them")
     reports.sort(key=lambda each: -each.total.now.spend)
     notes += [f"{len(reports) - LISTED} smaller accounts are not listed"] if reports[LISTED:] else []
     return Overview(reports[:LISTED], _total_spend(reports), [*dict.fromkeys(notes)])
+
+
+def _passed_over(exports: Sequence[Export], period: Period, today: date) -> list[str]:
+    return [
+        f"{export.name} runs to {export.period.end}, but it is partial, so a fuller export sets the period"
+        for export in exports
+        if export.partial and period.end < min(export.period.end, today - timedelta(1))
+    ]
 
 
 def _usable(

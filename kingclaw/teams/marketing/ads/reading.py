@@ -1,8 +1,6 @@
 """Reading an ad export: each row once, without its totals, or a message that names the fault."""
 
-import math
 import re
-from datetime import date
 
 import msgspec
 
@@ -26,11 +24,23 @@ from kingclaw.lib.tables import (
 )
 from kingclaw.teams.marketing.ads import columns
 from kingclaw.teams.marketing.ads.columns import CLICKS, CONVERSIONS, LEVELS
-from kingclaw.teams.marketing.ads.lines import UNDATED, Export, Line, Period
+from kingclaw.teams.marketing.ads.coverage import with_coverage
+from kingclaw.teams.marketing.ads.lines import ACCOUNT, UNDATED, Export, Line, Period, Platform
+from kingclaw.teams.marketing.ads.platforms import platform_of
+from kingclaw.teams.marketing.ads.titles import period_on, titled_account, titled_currency, titled_period
+from kingclaw.teams.marketing.ads.totals import (
+    ByLine,
+    agrees,
+    is_no_accident,
+    stated_spends,
+    subtotals,
+    sum_of_the_rest,
+)
 
 _FIGURES = ("spend", "impressions", *CLICKS, *CONVERSIONS, "value", "roas")
 _NO_FIGURE = ("", "-", "--", "—")
 _AMOUNT = re.compile(r"(NT|US)?[$€£¥]?[\d.,%\s]+")
+_SIGNS = {"NT$": "TWD", "US$": "USD", "€": "EUR", "£": "GBP"}  # $ and ¥ are of several currencies
 _LARGEST = 1e15
 
 
@@ -47,29 +57,71 @@ def read_export(data: bytes, name: str) -> Export:
 
 def read_rows(table: Table, name: str) -> Reading:
     header = columns.find_header(table)
-    level = next(meaning for meaning in LEVELS if meaning in header.columns)
-    rows, totals = _separate(table, header, header.columns[level])
+    titles = [row for row in table.rows if row.line < header.row.line]
+    platform = platform_of({*columns.headings(header.row)}, titles[0][0] if titles else "")
+    rows, totals = _separate(table, header)
     if not rows:
         raise BadInput(f"there are no campaigns below the header on line {header.row.line}")
     header.check_widths(rows)
-    _check_no_subtotals(rows, header)
+    if platform != "Shopee":  # where All is a placement that an ad can have
+        _check_no_subtotals(rows, header)
 
     figures = _figures([*rows, *totals], header, table.separator)
+    summing, remarks = _summing_rows(rows, header, figures)
+    rows = [row for row in rows if row.line not in summing]
+    kept, twins = _counted(rows, totals, header, figures)
+    totals += summing.values()
+
+    period, lines = _lines(titles, header, platform, kept, figures)
+    # A Shopee ad has its own budget, and belongs to no campaign.
+    level = "campaign" if platform == "Shopee" and "ad" in header.columns else _level(header)
+    remarks += _remarks_on_results(header, lines)
+    export = Export(name, platform, level, period, lines, twins=twins, remarks=tuple(remarks))
+    export = with_coverage(export, header, titles, totals, figures)
+    return Reading(export, header.account(table, {row.line for row in kept}, _reasons(rows, totals)))
+
+
+def _level(header: Header) -> str:
+    return next((meaning for meaning in LEVELS if meaning in header.columns), ACCOUNT)
+
+
+def _summing_rows(rows: list[Row], header: Header, figures: ByLine) -> tuple[dict[int, Row], list[str]]:
+    """The totals that only their figures give away, by line, and a remark if that is a judgement."""
+    name = columns.name_column(header)
+    found = {row.line: row for row in subtotals(rows, name, figures)}
+    rest = [row for row in rows if row.line not in found]
+    if not (row := sum_of_the_rest(rest, name, figures)) or is_time(row[name]):
+        return found, []
+    remark = f"has a row {row[name][:60]!r}, on line {row.line}, that equals the sum of the others"
+    if is_no_accident(row, rest, name, figures):
+        return found | {row.line: row}, [f"{remark}; it is left out as their total"]
+    return found, [f"{remark}; it is counted, so delete it if it is their total"]
+
+
+def _counted(rows: list[Row], totals: list[Row], header: Header, figures: ByLine) -> tuple[list[Row], int]:
+    """The rows that count, and how many of them are twins."""
     spends = {line: found["spend"] for line, found in figures.items()}
-    stated = [spends[row.line] for row in totals]
+    stated, _ = stated_spends(totals, figures)
     # A total that agrees shows that rows which look alike are really different things.
-    distinct = _agrees(sum(spends[row.line] for row in rows), stated, rows)
+    distinct = agrees(sum(spends[row.line] for row in rows), stated, len(rows))
     kept, twins = (rows, 0) if distinct else _without_repeats(rows, header, spends)
     spend = sum(spends[row.line] for row in kept)
     for row in totals:
-        unexplained = rows[0].line < row.line and not _labelled_total(row, header.columns[level])
-        if unexplained and not _agrees(spend, [spends[row.line]], kept):
+        unexplained = rows[0].line < row.line and not any(map(is_total, row.cells))
+        if unexplained and not agrees(spend, [spends[row.line]], len(kept)):
             raise BadInput(f"line {row.line} names no campaign, and is not the total; name it or delete it")
+    return kept, twins
 
-    period, lines = _lines(table, header, level, kept, figures)
-    disputed = None if _agrees(spend, stated, kept) else max(stated, default=None)
-    export = Export(name, columns.platform_of(header), level, period, lines, disputed, twins)
-    return Reading(export, header.account(table, {row.line for row in kept}, _reasons(rows, totals)))
+
+def _remarks_on_results(header: Header, lines: list[Line]) -> list[str]:
+    if columns.leaves_results_unread(header):
+        return [
+            f"has results that may be of several kinds, so its conversions are {lines[0].conversions_are} "
+            "alone; a campaign that aims at something else is not to be judged by them"
+        ]
+    if len({line.conversions_are for line in lines if line.spend} - {""}) > 1:
+        return ["has results of several kinds, which are not added; export the Purchases column for a total"]
+    return []
 
 
 def _reasons(rows: list[Row], totals: list[Row]) -> dict[int, Reason]:
@@ -82,7 +134,7 @@ def _without_repeats(rows: list[Row], header: Header, spends: dict[int, float]) 
     """The first of each set of equal rows, and how many of those are twins of an earlier one."""
     kept = sorted({tuple(row.cells): row for row in reversed(rows)}.values(), key=lambda row: row.line)
     twins = _twins([row for row in kept if spends[row.line]], header)
-    if twins and not columns.names_ads(header):  # ads and ad sets often share a name
+    if twins and not (columns.finest_level(header) or columns.parts(header.row)):  # these share names
         raise BadInput(
             f"lines {twins[0][0]} and {twins[0][1]} give one campaign and period different figures; "
             "delete the outdated one, or add the Campaign ID column if they are two campaigns"
@@ -91,22 +143,26 @@ def _without_repeats(rows: list[Row], header: Header, spends: dict[int, float]) 
 
 
 def _lines(
-    table: Table, header: Header, level: str, rows: list[Row], figures: dict[int, dict[str, float]]
+    titles: list[Row], header: Header, platform: Platform, rows: list[Row], figures: ByLine
 ) -> tuple[Period, list[Line]]:
     """With the period of the export, which is the title's if that holds them all."""
-    titled = _titled_period([row for row in table.rows if row.line < header.row.line])
+    titled = titled_period(titles, platform)
     periods = _periods(rows, header, titled)
-    currency = columns.currency_of(header)
+    currency = columns.currency_of(header) or titled_currency(titles)
+    account = titled_account(titles)
     lines = [
-        _line(row, header, level, period, figures[row.line], currency)
+        _line(row, header, period, figures[row.line], currency, account)
         for row, period in zip(rows, periods, strict=True)
     ]
     whole = Period(min(period.start for period in periods), max(period.end for period in periods))
     return (titled if titled != UNDATED and titled.holds(whole) else whole), lines
 
 
-def _separate(table: Table, header: Header, name: int) -> tuple[list[Row], list[Row]]:
+def _separate(table: Table, header: Header) -> tuple[list[Row], list[Row]]:
     """The rows of data, and the totals. Meta's total has no label."""
+    name = columns.name_column(header)
+    # A label may stand in the first column or in the day's, but people also search for "total".
+    labels = {0, name, header.columns.get("day", name)} - {*columns.parts(header.row).values()}
     rows, totals = [], []
     for row in table.rows:
         if row.line <= header.row.line or row.cells == header.row.cells:
@@ -118,25 +174,20 @@ def _separate(table: Table, header: Header, name: int) -> tuple[list[Row], list[
             raise BadInput(
                 f"line {row.line} starts a second table with other columns; keep one table per file"
             )
-        if _labelled_total(row, name) or row[name] in _NO_FIGURE:
+        if row[name] in _NO_FIGURE or any(is_total(row[index]) for index in labels or {name}) or _marked(row):
             totals += [row] if has_figures else []
         elif has_figures or sum(map(bool, row.cells)) > 2:
             rows.append(row)
     return rows, totals
 
 
-def _labelled_total(row: Row, name: int) -> bool:
-    labels = row.cells if row[name] in _NO_FIGURE else (row[name], row[0])
-    return any(map(is_total, labels))
-
-
-def _agrees(spend: float, totals: list[float], rows: list[Row]) -> bool:
-    """Within what rounding each row to cents explains."""
-    return any(math.isclose(spend, total, abs_tol=0.005 * len(rows) + 0.005) for total in totals)
+def _marked(row: Row) -> bool:
+    """Google's `Total: Search` is in the first column, whatever that holds, and no keyword has a colon."""
+    return bool(re.search("[:：]", row[0])) and is_total(row[0])
 
 
 def _check_no_subtotals(rows: list[Row], header: Header) -> None:
-    for index in columns.breakdowns(header):
+    for index in columns.subdivisions(header):
         whole = [row for row in rows if row[index] in ("All", "全部")]
         if whole and len(whole) < len(rows):
             raise Cell(whole[0].line, header.row[index], whole[0][index]).error(
@@ -144,8 +195,8 @@ def _check_no_subtotals(rows: list[Row], header: Header) -> None:
             )
 
 
-def _figures(rows: list[Row], header: Header, separator: str) -> dict[int, dict[str, float]]:
-    """By line and meaning. Both platforms leave a zero blank."""
+def _figures(rows: list[Row], header: Header, separator: str) -> ByLine:
+    """By line and meaning. Platforms leave a zero blank."""
     wanted = {meaning: index for meaning, index in header.columns.items() if meaning in _FIGURES}
     cells = [
         Cell(row.line, meaning, row[index])
@@ -182,42 +233,29 @@ def _twins(rows: list[Row], header: Header) -> list[tuple[int, int]]:
     return twins
 
 
-def _titled_period(titles: list[Row]) -> Period:
-    """Google writes `June 1, 2024 - June 30, 2024` above the header."""
-    for row in titles:
-        text = re.sub(r"^[^\d:：]*[:：],? *", "", ", ".join(filter(None, row.cells)))
-        ends = [end.strip() for end in re.split(r"\s-\s|\sto\s|[–—~～至]", text)]
-        if len(ends) == 2 and all(map(is_time, ends)):
-            start, end = read_times([Cell(row.line, "date", end) for end in ends])
-            return _period(row, start.date(), end.date())
-    return UNDATED
-
-
 def _periods(rows: list[Row], header: Header, titled: Period) -> list[Period]:
     day = header.columns.get("day")
     start, end = header.columns.get("start", day), header.columns.get("end", day)
     if start is None or end is None:
         return [titled] * len(rows)
     times = read_times([Cell(row.line, "date", row[index]) for row in rows for index in (start, end)])
-    return [_period(row, a.date(), b.date()) for row, a, b in zip(rows, times[::2], times[1::2], strict=True)]
-
-
-def _period(row: Row, start: date, end: date) -> Period:
-    if end < start:
-        raise BadInput(f"line {row.line}: the period ends on {end}, before it starts")
-    return Period(start, end)
+    return [
+        period_on(row, a.date(), b.date()) for row, a, b in zip(rows, times[::2], times[1::2], strict=True)
+    ]
 
 
 def _line(
-    row: Row, header: Header, level: str, period: Period, found: dict[str, float], currency: str
+    row: Row, header: Header, period: Period, found: dict[str, float], currency: str, account: str
 ) -> Line:
     def text(meaning: str) -> str:
         cell = row[header.columns[meaning]] if meaning in header.columns else ""
         return "" if cell in _NO_FIGURE else " ".join(cell.split())[:200]
 
     clicks, conversions = (next((m for m in group if m in found), "") for group in (CLICKS, CONVERSIONS))
+    level = _level(header)
+    signed = next((code for sign, code in _SIGNS.items() if text("spend").upper().startswith(sign)), "")
     return Line(
-        text(level),
+        "all campaigns" if level == ACCOUNT else text(level),
         period,
         found["spend"],
         found.get("impressions"),
@@ -226,8 +264,8 @@ def _line(
         found["roas"] * found["spend"] if "roas" in found else found.get("value"),
         clicks,
         text("goal") if "goal" in header.columns else conversions,
-        text("currency").upper() or currency,
-        text("account"),
+        text("currency").upper() or currency or signed,
+        text("account") or account,
         # Excel turns a long id into 2.38E+16, which many campaigns share.
         text("campaign_id") if level == "campaign" and text("campaign_id").isdigit() else "",
     )

@@ -7,13 +7,15 @@ import msgspec
 
 from kingclaw.teams.marketing.ads import alerts
 from kingclaw.teams.marketing.ads.alerts import Alert
+from kingclaw.teams.marketing.ads.doubts import doubts
 from kingclaw.teams.marketing.ads.figures import Figures, changes, measure
-from kingclaw.teams.marketing.ads.lines import UNDATED, Export, Line, Period, Platform
+from kingclaw.teams.marketing.ads.lines import ACCOUNT, UNDATED, Export, Line, Period, Platform
 from kingclaw.teams.marketing.ads.merge import Merged, merge
 from kingclaw.teams.marketing.ads.targets import Metric, Targets
 
 USUAL_DAYS = 7
 LISTED = 25
+_NOTHING = Merged({}, 0, [], [])
 
 
 class Compared(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -24,7 +26,10 @@ class Compared(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class AccountReport(msgspec.Struct, frozen=True):
-    """`days` counts the days that have data. `period` is None for an export that gives no dates."""
+    """`days` counts the days that have data. `period` is None for an export that gives no dates.
+
+    If it is `partial`, `total` is of the rows that were exported, and not of the account.
+    """
 
     platform: Platform
     account: str
@@ -33,6 +38,7 @@ class AccountReport(msgspec.Struct, frozen=True):
     days: int
     period_before: Period | None
     days_before: int
+    partial: bool
     total: Compared
     campaigns: list[Compared]
     alerts: list[Alert]
@@ -40,7 +46,16 @@ class AccountReport(msgspec.Struct, frozen=True):
 
 
 def usual_period(exports: Sequence[Export], today: date) -> Period:
-    """The period of the latest rows or, if they are daily, the last week of finished days."""
+    """The period of the latest rows or, if they are daily, the last week of finished days.
+
+    A partial export has no say where a whole one has some of its days.
+    """
+    whole = [export for export in exports if not export.partial]
+    exports = [
+        export
+        for export in exports
+        if not (export.partial and any(export.period.meets(other.period) for other in whole))
+    ]
     newest = max(reversed(exports), key=lambda export: (export.period.end, export.daily))
     if not newest.daily:
         return max((line.period for line in newest.lines), key=lambda period: (period.end, len(period.days)))
@@ -49,34 +64,31 @@ def usual_period(exports: Sequence[Export], today: date) -> Period:
     return Period(max(first, end - timedelta(USUAL_DAYS - 1)), end)
 
 
-def report(exports: Sequence[Export], period: Period, targets: Targets) -> AccountReport:
-    """`exports` are one part of `by_account`."""
+def report(exports: Sequence[Export], period: Period, targets: Targets) -> tuple[AccountReport, list[str]]:
+    """`exports` are one part of `by_account`. With the doubts about those of them that are counted."""
     platform, sample = exports[0].platform, exports[0].lines[0]
     now = merge(exports, period)
     earlier = _period_before(exports, period) if now.campaigns or now.days else None
-    before = merge(exports, earlier) if earlier else Merged({}, 0, [])
+    before = merge(exports, earlier) if earlier else _NOTHING
+    notes = [*dict.fromkeys(now.notes + before.notes)][:LISTED]
+    if now.exports and before.exports and _parts(now) != _parts(before):
+        notes.append(f"there is no comparison with {earlier}: a part of the account is not set against more")
+        before = _NOTHING
 
-    def compare(name: str, lines: list[Line], lines_before: list[Line]) -> Compared:
-        figures = measure(lines) if lines else Figures(0)
-        if not (lines_before and now.days):
-            return Compared(name, figures)
-        old = measure(lines_before)
-        return Compared(name, figures, old, changes(figures, now.days, old, before.days))
-
-    total = compare("total", _all(now), _all(before))
-    campaigns = []
-    for key in {**now.campaigns, **before.campaigns}:
-        lines, lines_before = now.campaigns.get(key, []), before.campaigns.get(key, [])
-        if any(line.spend or line.conversions for line in lines + lines_before):
-            campaigns.append(compare((lines or lines_before)[-1].campaign, lines, lines_before))
-    campaigns.sort(key=lambda each: -max(each.now.spend, each.before.spend if each.before else 0))
-
+    partial = any(export.partial for export in now.exports)
+    total = _compare("total", _all(now), _all(before), now, before)
+    campaigns = _campaigns(now, before)
     found = _last_day(_all(now), period, now.days)
     found += _alerts(total, campaigns, now.days, before.days, targets.of(platform, sample.currency))
+    if partial:  # nothing is known of the account as a whole
+        found = [alert for alert in found if alert.campaign is not None]
 
-    notes = [*dict.fromkeys(now.notes + before.notes)][:LISTED]
-    if exports[-1].level != "campaign":
-        notes.append(f"{exports[-1].name} names no campaigns, so each {exports[-1].level} is listed as one")
+    notes += [
+        f"{export.name} names no campaigns, so "
+        + ("none is listed" if export.level == ACCOUNT else f"each {export.level} is listed as one")
+        for export in now.exports
+        if export.level != "campaign"
+    ][:1]
     notes += [
         f"the {target.metric} target is in {target.currency}, which this account is not known to use"
         for target in targets.read
@@ -90,7 +102,7 @@ def report(exports: Sequence[Export], period: Period, targets: Targets) -> Accou
         )
         if items[LISTED:]
     ]
-    return AccountReport(
+    made = AccountReport(
         platform,
         sample.account,
         sample.currency,
@@ -98,11 +110,39 @@ def report(exports: Sequence[Export], period: Period, targets: Targets) -> Accou
         now.days,
         earlier if before.days else None,
         before.days,
+        partial,
         total,
         campaigns[:LISTED],
         found[:LISTED],
         notes,
     )
+    return made, [note for export in now.exports + before.exports for note in doubts(export)]
+
+
+def _parts(merged: Merged) -> set[str | None]:
+    """Which part of the account each counted export holds. None is all of it."""
+    return {export.detail if export.partial else None for export in merged.exports}
+
+
+def _compare(name: str, lines: list[Line], lines_before: list[Line], now: Merged, before: Merged) -> Compared:
+    figures = measure(lines) if lines else Figures(0)
+    if not (lines_before and now.days):
+        return Compared(name, figures)
+    old = measure(lines_before)
+    return Compared(name, figures, old, changes(figures, now.days, old, before.days))
+
+
+def _campaigns(now: Merged, before: Merged) -> list[Compared]:
+    """The largest first. A campaign has not stopped just because a later export lists ad sets."""
+    if now.exports and {each.level for each in now.exports} != {each.level for each in before.exports}:
+        before = _NOTHING
+    campaigns = []
+    for key in {**now.campaigns, **before.campaigns}:
+        lines, lines_before = now.campaigns.get(key, []), before.campaigns.get(key, [])
+        is_active = any(line.spend or line.conversions for line in lines + lines_before)
+        if is_active and not key.startswith(ACCOUNT):
+            campaigns.append(_compare((lines or lines_before)[-1].campaign, lines, lines_before, now, before))
+    return sorted(campaigns, key=lambda each: -max(each.now.spend, each.before.spend if each.before else 0))
 
 
 def _alerts(

@@ -26,7 +26,12 @@ _BELOW = (
 _ABOVE = r">=?|≥|over|above|at least|min|or more|more than|高於|大於|不低於|至少|達到?|以上"
 _CURRENCIES = {"TWD": r"nt\$?|ntd|twd|新?台幣|元", "USD": r"us\$|usd|美元|美金", "": r"\$"}
 _MONEY = "|".join(_CURRENCIES.values())
-_PLATFORMS: dict[Platform, str] = {"Meta": "meta|facebook|fb|臉書", "Google Ads": "google(?: ads)?"}
+_PLATFORMS: dict[Platform, str] = {
+    "Meta": "meta|facebook|fb|臉書",
+    "Google Ads": "google(?: ads)?",
+    "TikTok": "tik ?tok",
+    "Shopee": "shopee|蝦皮",
+}
 
 
 class Target(msgspec.Struct, frozen=True, omit_defaults=True):

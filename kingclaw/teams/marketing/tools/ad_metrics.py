@@ -18,8 +18,8 @@ from proto.base import doc
 from proto.plan import FileRef
 
 CONNECT = (
-    "Attach a Meta or Google Ads export (CSV or Excel, by day), or list the address of a scheduled report's "
-    "sheet under `ad_exports` in company.toml."
+    "Attach a Meta, Google Ads, TikTok or Shopee export (CSV or Excel, by day), or list the address of a "
+    "scheduled report's sheet under `ad_exports` in company.toml."
 )
 
 
@@ -45,9 +45,10 @@ async def ad_metrics(
     only_attached: Annotated[bool, doc("Leave out earlier exports and the connected sheets.")] = False,
 ) -> Metrics:
     """Spend, CTR, CPC, CPA and ROAS by account and campaign, their change, and what is out of line.
-    It reads the Meta and Google Ads exports that were attached now or lately and the connected sheets, and
-    counts nothing twice. `ctr` and `change` are fractions: 0.05 is 5%. A figure that is absent is unknown.
-    An alert with no campaign is about the account. `notes` say what was left out."""
+    It reads the Meta, Google Ads, TikTok and Shopee exports that were attached now or lately and the
+    connected sheets, and counts nothing twice. `ctr` and `change` are fractions: 0.05 is 5%. A figure that
+    is absent is unknown. An alert with no campaign is about the account. Where an account is `partial`, its
+    figures and `spend` cover only the exported rows. `notes` say what was left out."""
     as_of = context.flow.as_of
     if (start is None) != (end is None) or (start and end and not date(2000, 1, 1) <= start <= end):
         raise BadInput("give both `start` and `end`, in that order and from the year 2000, or neither")

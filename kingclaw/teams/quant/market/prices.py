@@ -24,8 +24,9 @@ from kingclaw.lib.tables import (
     read_tables,
     read_times,
 )
+from kingclaw.sdk import clip
 from kingclaw.teams.quant.market.bars import OHLC, Bar, Prices
-from kingclaw.teams.quant.market.columns import find_header, holds_prices, names_prices
+from kingclaw.teams.quant.market.columns import contract_columns, find_header, holds_prices, names_prices
 
 __all__ = ["MAX_FILE_BYTES", "Bar", "NoPrices", "Prices", "Reading", "read_prices", "read_rows"]
 
@@ -54,6 +55,7 @@ def read_rows(table: Table) -> Reading:
     rows = [row for row in table.rows if row.line > header.row.line and _is_data(row, header)]
     header.check_widths(rows)
     records = [_record(row, header) for row in rows]
+    _check_one_contract(rows, records, header)
     _check_one_ticker(records)
 
     # Rows without prices still help to tell days from months.
@@ -66,7 +68,8 @@ def read_rows(table: Table) -> Reading:
     reasons: dict[int, Reason] = {row.line: "no_prices" if row.line in empty else "repeat" for row in rows}
     reasons |= {row.line: "total" for row in table.rows if _is_total(row, header)}
     prices = Prices(bars, len(empty), tuple(sorted(empty.values())), factors)
-    return Reading(prices, header.account(table, used, reasons))
+    absent = [] if "volume" in header.columns else ["volume"]
+    return Reading(prices, msgspec.structs.replace(header.account(table, used, reasons), absent=absent))
 
 
 def _bars(
@@ -116,12 +119,31 @@ def _record(row: Row, header: Header) -> _Record:
     texts = {meaning: row.cells[index] for meaning, index in header.columns.items()}
     texts["date"] = texts["date"].rstrip("*＊")  # TPEx's footnote mark
     if clock := texts.pop("clock", ""):
-        texts["date"] += " " + re.sub(r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3", clock)
+        texts["date"] += " " + re.sub(r"^(\d\d?)(\d\d)(\d\d)$", r"\1:\2:\3", clock)
+    if re.fullmatch(r"\d\d?/\d\d?", texts["date"]):
+        raise Cell(row.line, "date", texts["date"]).error("has no year; write dates as YYYY-MM-DD")
     if is_missing(texts.get("volume", "")):
         texts["volume"] = "0"
     if is_missing(texts.get("adjusted", "")):
         texts.pop("adjusted", None)
     return {meaning: Cell(row.line, meaning, text) for meaning, text in texts.items()}
+
+
+def _check_one_contract(rows: list[Row], records: list[_Record], header: Header) -> None:
+    """One row a day may roll from month to month. Several are several series."""
+    columns = contract_columns(header)
+    contracts: dict[str, list[str]] = {}
+    for row, record in zip(rows, records, strict=True):
+        contract = [row[index] for index in columns.values()]
+        if contracts.setdefault(record["date"].text, contract) != contract:
+            found = "; ".join(
+                f"{what}: {clip(', '.join(dict.fromkeys(each[index] for each in rows)), 60)}"
+                for what, index in columns.items()
+            )
+            raise record["date"].error(
+                f"has rows for several contract months or sessions ({found}); "
+                "keep one contract month and one session for each day"
+            )
 
 
 def _check_one_ticker(records: list[_Record]) -> None:

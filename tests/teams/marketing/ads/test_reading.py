@@ -31,7 +31,7 @@ Campaign status,Campaign,Currency code,Impr.,Clicks,Cost,Conversions,Conversions
 Enabled,Total Tea,TWD,"40,000",400,"2,000.00",10.00,11.00,"9,000.00"
 Paused,禮盒,TWD,"10,000",100,"1,000.50",0.00,0.00, --
 Total: Campaigns, --,TWD,"50,000",500,"3,000.50",10.00,11.00,"9,000.00"
-Total: Account, --,TWD,"60,000",600,"3,500.00",10.00,11.00,"9,000.00"
+Total: Account, --,TWD,"50,000",500,"3,000.50",10.00,11.00,"9,000.00"
 """
 GOOGLE_ZH = """廣告活動報表
 2024年6月1日 - 2024年6月30日

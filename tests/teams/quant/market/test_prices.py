@@ -18,6 +18,15 @@ BARS = [
     Bar("2024-01-15", 1006, 1020.5, 1000, 1015, 34000),
 ]
 PLAIN = "2024-01-12,990.5,1010,985,1005.25,12000\n2024-01-15,1006,1020.5,1000,1015,34000\n"
+GOODINFO = (
+    "<tr>"
+    + "".join(f"<td rowspan=2>{name}" for name in ("交易<br>日期", "開盤", "最高", "最低", "收盤"))
+    + "<td colspan=2>成交資料<tr><td>張數<td>筆數"
+)
+TAIFEX = (
+    "交易日期,契約,到期月份(週別),開盤價,最高價,最低價,收盤價,成交量,交易時段\n"
+    "2024/01/12,TX,202401,2,3,1,2,9,一般\n"
+)
 
 SAME = {
     "clean": CLEAN,
@@ -54,6 +63,15 @@ SAME = {
     "MetaTrader 4": PLAIN.replace("-12,", "-12,00:00,").replace("-15,", "-15,00:00,").replace("-", "."),
     "Binance": "1705017600000.0,9.905E+02,1010,985,1005.25,12000,1705103999999.0,1,1,1,1,0\n"
     "1705276800000000,1006,1020.5,1000,1015,34000,1705363199999999,1,1,1,1,0\n",
+    "TEJ": "證券代碼,年月日,開盤價(元),最高價(元),最低價(元),收盤價(元),成交量(千股)\n"
+    + PLAIN.replace("2024-01-", "2330 台積電,202401"),
+    "TEJ's API": "coid,mdate,open_d,high_d,low_d,close_d,volume\n" + PLAIN.replace("2024", "2330,2024"),
+    "FinMind": "date,stock_id,Trading_Volume,Trading_money,open,max,min,close,spread,Trading_turnover\n"
+    "2024-01-12,2330,12000,1,990.5,1010,985,1005.25,0,9\n2024-01-15,2330,34000,1,1006,1020.5,1000,1015,0,9\n",
+    "twstock": ",date,capacity,turnover,open,high,low,close,change,transaction\n"
+    "0,2024-01-12,12000,1,990.5,1010,985,1005.25,0,9\n1,2024-01-15,34000,1,1006,1020.5,1000,1015,0,9\n",
+    "Goodinfo": f"<table>{GOODINFO}<tr><td>'24/01/15<td>1006<td>1020.5<td>1000<td>1015<td>34,000<td>9"
+    f"{GOODINFO}<tr><td>'24/01/12<td>990.5<td>1010<td>985<td>1005.25<td>12,000<td>9</table>",
     "Price for Close": "Date,Price,Open,High,Low,Vol.\n"
     "01/15/2024,1015,1006,1020.5,1000,34.00K\n01/12/2024,1005.25,990.5,1010,985,12.00K\n",
 }
@@ -81,6 +99,12 @@ REFUSED = {
     "found no header .*Fecha": "Fecha,Cierre,Apertura,Máx,Mín,Vol,Var\n2024.01.12,2,2,3,1,5,0\n",
     "found no header": FIRST + SECOND,
     r"found no header .*1705017600": "1705017600,985,1010,990.5,1005.25,12000\n",
+    "line 3: .*contract months: 202401; sessions: 一般, 盤後": TAIFEX
+    + "2024/01/12,TX,202401,2,3,1,3,9,盤後\n",
+    "line 3: .*contract months: 202401, 202401/202402": TAIFEX
+    + "2024/01/12,TX,202401/202402,-5,-,-,-5,1,一般\n",
+    "line 1: .* column 6 .*'Umsatz'.* may hold it": "Date,Open,High,Low,Close,Umsatz\n" + PLAIN,
+    "line 2: date '01/12' has no year": HEADER + FIRST.replace("2024-01-12", "01/12"),
     "there are no prices below": HEADER + "2024-01-12" + ",null" * 6,
 }
 
@@ -197,3 +221,22 @@ def test_a_stray_cell_in_a_far_corner_is_a_message(monkeypatch):
     monkeypatch.setattr("kingclaw.lib.tables.workbook.MEBIBYTES", 150)
     with pytest.raises(BadInput, match="more than 150 MiB of memory; delete stray cells"):
         read_prices(xlsx({"A": GRID}, stray="AZ1000000"), "book.xlsx")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["TotalVolume", "Total Vol.", "成交數量", "總量", "Qty", "Shares Traded", "deal_volume", "成交量(千股)"],
+)
+def test_a_volume_is_found_under_any_of_its_names(name):
+    header = f"Date,Open,High,Low,Close,{name},Volume MA,Volatility\n"
+    assert read(header + PLAIN.replace("\n", ",5,7\n")).bars == BARS
+
+
+def test_futures_may_roll_from_month_to_month_with_one_row_a_day():
+    assert len(read(TAIFEX + "2024/01/15,TX,202402,2,3,1,2,9,一般\n").bars) == 2
+
+
+def test_shioaji_bars_keep_their_clock():
+    for stamp in ("2024-01-12 09:01:00", "1705050060000000000", "202401120901"):
+        [bar] = read(f"ts,Open,High,Low,Close,Volume,Amount\n{stamp},2,3,1,2,10,20000\n").bars
+        assert (bar.time[:19], bar.volume) == ("2024-01-12T09:01:00", 10)
