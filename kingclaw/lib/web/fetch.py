@@ -1,16 +1,19 @@
 """One HTTP fetch, within limits of size and time, that a stranger's URL cannot turn on the local network."""
 
 import asyncio
-import functools
 import socket
 import ssl
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
+from cachetools import LRUCache
 from yarl import URL
 
+from kingclaw.lib.web import tls
 from kingclaw.lib.web.guard import Refused, parse_url, vet
 from kingclaw.lib.web.throttle import SourceError
 from kingclaw.platform.settings import Settings
@@ -29,6 +32,12 @@ _REFUSALS = {
     429: "is limiting requests, so try again later",
     451: "does not serve this region",
 }
+_MAX_CERTIFICATE_BYTES = 2**16
+
+# By origin, for servers whose intermediate certificate had to be fetched.
+_completed: LRUCache[URL, ssl.SSLContext] = LRUCache(8)
+# An issuer's own server gets no such help, or two that name each other would never end.
+_is_fetching_issuer = ContextVar("is_fetching_issuer", default=False)
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class Response:
     media_type: str
     charset: str | None
     body: bytes
+    retry_after: str | None = None
 
     def ok(self, source: str) -> "Response":
         """SourceError unless the status is 200."""
@@ -88,15 +98,50 @@ async def fetch(
 async def _ask(
     url: URL, settings: Settings, max_bytes: int, headers: Mapping[str, str], json: object, trusted: bool
 ) -> Response | URL:
+    send = partial(_send, url, settings, max_bytes, headers, json, trusted)
+    if url.scheme != "https":
+        return await send(None)
+    try:
+        return await send(_completed.get(url.origin()) or tls.default_context())
+    except aiohttp.ClientConnectorCertificateError as error:
+        issuer = tls.issuer_url(error.certificate_error)
+        if not issuer or _is_fetching_issuer.get():
+            raise
+    _completed[url.origin()] = context = await _with_issuer(url, issuer, settings)
+    return await send(context)
+
+
+async def _with_issuer(url: URL, issuer: str, settings: Settings) -> ssl.SSLContext:
+    failure = f"{url.host} cannot be verified: it leaves out its issuer's certificate"
+    token = _is_fetching_issuer.set(True)
+    try:
+        reply = (await fetch(issuer, settings, max_bytes=_MAX_CERTIFICATE_BYTES)).ok("its issuer")
+    except SourceError as error:
+        raise SourceError(f"{failure}, and {error}") from None
+    finally:
+        _is_fetching_issuer.reset(token)
+    if not (context := await asyncio.to_thread(tls.context_with, reply.body)):
+        raise SourceError(f"{failure}, and no trusted root has signed the one that it names")
+    return context
+
+
+async def _send(
+    url: URL,
+    settings: Settings,
+    max_bytes: int,
+    headers: Mapping[str, str],
+    json: object,
+    trusted: bool,
+    context: ssl.SSLContext | None,
+) -> Response | URL:
     # A proxy, or a second look-up, could lead somewhere other than the addresses that were checked.
     resolver = aiohttp.ThreadedResolver() if trusted else _Pinned(await vet(url, settings))
-    secure = url.scheme == "https"
     async with (
         aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(resolver=resolver, ssl=_tls() if secure else True),
+            connector=aiohttp.TCPConnector(resolver=resolver, ssl=context or True),
             headers=_HEADERS,
             timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS),
-            trust_env=trusted and secure,
+            trust_env=trusted and context is not None,
             max_field_size=2**16,  # news sites send long security policies
         ) as session,
         session.request(
@@ -110,7 +155,8 @@ async def _ask(
             body += chunk
             if len(body) > max_bytes:
                 raise SourceError(f"{url.host} gave a reply larger than {max_bytes / 2**20:g} MiB")
-        return Response(str(url), reply.status, reply.content_type, reply.charset, bytes(body))
+        retry_after = reply.headers.get("Retry-After")
+        return Response(str(url), reply.status, reply.content_type, reply.charset, bytes(body), retry_after)
 
 
 class _Pinned(AbstractResolver):
@@ -134,11 +180,3 @@ class _Pinned(AbstractResolver):
 
     async def close(self) -> None:
         pass
-
-
-@functools.cache
-def _tls() -> ssl.SSLContext:
-    """Verify as Python 3.12 does: the stricter check of 3.13 rejects the root of TWSE's certificate."""
-    context = ssl.create_default_context()
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    return context

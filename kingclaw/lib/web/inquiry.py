@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import date, datetime, time, tzinfo
 from email.utils import parsedate_to_datetime
+from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,6 +16,7 @@ import msgspec
 
 from kingclaw.lib.web.address import source_url
 from kingclaw.lib.web.guard import parse_url
+from kingclaw.lib.web.retry import ask_in_turn
 from kingclaw.lib.web.throttle import SourceError, Throttle
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip, printable, scrub
@@ -43,7 +45,7 @@ class Inquiry:
         self.is_past = self.until < now
         self.today = self.until.date()
         self.missing: list[Missing] = []
-        self._deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
+        self.deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
         self._lines: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._down: dict[str, SourceError] = {}
 
@@ -60,7 +62,7 @@ class Inquiry:
     async def attempt(self, source: str, what: str, work: Awaitable[T]) -> T | None:
         """A failure is noted in `missing`, so that the other sources still count."""
         try:
-            async with asyncio.timeout_at(self._deadline):
+            async with asyncio.timeout_at(self.deadline):
                 return await work
         except TimeoutError:
             self.lacks(source, f"no {what}: it did not finish in {DEADLINE_SECONDS:g} s")
@@ -84,14 +86,14 @@ class Inquiry:
 
         host = parse_url(url).host or ""
         url = source_url(url, self.settings) if trusted else url
+        send = partial(fetch, url, self.settings, max_bytes=MAX_REPLY_BYTES, trusted=trusted, **request)
 
         async def ask() -> bytes:
             # A host that is down, or asks us to stop, is not made to say so for every request.
             if host in self._down:
                 raise self._down[host]
             try:
-                await self.throttle.wait_turn(host, gap)
-                reply = await fetch(url, self.settings, max_bytes=MAX_REPLY_BYTES, trusted=trusted, **request)
+                reply = await ask_in_turn(self.throttle, host, gap, self.deadline, send)
                 if reply.status in (307, 429) or reply.status >= 500:  # TWSE bans with a bare 307
                     reply.ok(host)
             except SourceError as error:
