@@ -18,6 +18,10 @@ class NotSetUp(BadInput):
     """A step of the set-up, which the message names, has yet to be run."""
 
 
+class Ambiguous(BadInput):
+    """A value could mean two things. An earlier release took it for one, and may have stored it."""
+
+
 class NotFound(KingClawError):
     """No flow, task, approval, role or order has that name."""
 

@@ -180,7 +180,7 @@ class Checker:
         for server in config.mcp.values():
             self._known(path, "role", server.roles, company.roles)
         with self._checking(path):
-            clean_profile(config.profile, company)
+            clean_profile(config.profile, company, stored=config.profile)
             check_connections(config.connectors, config.mcp)
             for fallback in (name for model in config.models.values() for name in model.fallbacks or ()):
                 if fallback not in config.models:

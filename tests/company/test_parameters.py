@@ -1,7 +1,8 @@
 import pytest
 
-from kingclaw.company.parameters import clean_params
+from kingclaw.company.parameters import clean_params, clean_profile, listed_values
 from kingclaw.errors import BadInput
+from proto.company_events import Profile
 from tests.support.company import default_company
 
 COMPANY = default_company()
@@ -37,3 +38,11 @@ def test_a_symbol_has_one_spelling(typed, symbol):
 def test_what_is_no_symbol_is_refused(typed):
     with pytest.raises(BadInput, match="is not a symbol"):
         clean_params({"symbol": typed}, COMPANY)
+
+
+def test_a_stored_symbol_that_is_now_ambiguous_spoils_neither_the_profile_nor_the_other_symbols(load):
+    stored = load({"company.toml": '[profile]\nwatchlist = ["TXF", "2330.tw"]'}).config.profile
+    assert [*listed_values(stored, COMPANY).values()] == [("2330.TW",)]
+    assert clean_profile(stored, COMPANY, stored).watchlist == ("TXF", "2330.TW")
+    with pytest.raises(BadInput, match="TAIFEX:MXF"):
+        clean_profile(Profile(watchlist=("TXF", "MXF")), COMPANY, stored)

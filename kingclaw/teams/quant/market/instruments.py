@@ -10,6 +10,7 @@ import msgspec
 from kingclaw.errors import BadInput
 from kingclaw.teams.quant.market.calendars import CALENDARS
 from kingclaw.teams.quant.market.costs import Costs, costs_for
+from kingclaw.teams.quant.market.lookalikes import is_lookalike, refusal
 
 Market = Literal["taiwan", "us", "crypto", "other"]
 
@@ -102,6 +103,8 @@ def _identify(symbol: str) -> tuple[str, Market, str]:
             f"{symbol} could be a coin or a US ticker; write {symbol}-USD or {symbol}-USDT for the coin, "
             f"or {symbol}.US for the share or fund"
         )
+    if is_lookalike(symbol):
+        raise refusal(symbol)
     if market := _INDICES.get(symbol):
         return symbol, market, "TWD" if market == "taiwan" else "USD"
     if re.fullmatch(r"\w+\.TWO?", symbol):
@@ -112,5 +115,6 @@ def _identify(symbol: str) -> tuple[str, Market, str]:
             return f"{pair[1]}-{pair[2]}", "crypto", pair[2]
     if share := re.fullmatch(r"([A-Z]{1,5})(?:[-./]([ABC])|-(P[A-Z]?))?(?:\.US)?", symbol):
         ticker = "-".join(filter(None, share.groups()))
-        return f"{ticker}.US" if re.fullmatch(_COINS, ticker) else ticker, "us", "USD"
+        is_doubtful = re.fullmatch(_COINS, ticker) or is_lookalike(ticker)
+        return f"{ticker}.US" if is_doubtful else ticker, "us", "USD"
     return symbol, "other", ""

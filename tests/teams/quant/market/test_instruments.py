@@ -1,3 +1,4 @@
+import re
 from datetime import date, datetime
 
 import pytest
@@ -49,3 +50,25 @@ def test_a_doubtful_symbol_is_refused(typed, message):
 )
 def test_a_bar_is_final_only_after_its_market_closes(symbol, now, day):
     assert resolve(symbol).last_closed_day(datetime.fromisoformat(now)) == date(2024, 6, day)
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        *[(name, f"TAIFEX:{name.upper()}") for name in ("txf", "TX", "MTX", "MXF", "TMF", "台指期")],
+        *[(name, "^TWII") for name in ("臺指期", "TAIEX", "加權指數")],
+        ("SPX", "^GSPC"),
+        ("NQ", "NQ=F"),
+        ("VIX", "^VIX"),
+    ],
+)
+def test_a_future_or_a_bare_index_is_refused_with_what_to_write(typed, written):
+    with pytest.raises(BadInput, match=re.escape(written)):
+        resolve(typed)
+    assert resolve(written).symbol == written
+
+
+@pytest.mark.parametrize("typed", ["TX.US", "nyse:tx"])
+def test_a_real_us_ticker_of_such_a_name_is_reachable(typed):
+    found = resolve(typed)
+    assert (found.symbol, found.market, resolve(found.symbol)) == ("TX.US", "us", found)
