@@ -1,6 +1,7 @@
-"""Yahoo Finance, TWSE, Binance and Coinbase at the HTTP boundary, behind KINGCLAW_SOURCES_URL.
+"""Yahoo Finance, TWSE, TPEx, Binance and Coinbase at the HTTP boundary, behind KINGCLAW_SOURCES_URL.
 
 Every source serves the bars given to `set_bars`, unfinished ones included, and knows no other symbol.
+`set_official` gives the exchange other bars than Yahoo, and `list_action` puts a row in its lists.
 """
 
 import json
@@ -13,14 +14,18 @@ from aiohttp import web
 
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.prices import read_prices
+from tests.support import taiwan
 from tests.support.loopback import loopback
 
 HOSTS = {
     "query2.finance.yahoo.com": "yahoo",
     "www.twse.com.tw": "twse",
+    "www.tpex.org.tw": "tpex",
     "data-api.binance.vision": "binance",
     "api.exchange.coinbase.com": "coinbase",
 }
+# What the exchanges serve here, by the last part of the path.
+PRICE_REPORTS = {"STOCK_DAY", "MI_5MINS_HIST", "holidaySchedule", "tradingStock", "inx", *taiwan.LISTS}
 _NO_CHART = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
 # (status, body) by source and name, for `fail`.
 ERRORS = {
@@ -30,11 +35,12 @@ ERRORS = {
         "down": (200, "<html><h1>Will be right back...</h1></html>"),
     },
     "twse": {
-        "unknown": (200, {"stat": "很抱歉，沒有符合條件的資料!", "total": 0}),
+        "unknown": (200, taiwan.NO_DATA),
         "rate_limit": (307, "<html>FOR SECURITY REASONS, THIS PAGE CAN NOT BE ACCESSED.</html>"),
         "down": (503, "<html>Service Unavailable</html>"),
         "bad_date": (200, {"stat": "查詢日期小於99年1月4日，請重新查詢!", "total": 0}),
     },
+    "tpex": {"down": (503, "<html>Service Unavailable</html>")},
     "binance": {
         "unknown": (400, {"code": -1121, "msg": "Invalid symbol."}),
         "rate_limit": (429, {"code": -1003, "msg": "Too many requests."}),
@@ -62,6 +68,7 @@ class Hurried:
 
     def __init__(self):
         self.turns, self._cache = [], {}
+        self.kept = {}  # for how many seconds, by key
 
     async def wait_turn(self, source, gap):
         self.turns.append((source, gap))
@@ -69,6 +76,7 @@ class Hurried:
     async def cached(self, key, seconds, fetch):
         if key not in self._cache:
             self._cache[key] = await fetch()
+            self.kept[key] = seconds
         return self._cache[key]
 
 
@@ -91,7 +99,10 @@ class FakeMarkets:
     def __init__(self):
         self.requests = []
         self.edit = {}  # by source: a function that changes each good reply in place
+        self.holidays = set()
         self._prices = {}
+        self._official = {}
+        self._listed = []
         self._names = {}
         self._failures = {}
 
@@ -100,9 +111,15 @@ class FakeMarkets:
         self._prices[symbol] = read_prices(csv_bytes, symbol)
         self._names[symbol] = name or self._names.get(symbol, f"{symbol} Inc.")
 
-    def fail(self, source, error="down"):
+    def set_official(self, symbol, csv_bytes):
+        self._official[symbol] = read_prices(csv_bytes, symbol)
+
+    def list_action(self, symbol, day, kind, close, reference):
+        self._listed.append(taiwan.Listed(symbol, day, kind, close, reference))
+
+    def fail(self, source, error="down", report=None):
         """From now on, answer with a name in ERRORS, or a (status, body). None ends the failure."""
-        self._failures[source] = ERRORS[source][error] if isinstance(error, str) else error
+        self._failures[report or source] = ERRORS[source][error] if isinstance(error, str) else error
 
     def to(self, source):
         return [request for request in self.requests if request.source == source]
@@ -112,8 +129,8 @@ class FakeMarkets:
         if not (symbol := next((s for s in self._prices if s.removesuffix(".US") == ticker), None)):
             return ERRORS["yahoo"]["unknown"]
         prices, instrument = self._prices[symbol], resolve(symbol)
-        taiwan = instrument.market == "taiwan"
-        opens = time(9, 0 if taiwan else 30), ZoneInfo(instrument.timezone)
+        in_taiwan = instrument.market == "taiwan"
+        opens = time(9, 0 if in_taiwan else 30), ZoneInfo(instrument.timezone)
         days = dict.fromkeys(prices.dropped_days) | {bar.day: bar for bar in prices.bars}
         rows = {
             _seconds(day, *opens): days[day]
@@ -123,7 +140,7 @@ class FakeMarkets:
         meta = {
             "currency": instrument.currency,
             "symbol": ticker,
-            "exchangeName": "TWO" if ".TWO" in ticker else "TAI" if taiwan else "NMS",
+            "exchangeName": "TWO" if ".TWO" in ticker else "TAI" if in_taiwan else "NMS",
             "instrumentType": "EQUITY",
             "exchangeTimezoneName": instrument.timezone,
             "longName": self._names[symbol],
@@ -138,26 +155,30 @@ class FakeMarkets:
             result |= {"timestamp": list(rows), "indicators": indicators}
         return 200, {"chart": {"result": [result], "error": None}}
 
-    def _twse(self, _, query):
-        symbol, month = f"{query['stockNo']}.TW", date.fromisoformat(query["date"])
-        if month.year < 2010:
+    def _month(self, symbol, query):
+        """The symbol's name, the month, and the exchange's bars in it."""
+        month = date.fromisoformat(query["date"].replace("/", ""))
+        prices = self._official.get(symbol) or self._prices.get(symbol)
+        bars = [bar for bar in prices.bars if bar.time.startswith(f"{month:%Y-%m}")] if prices else []
+        return self._names.get(symbol, ""), month, bars
+
+    def _twse(self, path, query):
+        if (name := path.rpartition("/")[2]) in taiwan.LISTS:
+            return 200, taiwan.action_list(name, query, self._listed)
+        if name == "holidaySchedule":
+            return 200, taiwan.holidays(int(query["date"][:4]), self.holidays)
+        if query["date"] < "2010":
             return ERRORS["twse"]["bad_date"]
-        rows = [
-            [
-                f"{bar.day.year - 1911}/{bar.day:%m/%d}",
-                *(f"{amount:,.0f}" for amount in (bar.volume, bar.volume * bar.close)),
-                *(f"{price:,.2f}" for price in (bar.open, bar.high, bar.low, bar.close)),
-                *("X0.00", "1,234", ""),
-            ]
-            for bar in (self._prices[symbol].bars if symbol in self._prices else [])
-            if bar.time.startswith(f"{month:%Y-%m}")
-        ]
-        if not rows:
-            return ERRORS["twse"]["unknown"]
-        title = f"{month.year - 1911}年{month:%m}月 {query['stockNo']} {self._names[symbol]:16} 各日成交資訊"
-        fields = "日期,成交股數,成交金額,開盤價,最高價,最低價,收盤價,漲跌價差,成交筆數,註記"
-        reply = {"stat": "OK", "date": query["date"], "title": title, "fields": fields.split(",")}
-        return 200, reply | {"data": rows, "notes": ["符號說明:+/-/X表示漲/跌/不比價"], "total": len(rows)}
+        if name == "MI_5MINS_HIST":
+            return 200, taiwan.twse_index(*self._month("^TWII", query)[1:])
+        return 200, taiwan.twse_month(query["stockNo"], *self._month(f"{query['stockNo']}.TW", query))
+
+    def _tpex(self, path, query):
+        if (name := path.rpartition("/")[2]) in taiwan.LISTS:
+            return 200, taiwan.action_list(name, query, self._listed)
+        if name == "inx":
+            return 200, taiwan.tpex_index(*self._month("^TWOII", query)[1:])
+        return 200, taiwan.tpex_month(query["code"], *self._month(f"{query['code']}.TWO", query))
 
     def _binance(self, path, query):
         if not (symbol := next((s for s in self._prices if s.replace("-", "") == query["symbol"]), None)):
@@ -191,10 +212,12 @@ class FakeMarkets:
 
     async def _answer(self, http):
         source, path = HOSTS.get(http.match_info["host"]), http.match_info["path"]
-        if not source or (source == "twse" and not path.endswith("/STOCK_DAY")):
+        report = path.rpartition("/")[2]
+        if not source or (source in ("twse", "tpex") and report not in PRICE_REPORTS):
             raise web.HTTPNotFound
         self.requests.append(Request(source, path, dict(http.query)))
-        status, body = self._failures.get(source) or getattr(self, f"_{source}")(path, http.query)
+        failure = self._failures.get(report) or self._failures.get(source)
+        status, body = failure or getattr(self, f"_{source}")(path, http.query)
         if isinstance(body, str):
             return web.Response(status=status, text=body, content_type="text/html")
         if source in self.edit and (status, body) not in ERRORS[source].values():

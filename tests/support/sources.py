@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 
 from aiohttp import web
 
-from tests.support.markets import ERRORS, FakeMarkets, Request, daily_csv
+from tests.support.markets import ERRORS, PRICE_REPORTS, FakeMarkets, Request, daily_csv
 
 ANUE = "news.cnyes.com/rss/v1/news/category/tw_stock"
 CNA = "feeds.feedburner.com/rsscna/finance"
@@ -153,7 +153,6 @@ class FakeSources(FakeMarkets):
     def __init__(self):
         super().__init__()
         self.hits = []  # (title, url, datetime or None), for every search provider
-        self.holidays = set()
         self.searches = []  # the bodies posted to Tavily
         self._pages = {}
         self._broken = {}
@@ -264,7 +263,7 @@ class FakeSources(FakeMarkets):
             return web.Response(body=page[0], headers={"Content-Type": page[1]})
         if self._broken.get(host):
             status, body = self._broken[host]
-        elif host in ("www.twse.com.tw", "www.tpex.org.tw") and not path.endswith("/STOCK_DAY"):
+        elif host in ("www.twse.com.tw", "www.tpex.org.tw") and path.rpartition("/")[2] not in PRICE_REPORTS:
             status, body = self._exchange(host, path.rpartition("/")[2], http.query)
         elif host == "mopsov.twse.com.tw":
             status, body = self._revenue(path)

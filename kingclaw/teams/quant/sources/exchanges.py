@@ -12,14 +12,16 @@ import msgspec
 from kingclaw.lib.web.inquiry import FRESH_SECONDS, Inquiry, plain
 from kingclaw.lib.web.throttle import SourceError
 from kingclaw.teams.quant.market.calendars import CALENDARS
-from kingclaw.teams.quant.sources.prices import twse
+from kingclaw.teams.quant.sources.prices import tpex, twse
+from kingclaw.teams.quant.sources.prices.holidays import taiwan_calendar
+from kingclaw.teams.quant.sources.prices.reports import NO_DATA
+from kingclaw.teams.quant.sources.prices.sources import Wire
 
 if TYPE_CHECKING:
     from kingclaw.lib.web.fetch import Response
 
 MARKET = ""  # the code under which a report keeps the whole market
 _CALENDAR = CALENDARS["taiwan"]
-_NO_DATA = "沒有符合條件的資料"
 
 
 class Line(NamedTuple):
@@ -62,8 +64,9 @@ async def latest(
     """The last `count` reports by `start`, newest first. A holiday has none, nor has today until evening."""
     day = start or _CALENDAR.last_closed_day(inquiry.until)
     found: dict[date, dict[str, Line]] = {}
-    newer = day
-    while len(found) < count and not _CALENDAR.is_stale(day + timedelta(1), newer):
+    newest = newer = day
+    calendar = None  # the list of holidays is asked for once a day turns out to have no report
+    while len(found) < count and not (calendar or _CALENDAR).is_stale(day + timedelta(1), newer):
         lines = await inquiry.get(
             report.url.format(day),
             partial(_read, exchange.name, report, day),
@@ -73,7 +76,10 @@ async def latest(
         )
         if lines:
             found[day], newer = lines, day
-        day = _CALENDAR.trading_day(day - timedelta(1))
+        elif not calendar:
+            wire = Wire(twse.SOURCE, inquiry.throttle, inquiry.settings, inquiry.deadline)
+            calendar = await taiwan_calendar(wire, newest)
+        day = (calendar or _CALENDAR).trading_day(day - timedelta(1))
     if not found:
         raise SourceError(f"{exchange.name} has no report after {day}, which no holiday explains")
     return found
@@ -82,7 +88,7 @@ async def latest(
 def _read(name: str, report: ExchangeReport, day: date, reply: "Response") -> dict[str, Line]:
     try:
         found = msgspec.json.decode(reply.ok(name).body, type=_Reply)
-        if found.stat.lower() != "ok" and _NO_DATA not in found.stat:
+        if found.stat.lower() != "ok" and NO_DATA not in found.stat:
             raise SourceError(f"{name} refused the request ({plain(found.stat, 100)})")
         if not (tables := [table for table in (found, *found.tables) if table.data]):
             return {}
@@ -159,7 +165,7 @@ def _tpex_margin(tables: list[_Table]) -> dict[str, Line]:
     return _lines(tables[0], columns) | {MARKET: market}
 
 
-_TWSE, _TPEX = f"https://{twse.SOURCE.host}/rwd/zh", "https://www.tpex.org.tw/www/zh-tw"
+_TWSE, _TPEX = f"https://{twse.SOURCE.host}/rwd/zh", f"https://{tpex.SOURCE.host}/www/zh-tw"
 EXCHANGES = (
     Exchange(
         "TWSE",

@@ -6,39 +6,20 @@ import pytest
 
 from kingclaw.lib.web.throttle import SourceError, Throttle
 from kingclaw.platform.log.database import Database
-from kingclaw.platform.settings import Settings
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.prices import read_prices
 from kingclaw.teams.quant.sources import prices
-from kingclaw.teams.quant.sources.prices import sources, twse
-from tests.support.markets import FakeMarkets, daily_csv
+from kingclaw.teams.quant.sources.prices import months, sources
+from tests.support.markets import daily_csv
+from tests.teams.quant.sources.conftest import DAY, bars, on_yahoo
 
 pytestmark = pytest.mark.slow
 
-DAY = date(2024, 6, 14)
 HEADER = "Date,Open,High,Low,Close,Adj Close,Volume\n"
 
 
-@pytest.fixture
-async def markets():
-    async with FakeMarkets().serving() as markets:
-        yield markets
-
-
-@pytest.fixture
-def fetch(markets, throttle):
-    def fetch(symbol, as_of=DAY, throttle=throttle, url=markets.url):
-        return prices.fetch_prices(resolve(symbol), as_of, throttle, Settings({"KINGCLAW_SOURCES_URL": url}))
-
-    return fetch
-
-
-def bars(csv):
-    return read_prices(csv, "prices").bars
-
-
-def on_yahoo(markets, change):
-    markets.edit["yahoo"] = lambda body: change(body["chart"]["result"][0])
+def months_asked(markets):
+    return sum(request.path.endswith("STOCK_DAY") for request in markets.requests)
 
 
 @pytest.mark.parametrize(
@@ -147,11 +128,12 @@ async def test_a_stale_or_empty_reply_says_so(markets, fetch, symbol, days, mess
     markets.set_bars(symbol, daily_csv(DAY + timedelta(days), 200))
     with pytest.raises(SourceError, match=f"no prices for {symbol}: .*{message}"):
         await fetch(symbol)
-    assert len(markets.to("twse")) <= 2
+    assert months_asked(markets) <= 2
 
 
 async def test_the_lunar_new_year_is_not_staleness(markets, fetch):
     markets.set_bars("2330.TW", daily_csv(date(2023, 1, 17), 5))
+    markets.fail("twse", report="holidaySchedule")
     assert bars((await fetch("2330.TW", date(2023, 1, 29))).csv)[-1].time == "2023-01-17"
 
 
@@ -193,6 +175,15 @@ async def test_a_malformed_chart_is_an_error(markets, fetch, change, message):
         await fetch("AAPL")
 
 
+async def test_a_source_that_limits_requests_is_asked_again(markets, fetch, throttle, monkeypatch):
+    async def wait_turn(host, gap):
+        markets.fail("yahoo", None if markets.requests else "rate_limit")
+
+    markets.set_bars("AAPL", daily_csv(DAY, 5))
+    monkeypatch.setattr(throttle, "wait_turn", wait_turn)
+    assert (len(bars((await fetch("AAPL")).csv)), len(markets.requests)) == (5, 2)
+
+
 async def test_twse_stands_in_for_yahoo_within_its_limits(markets, fetch, throttle):
     csv = daily_csv(DAY, 700)
     markets.set_bars("2330.TW", csv, "台積電")
@@ -200,17 +191,18 @@ async def test_twse_stands_in_for_yahoo_within_its_limits(markets, fetch, thrott
     fetched = await fetch("2330.TW", DAY - timedelta(1))
     assert (fetched.name, fetched.source, fetched.adjusted) == ("台積電", "TWSE", "none")
     assert bars(fetched.csv) == [bar for bar in bars(csv)[:-1] if bar.time >= "2022-07"]
-    assert [gap for host, gap in throttle.turns if "twse" in host] == [2] * twse.MONTHS
+    assert {gap for host, gap in throttle.turns if "twse" in host} == {2}
+    assert months_asked(markets) == months.MONTHS
 
     assert bars((await fetch("2330.TW")).csv)[-1].day == DAY
-    assert len(markets.to("twse")) == twse.MONTHS + 1  # the finished months were kept
+    assert months_asked(markets) == months.MONTHS + 1  # the finished months were kept
 
 
 async def test_twse_with_no_bar_yet_this_month_and_a_recent_listing(markets, fetch):
     markets.set_bars("2330.TW", daily_csv(date(2024, 5, 31), 30))
     markets.fail("yahoo")
     assert len(bars((await fetch("2330.TW", date(2024, 6, 2))).csv)) == 30
-    assert len(markets.to("twse")) == 4
+    assert months_asked(markets) == 4
 
 
 async def test_a_good_reply_is_cached_in_postgres_and_a_failure_is_not(markets, fetch, database_url):

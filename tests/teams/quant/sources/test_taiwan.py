@@ -64,6 +64,13 @@ async def test_a_past_date_gets_what_was_public_then_across_holidays(sources, in
     assert {(row.month, row.date <= as_of) for row in found.revenue} == {(month, True)}
 
 
+async def test_listed_holidays_are_not_asked_for_one_by_one(sources, inquire):
+    sources.holidays = {date(2024, 2, 6) + timedelta(n) for n in range(9)}
+    await survey(inquire(date(2024, 2, 14)), None, 1)
+    asked = [request.query["dayDate"] for request in sources.to(TWSE) if "dayDate" in request.query]
+    assert asked == ["20240214", "20240205"]
+
+
 async def test_a_report_that_is_not_out_yet_gives_the_one_before(sources, inquire):
     sources.set_taiwan(date(2024, 5, 31))
     found = await survey(inquire(now=datetime(2024, 6, 3, 6, 30, tzinfo=UTC)), "2330.TW", 1)
@@ -127,7 +134,7 @@ async def test_the_us_session_of_the_as_of_date_has_not_closed_by_midnight_in_ta
     assert "TSMC ADR" in lack.why and "stale" in lack.why
 
 
-async def test_yahoo_is_asked_once_when_it_is_down(sources, inquire):
+async def test_yahoo_is_asked_for_one_symbol_only_when_it_is_down(sources, inquire):
     sources.fail("yahoo", "rate_limit")
     assert await closes(inquiry := inquire()) == []
-    assert ([each.source for each in inquiry.missing], len(sources.requests)) == (["Yahoo Finance"], 1)
+    assert ([each.source for each in inquiry.missing], len(sources.requests)) == (["Yahoo Finance"], 3)

@@ -32,7 +32,7 @@ class History(msgspec.Struct, frozen=True):
 
     name: str
     bars: list[Bar]
-    factors: dict[str, float] = {}  # the source's Adj Close over the close, by the bar's time; 0 if unusable
+    factors: dict[str, float] = {}  # the source's Adj Close over the close, by the bar's time
     actions: tuple[Action, ...] = ()
     actions_known: bool = False
     notes: tuple[SourceNote, ...] = ()
@@ -100,10 +100,10 @@ def midnight(day: date) -> int:
 
 
 def adjusted_closes(bars: list[Bar], history: History) -> list[float] | None:
-    """None unless every bar has one. The last is its close, so that later actions leave no trace."""
+    """None if the source has none, or a negative one. The last is its close, which hides later actions."""
     factors = [history.factors.get(bars[0].time, 0.0)]
     for before, bar in pairwise(bars):
-        if (factor := history.factors.get(bar.time)) is None:  # the bar came from elsewhere
+        if (factor := history.factors.get(bar.time)) is None:  # the source left it blank
             between = (action.factor for action in history.actions if before.day < action.day <= bar.day)
             factor = factors[-1] / math.prod(between)
         factors.append(factor)

@@ -125,7 +125,7 @@ def _history(result: _Result, wanted: Wanted) -> History:
     history = History(
         (meta.long_name or meta.short_name or meta.symbol)[:200],
         bars,
-        {bar.time: adjusted / bar.close for bar, adjusted in closes if not bar.fault()},
+        {bar.time: adjusted / bar.close for bar, adjusted in closes if adjusted and not bar.fault()},
         tuple(actions(splits, dividends, quotes, instrument, SOURCE.name)),
         actions_known=True,
     )
