@@ -11,13 +11,19 @@ from kingclaw.lib.dates import parse_day
 from kingclaw.lib.files import read_file, read_text, write_file
 from kingclaw.lib.parts import Fact
 from kingclaw.lib.tables import MAX_FILE_BYTES
-from kingclaw.sdk import Terminal
+from kingclaw.sdk import Terminal, Words
 from kingclaw.teams.quant import figures
-from kingclaw.teams.quant.files import prices_in
+from kingclaw.teams.quant.files import check_file, findings_value, prices_in
 from kingclaw.teams.quant.market import backtest as engine
+from kingclaw.teams.quant.market.check import as_written
 from kingclaw.teams.quant.market.costs import Costs
+from kingclaw.teams.quant.market.curve import with_traded
 from kingclaw.teams.quant.market.instruments import resolve
+from kingclaw.teams.quant.market.moves import size
 from kingclaw.teams.quant.market.sandbox import MAX_CODE_BYTES
+from kingclaw.teams.quant.market.series import Finding, Series
+from kingclaw.teams.quant.prices import UNNAMED
+from kingclaw.teams.quant.series_notes import MOST_CHECKS, as_check, describe
 
 
 def backtest(
@@ -35,6 +41,9 @@ def backtest(
         str | None, typer.Option(metavar="DATE", help="Use no price later than this day.")
     ] = None,
     chart: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Save the equity chart.")] = None,
+    adjusted: Annotated[
+        bool, typer.Option("--adjusted", help="Run on checked and adjusted prices, as research does.")
+    ] = False,
 ) -> None:
     """Backtest a strategy file in the sandbox. A cost that is not given is the symbol's, or else 0."""
     if chart is not None and chart.suffix.lower() != ".png":
@@ -44,7 +53,9 @@ def backtest(
     usual = msgspec.structs.asdict(instrument.costs) if instrument else {}
     costs = Costs(**usual | {name: cost for name, cost in given.items() if cost is not None})
     code = read_text(strategy, MAX_CODE_BYTES)
-    prices = prices_in(read_file(data, MAX_FILE_BYTES), data.name, parse_day(as_of) if as_of else None)
+    read = prices_in(read_file(data, MAX_FILE_BYTES), data.name, parse_day(as_of) if as_of else None)
+    series = check_file(read, symbol)
+    prices = series.adjusted() if adjusted else as_written(read, instrument or resolve(UNNAMED))
     result, curve = engine.backtest_with_curve(
         code,
         prices,
@@ -55,16 +66,50 @@ def backtest(
     shown = msgspec.to_builtins(result)
     if result.ruined_at:
         terminal.line(terminal.words("warning.ruined", day=result.ruined_at), "yellow")
+    findings = series.findings if adjusted else _untouched(series.findings)
+    _warn(terminal, findings)
+    if adjusted and series.basis == "unknown":
+        terminal.warn(terminal.words("series.nothing_to_adjust"))
     table, *facts = figures.backtest(shown, terminal.words)
     facts.insert(
         0, Fact(terminal.words("figure.position"), figures.position(shown["final_position"], terminal.words))
     )
+    facts.append(Fact(terminal.words("series.prices_used"), _prices_used(series, adjusted, terminal.words)))
     terminal.parts(
         [table, figures.equity(shown, terminal.words), *facts, figures.years(shown, terminal.words)]
     )
     if chart is not None:
         from kingclaw.teams.quant.market.chart import equity_chart
 
-        write_file(chart, equity_chart(curve))
+        curve = msgspec.structs.replace(curve, symbol=instrument.symbol if instrument else None)
+        if adjusted:
+            curve = with_traded(curve, series.traded.bars, series.restated().bars)
+        write_file(chart, equity_chart(curve, terminal.words))
         terminal.line(terminal.words("terminal.chart_saved", path=chart))
-    terminal.value(shown)
+    used = series.adjustment if adjusted else "as_written"
+    terminal.value(shown | {"adjusted": used} | findings_value(findings))
+
+
+def _untouched(findings: list[Finding]) -> list[Finding]:
+    """Without --adjusted they are named, and nothing is done about them."""
+    return [msgspec.structs.replace(finding, handling="kept") for finding in findings]
+
+
+def _warn(terminal: Terminal, findings: list[Finding]) -> None:
+    """On stderr, so that it is seen with --json too."""
+    telling = [each for each in findings if each.is_break or each.kind in ("unfinished", "bad_range")]
+    largest = sorted(telling, key=lambda each: (each.handling == "cut", size(each.ratio or 1)))[-MOST_CHECKS:]
+    for finding in sorted(largest, key=lambda each: each.time):
+        terminal.warn(describe(as_check(finding), terminal.words))
+    if left_out := len(telling) - len(largest):
+        terminal.warn(terminal.words("series.left_out", count=left_out))
+
+
+def _prices_used(series: Series, adjusted: bool, words: Words) -> str:
+    if adjusted:
+        return words("series.checked", adjusted=words(f"adjusted.{series.adjustment}"))
+    if series.basis == "dividends_and_splits":
+        return words("series.try_adjusted", prices=words("series.as_written"))
+    if any(finding.handling != "kept" for finding in series.findings):
+        return words("series.try_repaired", prices=words("series.as_written"))
+    return words("series.as_written")

@@ -64,7 +64,10 @@ class FlowPrices:
             if isinstance(fact, FileFetched | FileKept) and fact.key == key:
                 return fact.file
         if self.symbol is None:
-            raise BadInput("this flow has no prices of its own; name a symbol, or start it with a price file")
+            raise BadInput(
+                "this flow has no prices of its own: it has no symbol or price file. "
+                "A price tool takes a `symbol`"
+            )
         if not self._is_own and not has_real_data(self._flow):
             raise BadInput(
                 f"this flow runs on a generated sample, so it gets no real prices of {self.symbol}"
@@ -97,17 +100,22 @@ class FlowPrices:
         return (await self._before_held_out()).series.adjusted()
 
     @property
-    def can_backtest(self) -> bool:
+    def _can_backtest(self) -> bool:
         return "backtest" in self._context.company.roles[self._context.assignment.role].tools
 
     @property
     def is_kept_in_sample(self) -> bool:
         """Where a held-out test is to come, whoever can backtest could score himself on those bars."""
-        return _has_held_out_test(self._flow.plan) and self.can_backtest
+        return _has_held_out_test(self._flow.plan) and self._can_backtest
+
+    @property
+    def may_be_kept_in_sample(self) -> bool:
+        """As far as can be told without reading the log."""
+        return self.is_kept_in_sample or (bool(self._flow.about) and self._can_backtest)
 
     async def studies_in_sample(self) -> bool:
-        """So too when he is asked about such a flow, since he may remember the answer when it is revised."""
-        if self._flow.about and self.can_backtest:
+        """Also when asked about a flow with such a test, since the answer may be recalled in a revision."""
+        if self._flow.about and self._can_backtest:
             return _has_held_out_test((await load_dossier(self._context.log, self._flow.about)).started.plan)
         return self.is_kept_in_sample
 

@@ -1,6 +1,6 @@
 """What the check of a series found: as a tool's result lists it, and in the chairman's words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -82,12 +82,9 @@ def warnings(stats: dict[str, Any], words: Words) -> list[str]:
 
 
 def details(stats: dict[str, Any], words: Words) -> list[Part]:
-    return listing(stats.get("checks", []), stats.get("checks_left_out", 0), words)
-
-
-def listing(found: Sequence[Check], left_out: int, words: Words) -> list[Part]:
-    lines = [describe(check, words) for check in found]
-    lines += [words("series.left_out", count=left_out)] if left_out else []
+    lines = [describe(check, words) for check in stats.get("checks", [])]
+    if left_out := stats.get("checks_left_out"):
+        lines.append(words("series.left_out", count=left_out))
     return [Bullets(words("series.title"), lines)] if lines else []
 
 

@@ -1,5 +1,7 @@
 import asyncio
 import threading
+from collections.abc import Iterable
+from datetime import date, datetime
 from functools import partial
 from typing import Annotated
 
@@ -88,15 +90,31 @@ async def _tables(context: ToolContext, sql: str) -> tuple[list[Frame], list[str
         context.log, [name for name in wanted if name in RECORDS], context.company.zone
     )
     frames, notes = [frame.until(as_of) if as_of else frame for frame in frames], []
+    last_day = await _last_day(context, data.values()) if files.keys() & wanted else as_of
     for name in wanted:
         try:
             if name in files:
                 [content] = await context.log.blobs([files[name].hash])
                 frames += await asyncio.to_thread(
-                    file_frames, content, files[name].name, name, as_of, readers
+                    file_frames, content, files[name].name, name, last_day, readers
                 )
             elif name in data:
                 frames.append(await data[name].frame(context))
         except (BadInput, SourceError) as error:
             notes.append(f"{name} cannot be read: {error}")
     return frames, notes + [f"{frame.name}: {note}" for frame in frames for note in frame.notes[:10]]
+
+
+async def _last_day(context: ToolContext, data: Iterable[FlowData]) -> date | None:
+    """Of attached tables. Where a team keeps back its latest rows, they end where its own table does."""
+    days = [context.flow.as_of]
+    for each in data:
+        if each.withheld(context):
+            columns = (await each.frame(context)).columns
+            times = [
+                max(filter(None, c.values))
+                for c in columns
+                if c.kind in ("DATE", "TIMESTAMP") and any(c.values)
+            ]
+            days += [time.date() if isinstance(time, datetime) else time for time in times]
+    return min(filter(None, days), default=None)

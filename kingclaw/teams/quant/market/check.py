@@ -60,9 +60,10 @@ def check_series(prices: Prices, instrument: Instrument, evidence: Evidence | No
     kept = bars[[bar.time for bar in bars].index(start) :]
     steps = {bar.time: steps[bar.time] for bar in kept[1:] if bar.time in steps}
     no_fills = _no_fills(moves, steps, instrument)
-    traded = Prices(kept, prices.dropped, prices.dropped_days, no_fills=no_fills)
+    lost = sum(day < kept[0].day for day in prices.dropped_days) if len(kept) < len(bars) else 0
+    traded = Prices(kept, prices.dropped - lost, prices.dropped_days[lost:], no_fills=no_fills)
     basis = _basis(kept, prices.factors, steps, evidence)
-    return Series(traded, steps, sorted(findings, key=lambda finding: finding.time), basis)
+    return Series(traded, steps, sorted(findings, key=lambda finding: finding.time), basis, limit)
 
 
 def as_written(prices: Prices, instrument: Instrument) -> Prices:

@@ -8,6 +8,7 @@ import msgspec
 
 from kingclaw.teams.quant.market.actions import ActionKind
 from kingclaw.teams.quant.market.bars import Bar, Prices
+from kingclaw.teams.quant.market.limits import Limit
 
 FindingKind = (
     ActionKind
@@ -73,6 +74,7 @@ class Series(msgspec.Struct, frozen=True):
     steps: dict[str, Step]
     findings: list[Finding]
     basis: str
+    limit: Limit | None  # that the moves were judged by
 
     @property
     def adjustment(self) -> str:

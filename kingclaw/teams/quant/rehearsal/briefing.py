@@ -17,6 +17,7 @@ def briefing(talk: Conversation) -> Call | Content:
             return call
     items = [
         *priced["items"],
+        *_watchlist(talk),
         *_taiwan(talk),
         *_overnight(talk),
         *(_item(story["title"], story) for story in talk.stories),
@@ -29,6 +30,8 @@ def _calls(talk: Conversation) -> Iterator[Call]:
     named = re.search(r'^symbol: (".*")$', talk.brief, re.MULTILINE)
     symbol = json.loads(named[1]) if named else None
     taiwanese = not symbol or re.search(r"\.TWO?$|^\^TW", symbol)
+    if not research.has_own_prices(talk):
+        yield Call("price_watchlist", {})
     if taiwanese:
         yield Call("taiwan_market", {"symbol": symbol, "days": 1})
     yield Call("us_markets", {})
@@ -44,6 +47,15 @@ def _nothing(talk: Conversation) -> str:
 def _item(fact: str, row: Content, lean: float | None = None) -> Content:
     impact = "neutral" if not lean else "bullish" if lean > 0 else "bearish"
     return {"fact": fact, "source": row["source"], "date": row["date"][:10], "impact": impact}
+
+
+def _watchlist(talk: Conversation) -> Iterator[Content]:
+    for row in talk.results.get("price_watchlist", {}).get("prices", []):
+        symbol, close, moved = row["symbol"], price(row["last_close"]), row["returns"]["1_bar"]
+        fact = talk.say(
+            f"{symbol} closed at {close}, {change(moved)}.", f"{symbol} 收 {close}，{change(moved)}。"
+        )
+        yield _item(fact, {"source": row["source"], "date": row["last"]}, moved and round(moved, 2))
 
 
 def _taiwan(talk: Conversation) -> Iterator[Content]:
@@ -103,4 +115,7 @@ def _gaps(talk: Conversation) -> list[str]:
         "us_markets": talk.say("US markets", "美股"),
         "news": talk.say("News", "新聞"),
     }
-    return [gap for tool, subject in subjects.items() for gap in talk.gaps(tool, subject)]
+    gaps = [gap for tool, subject in subjects.items() for gap in talk.gaps(tool, subject)]
+    missing = talk.results.get("price_watchlist", {}).get("missing", [])
+    symbols = talk.say(", ", "、").join(each["symbol"] for each in missing)
+    return [*gaps, talk.say(f"Prices: missing for {symbols}", f"價格：缺少 {symbols}")] if missing else gaps

@@ -20,10 +20,13 @@ _TRENDS = {"up": "上升", "down": "下降", "range": "盤整"}
 Rule = Callable[[Conversation], Call | Content]
 
 
+def has_own_prices(talk: Conversation) -> bool:
+    return "\nPrice tools work on " in talk.brief or "\nPrice file: " in talk.brief
+
+
 def has_prices(talk: Conversation) -> bool:
-    """A briefing does without prices that would have to be fetched."""
-    by_symbol = "\nPrice tools work on " in talk.brief and talk.deliverable != "briefing"
-    return by_symbol or "\nPrice file: " in talk.brief
+    """A briefing does without a symbol's prices that would have to be fetched, since it may fail."""
+    return "\nPrice file: " in talk.brief if talk.deliverable == "briefing" else has_own_prices(talk)
 
 
 def _needs(tool: str, write: Callable[[Conversation, Content], Call | Content]) -> Rule:

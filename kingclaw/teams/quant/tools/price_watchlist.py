@@ -64,14 +64,20 @@ async def price_watchlist(
     # The index keeps its place, however long the watchlist.
     later = sorted(found, key=lambda symbol: symbol != INDEX)[MOST_SYMBOLS:]
     missing += [Missing(symbol, f"a call takes {MOST_SYMBOLS} symbols; ask again") for symbol in later]
-    rows = await asyncio.gather(*(_row(prices) for symbol, prices in found.items() if symbol not in later))
+    seconds = context.company.config.limits.tool_seconds * 0.95  # so that a slow symbol costs only itself
+    rows = await asyncio.gather(
+        *(_row(prices, seconds) for symbol, prices in found.items() if symbol not in later)
+    )
     missing += [row for row in rows if isinstance(row, Missing)]
     return Watchlist([row for row in rows if isinstance(row, Row)], missing)
 
 
-async def _row(prices: FlowPrices) -> Row | Missing:
+async def _row(prices: FlowPrices, seconds: float) -> Row | Missing:
     try:
-        checked = await prices.to_study()
+        async with asyncio.timeout(seconds):
+            checked = await prices.to_study()
+    except TimeoutError:
+        return Missing(prices.instrument.symbol, "its source did not answer in time")
     except KingClawError as error:
         return Missing(prices.instrument.symbol, str(error))
     series = checked.series
