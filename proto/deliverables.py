@@ -23,6 +23,10 @@ class Review(Deliverable, frozen=True):
     verdict: Literal["pass", "revise", "block"]
     role: Annotated[str | None, doc("The role whose work is at fault. Required for revise; null for pass.")]
     findings: Annotated[list[Text], doc("Each: what is wrong, where, and what would settle it.")]
+    advice: Annotated[
+        Literal["approve", "revise", "reject"] | None,
+        doc("With a pass: what the chairman should do, if he is to decide on this work. It heads his card."),
+    ] = None
 
     def __post_init__(self) -> None:
         if self.verdict != "pass" and not self.findings:

@@ -71,6 +71,8 @@ class PacketReview(Record, frozen=True, omit_defaults=False):
     verdict: str
     summary: str
     findings: tuple[str, ...]
+    advice: str | None = None  # to the chairman: approve, revise or reject
+    unsupported: tuple[str, ...] = ()  # its figures that could not be checked
 
 
 class Packet(Record, frozen=True, omit_defaults=False):

@@ -60,7 +60,7 @@ async def show(approval_id: Id, json: Json = False) -> None:
                 )
             show_damage(scope.terminal, flow)
         elif packet:
-            show_packet(scope.terminal, packet, approval, whole=True)
+            await show_packet(scope, flow, packet, approval, whole=True)
         scope.terminal.value(msgspec.structs.asdict(approval) | {"packet": stored})
 
 
@@ -130,7 +130,7 @@ async def _decide(
             approval = await driver.client.outcome(approval_id)
         show_decision(scope.terminal, approval)
         flow = await driver.carry_on(approval.flow, before, detach=detach)
-        show_outcome(scope.terminal, flow)
+        await show_outcome(scope, flow)
         scope.terminal.value(approval)
     if approval.in_trouble:
         raise KingClawError(f"the outcome of {approval.id} is {approval.action}: {approval.detail}")

@@ -148,9 +148,9 @@ class _Talk:
         if event.flow and (await load_dossier(self._log, event.flow)).view.origin == ORIGIN:
             async for notice in notices_of(event, self._log, self._scope.company):
                 if notice.origin == ORIGIN:
-                    self._show(notice)
+                    await self._show(notice)
 
-    def _show(self, notice: kinds.Notice) -> None:
+    async def _show(self, notice: kinds.Notice) -> None:
         """A printed line cannot be changed, so cards are left out."""
         terminal = self._terminal
         match notice:
@@ -159,7 +159,7 @@ class _Talk:
             case kinds.Started(flow=flow, title=title):
                 terminal.progress("…", "dim", terminal.words("terminal.flow", id=flow.id, title=title))
             case kinds.Waiting(flow=flow):
-                show_outcome(terminal, flow)
+                await show_outcome(self._scope, flow)
             case kinds.ActionOutcome(approval=approval):
                 show_decision(terminal, approval)
                 show_unsettled(terminal, [approval])

@@ -177,7 +177,7 @@ async def run(job_id: Id, detach: Detach = False, json: Json = False) -> None:
                 driver.leave(flow)
             else:
                 flow = await driver.see_through(flow)
-            show_outcome(scope.terminal, flow)
+            await show_outcome(scope, flow)
             history = await bus.request(subjects.CRON_RUNS, cron.ListRuns(id=job_id), cron.Runs)
             started = next(each for each in history.runs if each.flow == flow.id)
         elif started.lacks:

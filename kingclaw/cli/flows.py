@@ -48,7 +48,7 @@ async def show(flow_id: Id, json: Json = False) -> None:
             [[s.title, title_of(s.role), words(f"status.{s.status}"), s.task or ""] for s in flow.steps],
         )
         if flow.status != "running":
-            show_outcome(terminal, flow)
+            await show_outcome(scope, flow)
         terminal.value(flow)
 
 
@@ -60,7 +60,7 @@ async def cancel(
     """Stop a flow for good. Calls in flight are aborted."""
     async with command_scope(json) as scope, flow_driver(scope) as driver:
         flow = await driver.client.cancel(flow_id, reason=reason)
-        show_outcome(scope.terminal, flow)
+        await show_outcome(scope, flow)
         scope.terminal.value(flow)
 
 
@@ -80,7 +80,7 @@ async def resume(
         if flow.status != "running":
             await driver.client.resume(flow_id, note=note)
         flow = await driver.carry_on(flow_id, before, detach=detach)
-        show_outcome(scope.terminal, flow)
+        await show_outcome(scope, flow)
         scope.terminal.value(flow)
     raise_if_failed(flow)
 

@@ -1,22 +1,26 @@
 """Where a flow stands, and what the chairman can do next."""
 
 from kingclaw.channels.terminal import Terminal
+from kingclaw.cli.command_scope import CommandScope
 from kingclaw.errors import KingClawError
-from kingclaw.lib.parts import Paragraph
-from kingclaw.present import actions, documents, overview
+from kingclaw.lib.parts import Document, Paragraph, Section
+from kingclaw.lib.words import Words
+from kingclaw.present import actions, brief, documents, overview
+from kingclaw.present.plain import plain_text, unchecked_line
+from kingclaw.views.approval_jobs import would_replace
 from kingclaw.views.damage import refusal
 from proto.views import Approval, Flow
 from proto.work import Packet
 
 
-def show_outcome(terminal: Terminal, flow: Flow) -> None:
-    words = terminal.words
+async def show_outcome(scope: CommandScope, flow: Flow) -> None:
+    terminal, words = scope.terminal, scope.terminal.words
     pending = flow.pending
     if flow.damage:
         show_damage(terminal, flow)
         return
     if pending and flow.packet:
-        show_packet(terminal, flow.packet, pending[-1], whole=False)
+        await show_packet(scope, flow, flow.packet, pending[-1], whole=False)
     elif flow.result and not (flow.packet and flow.result.content in flow.packet.sections.values()):
         terminal.document(documents.result_document(flow, terminal.company, terminal.company.today))
     if not pending or flow.escalation:
@@ -48,25 +52,41 @@ def show_damage(terminal: Terminal, flow: Flow) -> None:
         terminal.commands({"cancel": f"tasks flow cancel {flow.id}"})
 
 
-def show_packet(terminal: Terminal, packet: Packet, approval: Approval, *, whole: bool) -> None:
-    words = terminal.words
-    terminal.document(
-        documents.packet_document(packet, terminal.company, terminal.company.today, whole=whole)
-    )
+async def show_packet(
+    scope: CommandScope, flow: Flow, packet: Packet, approval: Approval, *, whole: bool
+) -> None:
+    terminal, company, words = scope.terminal, scope.terminal.company, scope.terminal.words
+    replaced = await would_replace(flow, approval, scope.link.log, company)
+    asks = words("packet.asks", kind=words(f"kind.{approval.kind}"))
+    decision = Section(asks, [*map(Paragraph, actions.consequence(packet, company, replaced))])
+    doubts = documents.restored(approval, company)
+    if whole:
+        document = documents.packet_document(packet, company, company.today, whole=True)
+        if approval.status == "pending":
+            document = document._replace(
+                warnings=doubts + document.warnings, sections=[*document.sections, decision]
+            )
+    else:
+        draft = brief.draft(packet, company, company.today, decision, doubts)
+        fitted = brief.fitted(draft, lambda each: len(plain_text(_document(each, words), words)), words)
+        document = _document(fitted, words)
+    terminal.document(document)
     terminal.line()
     if approval.status != "pending":
         show_decision(terminal, approval)
         return
-    for warning in documents.restored(approval, terminal.company):
-        terminal.line(f"⚠ {warning}", "yellow")
-    terminal.heading(words("packet.asks", kind=words(f"kind.{approval.kind}")))
-    terminal.line("\n".join(actions.consequence(packet, terminal.company)))
     commands = {
         "approve": f"approvals approve {approval.id}",
         "revise": f'approvals revise {approval.id} --note "{words("terminal.note")}"',
         "reject": f"approvals reject {approval.id}",
     }
     terminal.commands(commands | ({} if whole else {"whole": f"approvals show {approval.id}"}))
+
+
+def _document(short: brief.Brief, words: Words) -> Document:
+    footer = "\n".join(filter(None, [unchecked_line(short.unchecked, words, short=True), short.footer]))
+    sections = [*short.facts, *short.quoted]
+    return Document(short.title, short.warnings, sections, footer, opening=tuple(short.conclusions))
 
 
 def show_decision(terminal: Terminal, approval: Approval) -> None:

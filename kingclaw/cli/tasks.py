@@ -60,7 +60,7 @@ async def cancel(task_id: Id, json: Json = False) -> None:
     async with command_scope(json) as scope, flow_driver(scope) as driver:
         task = await driver.client.cancel_task(task_id)
         _table(scope.terminal, [task])
-        show_outcome(scope.terminal, await driver.client.flow(task.flow))
+        await show_outcome(scope, await driver.client.flow(task.flow))
         scope.terminal.value(task)
 
 

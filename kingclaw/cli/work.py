@@ -120,7 +120,7 @@ async def _start(
             driver.leave(flow)
         else:
             flow = await driver.see_through(flow)
-        show_outcome(scope.terminal, flow)
+        await show_outcome(scope, flow)
         await _save_charts(scope, flow)
         scope.terminal.value(flow)
     raise_if_failed(flow)

@@ -59,11 +59,13 @@ class ApprovalJob(Extension):
 
     `spec` gives the job, or None for an approval that starts none. It takes the place of the job with the
     same values of the parameters `one_for`. The words `NAME.live` announce it, and `NAME.stop` is its button.
+    A packet that would replace a job says so, in the words that `describe` gives for that job's flow.
     """
 
     NAMESPACE = "job of an approval"
     spec: Callable[[Flow, Approval, Company, datetime], Spec | None]
     one_for: tuple[str, ...] = ()
+    describe: Callable[[Flow, Words], str] = lambda flow, _: flow.title
 
 
 class Supplies(NamedTuple):

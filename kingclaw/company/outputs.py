@@ -11,12 +11,13 @@ import msgspec
 from kingclaw.company.teams import Extension
 from kingclaw.errors import BadInput
 from kingclaw.lib.figures.evidence import FigureFields
-from kingclaw.lib.parts import Part
+from kingclaw.lib.parts import Fact, Part
 from kingclaw.lib.words import Words
 from proto.deliverables import CONSOLIDATES, Deliverable
 from proto.plan import Raise
 from proto.task_events import ToolReturned
 from proto.views import Flow
+from proto.work import Packet
 
 Content = dict[str, Any]
 # What the core attaches to a deliverable.
@@ -27,8 +28,21 @@ class Drawing(NamedTuple):
     """An output's picture. `field` holds the hash of stored data, which `draw` turns into a PNG."""
 
     field: str
-    draw: Callable[[bytes], bytes]
-    caption: str  # a key of the team's words
+    draw: Callable[..., bytes]
+    caption: str = ""  # a key of the team's words
+    takes_words: bool = False  # `draw` is also given the words, to label it in his language
+
+
+class Conclusion(NamedTuple):
+    text: str
+    against: bool = False  # it speaks against approving
+
+
+class Highlights(NamedTuple):
+    """What opens a packet's card. Code writes it from an output's fields, with none of a model's prose."""
+
+    conclusions: Sequence[Conclusion] = ()
+    results: Sequence[Fact] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,10 @@ class OutputType(Extension):
     # The card: the whole of it, or else the short view in a packet. Without one, every field is listed.
     show: Callable[[Content, Words, bool], list[Part]] | None = None
     warnings: Callable[[Content, Words, date], list[str]] | None = None  # given the flow's today
+    highlights: Callable[[Content, Words], Highlights] | None = None
+    # In place of `show` in a whole packet, for a section that draws on the others.
+    in_packet: Callable[[Content, Words, Packet], list[Part]] | None = None
+    exact: tuple[str, ...] = ()  # fields that he approves word for word, which a card never shortens
     drawing: Drawing | None = None
     measured: bool = False  # its heading says that code computed the figures
     sealed: bool = False  # a tool's result that no model is ever shown

@@ -44,3 +44,5 @@ class Document(NamedTuple):
     warnings: list[str]
     sections: list[Section]
     footer: str = ""
+    unchecked: tuple[str, ...] = ()  # figures in its text that code could not check
+    opening: tuple[str, ...] = ()  # lines between the title and the warnings

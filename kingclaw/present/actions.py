@@ -1,6 +1,6 @@
 """What an approval will do, and what came of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import msgspec
@@ -11,18 +11,28 @@ from kingclaw.lib.parts import Code, Fact, Paragraph, Part
 from kingclaw.lib.words import Words
 from kingclaw.platform.text import to_json
 from kingclaw.present.outputs import lines_from_team
+from kingclaw.present.shorten import shorten
+from kingclaw.views.approval_jobs import Replaced
 from proto.actions import MCP_CALL, REQUEST
 from proto.views import Approval
 from proto.work import Packet
 
 
-def consequence(packet: Packet, company: Company) -> list[str]:
+def consequence(packet: Packet, company: Company, replaced: Sequence[Replaced]) -> list[str]:
     """What he should know before he presses the button."""
     words = company.words
     notes = _notes(packet.kind, lambda each: each.consequence(packet, words), company)
+    notes += [line for old in replaced for line in _replaces(old, company)]
     if packet.connector:
         return [*notes, words("action.will_send", connector=packet.connector)]
     return [*notes, words("action.will_not" if packet.mode == "live" else "action.will_not_trial")]
+
+
+def _replaces(old: Replaced, company: Company) -> list[str]:
+    words, day = company.words, old.job.since.astimezone(company.zone).date()
+    names = lines_from_team(old.kind.name, lambda: [old.kind.describe(old.flow, words)], company)
+    sentence = words.get(f"{old.kind.name}.replaces", words.texts["action.replaces"])
+    return [sentence.format(name=shorten(name, 70), id=old.flow.id, day=day) for name in names]
 
 
 def outcome(approval: Approval, company: Company) -> list[str]:

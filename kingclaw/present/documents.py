@@ -1,12 +1,13 @@
 """Packets, results and escalations."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from kingclaw.company.company import Company
+from kingclaw.company.outputs import Content
 from kingclaw.lib.parts import Bullets, Document, Fact, Part, Section
 from kingclaw.lib.words import Words
-from kingclaw.present import actions
+from kingclaw.present import actions, conclusions
 from kingclaw.present.costs import usage
 from kingclaw.present.outputs import describe, hazards
 from proto.actions import REQUEST
@@ -18,6 +19,7 @@ from proto.work import Feedback, Output, Packet
 
 
 def packet_document(packet: Packet, company: Company, today: date, *, whole: bool) -> Document:
+    """Unless it is `whole`, it has just the short view of each section, for `brief` to choose from."""
     words = company.words
     warnings = labels(packet, words)
     warnings += actions.warnings(packet, company)
@@ -28,24 +30,39 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
             continue
         output = Output("", packet.types[name], content)
         warnings += _hazards(output, packet.params, today, company)
-        sections.append(_section(words.get(f"section.{name}", name), output, company, whole))
+        sections.append(_section(words.get(f"section.{name}", name), output, company, whole, packet))
 
     if packet.unreviewed:
         names = words("mark.comma").join(words.get(f"section.{name}", name) for name in packet.unreviewed)
         warnings.append(words("warning.unreviewed", names=names))
     if packet.blocks:
         warnings.append(words("warning.blocked"))
+    if whole:
+        against = [each.text for each in conclusions.of_packet(packet, company).conclusions if each.against]
+        warnings, sections = against + warnings, sections + _reviews(packet, company)
+    of_reviews = ({"unsupported": review.unsupported} for review in packet.reviews)
+    return Document(
+        words("packet.title", title=packet.title),
+        [*dict.fromkeys(warnings)],
+        sections,
+        usage(packet.usage, company),
+        unchecked_in([*packet.sections.values(), *of_reviews]),
+    )
 
-    reviews: list[Part] = []
+
+def _reviews(packet: Packet, company: Company) -> list[Section]:
+    words, parts = company.words, list[Part]()
     for review in packet.reviews:
-        verdict = words(f"choice.{review.verdict}") + words("mark.stop") + review.summary
-        reviews += [Fact(review.title, verdict), Bullets("", [*review.findings])]
-    reviews.append(Bullets(words("packet.revisions"), [revision(r, company) for r in packet.revisions]))
-    reviews.append(Bullets(words("packet.blocks"), [*packet.blocks]))
-    if reviews := [part for part in reviews if not isinstance(part, Bullets) or part.items]:
-        sections.append(Section(words("packet.reviews"), reviews))
-    title = words("packet.title", title=packet.title)
-    return Document(title, [*dict.fromkeys(warnings)], sections, usage(packet.usage, company))
+        verdict = conclusions.verdict(review, words) + words("mark.stop") + review.summary
+        parts += [Fact(review.title, verdict), Bullets("", [*review.findings])]
+    parts.append(Bullets(words("packet.revisions"), [revision(r, company) for r in packet.revisions]))
+    parts.append(Bullets(words("packet.blocks"), [*packet.blocks]))
+    parts = [part for part in parts if not isinstance(part, Bullets) or part.items]
+    return [Section(words("packet.reviews"), parts)] if parts else []
+
+
+def unchecked_in(contents: Iterable[Content]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(figure for content in contents for figure in content.get("unsupported", ())))
 
 
 def result_document(flow: Flow, company: Company, today: date) -> Document:
@@ -58,7 +75,8 @@ def work_document(flow: Flow, output: Output, company: Company, today: date) -> 
     warnings = labels(flow, words)
     role = next(task.role for task in flow.tasks if task.id == output.task)
     section = _section(company.title_of(role), output, company, whole=True)
-    return Document(flow.title, warnings + _hazards(output, flow.params, today, company), [section])
+    warnings += _hazards(output, flow.params, today, company)
+    return Document(flow.title, warnings, [section], unchecked=unchecked_in([output.content]))
 
 
 def labels(of: Flow | Packet, words: Words) -> list[str]:
@@ -104,10 +122,12 @@ def revision(feedback: Feedback, company: Company) -> str:
     return company.words("packet.revision", author=author, role=role, notes=" ".join(feedback.notes))
 
 
-def _section(heading: str, output: Output, company: Company, whole: bool) -> Section:
+def _section(
+    heading: str, output: Output, company: Company, whole: bool, packet: Packet | None = None
+) -> Section:
     if company.output_type(output.type).measured:
         heading = company.words("packet.by_code", heading=heading)
-    return Section(heading, describe(output.type, output.content, company, whole=whole))
+    return Section(heading, describe(output.type, output.content, company, whole=whole, packet=packet))
 
 
 def _hazards(output: Output, params: Mapping[str, str], today: date, company: Company) -> list[str]:

@@ -7,8 +7,7 @@ from kingclaw.company.outputs import Content
 from kingclaw.lib.parts import MISSING, Bullets, Fact, Paragraph, Part
 from kingclaw.lib.words import Words
 
-DOUBTS = ("unsupported", "unseen")
-_SHOWN_ELSEWHERE = ("sources", "charts", *DOUBTS)
+_SHOWN_ELSEWHERE = ("sources", "charts", "unsupported", "unseen")
 
 
 def show_fields(content: Content, words: Words, choices: Collection[str] = ()) -> list[Part]:

@@ -14,9 +14,10 @@ from kingclaw.errors import KingClawError
 from kingclaw.lib.parts import Code, Fact, Paragraph, Part
 from kingclaw.platform.text import to_json
 from kingclaw.present.diff import diff_parts
-from kingclaw.present.fields import DOUBTS, show_fields
+from kingclaw.present.fields import show_fields
 from proto.deliverables import ANSWER
 from proto.diff import StateDiff
+from proto.work import Packet
 
 _drawing = threading.Lock()  # matplotlib is not thread-safe
 
@@ -29,25 +30,33 @@ class Picture(NamedTuple):
     caption: str
 
 
-def describe(kind: str, content: Content, company: Company, *, whole: bool) -> list[Part]:
-    words, show = company.words, company.output_type(kind).show
+def describe(
+    kind: str, content: Content, company: Company, *, whole: bool, packet: Packet | None = None
+) -> list[Part]:
+    words, show, in_packet = (
+        company.words,
+        company.output_type(kind).show,
+        company.output_type(kind).in_packet,
+    )
     parts: list[Part] | None
-    if show is None:
+    if whole and packet and in_packet:
+        parts = attempt(kind, lambda: _checked(in_packet(content, words, packet)))
+    elif show:
+        parts = attempt(kind, lambda: _checked(show(content, words, whole)))
+    else:
         parts = _describe(kind, content, company)
-    elif (parts := attempt(kind, lambda: _checked(show(content, words, whole)))) is None:
+    if parts is None:
         parts = [Paragraph(words("warning.shown_plainly", type=kind)), *show_fields(content, words)]
-    for name in DOUBTS:  # first, so that no length of text can push them off a card
-        if doubtful := content.get(name):
-            parts.insert(0, Fact(words(f"field.{name}"), words("mark.list").join(doubtful)))
+    if whole and (unseen := content.get("unseen")):  # first, so that no length of text pushes it off a post
+        parts.insert(0, Fact(words("field.unseen"), words("mark.list").join(unseen)))
     return parts
 
 
 def hazards(kind: str, content: Content, company: Company, today: date) -> list[str]:
     words, warn = company.words, company.output_type(kind).warnings
-    found = [words("warning.unsupported")] if content.get("unsupported") else []
     if not _is_known(kind, company):
-        return [*found, words("warning.shown_plainly", type=kind)]
-    return found + (lines_from_team(kind, lambda: warn(content, words, today), company) if warn else [])
+        return [words("warning.shown_plainly", type=kind)]
+    return lines_from_team(kind, lambda: warn(content, words, today), company) if warn else []
 
 
 def picture_of(kind: str, content: Content, company: Company) -> Picture | None:
@@ -61,7 +70,7 @@ def draw_picture(kind: str, stored: bytes, company: Company) -> bytes:
     if (drawing := company.output_type(kind).drawing) is None:
         raise KingClawError(f"no team can draw a {kind}")
     with _drawing:
-        return drawing.draw(stored)
+        return drawing.draw(stored, company.words) if drawing.takes_words else drawing.draw(stored)
 
 
 def lines_from_team(about: str, write: Callable[[], list[str]], company: Company) -> list[str]:

@@ -12,6 +12,8 @@ from kingclaw.platform.text import printable
 Style = Literal["", "title", "warning", "heading", "label", "footer"]
 Line = list[tuple[str, Style]]
 
+_UNCHECKED_CHARACTERS = 40
+
 
 def plain_text(document: Document, words: Words) -> str:
     lines = ("".join(text for text, _ in line) for line in document_lines(document, words))
@@ -20,13 +22,24 @@ def plain_text(document: Document, words: Words) -> str:
 
 def document_lines(document: Document, words: Words) -> Iterator[Line]:
     yield [(f"━━ {document.title} ━━", "title")]
+    for line in document.opening:
+        yield [(line, "label")]
     for warning in document.warnings:
         yield [(f"⚠ {warning}", "warning")]
     for section in document.sections:
         yield [(f"\n■ {section.heading}", "heading")]
         yield from part_lines(section.parts, words)
-    if document.footer:
-        yield [(f"\n{document.footer}", "footer")]
+    unchecked = unchecked_line(document.unchecked, words)
+    if footer := "\n".join(filter(None, [unchecked, document.footer])):
+        yield [(f"\n{footer}", "footer")]
+
+
+def unchecked_line(figures: Sequence[str], words: Words, *, short: bool = False) -> str:
+    """The one place where such figures are marked. If they are many, the `short` line counts them."""
+    listed = words("mark.list").join(figures)
+    if short and len(listed) > _UNCHECKED_CHARACTERS:
+        return words("packet.unchecked_count", count=len(figures))
+    return words("packet.unchecked", figures=listed) if figures else ""
 
 
 def part_lines(parts: Iterable[Part], words: Words) -> Iterator[Line]:

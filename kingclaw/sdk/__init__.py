@@ -12,7 +12,16 @@ from kingclaw.company.extensions import (
     Supplies,
     TeamSettings,
 )
-from kingclaw.company.outputs import CheckTool, Content, DeliverableType, Drawing, OutputType, Submission
+from kingclaw.company.outputs import (
+    CheckTool,
+    Conclusion,
+    Content,
+    DeliverableType,
+    Drawing,
+    Highlights,
+    OutputType,
+    Submission,
+)
 from kingclaw.company.teams import Team
 from kingclaw.errors import BadInput, KingClawError
 from kingclaw.lib.figures.evidence import FigureFields
@@ -56,6 +65,7 @@ __all__ = [
     "Code",
     "Command",
     "Company",
+    "Conclusion",
     "Content",
     "Conversation",
     "Deliverable",
@@ -68,6 +78,7 @@ __all__ = [
     "FlowData",
     "Health",
     "HealthCheck",
+    "Highlights",
     "Inspection",
     "KingClawError",
     "Need",

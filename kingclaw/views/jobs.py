@@ -130,9 +130,14 @@ async def approval_jobs(log: EventLog, company: Company) -> list[JobState]:
     ]
 
 
-async def _from_the_log(log: EventLog) -> list[JobState]:
+async def defined_jobs(log: EventLog) -> list[JobState]:
+    """Without their runs, but as of this moment, which the projection may not have reached."""
+    return await _from_the_log(log, types(cron.JobAdded, cron.JobEdited, cron.JobRemoved))
+
+
+async def _from_the_log(log: EventLog, of_types: Sequence[str] = JOBS.types) -> list[JobState]:
     jobs, position = dict[str, JobState](), 0
-    while (page := await log.page(position, types=JOBS.types))[0]:
+    while (page := await log.page(position, types=of_types))[0]:
         events, position = page
         for event in events:
             with suppress(msgspec.DecodeError, AssertionError):  # the projection parks it, and tells him

@@ -20,6 +20,9 @@ def assemble(state: FlowState, step: Step) -> Packet:
         if earlier.kind == "review" and (review := state.output(earlier.id))
     ]
     reviewed = {name for earlier in state.plan.upstream(step.id) for name in earlier.reviews}
+    # A discussion can have no review of its own, so that of the work which came of it counts.
+    turns = {turn for discussion in state.plan.discussions for turn in discussion.turns}
+    reviewed |= {earlier.id for name in reviewed for earlier in state.plan.upstream(name)} & turns
     written = {
         name: s for name, s in step.approve.packet.items() if state.plan.step(s).kind in ("spawn", "send")
     }
@@ -48,8 +51,15 @@ def _gravest(approve: Approve, outputs: list[Output]) -> ApprovalKind:
 
 def _review(title: str, review: Output) -> PacketReview:
     content = review.content
-    findings = tuple(content.get("findings", ()))
-    return PacketReview(title, review.task, content["verdict"], content.get("summary", ""), findings)
+    return PacketReview(
+        title,
+        review.task,
+        content["verdict"],
+        content.get("summary", ""),
+        tuple(content.get("findings", ())),
+        content.get("advice"),
+        tuple(content.get("unsupported", ())),
+    )
 
 
 def _packet(

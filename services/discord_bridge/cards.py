@@ -7,10 +7,11 @@ from typing import Any
 from kingclaw.channels.notices.kinds import Notice, Progress, Tone, Waiting
 from kingclaw.company.company import Company
 from kingclaw.lib.parts import Bullets, Code, Document, Paragraph, Part, Table
+from kingclaw.lib.words import Words
 from kingclaw.platform.text import clip, printable
 from kingclaw.present.outputs import Picture
 from kingclaw.present.overview import MARKS
-from kingclaw.present.plain import plain_text
+from kingclaw.present.plain import plain_text, unchecked_line
 from proto.views import Flow, Step
 from services.discord_bridge.markup import chunks, fit, layout, length, literal, spoken
 from services.discord_bridge.post import Button, Post
@@ -32,6 +33,12 @@ def embed(company: Company, role: str, title: str, text: str, tone: Tone, footer
         "footer": footer and {"text": fit(printable(footer), 200)},
     }
     return {name: value for name, value in parts.items() if value}
+
+
+def footer(unchecked: Sequence[str], words: Words, *details: str) -> str:
+    """Its small print suits the figures that could not be checked."""
+    lines = [unchecked_line(unchecked, words, short=True), " · ".join(filter(None, details))]
+    return "\n".join(filter(None, lines))
 
 
 def note(notice: Notice, company: Company) -> Post:
@@ -90,6 +97,7 @@ def report(
     if len(document.sections) > 1:
         text = f"**{literal(heading)}**\n{text}"
     whole = len(document.sections) == 1 and shown == parts and length(text) <= REPORT_CHARACTERS
+    whole = whole and unchecked_line(document.unchecked, words) == footer(document.unchecked, words)
     if not whole:
         text = f"{fit(text, REPORT_CHARACTERS)}\n{words('discord.see_attached')}"
     lines = [
@@ -98,8 +106,8 @@ def report(
         text,
         fit(literal(closing), 500),
     ]
-    footer = " · ".join(filter(None, [document.footer, flow.id]))
-    card = embed(company, role, document.title, "\n\n".join(filter(None, lines)), "good", footer)
+    small = footer(document.unchecked, words, document.footer, flow.id)
+    card = embed(company, role, document.title, "\n\n".join(filter(None, lines)), "good", small)
     return Post(
         embed=card,
         attachment=None if whole else (f"{flow.id}.txt", plain_text(document, words)),
@@ -124,9 +132,11 @@ def digest(document: Document, role: str, flow: Flow, company: Company) -> Post:
             )
         fields.append({"name": label, "value": value, "inline": False})
     text = "\n\n".join([*warnings(document), fit(said, DIGEST_CHARACTERS), figures])
-    footer = flow.id if whole else f"{words('discord.see_attached')} {flow.id}"
+    small = footer(
+        document.unchecked, words, flow.id if whole else f"{words('discord.see_attached')} {flow.id}"
+    )
     return Post(
-        embed=embed(company, role, document.title, text.strip(), "info", footer) | {"fields": fields},
+        embed=embed(company, role, document.title, text.strip(), "info", small) | {"fields": fields},
         attachment=None if whole else (f"{flow.id}.txt", plain_text(document, words)),
         role=role,
         flow=flow.id,
@@ -151,8 +161,8 @@ def progress(card: Progress, company: Company) -> Post:
     done = sum(step.status == "completed" for step in flow.steps)
     total = len(steps if flow.status == "completed" else flow.steps)
     text = "\n".join([f"**{card.state}** · {done}/{total}", *lines, literal(clip(card.text, 200))])
-    footer = " · ".join(filter(None, [card.cost, flow.id]))
-    shown = embed(company, card.role, card.title, text.strip(), card.tone, footer)
+    small = footer((), company.words, card.cost, flow.id)
+    shown = embed(company, card.role, card.title, text.strip(), card.tone, small)
     return Post(embed=shown, silent=True, role=card.role, flow=flow.id)
 
 

@@ -1,36 +1,31 @@
 """The cards that ask the chairman for a decision, and then show what he decided."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from kingclaw.channels.notices.kinds import ActionCard, EscalationCard, PacketCard
 from kingclaw.company.company import Company
-from kingclaw.lib.parts import Paragraph, Section
+from kingclaw.present.brief import CARD_CHARACTERS, Brief, fitted
 from kingclaw.present.plain import plain_text
-from services.discord_bridge.cards import REPORT_CHARACTERS, embed, warnings
+from services.discord_bridge.cards import REPORT_CHARACTERS, embed, footer
 from services.discord_bridge.markup import fit, layout, length, literal
 from services.discord_bridge.post import Post
 
-# Of an embed's 6000. The rest is for its title, author, footer and outcome.
-WARNING_CHARACTERS, SECTION_CHARACTERS = 900, 4000
+_MENTION = len("<@12345678901234567890> ")
+_FIELD_CHARACTERS = 1024
 
 
 def packet(card: PacketCard, company: Company) -> Post:
-    """Each section is a field, whose name a model cannot write. What does not fit is in the attachment."""
+    """Each section is a field, whose name a model cannot write. All of the packet is in the attachment."""
     words, approval = company.words, card.approval
-    chart = [literal(card.picture.caption)] if card.picture else []
-    text = fit("\n".join([*chart, *warnings(card.brief), words("discord.whole_packet")]), WARNING_CHARACTERS)
-    shown = embed(company, card.role, card.title, text, card.tone, f"{card.brief.footer} · {approval.id}")
-    shown["fields"] = _fields(card.brief.sections, company)
-    if approval.status == "pending":
-        doubts = [f"⚠️ {doubt}" for doubt in card.doubts]
-        content = "\n".join([card.text, *map(literal, card.consequence), *doubts])
-    else:
-        content = f"{card.mark} **{card.state}** · {card.kind}"
-        shown["fields"].append(_outcome_field(card, company))
+    content = card.text if approval.status == "pending" else f"{card.mark} **{card.state}** · {card.kind}"
+    around = _MENTION + length(content) + sum(length(choice.label) for choice in card.choices)
+
+    def size(brief: Brief) -> int:
+        return around + _size(_embed(brief, card, company))
+
     return Post(
         content,
-        shown,
+        _embed(fitted(card.brief, size, words), card, company),
         attachment=(f"{approval.id}.txt", plain_text(card.whole, words)),
         picture=card.picture,
         role=card.role,
@@ -58,26 +53,23 @@ def failed_action(card: ActionCard, company: Company) -> Post:
     return Post(f"**{card.state}** · {card.kind}", shown, role=card.role, flow=card.flow.id)
 
 
-def _fields(sections: Sequence[Section], company: Company) -> list[dict[str, Any]]:
-    """Short sections are shown whole, and long ones share what room is left."""
-    shown = sections[:20]
-    texts = [layout(section.parts or [Paragraph("–")], company.words) for section in shown]
-    names = [fit(literal(section.heading), 50) for section in shown]
-    room, values = SECTION_CHARACTERS - sum(map(length, names)), {}
-    for left, index in zip(
-        range(len(texts), 0, -1), sorted(range(len(texts)), key=lambda n: len(texts[n])), strict=True
-    ):
-        values[index] = fit(texts[index], min(1024, room // left), company.words("discord.see_attached"))
-        room -= length(values[index])
-    return [{"name": name, "value": values[index], "inline": False} for index, name in enumerate(names)]
-
-
-def _outcome_field(card: PacketCard, company: Company) -> dict[str, Any]:
-    approval = card.approval
-    lines = [
-        company.moment(approval.decided_at) if approval.decided_at else "",
-        fit(literal(approval.note), 300),
-        fit(literal("\n".join(card.outcome)), 400),
+def _embed(brief: Brief, card: PacketCard, company: Company) -> dict[str, Any]:
+    words = company.words
+    caption = fit(literal(card.picture.caption), 150) if card.picture else ""
+    warnings = (f"⚠️ {literal(warning)}" for warning in brief.warnings)
+    text = "\n".join(filter(None, [*map(literal, brief.conclusions), *warnings, caption]))
+    closing = footer(brief.unchecked, words, words("discord.all_attached"), brief.footer, card.approval.id)
+    fields = [
+        {"name": literal(heading), "value": layout(parts, words) or "–", "inline": False}
+        for heading, parts in [*brief.facts, *brief.quoted]
     ]
-    value = "\n".join(filter(None, lines)) or "–"
-    return {"name": f"{card.mark} {card.state}", "value": value, "inline": False}
+    return embed(company, card.role, brief.title, text, card.tone, closing) | {"fields": fields}
+
+
+def _size(shown: dict[str, Any]) -> int:
+    """With its markup, which is never less than what he sees. A field that Discord refuses fits no card."""
+    if any(length(field["value"]) > _FIELD_CHARACTERS for field in shown["fields"]):
+        return CARD_CHARACTERS + 1
+    texts = [shown["author"]["name"], shown["title"], shown.get("description", ""), shown["footer"]["text"]]
+    texts += [field[part] for field in shown["fields"] for part in ("name", "value")]
+    return sum(length(text) + 1 for text in texts)

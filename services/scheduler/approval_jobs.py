@@ -11,8 +11,8 @@ from kingclaw.company.orders import AD_HOC
 from kingclaw.company.teams import foreign_code
 from kingclaw.errors import KingClawError, NotFound
 from kingclaw.platform.log.store import EventLog
+from kingclaw.views.approval_jobs import replaced_by
 from kingclaw.views.flows import read_flow
-from kingclaw.views.jobs import JobState
 from proto import cron
 from proto.events import Event
 from proto.flow_events import ApprovalDecided
@@ -51,25 +51,13 @@ async def _start(
     jobs = await store.jobs(gone=True)
     if any(job.id == added.job for job in jobs):
         return
-    replaced = []
-    for job in filter(lambda job: _does_the_same(job, added.spec, kind), jobs):
-        old = await read_flow(log, job.spec.inputs[0])
-        # A rehearsal or a trial never takes the place of live work.
-        if old is None or flow.mode not in (old.mode, "live"):
-            continue
-        if old.mode == flow.mode and _approved_after(old, approved_at):
-            return
-        replaced.append(job.id)  # one that is only paused is replaced too
-    for old_job in replaced:
+    replaced = await replaced_by(kind, added.spec, flow, jobs, log)
+    if any(old.flow.mode == flow.mode and _approved_after(old.flow, approved_at) for old in replaced):
+        return
+    for old in replaced:
         with suppress(NotFound):  # another replica has removed it
-            await store.change(old_job, lambda job: [cron.JobRemoved(job.id, job.spec.title)], SCHEDULER)
+            await store.change(old.job.id, lambda job: [cron.JobRemoved(job.id, job.spec.title)], SCHEDULER)
     await store.append(added.job, 0, [added])
-
-
-def _does_the_same(job: JobState, spec: cron.Spec, kind: ApprovalJob) -> bool:
-    if job.removed or job.spec.order != kind.name or not (job.spec.inputs and kind.one_for):
-        return False
-    return all(job.spec.params.get(name) == spec.params[name] for name in kind.one_for)
 
 
 def _approved_after(flow: Flow, moment: datetime) -> bool:

@@ -11,7 +11,7 @@ from proto.deliverables import DELIVERABLES
 from proto.plan import ApprovalKind
 from proto.views import ApprovalStatus, FlowStatus, StepStatus
 from tests.support.company import default_company
-from tests.support.model import HOLD, verdict
+from tests.support.model import HOLD, say, submit, verdict
 
 
 @pytest.mark.parametrize(
@@ -38,12 +38,13 @@ async def test_a_packet_sets_the_backtest_beside_holding_and_warns_of_old_prices
     assert packet_document(packet, office.company, last, whole=False).warnings == [few]
 
     document = packet_document(packet, office.company, last + timedelta(30), whole=True)
-    assert document.warnings == [f"最後一筆價格是 {last}，已是 30 天前。", few]
+    assert document.warnings == ["分析師：證據好壞參半", f"最後一筆價格是 {last}，已是 30 天前。", few]
     [backtest] = [section for section in document.sections if section.heading.startswith("回測")]
     table, figures = backtest.parts[0], packet.sections["backtest"]["figures"]
     assert isinstance(table, Table)
     assert table.rows[0][1:] == [
-        f"{side['total_return']:+.1%}" for side in (figures, figures["buy_and_hold"])
+        f"{side['total_return']:+.1%}"
+        for side in (figures, figures["equal_exposure"], figures["buy_and_hold"])
     ]
     assert backtest.parts[-1].text == HOLD
 
@@ -73,6 +74,20 @@ async def test_a_packet_keeps_a_block_that_the_chairman_resumed_past(office, mod
     )
     flow = await office.wait(await office.client.resume((await office.quant()).id))
     shown = plain_text(
-        packet_document(flow.packet, office.company, date(2020, 1, 1), whole=False), office.company.words
+        packet_document(flow.packet, office.company, date(2020, 1, 1), whole=True), office.company.words
     )
     assert "⚠ 審查員曾經擋下" in shown and "The data is unusable." in shown
+
+
+async def test_the_whole_packet_has_every_part_each_under_its_own_heading(office, model):
+    risks = [f"Risk {name}." for name in "ABCDE"]
+    model.script("quant_strategist", say("The bear won."), submit(risks=risks))
+    packet = (await office.quant()).packet
+    document = packet_document(packet, office.company, date(2020, 1, 1), whole=True)
+    texts = {heading.partition("（")[0]: str(parts) for heading, parts in document.sections}
+
+    assert all(risk in texts["策略"] for risk in risks)
+    assert "It goes on." in texts["市場結構"] and "The bear won." in texts["辯論的結論"]
+    assert "deflated Sharpe" in texts["回測"] and "deflated Sharpe" not in texts["樣本外檢驗"]
+    assert "使用的價格" in texts["回測"] and "總審查" in texts["審查"]
+    assert packet.unreviewed == ()

@@ -3,7 +3,7 @@
 A card is due while its matter is open, or `even_if_over`.
 """
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from dataclasses import replace
 
 import msgspec
@@ -12,18 +12,21 @@ from kingclaw.channels.chat.actions import Action, Choice, Verb
 from kingclaw.channels.notices.company import conversation_of
 from kingclaw.channels.notices.kinds import ActionCard, Card, EscalationCard, PacketCard, Progress, Tone
 from kingclaw.company.company import Company
+from kingclaw.lib.parts import Paragraph, Section
 from kingclaw.platform.log.store import EventLog
-from kingclaw.present import actions, documents
+from kingclaw.present import actions, brief, conclusions, documents
 from kingclaw.present.costs import usage
 from kingclaw.present.outputs import Picture, picture_of
 from kingclaw.present.overview import MARKS
+from kingclaw.present.shorten import shorten
+from kingclaw.views.approval_jobs import would_replace
 from kingclaw.views.budgets import hold_of, with_spend
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import Dossier
 from proto import flow_events as fe
 from proto.actions import TROUBLE
 from proto.events import Event
-from proto.views import Flow
+from proto.views import Approval, Flow
 from proto.work import Packet
 
 _TONES: dict[str, Tone] = {
@@ -72,9 +75,9 @@ async def _status(flow: Flow, log: EventLog) -> str:
     return "held" if await hold_of(log, flow.id) else flow.status
 
 
-def requests(
-    event: Event, dossier: Dossier, company: Company, *, even_if_over: bool = False
-) -> Iterator[Card]:
+async def requests(
+    event: Event, dossier: Dossier, log: EventLog, company: Company, *, even_if_over: bool = False
+) -> AsyncIterator[Card]:
     """The cards of the approvals, escalations and failed actions that the event opens or settles."""
     card: Card
     if isinstance(event.body, fe.ActionDue | fe.ActionEnded | fe.ActionDismissed | fe.FlowEnded):
@@ -84,14 +87,15 @@ def requests(
                 yield replace(card, due=card.urgent or even_if_over)
     match event.body:
         case fe.ActionDue() | fe.ActionEnded() | fe.ActionDismissed() as acted:
-            card = _packet(acted.approval, dossier, company)
+            card = await _packet(acted.approval, dossier, log, company)
         case fe.ApprovalRequested() | fe.ApprovalDecided() | fe.ApprovalWithdrawn() as about:
-            card = _packet(about.approval, dossier, company)
+            card = await _packet(about.approval, dossier, log, company)
         case fe.FlowEscalated() | fe.FlowResumed() | fe.FlowEnded() if raised := _raised(event, dossier):
             card = _escalation(raised, dossier, company)
         case fe.FlowRestored():
             # The old post may show a decision that the backup lacks, which he should see.
-            yield from (replace(_packet(a.id, dossier, company), afresh=True) for a in dossier.view.pending)
+            for card in await pending_packets(dossier, log, company):
+                yield replace(card, afresh=True)
             return
         case _:
             return
@@ -99,12 +103,23 @@ def requests(
     yield replace(card, due=card.urgent or (opens and even_if_over))
 
 
-def _packet(name: str, dossier: Dossier, company: Company) -> PacketCard:
+async def pending_packets(dossier: Dossier, log: EventLog, company: Company) -> list[PacketCard]:
+    return [await _packet(approval.id, dossier, log, company) for approval in dossier.view.pending]
+
+
+async def _packet(name: str, dossier: Dossier, log: EventLog, company: Company) -> PacketCard:
     words, approval = company.words, next(each for each in dossier.view.approvals if each.id == name)
     asked = {e.body.approval: e.body for e in dossier.events if isinstance(e.body, fe.ApprovalRequested)}
     packet, asked_on = asked[name].packet, approval.requested_at.astimezone(company.zone).date()
     pending, kind = approval.status == "pending", words(f"kind.{approval.kind}")
-    brief = documents.packet_document(packet, company, asked_on, whole=False)
+    whole = documents.packet_document(packet, company, asked_on, whole=True)
+    replaced = await would_replace(dossier.view, approval, log, company)
+    if pending:
+        lines = actions.consequence(packet, company, replaced)
+        decision = Section(words("brief.if_approved"), [*map(Paragraph, lines)])
+    else:
+        decision = _decided(approval, company)
+    asks, advice = words("packet.asks", kind=kind), conclusions.advice_against(packet, words)
     choices = (
         Choice(words("button.approve"), Action("approve", name)),
         Choice(words("button.revise"), Action("revise", name), takes_note=True),
@@ -114,8 +129,8 @@ def _packet(name: str, dossier: Dossier, company: Company) -> PacketCard:
         key=approval_key(name),
         place=company.channels.routes.approvals,
         flow=dossier.view,
-        title=brief.title,
-        text=words("packet.asks", kind=kind),
+        title=whole.title,
+        text=words("mark.aside", text=asks, aside=advice) if advice else asks,
         tone=_TONES.get(approval.status, "quiet"),
         urgent=pending,
         choices=choices if pending else (),
@@ -123,13 +138,19 @@ def _packet(name: str, dossier: Dossier, company: Company) -> PacketCard:
         mark="" if pending else MARKS[approval.status],
         approval=approval,
         kind=kind,
-        brief=brief,
-        whole=documents.packet_document(packet, company, asked_on, whole=True),
+        brief=brief.draft(packet, company, asked_on, decision, documents.restored(approval, company)),
+        whole=whole._replace(sections=[decision, *whole.sections]),
         picture=_last_picture(packet, company),
-        consequence=actions.consequence(packet, company),
-        doubts=documents.restored(approval, company),
-        outcome=actions.outcome(approval, company),
     )
+
+
+def _decided(approval: Approval, company: Company) -> Section:
+    lines = [
+        company.moment(approval.decided_at) if approval.decided_at else "",
+        *(shorten(line, 200) for line in [approval.note, *actions.outcome(approval, company)]),
+    ]
+    heading = f"{MARKS[approval.status]} {company.words(f'status.{approval.status}')}"
+    return Section(heading, [Paragraph(line) for line in lines if line])
 
 
 def _raised(event: Event, dossier: Dossier) -> Event | None:

@@ -1,11 +1,12 @@
 """Which events the chairman is told of."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from kingclaw.channels.notices import cards
 from kingclaw.channels.notices.company import budget_changed, budget_spent, company_news
 from kingclaw.channels.notices.flows import flow_news
-from kingclaw.channels.notices.kinds import Notice
+from kingclaw.channels.notices.kinds import Card, Notice
 from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.dossier import load_dossier
@@ -40,6 +41,7 @@ _OF_COMPANY = types(
     ce.ProfileSaved,
     MemoryOverflowed,
     cron.JobAdded,
+    cron.JobRemoved,
     cron.JobSkipped,
     cron.JobFinished,
     budgets.TaskHeld,
@@ -67,7 +69,7 @@ async def open_matters(log: EventLog, company: Company) -> AsyncIterator[Notice]
         for card in await cards.progress(dossier.view, log, company):
             yield card
         for event in dossier.events:
-            for card in cards.requests(event, dossier, company):
+            async for card in cards.requests(event, dossier, log, company):
                 yield card
 
 
@@ -76,7 +78,7 @@ async def _of_flow(event: Event, log: EventLog, company: Company, recent: bool) 
     dossier = await load_dossier(log, event.flow)
     for card in await cards.progress(dossier.view, log, company, even_if_over=recent):
         yield card
-    for card in cards.requests(event, dossier, company, even_if_over=recent):
+    async for card in cards.requests(event, dossier, log, company, even_if_over=recent):
         yield card
     if recent:
         for notice in await flow_news(event, dossier, log, company):
@@ -93,7 +95,17 @@ async def _of_company(event: Event, log: EventLog, company: Company, recent: boo
         yield budget_changed(event, event.body, company)
     elif recent and (notice := company_news(event, company)):
         yield notice
+    for card in await _cards_outdated_by(event, log, company):
+        yield card
+
+
+async def _cards_outdated_by(event: Event, log: EventLog, company: Company) -> list[Card]:
+    outdated: list[Card] = []
     if isinstance(event.body, ce.CompanyPaused | ce.CompanyResumed | budgets.BudgetChanged):
         for running in await list_flows(log, ["running"], None):
-            for card in await cards.progress(running, log, company):
-                yield card
+            outdated += await cards.progress(running, log, company)
+    elif isinstance(event.body, cron.JobAdded | cron.JobRemoved):  # a packet names the job that it replaces
+        for waiting in await list_flows(log, ["awaiting_approval"], None):
+            outdated += await cards.pending_packets(await load_dossier(log, waiting.id), log, company)
+        return [replace(card, due=False) for card in outdated]
+    return outdated

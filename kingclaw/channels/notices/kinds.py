@@ -6,6 +6,7 @@ from typing import Literal
 from kingclaw.channels.chat.actions import ChatReply, Choice
 from kingclaw.company.schema import CEO
 from kingclaw.lib.parts import Document
+from kingclaw.present.brief import Draft
 from kingclaw.present.outputs import Picture
 from proto.plan import Origin
 from proto.views import Approval, Flow
@@ -94,16 +95,13 @@ class Progress(Card):
 
 @dataclass(frozen=True, kw_only=True)
 class PacketCard(Card):
-    """`text` asks for his approval, and `consequence` and `doubts` are what he should know first."""
+    """`text` asks for his approval, and `brief` is for the medium to fit to its card."""
 
     approval: Approval
     kind: str
-    brief: Document
+    brief: Draft
     whole: Document
     picture: Picture | None
-    consequence: list[str]
-    doubts: list[str]
-    outcome: list[str]  # of its action
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -104,4 +104,5 @@ def _transcript(concluded: DiscussionConcluded, leading: str, dossier: Dossier, 
         heading = words("mark.aside", text=step.title, aside=company.title_of(assignment.role))
         sections.append(Section(heading, [Paragraph(output.gist if output else "")]))
     labels = documents.labels(flow, words)
-    return Document(words("notice.discussion", topic=concluded.topic), labels, sections)
+    unchecked = documents.unchecked_in(each.content for each in map(dossier.output, concluded.turns) if each)
+    return Document(words("notice.discussion", topic=concluded.topic), labels, sections, unchecked=unchecked)

@@ -30,6 +30,7 @@ team = Team(
         "outward_copy",
         OutwardCopy,
         gated=True,
+        exact=("text",),
         raises=(Raise("outward_message", "ad_release", "placement", "paid"),),
     ),
     ApprovalNotes("outward_message", warnings=_may_be_an_ad),

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from kingclaw.sdk import Bullets, Code, Content, Part, Words, show_fields
+from kingclaw.sdk import Bullets, Code, Conclusion, Content, Highlights, Part, Words, show_fields
 
 _CHECK_MARKS = {"failed": "❌", "not_run": "➖", "passed": "✅"}
 
@@ -13,12 +13,20 @@ def show(content: Content, words: Words, whole: bool) -> list[Part]:
     written = {
         name: value for name, value in content.items() if name not in ("files", "checks", "schema_signs")
     }
+    checks = content.get("checks", [])
+    failed = [_line(check, words) for check in checks if check["status"] == "failed"]
     return [
+        *([Bullets("", failed)] if failed and not whole else []),
         *show_fields(written, words, choices=["database"]),
-        *(_checks(content["checks"], words) if content.get("checks") else []),
+        *(_checks(checks, words) if checks and whole else []),
         *show_fields({"schema_signs": content.get("schema_signs")}, words),
         *(Code(file["path"], file["content"]) for file in content["files"]),
     ]
+
+
+def highlights(content: Content, words: Words) -> Highlights:
+    checks = content.get("checks")
+    return Highlights([Conclusion(_tally(checks, words))] if checks else [])
 
 
 def warnings(content: Content, words: Words, today: date) -> list[str]:
@@ -31,10 +39,15 @@ def warnings(content: Content, words: Words, today: date) -> list[str]:
 
 
 def _checks(found: list[dict[str, Any]], words: Words) -> list[Part]:
-    def line(check: dict[str, Any]) -> str:
-        text = f"{_CHECK_MARKS[check['status']]} {words('check.' + check['kind'])} {check['name']}"
-        return words("mark.aside", text=text, aside=check["detail"]) if check.get("detail") else text
-
-    counts = {status: sum(check["status"] == status for check in found) for status in _CHECK_MARKS}
     worst_first = sorted(found, key=lambda check: [*_CHECK_MARKS].index(check["status"]))
-    return [Bullets(words("check.heading", **counts), [*map(line, worst_first)])]
+    return [Bullets(_tally(found, words), [_line(check, words) for check in worst_first])]
+
+
+def _line(check: dict[str, Any], words: Words) -> str:
+    text = f"{_CHECK_MARKS[check['status']]} {words('check.' + check['kind'])} {check['name']}"
+    return words("mark.aside", text=text, aside=check["detail"]) if check.get("detail") else text
+
+
+def _tally(found: list[dict[str, Any]], words: Words) -> str:
+    counts = {status: sum(check["status"] == status for check in found) for status in _CHECK_MARKS}
+    return words("check.heading", **counts)

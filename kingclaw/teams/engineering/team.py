@@ -44,6 +44,7 @@ team = Team(
         ),
         show=card.show,
         warnings=card.warnings,
+        highlights=card.highlights,
     ),
     TeamSettings("engineering", EngineeringSettings),
     HealthCheck("outside", _check_command),

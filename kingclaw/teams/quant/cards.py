@@ -5,8 +5,9 @@ from typing import Any
 
 import msgspec
 
-from kingclaw.sdk import Bullets, Code, Content, Fact, Part, Words, show_fields
-from kingclaw.teams.quant import figures
+from kingclaw.sdk import Bullets, Code, Conclusion, Content, Fact, Highlights, Part, Words, show_fields
+from kingclaw.teams.quant import figures, series_notes
+from proto.work import Packet
 
 STALE_DAYS = 14  # longer than the Lunar New Year closes Taiwan's market
 FEW_TRADES = 10
@@ -14,12 +15,22 @@ LIKELY_SKILL = 0.95
 _CHOICES = ("trend", "confidence", "direction", "assessment")
 
 
-def research(content: Content, words: Words, whole: bool, short: tuple[str, ...] = ()) -> list[Part]:
-    """Of background to a decision, a short view keeps only the fields `short`."""
-    kept = {
-        name: _worded(value, words) for name, value in content.items() if whole or not short or name in short
-    }
-    return show_fields(kept, words, _CHOICES)
+def research(content: Content, words: Words, whole: bool) -> list[Part]:
+    """It is background to the decision, so a card has none of it."""
+    worded = {name: _worded(value, words) for name, value in content.items()}
+    return show_fields(worded, words, _CHOICES) if whole else []
+
+
+def strategy(content: Content, words: Words, whole: bool) -> list[Part]:
+    """A card has the rule. The risks are counted, since any that it left out would seem not to exist."""
+    if whole:
+        return research(content, words, whole)
+    entry = words("mark.aside", text=words("field.entry"), aside=words(f"choice.{content['direction']}"))
+    return [
+        Fact(entry, content["entry"]),
+        *research({name: content[name] for name in ("exit", "sizing", "invalidation_price")}, words, True),
+        Fact(words("field.risks"), words("card.risks", count=len(content["risks"]))),
+    ]
 
 
 def _worded(value: Any, words: Words) -> Any:
@@ -39,25 +50,69 @@ def _worded(value: Any, words: Words) -> Any:
     return words("mark.aside", text=text, aside=aside)
 
 
+def prices(stats: Content, words: Words, whole: bool) -> list[Part]:
+    return [*figures.price_stats(stats, words), *series_notes.details(stats, words)] if whole else []
+
+
 def backtest(content: Content, words: Words, whole: bool) -> list[Part]:
-    """Measured figures come first, and the engineer's own words are marked as his."""
+    """On a card, its highlights stand for it."""
+    return [*_measured(content, words), *_written(content, words)] if whole else []
+
+
+def backtest_in_packet(content: Content, words: Words, packet: Packet) -> list[Part]:
+    score = packet.section("holdout_score")
+    luck = [figures.luck(score, words)] if score else []
+    return [*_measured(content, words), *luck, *_written(content, words)]
+
+
+def _measured(content: Content, words: Words) -> list[Part]:
     parts = figures.backtest(content["figures"], words)
+    if adjusted := content["figures"].get("adjusted"):
+        parts.insert(-1, Fact(words("figure.prices_used"), words(f"adjusted.{adjusted}")))
+    return parts
+
+
+def _written(content: Content, words: Words) -> list[Part]:
+    """The engineer's own words are marked as his."""
     if "summary" not in content:  # the tool's own result, from a `call` step
-        return parts
+        return []
+    parts: list[Part] = []
     if content["runs_tried"] > 1:
         parts.append(Fact(words("figure.tried"), str(content["runs_tried"])))
     parts.append(Fact(words("field.author_says"), content["summary"]))
     if content["deviations"]:
         parts.append(Bullets(words("field.deviations"), content["deviations"]))
-    if whole:
-        parts += [figures.years(content["figures"], words), Code(words("field.code"), content["code"])]
-    return parts
+    return [*parts, figures.years(content["figures"], words), Code(words("field.code"), content["code"])]
+
+
+def holdout(score: Content, words: Words, whole: bool) -> list[Part]:
+    return [*figures.holdout(score, words), figures.luck(score, words)] if whole else []
+
+
+def holdout_in_packet(score: Content, words: Words, packet: Packet) -> list[Part]:
+    """The discount for luck is of the in-sample result, and stands there if it can."""
+    return figures.holdout(score, words) if packet.section("backtest") else holdout(score, words, True)
+
+
+def analysis_highlights(content: Content, words: Words) -> Highlights:
+    assessment = content["assessment"]
+    return Highlights([Conclusion(words(f"card.{assessment}"), against=assessment != "supported")])
+
+
+def backtest_highlights(content: Content, words: Words) -> Highlights:
+    return Highlights(results=[figures.verdict("in_sample", content["figures"], words)])
+
+
+def holdout_highlights(score: Content, words: Words) -> Highlights:
+    held_out = score["held_out"]
+    return Highlights(results=[figures.verdict("held_out", held_out, words)] if held_out else [])
 
 
 def price_warnings(stats: Content, words: Words, today: date) -> list[str]:
     last = stats["last"][:10]
     days = (today - date.fromisoformat(last)).days
-    return [words("warning.stale", last=last, days=days)] if days > STALE_DAYS else []
+    stale = [words("warning.stale", last=last, days=days)] if days > STALE_DAYS else []
+    return [*stale, *series_notes.warnings(stats, words)]
 
 
 def backtest_warnings(content: Content, words: Words, today: date) -> list[str]:
@@ -76,8 +131,8 @@ def holdout_warnings(score: Content, words: Words, today: date) -> list[str]:
     return [words(f"warning.{name}") for name, holds in applies.items() if holds]
 
 
-def draw_curve(stored: bytes) -> bytes:
-    from kingclaw.teams.quant.market.backtest import Curve
+def draw_curve(stored: bytes, words: Words) -> bytes:
     from kingclaw.teams.quant.market.chart import equity_chart
+    from kingclaw.teams.quant.market.curve import Curve
 
-    return equity_chart(msgspec.json.decode(stored, type=Curve))
+    return equity_chart(msgspec.json.decode(stored, type=Curve), words)

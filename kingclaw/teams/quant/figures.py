@@ -70,13 +70,49 @@ def backtest(figures: dict[str, Any], words: Words) -> list[Part]:
 
 
 def holdout(score: dict[str, Any], words: Words) -> list[Part]:
-    trials = words("figure.trials_are", trials=score["trials"], chance=percent(score["deflated_sharpe"]))
     return [
         *(_performance(score["held_out"], words) if score["held_out"] else []),
         Paragraph(words("figure.held_out" if score["held_out"] else "warning.no_holdout")),
-        Fact(words("figure.trials"), trials),
         Fact(words("figure.position"), position(score["position"], words)),
     ]
+
+
+def luck(score: dict[str, Any], words: Words) -> Fact:
+    """It is of the in-sample Sharpe ratio, although it is computed with the held-out score."""
+    trials = words("figure.luck_is", trials=score["trials"], chance=percent(score["deflated_sharpe"]))
+    return Fact(words("figure.trials"), trials)
+
+
+def verdict(sample: str, figures: dict[str, Any], words: Words) -> Fact:
+    """One sample's result beside its benchmark, for the card."""
+    name, benchmark = _benchmarks(figures)[0]
+    ours, theirs = change(figures["total_return"]), change(benchmark["total_return"])
+    is_ahead = figures["total_return"] > benchmark["total_return"]
+    rank = "level" if ours == theirs else "ahead" if is_ahead else "behind"
+    average = figures.get("average_position")
+    details = [
+        _period(figures["first"], figures["last"]),
+        words("card.trades", trades=f"{figures['trades']:,}"),
+        *([] if average is None else [words("card.invested", position=_exposure(average, words))]),
+        words("card.drawdown", fall=percent(figures["max_drawdown"])),
+    ]
+    compared = words(f"card.{rank}", ours=ours, theirs=theirs, benchmark=words(f"card.{name}"))
+    return Fact(words(f"card.{sample}"), f"{compared}\n{words('mark.comma').join(details)}")
+
+
+def _period(first: str, last: str) -> str:
+    """In years if it is long, and otherwise in months."""
+    is_long = int(last[:4]) - int(first[:4]) >= 3
+    return f"{first[:4]}–{last[:4]}" if is_long else f"{first[:7]} – {last[:7]}"
+
+
+def _benchmarks(figures: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    """The fairer one first. A released result has only buy-and-hold."""
+    return [(name, figures[name]) for name in ("equal_exposure", "buy_and_hold") if figures.get(name)]
+
+
+def _exposure(average: float, words: Words) -> str:
+    return words("figure.short", size=percent(-average)) if average < 0 else percent(average)
 
 
 def position(size: float, words: Words) -> str:
@@ -104,8 +140,8 @@ def paper_summary(paper: dict[str, Any], before: dict[str, Any] | None, words: W
 
 
 def _performance(figures: dict[str, Any], words: Words) -> list[Part]:
-    """Always beside buy-and-hold, since a return means little without what doing nothing earned."""
-    sides = [figures, figures["buy_and_hold"]]
+    """Always beside its benchmarks, since a return means little without what doing nothing earned."""
+    names, sides = zip(("strategy", figures), *_benchmarks(figures), strict=True)
     rows = [
         [words("figure.total_return"), *(change(side["total_return"]) for side in sides)],
         [words("figure.annual_return"), *(change(side["annual_return"]) for side in sides)],
@@ -114,11 +150,15 @@ def _performance(figures: dict[str, Any], words: Words) -> list[Part]:
         [words("figure.trades"), *(f"{side['trades']:,}" for side in sides)],
         [words("figure.exposure"), *(percent(side["exposure"]) for side in sides)],
     ]
-    return [
-        Table(["", words("figure.strategy"), words("figure.buy_and_hold")], rows),
+    parts: list[Part] = [
+        Table(["", *(words(f"figure.{name}") for name in names)], rows),
         Fact(words("figure.data"), _span(figures, words)),
         Fact(words("figure.win_rate"), percent(figures["win_rate"])),
     ]
+    if (average := figures.get("average_position")) is not None:
+        meaning = words("figure.average_position_is", position=_exposure(average, words))
+        parts.append(Fact(words("figure.average_position"), meaning))
+    return parts
 
 
 def equity(figures: dict[str, Any], words: Words) -> Fact:

@@ -34,6 +34,12 @@ def job(flow: Flow, approval: Approval, company: Company, now: datetime) -> cron
     )
 
 
+def describe(flow: Flow, words: Words) -> str:
+    """A strategy has no name, so the start of its summary serves as one."""
+    strategy = flow.packet and flow.packet.section("strategy")
+    return str(strategy["summary"]) if strategy else flow.title
+
+
 def consequence(packet: Packet, words: Words) -> list[str]:
     return [words("action.will_paper")] if packet.goes_on_paper else []
 

@@ -24,7 +24,7 @@ from kingclaw.sdk import (
     Supplies,
     Team,
 )
-from kingclaw.teams.quant import cards, figures, files, paper, prices
+from kingclaw.teams.quant import cards, files, paper, prices
 from kingclaw.teams.quant.deliverables import (
     Analysis,
     Backtest,
@@ -45,7 +45,7 @@ _FIGURES = FigureFields(
     unread={"date", "source", "run", "material_for"},
     measured={"figures"},
 )
-_CURVE = Drawing("curve", cards.draw_curve, "figure.chart")
+_CURVE = Drawing("curve", cards.draw_curve, takes_words=True)
 _research = partial(DeliverableType, figures=_FIGURES, show=cards.research)
 
 
@@ -63,11 +63,11 @@ def _check_sandbox(company: Company, settings: Settings) -> Iterator[tuple[Healt
 
 team = Team(
     __name__,
-    _research("briefing", Briefing, show=partial(cards.research, short=("summary", "gaps"))),
-    _research("market_structure", MarketStructure, show=partial(cards.research, short=("summary", "trend"))),
-    _research("case", Case, show=partial(cards.research, short=("summary", "confidence"))),
-    _research("strategy", Strategy, gated=True, headline="direction"),
-    _research("analysis", Analysis),
+    _research("briefing", Briefing),
+    _research("market_structure", MarketStructure),
+    _research("case", Case),
+    _research("strategy", Strategy, gated=True, headline="direction", show=cards.strategy),
+    _research("analysis", Analysis, highlights=cards.analysis_highlights),
     DeliverableType(
         "backtest",
         Backtest,
@@ -75,6 +75,8 @@ team = Team(
         check=attach_run,
         figures=_FIGURES,
         show=cards.backtest,
+        in_packet=cards.backtest_in_packet,
+        highlights=cards.backtest_highlights,
         warnings=cards.backtest_warnings,
         drawing=_CURVE,
         measured=True,
@@ -82,31 +84,36 @@ team = Team(
     ),
     OutputType(
         "price_stats",
-        show=lambda stats, words, _: figures.price_stats(stats, words),
+        show=cards.prices,
         warnings=cards.price_warnings,
         measured=True,
         in_fractions=True,
     ),
-    *(OutputType(tool, in_fractions=True) for tool in ("price_bars", "price_levels", "price_structure")),
+    *(
+        OutputType(tool, in_fractions=True)
+        for tool in ("price_bars", "price_levels", "price_structure", "price_watchlist")
+    ),
     # A held-out score is worth something only while it is unseen.
     OutputType(
         "holdout_score",
         sealed=True,
-        show=lambda score, words, _: figures.holdout(score, words),
+        show=cards.holdout,
+        in_packet=cards.holdout_in_packet,
+        highlights=cards.holdout_highlights,
         warnings=cards.holdout_warnings,
         drawing=_CURVE,
         measured=True,
     ),
     # One entry for each symbol, kept up to date, so that a year on paper does not fill the file.
     OutputType("paper_trade", memory_entry=lambda flow: f"paper-{flow.params['symbol']}"),
-    ApprovalJob(paper.ORDER, paper.job, one_for=("symbol",)),
+    ApprovalJob(paper.ORDER, paper.job, one_for=("symbol",), describe=paper.describe),
     ApprovalNotes("strategy_execution", consequence=paper.consequence, outcome=paper.outcome),
     Parameter("symbol", lambda typed: resolve(typed).symbol, listed_in="watchlist"),
     Situation("prices", prices.situation),
     Need("watchlist", _has_watchlist),
     Need("data", _has_watchlist),
     FlowData(DATA, files.TABLE, files.prices_in, prices.has_prices, files.flow_frame, files.withheld),
-    FileKind("prices", holds_prices, files.inspect, files.file_frame, by_default=True),
+    FileKind("prices", holds_prices, files.inspect, files.file_frame, by_default=True, options=("symbol",)),
     Sample("quant", files.sample),
     Command("backtest", f"{__package__}.backtest_command:backtest"),
     HealthCheck("sandbox", _check_sandbox),

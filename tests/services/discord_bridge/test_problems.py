@@ -64,7 +64,7 @@ async def test_an_answer_whose_conversation_is_gone_goes_to_the_dashboard(desk, 
 
 
 async def test_a_chart_that_cannot_be_drawn_does_not_hold_up_its_packet(desk, fake, monkeypatch):
-    monkeypatch.setattr(chart, "equity_chart", lambda _: 1 / 0)
+    monkeypatch.setattr(chart, "equity_chart", lambda *_: 1 / 0)
     flow = await desk.office.quant()
     card = await desk.post("approvals")
     assert [*card.files] == [f"{flow.id}-a1.txt"] and card.buttons

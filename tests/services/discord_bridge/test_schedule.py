@@ -43,7 +43,7 @@ async def test_an_approved_strategy_posts_its_position_until_he_stops_it(desk, f
     office.now = datetime.now(UTC) - timedelta(9)
     await office.start("scheduler")
     await office.client.run("quant", params={"symbol": COIN})
-    await fake.chairman.click(await desk.post("approvals", "樣本外檢驗"), "批准")
+    await fake.chairman.click(await desk.post("approvals", "樣本外"), "批准")
     await desk.post("quant-results", "開始模擬交易")
     job = (await office.bodies("job.added"))[-1]
     await run(office, job.job)

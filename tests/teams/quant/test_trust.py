@@ -24,7 +24,7 @@ STRUCTURE = "market_structure_researcher"
 
 def shown(flow, office):
     return plain_text(
-        packet_document(flow.packet, office.company, office.company.today, whole=False), office.company.words
+        packet_document(flow.packet, office.company, office.company.today, whole=True), office.company.words
     )
 
 
@@ -62,9 +62,7 @@ async def test_a_figure_in_prose_that_nothing_supports_is_marked_in_the_packet(o
 
     assert "777.7" in model.by("bullish_researcher")[1].results[0]["error"]
     assert flow.packet.sections["summary"]["unsupported"] == ["87.6%"]
-    assert "查無來源的數字：777.7" in shown(flow, office) and "⚠ 文字裡有工具結果找不到的數字" in shown(
-        flow, office
-    )
+    assert shown(flow, office).splitlines()[-2] == "未能查核的數字：87.6%、777.7"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import statistics
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date
 from itertools import pairwise
 
 import msgspec
@@ -14,6 +13,7 @@ from kingclaw.errors import BadInput
 from kingclaw.teams.quant.market.account import Account, Trade, hold_constant, simulate
 from kingclaw.teams.quant.market.bars import Bar, Prices
 from kingclaw.teams.quant.market.costs import Costs
+from kingclaw.teams.quant.market.curve import Curve, make_curve
 from kingclaw.teams.quant.market.indicators import max_drawdown, returns, rounded
 from kingclaw.teams.quant.market.sandbox import StrategyError, wanted_positions
 
@@ -31,7 +31,6 @@ __all__ = [
 # A few weeks' luck, compounded to a year, is not a figure to show anyone.
 _LEAST_YEARS_TO_ANNUALISE = 0.25
 _DIGITS = 12
-_STRETCHES = 250
 # A spread this small is rounding error, and dividing by it would give a huge ratio.
 _LEAST_SPREAD = 1e-12
 
@@ -74,16 +73,6 @@ class Result(Performance, frozen=True):
     bars_per_year: float | None = None
     average_position: float | None = None
     equal_exposure: Performance | None = None
-
-
-class Curve(msgspec.Struct, frozen=True):
-    """What 1 grew to, at enough of the bars to draw it."""
-
-    times: list[str]
-    strategy: list[float]
-    buy_and_hold: list[float]
-    held_out_from: date | None = None
-    equal_exposure: list[float] = []
 
 
 def backtest(
@@ -155,7 +144,7 @@ def score(
         average_position=rounded(average),
         equal_exposure=_performance(equal, len(bars), window.years, per_year),
     )
-    return result, _curve(equity, held_equity, equal.equity[skipped:], bars)
+    return result, make_curve(bars, account.trades, equity, held_equity, equal.equity[skipped:])
 
 
 def _average_position(account: Account, held: Account) -> float:
@@ -172,22 +161,6 @@ def _bars_per_year(prices: Prices, trading_days: float | None) -> float | None:
     gaps = [(after - before).days for before, after in pairwise(bar.day for bar in prices.bars)]
     daily = not gaps or (min(gaps) >= 1 and statistics.median_low(gaps) <= 4)  # 4 spans a long weekend
     return trading_days if daily else prices.bars_per_year
-
-
-def _curve(equity: list[float], held: list[float], equal: list[float], bars: list[Bar]) -> Curve:
-    """Each stretch of bars keeps its highs and lows, so that thinning hides no drawdown."""
-    count = len(bars)
-    size, kept = math.ceil(count / _STRETCHES), {0, count - 1}
-    for start in range(0, count, size):
-        stretch = range(start, min(start + size, count))
-        kept |= {pick(stretch, key=side.__getitem__) for side in (equity, held) for pick in (min, max)}
-    shown = sorted(kept)
-    return Curve(
-        [bars[n].time for n in shown],
-        [rounded(equity[n], 5) for n in shown],
-        [rounded(held[n], 5) for n in shown],
-        equal_exposure=[rounded(equal[n], 5) for n in shown],
-    )
 
 
 def _performance(account: Account, bars: int, years: float, bars_per_year: float | None) -> Performance:

@@ -4,8 +4,9 @@ import msgspec
 import structlog
 
 from kingclaw.errors import BadInput
-from kingclaw.sdk import ToolContext, load_dossier, read_facts
+from kingclaw.sdk import Dossier, ToolContext, load_dossier, read_facts
 from kingclaw.teams.quant.market.backtest import Result, backtest_with_curve
+from kingclaw.teams.quant.market.curve import Curve, Level, joined, with_traded
 from kingclaw.teams.quant.market.deflation import deflated_sharpe
 from kingclaw.teams.quant.market.holdout import holdout_start, score_since
 from kingclaw.teams.quant.prices import FlowPrices, in_sandbox
@@ -29,18 +30,17 @@ class Score(msgspec.Struct):
 
 async def holdout_score(context: ToolContext) -> Score:
     """Score the flow's backtested strategy on the prices that were held out from its author."""
-    work = (await load_dossier(context.log, context.flow.flow)).work_of("backtest")
-    if work is None:
+    dossier = await load_dossier(context.log, context.flow.flow)
+    if (work := dossier.work_of("backtest")) is None:
         raise BadInput("this flow has no backtest to score")
-    code, prices, instrument = (
-        work.content["code"],
-        await FlowPrices(context).prices(),
-        FlowPrices(context).instrument,
-    )
+    flow, code = FlowPrices(context), work.content["code"]
+    series, instrument = (await flow.checked()).series, flow.instrument
+    prices, start = series.adjusted(), holdout_start(series.traded)
     try:
         whole, curve = await in_sandbox(instrument, backtest_with_curve, code, prices)
-        start = holdout_start(prices)
-        held_out = (await in_sandbox(instrument, score_since, code, prices, start))[0] if start else None
+        held_out, later = (
+            await in_sandbox(instrument, score_since, code, prices, start) if start else (None, None)
+        )
     except BadInput as error:
         # Models read a flow's failures, and a strategy can put any bar that it has seen into its error.
         logger.warning("holdout_failed", flow=context.flow.flow, error=str(error))
@@ -55,12 +55,26 @@ async def holdout_score(context: ToolContext) -> Score:
     tested = msgspec.convert(work.content["figures"], Result)
     # A trial on a few weeks has a wild ratio, whose noise would otherwise count against every later strategy.
     sharpes = [trial.sharpe * math.sqrt(min(trial.bars / tested.bars, 1)) for trial in trials.values()]
+    if start and later:
+        [earlier] = await context.log.blobs([work.content["curve"]])
+        curve = joined(curve, msgspec.json.decode(earlier, type=Curve), later, start)
+    curve = msgspec.structs.replace(curve, symbol=flow.symbol, levels=_levels(dossier))
+    curve = with_traded(curve, series.traded.bars, series.restated().bars)
     return Score(
         held_out,
         len(sharpes),
         deflated_sharpe(tested, sharpes),
         whole.final_position,
-        await context.log.store_blob(
-            msgspec.json.encode(msgspec.structs.replace(curve, held_out_from=start))
-        ),
+        await context.log.store_blob(msgspec.json.encode(curve)),
     )
+
+
+def _levels(dossier: Dossier) -> list[Level]:
+    """Those that the flow's own reports name, for the chart."""
+    levels = []
+    if structure := dossier.work_of("market_structure"):
+        levels += [Level(each["price"], "support") for each in structure.content["supports"]]
+        levels += [Level(each["price"], "resistance") for each in structure.content["resistances"]]
+    if (strategy := dossier.work_of("strategy")) and strategy.content["invalidation_price"]:
+        levels.append(Level(strategy.content["invalidation_price"], "invalidation"))
+    return levels

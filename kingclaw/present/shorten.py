@@ -1,0 +1,34 @@
+"""Prose cut to a width, at a pause and never inside a figure."""
+
+import re
+
+from rich.cells import cell_len, set_cell_size
+
+_DIGITS = r"[\d〇零一二兩三四五六七八九十百千萬億]+"
+# With its sign, currency and unit: "500" is not "500 萬", and "545" is not "545–551".
+_FIGURE = re.compile(
+    rf"(?:[-+−±$€£¥]|(?<![A-Za-z])[A-Z]{{2,3}}[$ ])*{_DIGITS}(?:[-.,．，:/–~～至到點分之%％ ]{{1,4}}{_DIGITS})*"
+    r" ?(?:[%％]|[A-Za-z]+|[^\W\d]{1,2})?"
+)
+# Best first. The last breaks Chinese anywhere, and the one before it keeps an English word whole.
+_PAUSES = [
+    re.compile(pause)
+    for pause in (r"[。！？][」』）]?|[.!?](?= )", r"[；，]|[;,](?= )", r"\S(?= )|[^\x00-\x7f]", r".")
+]
+_MARKDOWN = re.compile(r"\*\*(.+?)\*\*|^ *#+ ", re.M)
+
+
+def shorten(text: str, width: int) -> str:
+    """One line that ends in … if it is not all. A Chinese character is two cells of `width`."""
+    plain = _MARKDOWN.sub(r"\1", text[: width * 8])
+    line = " ".join(plain.split())
+    if cell_len(line) <= width:
+        return line if len(text) <= width * 8 else f"{line}…"
+    room = len(set_cell_size(line, width - 1).rstrip())
+    inside = {place for found in _FIGURE.finditer(line) for place in range(found.start() + 1, found.end())}
+    for pause in _PAUSES:
+        ends = [found.end() for found in pause.finditer(line) if found.end() <= room]
+        cut = max(set(ends) - inside, default=0)
+        if cut > room * 0.4:
+            break
+    return line[:cut].rstrip(" ，；。,;.") + "…"
