@@ -26,7 +26,7 @@ _VOCABULARY = {
     "campaign": "campaignname 行銷活動名稱 廣告活動名稱 推廣系列名稱 廣告系列名稱 推广系列名称 "
     "| campaign 行銷活動 廣告活動 广告系列名称 广告系列 系列名称",
     "ad_set": "adsetname 廣告組合名稱 adgroup 廣告群組 | adgroupname 廣告群組名稱 廣告組名稱 广告组名称",
-    "ad": "adname 廣告名稱 广告名称",
+    "ad": "adname 廣告名稱 广告名称 | adproductname 廣告商品名稱 广告商品名称",
     "campaign_id": "campaignid 行銷活動編號 廣告活動id 行銷活動id 推廣系列id 推广系列id",
     "account": "accountname account 帳號名稱 帳戶名稱 帳戶 账户名称",
     "day": "day 天數 日 天 byday 按天 按日 | date 日期",

@@ -12,7 +12,8 @@ from kingclaw.teams.marketing.ads.totals import ByLine, agrees, says_filtered, s
 
 SLIGHT = 0.01  # rows this far below the total are noted, but still stand for the whole
 
-_ALL_OF_SHOPEE = re.compile(r"\ball\b|overall|所有|全部|總體", re.I)
+_NEVER_WHOLE = ("search terms", "keywords", "audiences")
+_ALL_OF_SHOPEE = re.compile(r"^(all\b|所有|全部)|overall|總體", re.I)
 
 
 def with_coverage(
@@ -25,17 +26,22 @@ def with_coverage(
     # A total that agrees may be of these rows alone. It is the account's that tells what is left out.
     rivals = of_account or ([] if agrees(spend, stated, len(export.lines)) else stated)
     total = max(rivals, default=None)
-    part = next(iter(columns.parts(header.row)), "") or _shopee_part(export, titles)
+    part = next(iter(columns.parts(header.row)), "")
+    some = _shopee_part(export, titles)
+    # Outside Google, a product or a location may be a mere label of each campaign.
+    is_part = bool(some) or part in _NEVER_WHOLE or (bool(part) and export.platform == "Google Ads")
     short = total is not None and spend < total * (1 - SLIGHT)
-    partial = short or (not of_account and (bool(part) or says_filtered(totals)))
-    detail = (part or _subdivision(export, header)) if partial or not of_account else ""
-    return replace(export, stated_spend=total, detail=detail, partial=partial)
+    partial = short or (not of_account and (is_part or says_filtered(totals)))
+    detail = (part or some or _subdivision(export, header)) if partial or not of_account else ""
+    return replace(
+        export, stated_spend=total, states_account=bool(of_account), detail=detail, partial=partial
+    )
 
 
 def _shopee_part(export: Export, titles: list[Row]) -> str:
     """Shopee has a report of all ads, and one for each kind of ad and for each ad."""
-    title = titles[0][0] if export.platform == "Shopee" and titles else ""
-    is_of_some = re.search("shopee|蝦皮", title, re.I) and not _ALL_OF_SHOPEE.search(title)
+    title = next((row[0] for row in titles if re.search("shopee|蝦皮", row[0], re.I)), "")
+    is_of_some = export.platform == "Shopee" and title and not _ALL_OF_SHOPEE.search(title)
     return "some of the shop's ads" if is_of_some else ""
 
 

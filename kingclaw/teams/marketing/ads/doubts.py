@@ -20,7 +20,8 @@ def _coverage(export: Export) -> str | None:
     stated = "" if export.stated_spend is None else f"{export.stated_spend:,.2f}"
     if export.partial:
         what = f"lists only {export.detail}" if export.detail else "is filtered or leaves campaigns out"
-        total = f"; its own total for the account is a spend of {stated}" if stated else ""
+        whose = " for the account" if export.states_account else ""
+        total = f"; its own total{whose} is a spend of {stated}" if stated else ""
         return (
             f"is partial: it {what}, so its figures are not the account's{total}. "
             "Export all campaigns for the whole"

@@ -66,6 +66,7 @@ class Export(msgspec.Struct, frozen=True):
     lines: list[Line]
     stated_spend: float | None = None  # the file's own total, where its rows add up to something else
     twins: int = 0  # rows that differ from an earlier one only in their figures
+    states_account: bool = False  # `stated_spend` is labelled as the account's
     detail: str = ""  # what its rows are, such as ads, unless they are known to add up to whole campaigns
     partial: bool = False  # it is known to hold only a part of the account's spend
     remarks: tuple[str, ...] = ()  # on how it was read, each to follow its name

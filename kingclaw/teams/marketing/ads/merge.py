@@ -141,6 +141,10 @@ def _why_lost(
 ) -> str | None:
     """Why its spend is not counted, if that is worth a note. `kept` was counted for the very same days."""
     ours = exports[piece.rank]
+    within = period.shared(piece.period)
+    is_covered = covered.issuperset(within.days)
+    if _is_part(ours) and piece is not kept and piece.spend and is_covered:
+        return f"they are only {ours.detail}, and a fuller export has the same days"
     if kept:
         if math.isclose(kept.spend, piece.spend, rel_tol=_RESTATED):
             return None
@@ -150,8 +154,7 @@ def _why_lost(
             f"{exports[kept.rank].name} gives the same campaigns and days another spend; "
             "if it is of another account, add the Account name column"
         )
-    within = period.shared(piece.period)
-    if not piece.spend or covered.issuperset(within.days):
+    if not piece.spend or is_covered:
         return None
     why = "they overlap what was counted" if within == piece.period else f"they reach outside {period}"
     return f"{why}, and cannot be divided; export by day"

@@ -42,9 +42,7 @@ def overview(
         last = max(export.period.end for export in own or exports)
         period = asked or usual_period(own or exports, today)
         if not asked and last < day - timedelta(FRESH_DAYS):
-            notes.append(
-                f"the {exports[0].platform} data ends on {last}, {(day - last).days} days before {day}"
-            )
+            notes.append(f"the {_whose(exports)} data ends on {last}, {(day - last).days} days before {day}")
             if not own:
                 continue
         made, doubts = report(exports, period, targets)
@@ -53,13 +51,17 @@ def overview(
             notes += doubts if asked else [*doubts, *_passed_over(own or exports, period, today)]
         else:
             span = Period(min(export.period.start for export in exports), last)
-            notes += [*made.notes, f"{made.platform} has no figures for {period}; its data is of {span}"]
+            notes += [*made.notes, f"{_whose(exports)} has no figures for {period}; its data is of {span}"]
 
     if reports[1:] and any(each.platform == "unknown" for each in reports):
         notes.append("an export of an unknown platform may repeat another account's spend; do not add them")
     reports.sort(key=lambda each: -each.total.now.spend)
     notes += [f"{len(reports) - LISTED} smaller accounts are not listed"] if reports[LISTED:] else []
     return Overview(reports[:LISTED], _total_spend(reports), [*dict.fromkeys(notes)])
+
+
+def _whose(exports: Sequence[Export]) -> str:
+    return exports[-1].name if exports[-1].platform == "unknown" else exports[-1].platform
 
 
 def _passed_over(exports: Sequence[Export], period: Period, today: date) -> list[str]:
@@ -94,8 +96,8 @@ def _usable(
 
 def _total_spend(reports: list[AccountReport]) -> dict[str, float]:
     one_period = len({each.period for each in reports}) == 1
-    identified = all(each.currency and each.platform != "unknown" for each in reports)
-    if not (one_period and identified):
+    distinct = len(reports) == 1 or all(each.platform != "unknown" for each in reports)
+    if not (one_period and distinct and all(each.currency for each in reports)):
         return {}
     spend: dict[str, float] = defaultdict(float)
     for each in reports:

@@ -31,13 +31,13 @@ _HEADINGS: dict[Platform, list[tuple[str, ...]]] = {
 _TITLES: dict[Platform, str] = {
     "Google Ads": r"^(campaign|ad group|ad|search keyword|search terms) report$"
     r"|^(廣告活動|廣告群組|廣告|搜尋關鍵字|搜尋字詞)報表$",
-    "Shopee": r"(report|報告|報表) ?- ?(shopee|蝦皮)",
+    "Shopee": r"(report|報告|報表) ?- ?(shopee|蝦皮)|^所有cpc成效報告",
 }
 # A title that anyone might write counts only beside the platform's own word for spend.
 _SPEND: dict[Platform, set[str]] = {"Google Ads": {"cost", "費用"}, "Shopee": {"expense", "花費"}}
 
 
-def platform_of(headings: set[str], title: str) -> Platform:
+def platform_of(headings: set[str], titles: list[str]) -> Platform:
     """`unknown` unless the signs point to exactly one. Headings come before the title."""
     by_headings = [
         platform
@@ -47,7 +47,7 @@ def platform_of(headings: set[str], title: str) -> Platform:
     by_title = [
         platform
         for platform, pattern in _TITLES.items()
-        if re.search(pattern, title, re.I) and headings & _SPEND[platform]
+        if any(re.search(pattern, title, re.I) for title in titles) and headings & _SPEND[platform]
     ]
     found = by_headings or by_title
     return found[0] if len(found) == 1 else "unknown"

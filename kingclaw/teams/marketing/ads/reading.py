@@ -1,6 +1,7 @@
 """Reading an ad export: each row once, without its totals, or a message that names the fault."""
 
 import re
+import unicodedata
 
 import msgspec
 
@@ -58,19 +59,21 @@ def read_export(data: bytes, name: str) -> Export:
 def read_rows(table: Table, name: str) -> Reading:
     header = columns.find_header(table)
     titles = [row for row in table.rows if row.line < header.row.line]
-    platform = platform_of({*columns.headings(header.row)}, titles[0][0] if titles else "")
+    platform = platform_of({*columns.headings(header.row)}, [row[0] for row in titles])
     rows, totals = _separate(table, header)
     if not rows:
         raise BadInput(f"there are no campaigns below the header on line {header.row.line}")
     header.check_widths(rows)
-    if platform != "Shopee":  # where All is a placement that an ad can have
+    if platform in ("Meta", "unknown"):  # elsewhere, All is the name of a placement or an ad group
         _check_no_subtotals(rows, header)
 
+    reasons: dict[int, Reason] = {row.line: "total" for row in totals}
+    # A total that leaves the spend blank says nothing of it.
+    totals = [row for row in totals if row[header.columns["spend"]] or not any(map(is_total, row.cells))]
     figures = _figures([*rows, *totals], header, table.separator)
     summing, remarks = _summing_rows(rows, header, figures)
-    rows = [row for row in rows if row.line not in summing]
-    kept, twins = _counted(rows, totals, header, figures)
-    totals += summing.values()
+    reasons |= {row.line: "total" if row.line in summing else "repeat" for row in rows}
+    kept, twins = _counted([row for row in rows if row.line not in summing], totals, header, figures)
 
     period, lines = _lines(titles, header, platform, kept, figures)
     # A Shopee ad has its own budget, and belongs to no campaign.
@@ -78,7 +81,7 @@ def read_rows(table: Table, name: str) -> Reading:
     remarks += _remarks_on_results(header, lines)
     export = Export(name, platform, level, period, lines, twins=twins, remarks=tuple(remarks))
     export = with_coverage(export, header, titles, totals, figures)
-    return Reading(export, header.account(table, {row.line for row in kept}, _reasons(rows, totals)))
+    return Reading(export, header.account(table, {row.line for row in kept}, reasons))
 
 
 def _level(header: Header) -> str:
@@ -122,12 +125,6 @@ def _remarks_on_results(header: Header, lines: list[Line]) -> list[str]:
     if len({line.conversions_are for line in lines if line.spend} - {""}) > 1:
         return ["has results of several kinds, which are not added; export the Purchases column for a total"]
     return []
-
-
-def _reasons(rows: list[Row], totals: list[Row]) -> dict[int, Reason]:
-    """Why each line was left out, if it was."""
-    reasons: dict[int, Reason] = {row.line: "repeat" for row in rows}
-    return reasons | {row.line: "total" for row in totals}
 
 
 def _without_repeats(rows: list[Row], header: Header, spends: dict[int, float]) -> tuple[list[Row], int]:
@@ -249,7 +246,7 @@ def _line(
 ) -> Line:
     def text(meaning: str) -> str:
         cell = row[header.columns[meaning]] if meaning in header.columns else ""
-        return "" if cell in _NO_FIGURE else " ".join(cell.split())[:200]
+        return "" if cell in _NO_FIGURE else " ".join(unicodedata.normalize("NFC", cell).split())[:200]
 
     clicks, conversions = (next((m for m in group if m in found), "") for group in (CLICKS, CONVERSIONS))
     level = _level(header)
@@ -264,7 +261,7 @@ def _line(
         found["roas"] * found["spend"] if "roas" in found else found.get("value"),
         clicks,
         text("goal") if "goal" in header.columns else conversions,
-        text("currency").upper() or currency or signed,
+        heading(text("currency")).upper() or currency or signed,
         text("account") or account,
         # Excel turns a long id into 2.38E+16, which many campaigns share.
         text("campaign_id") if level == "campaign" and text("campaign_id").isdigit() else "",

@@ -8,7 +8,7 @@ from kingclaw.lib.tables import Cell, Row, heading, is_time, read_times
 from kingclaw.teams.marketing.ads.lines import UNDATED, Period, Platform
 
 _SHOP = ("shopname", "賣場名稱")
-_TAIWAN = re.compile(r"蝦皮[台臺]灣|shopee taiwan", re.I)
+_TAIWAN = re.compile(r"(蝦皮|shopee) ?([台臺]灣|taiwan)", re.I)
 
 
 def titled_period(titles: list[Row], platform: Platform) -> Period:
@@ -37,4 +37,4 @@ def titled_account(titles: list[Row]) -> str:
 
 def titled_currency(titles: list[Row]) -> str:
     """Shopee names no currency, but each of its sites has only one."""
-    return "TWD" if titles and _TAIWAN.search(titles[0][0]) else ""
+    return "TWD" if any(_TAIWAN.search(row[0]) for row in titles) else ""

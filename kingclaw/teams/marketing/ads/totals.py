@@ -11,6 +11,7 @@ from kingclaw.teams.marketing.ads.columns import CLICKS, CONVERSIONS
 ByLine = dict[int, dict[str, float]]  # each row's figures, by their meanings
 
 _ADDED = ("spend", "impressions", *CLICKS, *CONVERSIONS, "value")
+_ID = re.compile(r"\d{8,}")
 _ACCOUNT = re.compile(r"account|[帳账帐][戶户號号]", re.I)
 _FILTERED = re.compile(r"filtered|篩選|筛选|过滤|過濾", re.I)
 
@@ -22,17 +23,25 @@ def agrees(amount: float, totals: Iterable[float], rows: int) -> bool:
 
 def subtotals(rows: list[Row], name: int, figures: ByLine) -> list[Row]:
     """Such as a pivot table's `Tea Total`: it is worded like a total, and adds up the rows just above."""
-    found, run = [], list[Row]()
+    found, run, spend = [], list[Row](), 0.0
     for row in rows:
-        label = row[name]
-        above = [each for each in run if each[name] != label] if mentions_total(label) else []
-        of_a_group = len(above) > 1 or any(each[name] in label for each in above)
-        if of_a_group and len(above) == len(run) and _adds_up(row, run, figures):
+        own = figures[row.line]["spend"]
+        if agrees(spend, [own], len(run)) and _is_subtotal(row, run, name, figures):
             found.append(row)
-            run = []
+            run, spend = [], 0.0
         else:
             run.append(row)
+            spend += own
     return found
+
+
+def _is_subtotal(row: Row, run: list[Row], name: int, figures: ByLine) -> bool:
+    label = row[name]
+    if not (figures[row.line]["spend"] and mentions_total(label)):
+        return False
+    names = [each[name] for each in run]
+    of_a_group = len(names) > 1 or any(each in label for each in names)
+    return of_a_group and label not in names and _adds_up(row, run, figures)
 
 
 def sum_of_the_rest(rows: list[Row], name: int, figures: ByLine) -> Row | None:
@@ -86,9 +95,9 @@ def _words(cells: Sequence[str]) -> int:
 
 
 def _lacks_a_label(row: Row, rest: list[Row]) -> bool:
-    """Such as the day or the status that every other row has."""
+    """Such as the day, the status or the id that every other row has."""
     return any(
-        is_missing(cell) and all(_words([each[index]]) for each in rest)
+        is_missing(cell) and all(_words([each[index]]) or _ID.fullmatch(each[index]) for each in rest)
         for index, cell in enumerate(row.cells)
     )
 

@@ -24,7 +24,6 @@ from kingclaw.lib.tables import (
     read_tables,
     read_times,
 )
-from kingclaw.sdk import clip
 from kingclaw.teams.quant.market.bars import OHLC, Bar, Prices
 from kingclaw.teams.quant.market.columns import contract_columns, find_header, holds_prices, names_prices
 
@@ -137,7 +136,7 @@ def _check_one_contract(rows: list[Row], records: list[_Record], header: Header)
         contract = [row[index] for index in columns.values()]
         if contracts.setdefault(record["date"].text, contract) != contract:
             found = "; ".join(
-                f"{what}: {clip(', '.join(dict.fromkeys(each[index] for each in rows)), 60)}"
+                f"{what}: {', '.join([*dict.fromkeys(each[index][:20] for each in rows)][:6])}"
                 for what, index in columns.items()
             )
             raise record["date"].error(

@@ -77,6 +77,14 @@ def test_shopee_gives_its_sales_and_its_shop_and_a_report_of_some_ads_is_partial
     assert read(SHOPEE.replace("All CPC Ads", "Shop Ad")).partial
 
 
+def test_a_shopee_group_is_not_added_to_its_products():
+    export = read(
+        "Ad Group - All teas Report - Shopee台灣\nSequence,Ad / Product Name,Product ID,Impression,Expense\n"
+        "1,Teas,-,5000,100\n2,Oolong,1234567890,5000,100\n"
+    )
+    assert (measure(export.lines).spend, export.lines[0].currency, export.partial) == (100, "TWD", True)
+
+
 @pytest.mark.parametrize(
     "header",
     [
@@ -136,6 +144,22 @@ def test_a_campaign_that_may_only_happen_to_equal_the_rest_counts_with_a_note():
 )
 def test_a_name_that_only_sounds_like_a_total_is_a_campaign(name):
     assert measure(read(f"{PLAIN}{EVEN}{name},120,6000,60\n").lines).spend == 340
+
+
+def test_a_total_with_no_spend_and_a_line_above_the_title_change_nothing():
+    export = read(f"sep=,\n{SHOPEE_ZH}合計,,,11000,110,,,,,\n")
+    assert (export.platform, measure(export.lines).spend, export.stated_spend) == ("Shopee", 220, None)
+
+
+def test_a_name_and_a_currency_are_the_same_however_they_are_typed():
+    export = read("Campaign,Ad name,Cost,Clicks,Currency\nCaf\u00e9,A,1,1,TWD\nCafe\u0301,B,2,1,ＴＷＤ\n")
+    assert {(line.campaign, line.currency) for line in export.lines} == {("Café", "TWD")}
+
+
+def test_all_may_be_an_ad_groups_name_and_a_region_is_no_proof_of_a_part():
+    assert len(read("Campaign,Ad group,Cost,Impr.\nTea,All,1,5\nTea,Brand,2,5\n").lines) == 2
+    export = read("行銷活動名稱,地區,花費金額,曝光次數\n茶,台北,1,5\n茶,高雄,2,5\n")
+    assert (export.partial, export.detail) == (False, "locations")
 
 
 def test_a_pivot_tables_subtotals_are_left_out():
