@@ -1,5 +1,6 @@
 """Price files, for the command line and for SQL."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
@@ -86,8 +87,8 @@ def price_frame(name: str, found: Prices) -> Frame:
 
 def inspect(tables: list[Table], symbol: str | None = None) -> Inspection:
     """The bars as the file has them, and what a check of the series finds."""
-    reading = read_rows(only(tables, holds_prices))
-    bars, series = reading.prices.bars, check_file(reading.prices, symbol)
+    reading = read_rows(table := only(tables, holds_prices))
+    bars, series = reading.prices.bars, check_file(reading.prices, symbol or _taiwanese_ticker(table))
     first, last = bars[0], bars[-1]
     return Inspection(
         {
@@ -107,6 +108,12 @@ def inspect(tables: list[Table], symbol: str | None = None) -> Inspection:
         },
         reading.account,
     )
+
+
+def _taiwanese_ticker(table: Table) -> str | None:
+    """yfinance writes it under the headings."""
+    cells = (cell for row in table.rows[:3] for cell in row.cells)
+    return next((cell for cell in cells if re.fullmatch(r"\d{4,6}[A-Z]?\.TWO?", cell)), None)
 
 
 def findings_value(findings: Sequence[Finding]) -> dict[str, list[dict[str, object]]]:

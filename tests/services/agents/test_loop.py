@@ -21,7 +21,10 @@ def price_stats(monkeypatch):
     load = toolbox.load
 
     def replace(run):
-        monkeypatch.setattr(toolbox, "load", lambda *which: load(*which)._replace(run=run))
+        def tool(context, symbol):
+            return run(context)
+
+        monkeypatch.setattr(toolbox, "load", lambda *which: load(*which)._replace(run=tool))
 
     return replace
 

@@ -9,7 +9,7 @@ from tests.support.office import PRICES
 
 BULL, BEAR, STRATEGIST = "bullish_researcher", "bearish_researcher", "quant_strategist"
 # These have the same test, against their sources, in tests/agents/test_research.py.
-RESEARCH = {"news", "taiwan_market", "us_markets", "web_search", "web_fetch"}
+RESEARCH = {"news", "price_watchlist", "taiwan_market", "us_markets", "web_search", "web_fetch"}
 DEBATE = [f"debate.{turn}" for turn in range(1, 6)]
 
 
