@@ -7,7 +7,8 @@ from rich.cells import cell_len, set_cell_size
 _DIGITS = r"[\d〇零一二兩三四五六七八九十百千萬億]+"
 # With its sign, currency and unit: "500" is not "500 萬", and "545" is not "545–551".
 _FIGURE = re.compile(
-    rf"(?:[-+−±$€£¥]|(?<![A-Za-z])[A-Z]{{2,3}}[$ ])*{_DIGITS}(?:[-.,．，:/–~～至到點分之%％ ]{{1,4}}{_DIGITS})*"
+    rf"(?:[-+−±$€£¥]|(?<![A-Za-z])[A-Z]{{2,3}}[$ ])*{_DIGITS}"
+    rf"(?:[-.,．，:/–~～至到點分之%％ ]{{1,4}}{_DIGITS})*"
     r" ?(?:[%％]|[A-Za-z]+|[^\W\d]{1,2})?"
 )
 # Best first. The last breaks Chinese anywhere, and the one before it keeps an English word whole.

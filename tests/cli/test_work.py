@@ -28,6 +28,16 @@ async def test_first_run_reaches_an_approval_that_a_later_command_decides(kingcl
     assert again.code == 1 and "already approved" in again.err
 
 
+async def test_a_packets_short_view_fits_a_card_and_the_whole_one_has_the_rest(kingclaw, model):
+    long = "這是很長的一句話。" * 500 + "說完了。"
+    model.script("secretary", say(long))
+    shown = await kingclaw.text(*QUANT)
+    card = shown[shown.index("━━") :].rpartition("\n\n")[0]
+    assert len(card) <= 1200 and "分析師" in card.splitlines()[1] and "一句話…" in card
+    [approval] = await kingclaw.json("approvals", "list")
+    assert long in await kingclaw.text("approvals", "show", approval["id"])
+
+
 async def test_a_packet_sent_back_returns_in_the_same_command(kingclaw, model):
     first = (await kingclaw.json(*QUANT))["approvals"][0]["id"]
     shown = await kingclaw.text("approvals", "revise", first, "--note", "停損太寬")

@@ -9,7 +9,9 @@ import pytest
 from kingclaw import sdk
 from kingclaw.company.teams import Registry
 from kingclaw.lib.parts import Bullets, Fact, Paragraph
-from kingclaw.present.outputs import describe, hazards
+from kingclaw.present import conclusions
+from kingclaw.present.outputs import describe, draw_picture, hazards
+from proto.work import Packet, PacketReview, Usage
 from tests.support.company import default_company
 
 COMPANY = default_company(KINGCLAW_LANGUAGE="en")
@@ -62,3 +64,37 @@ def test_a_card_that_fails_gives_way_to_the_plain_fields(show):
     warning = company.words("warning.shown_plainly", type="quote")
     assert describe("quote", {"summary": "S."}, company, whole=True) == [Paragraph(warning), Paragraph("S.")]
     assert hazards("quote", {"summary": "S."}, company, date(2024, 1, 1)) == [warning]
+
+
+def test_a_drawing_is_given_the_words_only_if_it_asks():
+    plain = sdk.Drawing("data", lambda stored: stored.upper(), "caption")
+    worded = sdk.Drawing("data", lambda stored, words: words("choice.yes").encode(), takes_words=True)
+    assert [draw_picture("quote", b"png", with_quote(drawing=each)) for each in (plain, worded)] == [
+        b"PNG",
+        b"Yes",
+    ]
+
+
+def concluded(company, *advice):
+    reviews = tuple(PacketReview("Review", "task", "pass", "Fine.", (), each) for each in advice)
+    packet = Packet("Quote", "payment", False, {}, {}, {"q": {}}, {"q": "quote"}, reviews, (), Usage())
+    return conclusions.of_packet(packet, company).conclusions
+
+
+@pytest.mark.parametrize(
+    ("advice", "said", "against"),
+    [
+        ([None], "pass", False),
+        (["approve", None], "pass", False),
+        ([None, "approve"], "pass, and advises approving", False),
+        (["reject", "revise", "approve"], "pass, but advises rejecting it", True),
+    ],
+)
+def test_advice_against_from_any_review_is_the_conclusion(advice, said, against):
+    assert concluded(with_quote(), *advice) == [(f"Reviewer: {said}", against)]
+
+
+@pytest.mark.parametrize("pick", [lambda *_: 1 / 0, lambda *_: sdk.Highlights([sdk.Conclusion(5)])])
+def test_highlights_that_fail_are_not_passed_over_in_silence(pick):
+    warning = COMPANY.words("warning.shown_plainly", type="quote")
+    assert concluded(with_quote(highlights=pick)) == [(warning, True)]

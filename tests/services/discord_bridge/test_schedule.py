@@ -22,7 +22,7 @@ async def test_a_job_posts_its_result_or_says_once_what_is_wrong(desk, fake, mod
     office.now = datetime(2026, 3, 2, tzinfo=UTC)
     await office.start("scheduler")
     await run(office, "ads_daily")
-    await desk.post("errors", "Google Ads 的報表")
+    await desk.post("errors", "的報表傳給執行長")
 
     add = cron.AddJob(agent="market_researcher", task="看看對手", every="1d")
     job = await office.bus.request(subjects.CRON_ADD, add, cron.Job)
