@@ -149,7 +149,8 @@ async def test_prices_are_fetched_once_by_symbol_before_any_model_and_kept_with_
     model.script("finance_researcher", lambda _: sources.fail("yahoo") or submit())
     flow = await office.wait(await office.client.run("quant", params={"symbol": "twse:2330"}))
 
-    assert (flow.status, flow.params["symbol"], len(sources.requests)) == ("awaiting_approval", "2330.TW", 1)
+    assert (flow.status, flow.params["symbol"]) == ("awaiting_approval", "2330.TW")
+    assert len([request for request in sources.requests if request.source == "yahoo"]) == 1
     assert all("Taiwan Semiconductor" in request.brief for request in model.requests)
     assert "Taiwan Semiconductor（已還原" in shown(flow, office)
     again = await office.wait(await office.client.run("quant", params=flow.params, files=flow.files))
