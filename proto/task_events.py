@@ -149,10 +149,12 @@ class QuestionAsked(Body, frozen=True):
 
 
 class TaskCorrected(Body, frozen=True):
-    """The model answered in prose where a deliverable was due, and is told so."""
+    """The model's plain reply is not taken as it is, and it is told why."""
 
     TYPE = "task.corrected"
     text: str
+    # The rule that it broke. Empty if it broke none, as when code doubts a figure.
+    mistake: str = "it answered in prose instead of calling submit (does the server support tools?)"
 
 
 class TaskCompleted(Body, frozen=True):

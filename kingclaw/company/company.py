@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 from zoneinfo import ZoneInfo
@@ -23,6 +24,7 @@ from kingclaw.company.schema import (
 )
 from kingclaw.company.teams import Registry
 from kingclaw.errors import NotFound, unknown
+from kingclaw.lib.figures.vocabulary import Glossary, Vocabulary
 from kingclaw.lib.words import Words
 from proto import budgets
 
@@ -54,11 +56,16 @@ class Company:
     words: Words
     teams: Registry
     tools: dict[str, ToolFile]
+    glossaries: tuple[Glossary, ...] = ()
     team_settings: dict[type, Any] = field(default_factory=dict)
     # What is left out because a team is off or broken: why, by what it is and its name.
     unavailable: dict[tuple[str, str], str] = field(default_factory=dict)
     absent_roles: dict[str, Role] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # of teams and tools, none of which stops the rest
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.glossaries)
 
     @property
     def limits(self) -> Limits:

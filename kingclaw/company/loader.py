@@ -28,6 +28,7 @@ from kingclaw.company.schema import (
 from kingclaw.company.team_rules import admit, tool_files
 from kingclaw.company.teams import MANAGEMENT, Registry, discover
 from kingclaw.errors import BadInput, unknown
+from kingclaw.lib.figures.vocabulary import Glossary
 from kingclaw.lib.words import Language, Words
 from kingclaw.platform.settings import Settings
 
@@ -72,6 +73,7 @@ def _read(layers: Layers, teams: Registry, core_tools: dict[str, ToolFile], sett
         words=Words(layers.words(config.language)),
         teams=replace(teams, off=frozenset(name for name, team in config.teams.items() if not team.enabled)),
         tools=tools,
+        glossaries=tuple(layers.parse(Glossary, [path]) for path in layers.paths("measures.toml")),
         team_settings=team_settings,
     )
 

@@ -10,7 +10,7 @@ import msgspec
 
 from kingclaw.company.teams import Extension
 from kingclaw.errors import BadInput
-from kingclaw.lib.figures.evidence import FigureFields
+from kingclaw.lib.figures.material import FigureFields
 from kingclaw.lib.parts import Fact, Part
 from kingclaw.lib.words import Words
 from proto.deliverables import CONSOLIDATES, Deliverable

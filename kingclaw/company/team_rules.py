@@ -12,6 +12,7 @@ from kingclaw.company.files import Layers, convert, listing, named_files
 from kingclaw.company.schema import Channels, Config, Memory, Order, Role, TeamEntry, Timetable
 from kingclaw.company.teams import MANAGEMENT, Registry, Team
 from kingclaw.errors import BadInput
+from kingclaw.lib.figures.vocabulary import Glossary
 from proto.base import Strict
 
 # The keys that a team's files may have, where they lie on top of another's.
@@ -79,6 +80,8 @@ def _check_files(name: str, team: Team, layers: Layers, core: Team) -> None:
         layers.parse(Order, [path])
     for path in _files(team, "personas"):
         layers.prose([path])
+    for path in team.folder.glob("measures.toml"):
+        layers.parse(Glossary, [path])
     for path in team.folder.glob("words/*.toml"):
         convert(layers.table(path), dict[str, dict[str, str]], path)
 

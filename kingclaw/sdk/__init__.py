@@ -24,7 +24,7 @@ from kingclaw.company.outputs import (
 )
 from kingclaw.company.teams import Team
 from kingclaw.errors import BadInput, KingClawError
-from kingclaw.lib.figures.evidence import FigureFields
+from kingclaw.lib.figures.material import FigureFields
 from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part, Table
 from kingclaw.lib.words import Words
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Rehearsal

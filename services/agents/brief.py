@@ -23,16 +23,21 @@ from proto.plan import AS_OF, ATTACHED, EARLIER
 from proto.work import Assignment
 from services.agents.actions import earlier_actions
 from services.agents.conversation import conversation, roster
-from services.agents.quoting import bullet, defuse, quote, section
+from services.agents.quoting import bullet, defuse, for_models, quote, section
 from services.agents.recall import recall
-
-# A daily summary's diff quotes every role's MEMORY.md, which is for the chairman alone.
-_NOT_FOR_MODELS = ("sources", "charts", "diff")
 
 _LANGUAGES = {
     "zh-TW": "Traditional Chinese as it is written in Taiwan (繁體中文，台灣用語)",
     "en": "English",
 }
+
+_FIGURES = """\
+Code checks each figure that you write against the measure that you call it.
+
+- Quote a tool's figure by reference, and code writes the value: `{=TOOL.field.field}` for your own call \
+(`TOOL#1`, `TOOL#2` if you made several; `[0]` for a list's first item), `{=work.STEP.field}` for earlier work.
+- If you type a figure, put it right beside the name of its measure, and say whose it is and of when.
+- Do no arithmetic in your head: use `calculate`. Say when a number is your own choice or estimate."""
 
 
 def instructions(company: Company, role: str) -> str:
@@ -41,6 +46,7 @@ def instructions(company: Company, role: str) -> str:
         f"# Language\n\nWrite everything that a person will read in {_LANGUAGES[company.config.language]}, "
         "whatever the language of your task. Field names, fixed choices, role names and code "
         "stay as they are.\n\n"
+        f"# Figures\n\n{_FIGURES}\n\n"
         f"# Your role: {role} ({company.title_of(role)})\n\n{company.personas[role]}"
     ) + (f"\n\n{roster(company)}" if "sessions_spawn" in company.roles[role].tools else "")
 
@@ -108,11 +114,7 @@ def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
             assignment = dossier.assignments[task]
             step = dossier.started.plan.step(assignment.step)
             author = "code" if step.kind == "call" else assignment.role
-            content = {
-                name: value
-                for name, value in done.output.items()
-                if step.kind == "call" or name not in _NOT_FOR_MODELS
-            }
+            content = for_models(done.output)
             body = content["text"] if [*content] == ["text"] and done.type == ANSWER else to_json(content)
             attributes = f'step="{step.id}" title={to_json(step.title)} by="{author}" type="{done.type}"'
             quoted.append(quote("work", attributes, body))

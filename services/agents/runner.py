@@ -38,6 +38,7 @@ from proto.work import Usage
 from services.agents import brief, mcp_tools, window
 from services.agents.budget import Claim, claim
 from services.agents.context import ToolContext
+from services.agents.material import gather
 from services.agents.model.client import ModelClient
 from services.agents.model.errors import ModelError
 from services.agents.model.usage import estimate
@@ -119,7 +120,7 @@ class _Run:
         await self._begin(turns)
         turns.shown = self._prompt.tools if self._prompt else []
         while not self._state.ended:
-            match turns.next():
+            match await self._next(turns):
                 case CallModel() as action:
                     await self._call_model(turns, action)
                 case RunTool() as action:
@@ -129,6 +130,16 @@ class _Run:
                     if isinstance(body, te.QuestionAsked):
                         break
         await self._commit()
+
+    async def _next(self, turns: Turns) -> Body | CallModel | RunTool:
+        if self._prompt is None or not turns.submissions.needs_material:
+            turns.submissions.use(None)
+            return turns.next()
+        log, company = self._deps.log, self._deps.company
+        turns.submissions.use(
+            await gather(log, company, self._dossier, self._assignment, self._state, self._prompt.parts)
+        )
+        return await asyncio.to_thread(turns.next)  # a long report must not hold up other tasks' leases
 
     async def _begin(self, turns: Turns) -> None:
         deps, assignment = self._deps, self._assignment

@@ -56,9 +56,7 @@ class TaskState:
                 self._returned(event_id, event)
             case te.TaskCorrected():
                 self.history.append(event)
-                self._mistake(
-                    "it answered in prose instead of calling submit (does the server support tools?)"
-                )
+                self._mistake(event.mistake)
             case te.QuestionAsked():
                 self.question = event
             case te.TaskCompleted() | te.TaskFailed():
@@ -107,5 +105,6 @@ class TaskState:
             self.counted = (0, 0)
 
     def _mistake(self, reason: str) -> None:
-        self.bad_turns.add(self.turns)
-        self.last_mistake = reason
+        if reason:
+            self.bad_turns.add(self.turns)
+            self.last_mistake = reason

@@ -8,17 +8,20 @@ import msgspec
 from kingclaw.company.company import Company
 from kingclaw.company.teams import attempt
 from kingclaw.errors import BadInput, unknown
+from kingclaw.lib.figures.facts import CALCULATE
+from kingclaw.lib.figures.references import REFERENCE
 from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain, to_json
 from kingclaw.views.dossier import Dossier
 from proto import task_events as te
 from proto.base import Strict, Text, doc
-from proto.deliverables import ANSWER
+from proto.deliverables import ANSWER, CONSOLIDATES
 from proto.events import Body
 from proto.ids import task_id
 from proto.requests import Message
 from proto.work import Assignment
-from services.agents import actions, toolbox, window
+from services.agents import actions, calculation, toolbox, window
+from services.agents.figures import WrongFigures
 from services.agents.mcp_tools import Arguments, check_arguments, mcp_tools
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
@@ -74,6 +77,9 @@ class Turns:
                 f"Colleagues: {colleagues}.",
                 Question,
             )
+        # Released: a home may have a `calculate` of its own.
+        if self._step.deliverable not in CONSOLIDATES and CALCULATE not in self._tools:
+            self._offered[CALCULATE] = (calculation.DESCRIPTION, calculation.Calculate)
         self._offered[te.READ_RESULT] = (window.DESCRIPTION, window.ReadResult)
         self._offered["give_up"] = (
             "End the task as failed, which calls the chairman. A last resort.",
@@ -88,7 +94,7 @@ class Turns:
                 f"Hand in your {self._deliverable.name.replace('_', ' ')}. This ends the task.",
                 self._deliverable.schema,
             )
-        self._submissions = Submissions(company, dossier, assignment, state)
+        self.submissions = Submissions(company, dossier, assignment, state)
 
     def functions(self) -> list[dict[str, Any]]:
         return [function(name, description, kind) for name, (description, kind) in self._offered.items()]
@@ -104,17 +110,13 @@ class Turns:
             return self._without_model()
         if state.question:
             return self._answer(state.question)
-        if self._deliverable and (output := self._submissions.checked(self._deliverable)):
+        if self._deliverable and (output := self.submissions.checked(self._deliverable)):
             return self._complete(self._deliverable.name, output)
         if state.open_calls:
             action = self._handle(state.open_calls[0])
             return (self._out_of_time() or action) if isinstance(action, RunTool) else action
         if state.history and isinstance(said := state.history[-1], te.ModelReplied):
-            if self._deliverable:
-                return te.TaskCorrected(
-                    "Text is not handed in. Call the `submit` tool with your work, or `give_up`."
-                )
-            return self._complete(ANSWER, self._submissions.answer(said.text))
+            return self._hand_in(said.text)
         return self._ask_model()
 
     def fail(self, code: te.FailureCode, reason: str) -> te.TaskFailed:
@@ -138,6 +140,18 @@ class Turns:
 
     def _complete(self, kind: str, output: dict[str, Any]) -> te.TaskCompleted:
         return te.TaskCompleted(self._assignment.task, kind, output, self._state.usage)
+
+    def _hand_in(self, text: str) -> Body:
+        if self._deliverable:
+            return te.TaskCorrected(
+                "Text is not handed in. Call the `submit` tool with your work, or `give_up`."
+            )
+        try:
+            return self._complete(ANSWER, self.submissions.answer(text))
+        except WrongFigures as error:
+            return te.TaskCorrected(str(error), mistake="")
+        except BadInput as error:
+            return te.TaskCorrected(f"{error}. Write your whole reply again.", mistake=str(error))
 
     def _ask_model(self) -> Body | CallModel:
         state, limits = self._state, self._limits
@@ -178,19 +192,27 @@ class Turns:
                 return self.fail("gave_up", f"{self._assignment.role} gave up: {arguments.reason}")
             if isinstance(arguments, window.ReadResult):
                 return window.read_result(call, arguments, self._state, self.page)
+            if isinstance(arguments, calculation.Calculate):
+                return te.ToolReturned(call, calculation.calculated(arguments, self.submissions.evidence()))
             if isinstance(arguments, Question):
                 return self._ask(call, arguments)
             return self._submit(call, arguments) if call.name == SUBMIT else self._use(call, arguments)
         except BadInput as error:
-            return te.ToolReturned(call, error=str(error), mistake=True)
+            return te.ToolReturned(call, error=str(error), mistake=not isinstance(error, WrongFigures))
 
     def _arguments(self, call: te.ToolCall) -> msgspec.Struct:
         if call.name not in self._offered:
             raise BadInput(unknown("tool", call.name, self._offered))
         try:
-            return _decode(call.arguments, self._offered[call.name][1])
+            return _decode(self._written_out(call), self._offered[call.name][1])
         except DECODE_ERRORS as error:
             raise BadInput(f"the arguments of {call.name} are not valid: {explain(error)}") from None
+
+    def _written_out(self, call: te.ToolCall) -> str:
+        """A reference means nothing to a colleague, a memory or whoever gets a message."""
+        if call.name in (SUBMIT, CALCULATE) or not REFERENCE.search(call.arguments):
+            return call.arguments
+        return to_json(self.submissions.evidence().references.fill(msgspec.json.decode(call.arguments), {}))
 
     def _use(self, call: te.ToolCall, arguments: msgspec.Struct) -> Body | RunTool:
         tool = self._tools[call.name]
@@ -202,7 +224,7 @@ class Turns:
 
     def _submit(self, call: te.ToolCall, work: msgspec.Struct) -> Body | RunTool:
         assert self._deliverable is not None
-        output = self._submissions.accept(self._deliverable, work)
+        output = self.submissions.accept(self._deliverable, work)
         if check := self._deliverable.check_tool:
             tool = toolbox.load(self._company, check.tool)
             fields = {name: output[name] for name in check.fields}

@@ -1,101 +1,161 @@
-"""Traces each figure in a piece of work to the tool result that it came from. No I/O."""
+"""All the figures that a writer had before it, by measure and by address. No I/O."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
 
-from kingclaw.lib.figures.prose import PERCENT, Figure, figures_in, numbers_in, rounding
+from msgspec.structs import replace
 
-RULES = "rules"  # as a source: what an author has proposed, such as a stop
+from kingclaw.errors import BadInput
+from kingclaw.lib.figures.facts import (
+    ARITHMETIC,
+    CALCULATE,
+    CHOICE,
+    NAME,
+    Fact,
+    Leaf,
+    Origin,
+    facts_in,
+    leaves,
+    without_inputs,
+)
+from kingclaw.lib.figures.figure import Figure
+from kingclaw.lib.figures.labels import Labels
+from kingclaw.lib.figures.material import ATTACHED, UNSUPPORTED, FigureFields, Material, Result, Work
+from kingclaw.lib.figures.numbers import exactly
+from kingclaw.lib.figures.periods import DATE
+from kingclaw.lib.figures.reading import read
+from kingclaw.lib.figures.references import References
+from kingclaw.lib.figures.vocabulary import Measure, Unit, Vocabulary
 
-_PRICE_SLACK = 0.005
-# Tools give these as sizes, and prose may fairly put a minus before them. A query's rows could be anything.
-_SIZE_FIELD = re.compile(r"drawdown|volatility|atr_|fee|tax|slippage|spend|^rows$")
-
-
-class FigureFields(NamedTuple):
-    """The fields of a piece of work, at any depth, that are not traced like the rest."""
-
-    prices: Collection[str] = ()  # each must be a price that a tool gave
-    proposals: Collection[str] = ()  # their numbers are the author's choices, which others will repeat
-    unread: Collection[str] = ()
-    measured: Collection[str] = ()  # code attached them, so they are sources themselves
-
-
-class Measured(NamedTuple):
-    value: float
-    tool: str
-    task: str
-    in_text: bool = False  # quoted in a news item or the like, and so no price that code has read
-    is_size: bool = False
-
-
-def measured_in(result: object, tool: str, task: str) -> Iterator[Measured]:
-    for field, value in _leaves(result):
-        if isinstance(value, str):
-            yield from (Measured(number, tool, task, in_text=True) for number in numbers_in(value))
-        else:
-            yield Measured(value, tool, task, is_size=bool(_SIZE_FIELD.search(field)))
+SIDE = "side"  # the aspect of a level that is `above` or `below` the anchor
 
 
-def proposed_in(work: dict[str, Any], fields: FigureFields, task: str) -> Iterator[Measured]:
-    for field, value in _leaves(work):
-        if field in fields.proposals and isinstance(value, str):
-            shares = (figure.value for figure in figures_in(value) if figure.scales == PERCENT)
-            yield from (Measured(share / 100, RULES, task, in_text=True) for share in shares)
+class Evidence:
+    def __init__(self, vocabulary: Vocabulary, material: Material) -> None:
+        self.vocabulary, self.material = vocabulary, material
+        self.calculations: list[Fact] = []
+        self._calculations_made = 0
+        self._by_head: dict[str, dict[str, Fact]] = defaultdict(dict)
+        self._read: dict[str, list[Figure]] = {}
+        cited = [fact for work in material.works for fact in self._add_work(work)]
+        given = [fact for result in material.results for fact in self._add_result(result)]
+        facts = [*{fact.key: fact for fact in [*cited, *given]}.values()]
+        self.vocabulary = vocabulary = vocabulary.narrowed({fact.measure for fact in facts} - {""})
+        self.cited = {fact.key for fact in cited}
+        anchors = [fact for fact in facts if self.measure(fact.measure).anchor and self.is_on_topic(fact)]
+        self.anchor = max(anchors, key=lambda fact: fact.about.get(DATE, ""), default=None)
+        self.by_measure: dict[str, list[Fact]] = defaultdict(list)
+        for fact in map(self._sided, facts):
+            self.by_measure[fact.measure].append(fact)
+        for name, measure in vocabulary.measures.items():
+            if measure.ratio_of:
+                self.by_measure[name] += [*self._ratios(name, *measure.ratio_of)]
+        self._labels = Labels(facts, vocabulary)
+
+    @property
+    def references(self) -> References:
+        return References({head: facts for head, facts in self._by_head.items() if head and facts})
+
+    @property
+    def next_calculation(self) -> str:
+        return f"c{self._calculations_made + 1}"
+
+    def add_calculation(self, result: Mapping[str, Any], origin: Origin | None = None) -> None:
+        """The references of an earlier task's calculation meant that task's results."""
+        origin = origin or Origin(CALCULATE, self.material.task)
+        is_own, head = origin.task == self.material.task, self.next_calculation
+        self._calculations_made += is_own
+        if "value" not in result:
+            return
+        inputs = []
+        for reference in result["from"] if is_own else ():
+            with suppress(BadInput):  # the work that it named has since been done again
+                inputs.append(without_inputs(self.references.resolve(reference)[1]))
+        unit: Unit | None = "percent" if result["written"].endswith("%") else None
+        fact = Fact(result["value"], *origin, unit=unit, said=result["name"], formula=result["formula"])
+        self.calculations.append(replace(fact, inputs=tuple(inputs)))
+        if is_own:
+            self._by_head[head] = {"": self.calculations[-1]}
+
+    def read(self, text: str) -> list[Figure]:
+        if text not in self._read:
+            self._read[text] = read(text, self.vocabulary, self._labels)
+        return self._read[text]
+
+    def prose_of(self, work: Mapping[str, Any], fields: FigureFields) -> Iterator[Leaf]:
+        skipped = {*fields.unread, *fields.measured}
+        written = {name: value for name, value in work.items() if name not in ATTACHED}
+        return (leaf for leaf in leaves(written, self.vocabulary) if skipped.isdisjoint(leaf.path.split(".")))
+
+    def measure(self, name: str) -> Measure:
+        return self.vocabulary.measures.get(name, _NO_MEASURE)
+
+    def is_on_topic(self, fact: Fact) -> bool:
+        return NAME not in fact.about or not self.material.topics.isdisjoint(fact.about[NAME].split("\n"))
+
+    def _add_work(self, work: Work) -> list[Fact]:
+        sources, doubted = work.sources, work.content.get(UNSUPPORTED, ())
+        for leaf in self.prose_of(work.content, work.fields):
+            if not isinstance(leaf.value, str) and (text := exactly(leaf.value).text) not in doubted:
+                chosen = Fact(leaf.value, CHOICE, self.material.task, said=leaf.path)
+                self._by_head[work.head][leaf.address] = sources.get(text, chosen)
+        return _dated_back((fact for fact in sources.values() if fact.address and not fact.said), work.void)
+
+    def _add_result(self, result: Result) -> list[Fact]:
+        if is_calculation(result):
+            for each in result.content["figures"]:
+                self.add_calculation(each, result.origin)
+            return []
+        facts = [*facts_in(result.content, result.origin, self.vocabulary)]
+        self._by_head[result.head] |= {fact.address: fact for fact in facts}
+        return _dated_back(facts, result.void)
+
+    def _sided(self, fact: Fact) -> Fact:
+        about = {aspect: value for aspect, value in fact.about.items() if aspect != SIDE}
+        if (
+            self.anchor
+            and fact.unit == "level"
+            and self.is_on_topic(fact)
+            and fact.value != self.anchor.value
+        ):
+            about[SIDE] = "below" if fact.value < self.anchor.value else "above"
+        return replace(fact, about=about)
+
+    def _ratios(self, name: str, top: str, bottom: str) -> Iterator[Fact]:
+        """Each is divided by the figure of its own row, or else of what the row is part of."""
+        under = {(fact.event, fact.row): fact for fact in self.by_measure[bottom] if fact.unit != "percent"}
+        for fact in self.by_measure[top]:
+            wider = (each for each in under.values() if each.event == fact.event and _is_within(fact, each))
+            other = under.get((fact.event, fact.row)) or max(wider, key=lambda f: len(f.about), default=None)
+            if other and other.size and fact.unit != "percent":
+                yield Fact(
+                    fact.size / other.size,
+                    ARITHMETIC,
+                    fact.task,
+                    measure=name,
+                    unit=self.measure(name).unit,
+                    about=fact.about,
+                    formula=f"{fact.shown} / {other.shown}",
+                    inputs=(fact, other),
+                )
 
 
-def trace(
-    work: dict[str, Any], fields: FigureFields, known: Iterable[Measured], in_fractions: Collection[str]
-) -> tuple[dict[str, Measured], list[Figure]]:
-    """Where each figure came from, and the figures that came from nowhere.
-
-    The tools `in_fractions` give nothing in percent or in 億.
-    """
-    pool = sorted(known, key=lambda measured: measured.in_text)
-    sources: dict[str, Measured] = {}
-    unsupported: dict[str, Figure] = {}
-    for figure in dict.fromkeys(_figures(work, fields)):
-        if source := next((measured for measured in pool if _fits(figure, measured, in_fractions)), None):
-            sources[figure.text] = source
-        else:
-            same = figure, unsupported.get(figure.text, figure)
-            unsupported[figure.text] = max(same, key=lambda each: (each.is_field, each.is_price))
-    return sources, [*unsupported.values()]
+_NO_MEASURE = Measure()
 
 
-def _fits(figure: Figure, known: Measured, in_fractions: Collection[str]) -> bool:
-    if known.tool == RULES and figure.scales != PERCENT:
-        return False
-    if figure.is_price:
-        slack = min(figure.rounding, figure.value * _PRICE_SLACK)
-        return not (known.in_text and figure.is_field) and abs(known.value - figure.value) <= slack
-    # A number in text is read without its sign, which is often in the words around it.
-    if figure.sign * known.value < 0 and not (known.in_text or known.is_size):
-        return False
-    # Elsewhere a figure may already be in the unit that it is written with.
-    scales = figure.scales if known.tool in in_fractions else (*figure.scales, 1)
-    return any(abs(abs(known.value) * scale - figure.value) <= figure.rounding for scale in scales)
+def is_calculation(result: Result) -> bool:
+    """And not the result of a home's own tool of that name."""
+    figures = result.content.get("figures") if result.origin.tool == CALCULATE else None
+    return isinstance(figures, list) and all(
+        isinstance(each, dict) and "reference" in each for each in figures
+    )
 
 
-def _figures(work: dict[str, Any], fields: FigureFields) -> Iterator[Figure]:
-    for field, value in _leaves(work):
-        if field in fields.unread:
-            continue
-        if isinstance(value, str):
-            yield from (f for f in figures_in(value) if f.is_price or field not in fields.proposals)
-        else:
-            text = f"{value:.10f}".rstrip("0").rstrip(".")
-            strict = field in fields.prices
-            yield Figure(text, value, rounding(text), is_price=strict, is_field=strict)
+def _is_within(part: Fact, whole: Fact) -> bool:
+    return part.address.startswith(whole.row) and whole.about.items() <= part.about.items()
 
 
-def _leaves(data: object, field: str = "") -> Iterator[tuple[str, str | float]]:
-    if isinstance(data, dict):
-        for name, value in data.items():
-            yield from _leaves(value, name)
-    elif isinstance(data, list | tuple):
-        for value in data:
-            yield from _leaves(value, field)
-    elif isinstance(data, str | int | float) and not isinstance(data, bool):
-        yield field, data
+def _dated_back(facts: Iterable[Fact], void: bool) -> list[Fact]:
+    return [replace(fact, about=fact.about | {"period": "before"}) if void else fact for fact in facts]

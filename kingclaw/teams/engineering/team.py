@@ -7,6 +7,7 @@ from kingclaw.sdk import (
     CheckTool,
     Company,
     DeliverableType,
+    FigureFields,
     Health,
     HealthCheck,
     Raise,
@@ -37,6 +38,7 @@ team = Team(
         EngineeringDelivery,
         gated=True,
         check_tool=CheckTool("check_delivery", ("files",)),
+        figures=FigureFields(unread={"files", "how_to_check", "checks", "schema_signs"}),
         # The engineer's word raises it, and so does one sign that code found in the files.
         raises=(
             Raise("deployment", "schema_change", "database", "changed"),

@@ -8,6 +8,7 @@ from kingclaw.views.dossier import load_dossier
 from proto.base import doc
 from proto.flow_events import FlowStarted
 from services.agents.company_status import company_status, flow_line
+from services.agents.quoting import for_models
 
 
 class Status(msgspec.Struct, omit_defaults=True):
@@ -35,6 +36,5 @@ async def flow_status(
         steps.append({"title": step.title, "role": step.role, "status": step.status, **gist})
     result = dossier.view.result
     result = None if result and dossier.is_sealed(result.task) else result
-    # A daily summary's diff quotes every role's MEMORY.md, which is for the chairman alone.
-    content = {key: value for key, value in result.content.items() if key != "diff"} if result else None
+    content = for_models(result.content) if result else None
     return Status(flow_line(dossier.view, context.company), steps, content)
