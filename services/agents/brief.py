@@ -32,12 +32,16 @@ _LANGUAGES = {
 }
 
 _FIGURES = """\
-Code checks each figure that you write against the measure that you call it.
+Code checks each figure that you write against the measure that you call it, and marks what it cannot place.
 
 - Quote a tool's figure by reference, and code writes the value: `{=TOOL.field.field}` for your own call \
-(`TOOL#1`, `TOOL#2` if you made several; `[0]` for a list's first item), `{=work.STEP.field}` for earlier work.
-- If you type a figure, put it right beside the name of its measure, and say whose it is and of when.
-- Do no arithmetic in your head: use `calculate`. Say when a number is your own choice or estimate."""
+(`TOOL#1`, `TOOL#2` if you made several; `[0]` for a list's first item), \
+`{=work.STEP.field}` for earlier work.
+- Put the name of its measure right before every figure, also when you repeat it: "support 551" and \
+"勝率 29%", never a bare "551". Say whose it is and of when, unless it is this flow's own and the newest. \
+Keep a story's own words for its figures, and round no further than you must.
+- Do no arithmetic in your head: use `calculate`, and call the result by the name that you gave it there.
+- Say when a number is your own choice or estimate."""
 
 
 def instructions(company: Company, role: str) -> str:

@@ -27,7 +27,8 @@ class Wanted(Strict, frozen=True):
     expression: Annotated[
         Text,
         doc(
-            "Like {=price_stats.last_close} / 610 - 1. Type only his figures, those in prose, and your choices."
+            "Like {=price_stats.last_close} / 610 - 1. "
+            "Type only his figures, those in prose, and your choices."
         ),
     ]
     percent: Annotated[bool, doc("Whether the result is a fraction, to be written as a percentage.")] = False

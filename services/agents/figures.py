@@ -18,8 +18,8 @@ from services.agents.state import TaskState
 MAX_SEND_BACKS = 2
 _OPENING = "These figures are not what their names say:"
 _ADVICE = (
-    "Put each right, best by reference, and hand in the whole again. If one is true as it stands, name what it "
-    "measures or use `calculate`; left unchanged, it is shown to the chairman as disputed."
+    "Put each right, best by reference, and hand in the whole again. If one is true as it stands, name what "
+    "it measures or use `calculate`; left unchanged, it is shown to the chairman as disputed."
 )
 
 

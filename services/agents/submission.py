@@ -53,7 +53,7 @@ class Submissions:
     def evidence(self) -> Evidence:
         return Evidence(self._company.vocabulary, self._material or Material())
 
-    def accept(self, kind: DeliverableType, work: msgspec.Struct, *, finally_: bool = False) -> Content:
+    def accept(self, kind: DeliverableType, work: msgspec.Struct, *, is_last_try: bool = False) -> Content:
         """The deliverable as it is stored. Raises BadInput with what the model must put right."""
         if isinstance(work, Review):
             self._check_verdict(work)
@@ -62,7 +62,9 @@ class Submissions:
             (kind.check and kind.check(Submission(work, self._state.results))) or {}
         )
         # Memory is made from notes, which are no source, so nothing in it could be checked.
-        output = written if kind.sealed else self._checked(written, kind.figures or FigureFields(), finally_)
+        output = (
+            written if kind.sealed else self._checked(written, kind.figures or FigureFields(), is_last_try)
+        )
         output |= {name: value for name, value in attached.items() if value != written.get(name, ...)}
         if isinstance(work, Report):
             output |= citations(f"{work.summary}\n{work.body}", self._assignment.text, self._state)
@@ -91,7 +93,7 @@ class Submissions:
         work, found = answered[-1]
         if "problem" in found and last not in earlier:
             return None
-        return self.accept(kind, work, finally_=True) | {
+        return self.accept(kind, work, is_last_try=True) | {
             name: value for name, value in found.items() if name != "problem"
         }
 
@@ -99,10 +101,10 @@ class Submissions:
         """An answer as it is stored. Raises BadInput as `accept` does."""
         return self._checked({"text": text.strip()}, FigureFields(), False)
 
-    def _checked(self, work: Content, fields: FigureFields, finally_: bool) -> Content:
+    def _checked(self, work: Content, fields: FigureFields, is_last_try: bool) -> Content:
         if self._material is None:
             return work
-        may_send_back = not finally_ and self._state.turns < self._company.limits.task_turns
+        may_send_back = not is_last_try and self._state.turns < self._company.limits.task_turns
         return with_figures_checked(work, fields, self.evidence(), self._state, may_send_back)
 
     def _check_verdict(self, review: Review) -> None:
