@@ -68,3 +68,12 @@ async def test_a_refusal_comes_from_the_reader_that_the_file_looks_meant_for(kin
     ran = await kingclaw("data", "inspect", "f.csv")
     assert (ran.code, ran.out) == (1, "")
     assert reason in ran.err
+
+
+@pytest.mark.parametrize(("heading", "is_said"), [("Volume", False), ("Note", True)])
+async def test_a_backtest_says_when_it_cannot_see_days_without_trading(kingclaw, heading, is_said):
+    rows = "".join(f"2024-01-{day},2,3,1,2,500\n" for day in (15, 16, 17))
+    (kingclaw.folder / "p.csv").write_text(f"Date,Open,High,Low,Close,{heading}\n{rows}")
+    (kingclaw.folder / "s.py").write_text("def on_bar(bar):\n    return 1\n")
+    ran = await kingclaw("backtest", "s.py", "--data", "p.csv", "--json")
+    assert (ran.code, "沒有成交量欄位" in ran.err) == (0, is_said)

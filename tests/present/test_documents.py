@@ -6,7 +6,7 @@ import pytest
 from kingclaw.lib.parts import Table
 from kingclaw.present.documents import packet_document
 from kingclaw.present.plain import plain_text
-from kingclaw.teams.quant.figures import price
+from kingclaw.teams.quant.figures import paper_summary, price
 from proto.deliverables import DELIVERABLES
 from proto.plan import ApprovalKind
 from proto.views import ApprovalStatus, FlowStatus, StepStatus
@@ -91,3 +91,11 @@ async def test_the_whole_packet_has_every_part_each_under_its_own_heading(office
     assert "deflated Sharpe" in texts["回測"] and "deflated Sharpe" not in texts["樣本外檢驗"]
     assert "使用的價格" in texts["回測"] and "總審查" in texts["審查"]
     assert packet.unreviewed == ()
+
+
+def test_paper_trading_is_set_beside_equal_exposure():
+    sides = {"equal_exposure": {"total_return": 0.01}, "buy_and_hold": {"total_return": 0.1}}
+    paper = {"symbol": "AAPL", "since": "2024-01-02", "last": "2024-02-01", "last_close": 10, "position": 0.1}
+    paper["result"] = {"total_return": 0.02, "max_drawdown": 0.01, **sides}
+    paper["backtest"] = {"annual_return": 0.1, "max_drawdown": 0.2}
+    assert "+2.0%（同曝險基準 +1.0%）" in paper_summary(paper, None, default_company().words)

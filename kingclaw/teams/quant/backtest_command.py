@@ -10,16 +10,19 @@ from kingclaw.errors import BadInput
 from kingclaw.lib.dates import parse_day
 from kingclaw.lib.files import read_file, read_text, write_file
 from kingclaw.lib.parts import Fact
-from kingclaw.lib.tables import MAX_FILE_BYTES
+from kingclaw.lib.tables import MAX_FILE_BYTES, naming, only, read_tables
 from kingclaw.sdk import Terminal, Words
 from kingclaw.teams.quant import figures
-from kingclaw.teams.quant.files import check_file, findings_value, prices_in
+from kingclaw.teams.quant.files import check_file, findings_value
 from kingclaw.teams.quant.market import backtest as engine
+from kingclaw.teams.quant.market.bars import Prices
 from kingclaw.teams.quant.market.check import as_written
+from kingclaw.teams.quant.market.columns import holds_prices
 from kingclaw.teams.quant.market.costs import Costs
 from kingclaw.teams.quant.market.curve import with_traded
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.moves import size
+from kingclaw.teams.quant.market.prices import read_rows
 from kingclaw.teams.quant.market.sandbox import MAX_CODE_BYTES
 from kingclaw.teams.quant.market.series import Finding, Series
 from kingclaw.teams.quant.prices import UNNAMED
@@ -53,7 +56,7 @@ def backtest(
     usual = msgspec.structs.asdict(instrument.costs) if instrument else {}
     costs = Costs(**usual | {name: cost for name, cost in given.items() if cost is not None})
     code = read_text(strategy, MAX_CODE_BYTES)
-    read = prices_in(read_file(data, MAX_FILE_BYTES), data.name, parse_day(as_of) if as_of else None)
+    read, has_volume = _read(data, as_of)
     series = check_file(read, symbol)
     prices = series.adjusted() if adjusted else as_written(read, instrument or resolve(UNNAMED))
     result, curve = engine.backtest_with_curve(
@@ -68,6 +71,8 @@ def backtest(
         terminal.line(terminal.words("warning.ruined", day=result.ruined_at), "yellow")
     findings = series.findings if adjusted else _untouched(series.findings)
     _warn(terminal, findings)
+    if not has_volume:
+        terminal.warn(terminal.words("series.no_volume"))
     if adjusted and series.basis == "unknown":
         terminal.warn(terminal.words("series.nothing_to_adjust"))
     table, *facts = figures.backtest(shown, terminal.words)
@@ -88,6 +93,14 @@ def backtest(
         terminal.line(terminal.words("terminal.chart_saved", path=chart))
     used = series.adjustment if adjusted else "as_written"
     terminal.value(shown | {"adjusted": used} | findings_value(findings))
+
+
+def _read(data: Path, as_of: str | None) -> tuple[Prices, bool]:
+    """The prices, and whether the file has their volume."""
+    content, day = read_file(data, MAX_FILE_BYTES), parse_day(as_of) if as_of else None
+    with naming(data.name):
+        reading = read_rows(only(read_tables(content), holds_prices))
+    return reading.prices.until(day) if day else reading.prices, "volume" not in reading.account.absent
 
 
 def _untouched(findings: list[Finding]) -> list[Finding]:

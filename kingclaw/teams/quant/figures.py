@@ -85,7 +85,7 @@ def luck(score: dict[str, Any], words: Words) -> Fact:
 
 def verdict(sample: str, figures: dict[str, Any], words: Words) -> Fact:
     """One sample's result beside its benchmark, for the card."""
-    name, benchmark = _benchmarks(figures)[0]
+    name, benchmark = benchmarks(figures)[0]
     ours, theirs = change(figures["total_return"]), change(benchmark["total_return"])
     is_ahead = figures["total_return"] > benchmark["total_return"]
     rank = "level" if ours == theirs else "ahead" if is_ahead else "behind"
@@ -106,7 +106,7 @@ def _period(first: str, last: str) -> str:
     return f"{first[:4]}–{last[:4]}" if is_long else f"{first[:7]} – {last[:7]}"
 
 
-def _benchmarks(figures: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+def benchmarks(figures: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     """The fairer one first. A released result has only buy-and-hold."""
     return [(name, figures[name]) for name in ("equal_exposure", "buy_and_hold") if figures.get(name)]
 
@@ -127,7 +127,9 @@ def paper_summary(paper: dict[str, Any], before: dict[str, Any] | None, words: W
         wanted = words("paper.changed", now=wanted, before=position(before["position"], words))
     lines = [words("paper.position", **paper | {"close": price(paper["last_close"]), "position": wanted})]
     if result := paper["result"]:
-        ours, held = change(result["total_return"]), change(result["buy_and_hold"]["total_return"])
+        name, benchmark = benchmarks(result)[0]
+        ours = change(result["total_return"])
+        held = f"{words(f'card.{name}')} {change(benchmark['total_return'])}"
         fall, tested = percent(result["max_drawdown"]), paper["backtest"]
         lines += [
             words("paper.result", since=paper["since"], ours=ours, held=held, fall=fall),
@@ -141,7 +143,7 @@ def paper_summary(paper: dict[str, Any], before: dict[str, Any] | None, words: W
 
 def _performance(figures: dict[str, Any], words: Words) -> list[Part]:
     """Always beside its benchmarks, since a return means little without what doing nothing earned."""
-    names, sides = zip(("strategy", figures), *_benchmarks(figures), strict=True)
+    names, sides = zip(("strategy", figures), *benchmarks(figures), strict=True)
     rows = [
         [words("figure.total_return"), *(change(side["total_return"]) for side in sides)],
         [words("figure.annual_return"), *(change(side["annual_return"]) for side in sides)],

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from kingclaw.sdk import Call, Content, Conversation
-from kingclaw.teams.quant.figures import change, percent, price
+from kingclaw.teams.quant.figures import benchmarks, change, percent, price
 
 _CODE = """\
 closes = []
@@ -16,6 +16,7 @@ def on_bar(bar):
     return 1 if sum(closes[-{fast}:]) / {fast} > sum(closes[-{slow}:]) / {slow} else 0
 """
 _TRENDS = {"up": "上升", "down": "下降", "range": "盤整"}
+_BENCHMARKS = {"equal_exposure": ("equal exposure", "同曝險基準"), "buy_and_hold": ("holding", "買進持有")}
 
 Rule = Callable[[Conversation], Call | Content]
 
@@ -171,15 +172,21 @@ def _backtest(talk: Conversation) -> Call | Content:
     )
 
 
+def _benchmark(talk: Conversation, figures: Content) -> tuple[str, Content]:
+    name, benchmark = benchmarks(figures)[0]
+    return talk.say(*_BENCHMARKS[name]), benchmark
+
+
 def compared(talk: Conversation, figures: Content) -> list[str]:
-    sides = figures, figures["buy_and_hold"]
+    name, benchmark = _benchmark(talk, figures)
+    sides = figures, benchmark
     ours, held = (change(side["total_return"]) for side in sides)
     our_fall, held_fall = (percent(side["max_drawdown"]) for side in sides)
     return [
-        talk.say(f"It returned {ours}; holding returned {held}.", f"策略總報酬 {ours}，買進持有 {held}。"),
+        talk.say(f"It returned {ours}; {name} returned {held}.", f"策略總報酬 {ours}，{name} {held}。"),
         talk.say(
-            f"It fell {our_fall} at worst; holding fell {held_fall}.",
-            f"策略最大回撤 {our_fall}，買進持有 {held_fall}。",
+            f"It fell {our_fall} at worst; {name} fell {held_fall}.",
+            f"策略最大回撤 {our_fall}，{name} {held_fall}。",
         ),
     ]
 
@@ -188,12 +195,12 @@ def _analysis(talk: Conversation) -> Call | Content:
     if (backtest := talk.known("backtest")) is None:
         return _no_prices(talk)
     figures = backtest["figures"]
-    held = figures["buy_and_hold"]
+    name, held = _benchmark(talk, figures)
     wins = (figures["total_return"] > held["total_return"]) + (figures["max_drawdown"] < held["max_drawdown"])
     return {
         "summary": talk.say(
-            f"Of return and drawdown, it beats holding on {wins}.",
-            f"報酬與回撤兩項中，有 {wins} 項優於買進持有。",
+            f"Of return and drawdown, it beats {name} on {wins}.",
+            f"報酬與回撤兩項中，有 {wins} 項優於{name}。",
         ),
         "assessment": ["unsupported", "mixed", "supported"][wins],
         "findings": compared(talk, figures),
