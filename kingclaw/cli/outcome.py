@@ -6,7 +6,8 @@ from kingclaw.errors import KingClawError
 from kingclaw.lib.parts import Document, Paragraph, Section
 from kingclaw.lib.words import Words
 from kingclaw.present import actions, brief, documents, overview
-from kingclaw.present.plain import plain_text, unchecked_line
+from kingclaw.present.figures import unchecked_line
+from kingclaw.present.plain import plain_text
 from kingclaw.views.approval_jobs import would_replace
 from kingclaw.views.damage import refusal
 from proto.views import Approval, Flow

@@ -2,17 +2,24 @@
 
 from typing import Annotated
 
+import msgspec
 import typer
 
 from kingclaw.channels.terminal import Terminal
-from kingclaw.cli.command_scope import command_scope
+from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.outcome import show_outcome
 from kingclaw.cli.runtime import Json, Limit, group
+from kingclaw.errors import NotFound
 from kingclaw.lib.parts import Code, Paragraph
 from kingclaw.platform.text import to_json
 from kingclaw.present.costs import usage
+from kingclaw.present.figures import marked_text
+from kingclaw.present.sources import sources_of
+from proto import task_events as te
+from proto.ids import task_stream
 from proto.views import Task
+from proto.work import Output
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `tasks list` shows it.")]
 
@@ -29,10 +36,19 @@ async def list_(
         scope.terminal.value(tasks)
 
 
-async def show(task_id: Id, json: Json = False) -> None:
-    """Show a task's whole transcript, as the model saw it."""
+async def show(
+    task_id: Id,
+    result: Annotated[
+        str | None, typer.Option(metavar="EVENT", help="Only this result, as a figure's source names it.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show a task's whole transcript, as the model saw it, and the sources of its figures."""
     async with command_scope(json) as scope:
         task, terminal = await scope.client.task(task_id), scope.terminal
+        if result is not None:
+            await _show_result(scope, task, result)
+            return
 
         def turn(heading: str) -> None:
             terminal.line(f"\n■ {heading}", "bold cyan")
@@ -49,10 +65,39 @@ async def show(task_id: Id, json: Json = False) -> None:
             )
             terminal.parts([Paragraph(message.content)] if message.content else [])
             terminal.parts(Code(call.name, call.arguments) for call in message.calls)
+        if task.output:
+            _show_output(terminal, task.output, is_call=task.kind == "call")
         if task.error:
             terminal.line(f"\n{task.error}", "red")
         terminal.line(f"\n{usage(task.usage, terminal.company)}", "dim")
         terminal.value(task)
+
+
+def _show_output(terminal: Terminal, output: Output, *, is_call: bool) -> None:
+    """A call has no transcript, so its result stands for one."""
+    words = terminal.words
+    if is_call:
+        terminal.parts([Code(output.type, to_json(output.content))])
+    for heading, parts in sources_of([output.content], words):
+        terminal.line(f"\n■ {heading}", "bold cyan")
+        terminal.parts(parts)
+    if marks := marked_text("", [output.content], words):
+        terminal.line(f"\n{marks}")
+
+
+async def _show_result(scope: CommandScope, task: Task, event_id: str) -> None:
+    """Whole, even if the model was shown it in pages."""
+    events = await scope.link.log.stream(task_stream(task.id))
+    match [event.body for event in events if str(event.id).endswith(event_id)]:
+        case [te.ToolReturned(call=call, result=dict(result))]:
+            tool, asked = call.name, [Code(scope.terminal.words("check.asked"), call.arguments)]
+        case [te.TaskCompleted(type=tool, output=result)]:
+            asked = []
+        case _:
+            raise NotFound(f"task {task.id} has no result {event_id!r}; leave out --result to see them all")
+    _table(scope.terminal, [task])
+    scope.terminal.parts([*asked, Code(tool, msgspec.json.format(to_json(result), indent=2))])
+    scope.terminal.value({"task": task.id, "tool": tool, "result": result})
 
 
 async def cancel(task_id: Id, json: Json = False) -> None:

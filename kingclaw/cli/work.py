@@ -15,6 +15,7 @@ from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
 from kingclaw.lib.files import write_file
+from kingclaw.present.figures import marked_text
 from proto.ids import task_id
 from proto.requests import Answer
 from proto.views import Flow
@@ -103,6 +104,9 @@ async def send(
         await driver.see_through(asked, quiet=True)
         reply = await driver.client.answer(asked.id)
         scope.terminal.line(reply)
+        answered = (await driver.client.flow(asked.id)).result
+        if answered and (marks := marked_text("", [answered.content], company.words)):
+            scope.terminal.warn(marks)  # on stderr, so that a pipe gets the reply alone
         scope.terminal.value(Answer(asked.id, task_id(asked.id, 1), reply, asked.rehearsal))
 
 

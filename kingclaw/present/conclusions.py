@@ -1,5 +1,6 @@
 """What a packet's work and its reviews conclude, read from their fields and never from their prose."""
 
+import re
 from functools import partial
 
 import msgspec
@@ -47,6 +48,12 @@ def marked(conclusion: Conclusion) -> str:
 def verdict(review: PacketReview, words: Words) -> str:
     said = words(f"choice.{review.verdict}")
     return words.get(f"advice.{review.advice}", "{verdict}").format(verdict=said)
+
+
+def after_verdict(summary: str, *verdicts: str) -> str:
+    """What a review's summary adds to a verdict that has just been given."""
+    repeated = "|".join(map(re.escape, verdicts))
+    return re.sub(rf"(?i)^\s*(?:{repeated})(?:[。！：；，]|[.!:;,](?!\S)|\s*$)\s*", "", summary)
 
 
 def _of_review(review: PacketReview, words: Words) -> Conclusion:

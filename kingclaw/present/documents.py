@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Mapping
 from datetime import date
 
+import msgspec
+
 from kingclaw.company.company import Company
 from kingclaw.company.outputs import Content
 from kingclaw.lib.parts import Bullets, Document, Fact, Part, Section
 from kingclaw.lib.words import Words
 from kingclaw.present import actions, conclusions
 from kingclaw.present.costs import usage
+from kingclaw.present.figures import with_marks
 from kingclaw.present.outputs import describe, hazards
+from kingclaw.present.sources import sources_of
 from proto.actions import REQUEST
 from proto.flow_events import FlowEscalated
 from proto.modes import trial_causes
@@ -37,24 +41,22 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
         warnings.append(words("warning.unreviewed", names=names))
     if packet.blocks:
         warnings.append(words("warning.blocked"))
+    checked = [*packet.sections.values(), *map(msgspec.structs.asdict, packet.reviews)]
     if whole:
         against = [each.text for each in conclusions.of_packet(packet, company).conclusions if each.against]
-        warnings, sections = against + warnings, sections + _reviews(packet, company)
-    of_reviews = ({"unsupported": review.unsupported} for review in packet.reviews)
-    return Document(
-        words("packet.title", title=packet.title),
-        [*dict.fromkeys(warnings)],
-        sections,
-        usage(packet.usage, company),
-        unchecked_in([*packet.sections.values(), *of_reviews]),
-    )
+        warnings = against + warnings
+        sections += [*_reviews(packet, company), *sources_of(checked, words)]
+    title, spent = words("packet.title", title=packet.title), usage(packet.usage, company)
+    return with_marks(Document(title, [*dict.fromkeys(warnings)], sections, spent), checked, words)
 
 
 def _reviews(packet: Packet, company: Company) -> list[Section]:
     words, parts = company.words, list[Part]()
     for review in packet.reviews:
-        verdict = conclusions.verdict(review, words) + words("mark.stop") + review.summary
-        parts += [Fact(review.title, verdict), Bullets("", [*review.findings])]
+        verdict = conclusions.verdict(review, words)
+        remarks = conclusions.after_verdict(review.summary, verdict, words(f"choice.{review.verdict}"))
+        said = words("mark.stop").join(filter(None, [verdict, remarks]))
+        parts += [Fact(review.title, said), Bullets("", [*review.findings])]
     parts.append(Bullets(words("packet.revisions"), [revision(r, company) for r in packet.revisions]))
     parts.append(Bullets(words("packet.blocks"), [*packet.blocks]))
     parts = [part for part in parts if not isinstance(part, Bullets) or part.items]
@@ -76,7 +78,7 @@ def work_document(flow: Flow, output: Output, company: Company, today: date) -> 
     role = next(task.role for task in flow.tasks if task.id == output.task)
     section = _section(company.title_of(role), output, company, whole=True)
     warnings += _hazards(output, flow.params, today, company)
-    return Document(flow.title, warnings, [section], unchecked=unchecked_in([output.content]))
+    return with_marks(Document(flow.title, warnings, [section]), [output.content], words)
 
 
 def labels(of: Flow | Packet, words: Words) -> list[str]:

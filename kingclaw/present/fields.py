@@ -4,10 +4,11 @@ from collections.abc import Collection
 from typing import Any
 
 from kingclaw.company.outputs import Content
+from kingclaw.lib.figures.material import DISPUTED, SOURCES, UNSUPPORTED
 from kingclaw.lib.parts import MISSING, Bullets, Fact, Paragraph, Part
 from kingclaw.lib.words import Words
 
-_SHOWN_ELSEWHERE = ("sources", "charts", "unsupported", "unseen")
+_SHOWN_ELSEWHERE = (SOURCES, UNSUPPORTED, DISPUTED, "charts", "unseen")
 
 
 def show_fields(content: Content, words: Words, choices: Collection[str] = ()) -> list[Part]:

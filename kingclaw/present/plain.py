@@ -8,11 +8,10 @@ from rich.cells import cell_len
 from kingclaw.lib.parts import Bullets, Code, Document, Fact, Paragraph, Part, Table
 from kingclaw.lib.words import Words
 from kingclaw.platform.text import printable
+from kingclaw.present.figures import unchecked_line as unchecked_line
 
 Style = Literal["", "title", "warning", "heading", "label", "footer"]
 Line = list[tuple[str, Style]]
-
-_UNCHECKED_CHARACTERS = 40
 
 
 def plain_text(document: Document, words: Words) -> str:
@@ -32,14 +31,6 @@ def document_lines(document: Document, words: Words) -> Iterator[Line]:
     unchecked = unchecked_line(document.unchecked, words)
     if footer := "\n".join(filter(None, [unchecked, document.footer])):
         yield [(f"\n{footer}", "footer")]
-
-
-def unchecked_line(figures: Sequence[str], words: Words, *, short: bool = False) -> str:
-    """The one place where such figures are marked. If they are many, the `short` line counts them."""
-    listed = words("mark.list").join(figures)
-    if short and len(listed) > _UNCHECKED_CHARACTERS:
-        return words("packet.unchecked_count", count=len(figures))
-    return words("packet.unchecked", figures=listed) if figures else ""
 
 
 def part_lines(parts: Iterable[Part], words: Words) -> Iterator[Line]:

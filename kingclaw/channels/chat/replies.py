@@ -4,6 +4,7 @@ from kingclaw.channels.chat.actions import Action, ChatReply, Choice
 from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import documents, overview
+from kingclaw.present.figures import marked_text
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import flow_events as fe
@@ -23,7 +24,8 @@ async def replies_to_end(event: Event, dossier: Dossier, log: EventLog, company:
 
     role, replies = flow.steps[0].role, []
     if flow.result:
-        replies.append(ChatReply(flow.result.gist, role=role, spoken=True))
+        text = marked_text(flow.result.gist, [flow.result.content], words)
+        replies.append(ChatReply(text, role=role, spoken=True))
     elif event.body.by is None:
         cause = documents.failure(flow.tasks[0], flow.reason, words)
         replies.append(ChatReply(words("chat.cannot_answer", reason=cause), role=role))
