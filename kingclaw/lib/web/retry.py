@@ -28,15 +28,15 @@ async def ask_in_turn(
         failures += 1
         if reply.status != 429 or failures > RETRIES:
             return reply
-        asked = _seconds(reply.retry_after or "")
+        asked = seconds_asked(reply.retry_after or "")
         wait = BACKOFF.after(failures) if asked is None else asked
         if asyncio.get_running_loop().time() + wait + _REPLY_SECONDS > deadline:
             return reply
         await asyncio.sleep(wait)
 
 
-def _seconds(retry_after: str) -> float | None:
-    """The header holds seconds or a date."""
+def seconds_asked(retry_after: str) -> float | None:
+    """A Retry-After header holds seconds or a date."""
     if retry_after.replace(".", "", 1).isdecimal():
         return float(retry_after)
     try:

@@ -2,11 +2,9 @@
 
 import asyncio
 import json
-import math
 import time
 from collections.abc import Callable
 from contextlib import aclosing
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
@@ -14,6 +12,7 @@ import msgspec
 import openai
 
 from kingclaw.company.models import ModelEndpoint
+from kingclaw.lib.web.retry import seconds_asked
 from kingclaw.platform.text import clip, scrub, to_json
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
@@ -100,7 +99,8 @@ class ModelClient:
             raise ModelError(f"the model timed out after {seconds:.3g} s", retry=True, billed=True) from None
         except openai.APIStatusError as error:
             said = None if _too_deep(error.body) else scrub(error.body)
-            raise server_error(error.status_code, said, _retry_after(error.response)) from None
+            wait = seconds_asked(error.response.headers.get("retry-after", ""))
+            raise server_error(error.status_code, said, wait) from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ or error
             detail = scrub(str(cause)) or type(cause).__name__
@@ -163,15 +163,3 @@ def _checked(
     if len(reply.calls) > MAX_CALLS_PER_REPLY:
         raise ModelError(f"the model's reply has more than {MAX_CALLS_PER_REPLY} tool calls", retry=True)
     return reply
-
-
-def _retry_after(response: httpx2.Response) -> float | None:
-    asked = response.headers.get("retry-after", "")
-    try:
-        seconds = float(asked)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(asked).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return None
-    return seconds if math.isfinite(seconds) and seconds >= 0 else None
