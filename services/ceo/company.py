@@ -35,11 +35,8 @@ def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
             # On top of what is still pending, since he often tells it over several messages.
             state = fold_profile(events, company.config.profile)
             base = state.pending.profile if state.pending else state.saved
-            return [
-                ce.ProfileProposed(
-                    f"p{len(events) + 1}", clean_profile(_changed(base, request.changes), company)
-                )
-            ]
+            profile = clean_profile(_changed(base, request.changes), company, stored=base)
+            return [ce.ProfileProposed(f"p{len(events) + 1}", profile)]
 
         await change(log, ce.PROFILE_STREAM, decide, first_id=first_id, actor="ceo", flow=request.parent)
         return requests.Done()
