@@ -10,7 +10,7 @@ import msgspec
 
 from kingclaw.company.teams import Extension
 from kingclaw.errors import BadInput
-from kingclaw.lib.figures.material import FigureFields
+from kingclaw.lib.figures.material import ATTACHED, FigureFields
 from kingclaw.lib.parts import Fact, Part
 from kingclaw.lib.words import Words
 from proto.deliverables import CONSOLIDATES, Deliverable
@@ -20,8 +20,7 @@ from proto.views import Flow
 from proto.work import Packet
 
 Content = dict[str, Any]
-# What the core attaches to a deliverable.
-_RESERVED_FIELDS = {"sources", "unsupported", "consulted", "unseen", "charts", "diff"}
+_RESERVED_FIELDS = set(ATTACHED)
 
 
 class Drawing(NamedTuple):
@@ -61,8 +60,8 @@ class OutputType(Extension):
     drawing: Drawing | None = None
     measured: bool = False  # its heading says that code computed the figures
     sealed: bool = False  # a tool's result that no model is ever shown
-    in_fractions: bool = False  # it has nothing in percent, or in thousands or millions
-    traces_reports: bool = False  # the figures of a plain report that builds on it are traced
+    # Of a tool that reads a flow's data: the only fields shown to a task from which that data is withheld.
+    when_withheld: tuple[str, ...] | None = None
     memory_entry: Callable[[Flow], str] | None = None  # the id of an entry that holds its latest summary
 
     def __post_init__(self) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from datetime import datetime
+from functools import partial
 
 import msgspec
 
@@ -10,9 +11,8 @@ from kingclaw.company.company import Company
 from kingclaw.company.extensions import Situation
 from kingclaw.company.orders import AD_HOC
 from kingclaw.company.teams import attempt
-from kingclaw.platform.bus import Bus
-from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import to_json
+from kingclaw.sdk import ToolContext
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
@@ -25,6 +25,7 @@ from services.agents.actions import earlier_actions
 from services.agents.conversation import conversation, roster
 from services.agents.quoting import bullet, defuse, for_models, quote, section
 from services.agents.recall import recall
+from services.agents.visibility import visible_output
 
 _LANGUAGES = {
     "zh-TW": "Traditional Chinese as it is written in Taiwan (繁體中文，台灣用語)",
@@ -55,11 +56,11 @@ def instructions(company: Company, role: str) -> str:
     ) + (f"\n\n{roster(company)}" if "sessions_spawn" in company.roles[role].tools else "")
 
 
-async def brief(
-    log: EventLog, bus: Bus, company: Company, dossier: Dossier, assignment: Assignment, now: datetime
-) -> list[str]:
+async def brief(context: ToolContext, dossier: Dossier, now: datetime) -> list[str]:
+    log, company, assignment = context.log, context.company, context.assignment
+    works = partial(_works, context, dossier)
     profile, remembered = await asyncio.gather(
-        read_profile(log, company), recall(bus, dossier.started, assignment)
+        read_profile(log, company), recall(context.bus, dossier.started, assignment)
     )
     told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile.saved).items() if v]
     parts = section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])
@@ -68,22 +69,20 @@ async def brief(
     if dossier.view.is_turn and not assignment.asked_by:
         parts += await conversation(log, company, dossier, profile)
     parts += section(
-        "# Results of earlier flows", [await _result(log, name) for name in dossier.started.inputs]
+        "# Results of earlier flows", [await _result(context, name) for name in dossier.started.inputs]
     )
     if dossier.started.about:
         about = await load_dossier(log, dossier.started.about)
-        parts += [_progress(about), *await _snapshot(log, about, assignment.role)]
+        parts += [_progress(about), *await _snapshot(context, about)]
     elif assignment.asked_by and assignment.kind == "send":
-        parts += await _snapshot(log, dossier, assignment.role)
+        parts += await _snapshot(context, dossier)
     else:
-        parts += section("# Work so far in this flow", _works(dossier, assignment.inputs))
+        parts += section("# Work so far in this flow", works(assignment.inputs))
     parts += earlier_actions(dossier)
     if assignment.asked_by and assignment.kind == "send":
         parts += _earlier_questions(dossier, assignment)
-    parts += section("# Your previous attempt at this step", _works(dossier, [assignment.previous or ""]))
-    parts += section(
-        "# What was built on that attempt, and is now void", _works(dossier, assignment.overtaken)
-    )
+    parts += section("# Your previous attempt at this step", works([assignment.previous or ""]))
+    parts += section("# What was built on that attempt, and is now void", works(assignment.overtaken))
     parts += section("# Why this step is being done again", _feedback(assignment))
     parts += section("# Guidance from the chairman", [*map(bullet, assignment.guidance)])
     return [*parts, _task(company, dossier, assignment)]
@@ -111,25 +110,25 @@ def _lines_of(situation: Situation, flow: FlowStarted) -> list[str]:
     return attempt(situation.name, lambda: [*map(str, situation.lines(flow))]) or []
 
 
-def _works(dossier: Dossier, tasks: Iterable[str]) -> list[str]:
+def _works(context: ToolContext, dossier: Dossier, tasks: Iterable[str]) -> list[str]:
     quoted = []
     for task in tasks:
-        if isinstance(done := dossier.outcomes.get(task), te.TaskCompleted) and not dossier.is_sealed(task):
+        if done := visible_output(context, dossier, task):
             assignment = dossier.assignments[task]
             step = dossier.started.plan.step(assignment.step)
             author = "code" if step.kind == "call" else assignment.role
-            content = for_models(done.output)
+            content = for_models(done.content)
             body = content["text"] if [*content] == ["text"] and done.type == ANSWER else to_json(content)
             attributes = f'step="{step.id}" title={to_json(step.title)} by="{author}" type="{done.type}"'
             quoted.append(quote("work", attributes, body))
     return quoted
 
 
-async def _result(log: EventLog, flow: str) -> str:
-    source = await load_dossier(log, flow)
+async def _result(context: ToolContext, flow: str) -> str:
+    source = await load_dossier(context.log, flow)
     view = source.view
     state = defuse(f"Flow {flow} {to_json(view.title)} is {view.status}. {view.reason}".strip())
-    return "\n".join([state, *_works(source, [view.result.task] if view.result else [])])
+    return "\n".join([state, *_works(context, source, [view.result.task] if view.result else [])])
 
 
 def _progress(about: Dossier) -> str:
@@ -140,10 +139,11 @@ def _progress(about: Dossier) -> str:
     return f"# The flow that you are asked about\n\n{state}\nSteps: {steps}."
 
 
-async def _snapshot(log: EventLog, dossier: Dossier, role: str) -> list[str]:
+async def _snapshot(context: ToolContext, dossier: Dossier) -> list[str]:
     """The flow's current work, and what lay behind this role's own part, finished or not."""
+    log, role = context.log, context.assignment.role
     current = [step.task for step in dossier.view.steps if step.status == "completed" and step.task]
-    parts = section("# Work so far in this flow", _works(dossier, current))
+    parts = section("# Work so far in this flow", _works(context, dossier, current))
     own = [a for a in dossier.assignments.values() if a.role == role and a.kind in ("spawn", "review")]
     if not own:
         return parts
@@ -158,7 +158,7 @@ async def _snapshot(log: EventLog, dossier: Dossier, role: str) -> list[str]:
         *parts,
         f"# Your own part in this flow\n\nYour task at step {latest.step} was: {latest.text}\n\n{progress}",
         *seen,
-        *_works(dossier, {latest.task} - set(current)),
+        *_works(context, dossier, {latest.task} - set(current)),
     ]
 
 

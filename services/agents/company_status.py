@@ -2,7 +2,8 @@
 
 from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
-from kingclaw.platform.text import clip, to_json
+from kingclaw.platform.text import to_json
+from kingclaw.present.shorten import shorten
 from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
 from kingclaw.views.flows import list_flows
@@ -46,7 +47,7 @@ def flow_line(flow: Flow, company: Company) -> str:
     ]:
         notes.append(f"now at {', '.join(active)}")
     if reason := flow.escalation.reason if flow.escalation else flow.reason:
-        notes.append(f"reason {to_json(clip(reason, 300))}")
+        notes.append(f"reason {to_json(shorten(reason, 600))}")
     if flow.rehearsal:
         notes.append("a rehearsal, not real work")
     return f"{flow.id} {to_json(flow.title)}: {'; '.join(notes)}"

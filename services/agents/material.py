@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import msgspec
 
-from kingclaw.company.company import Company
 from kingclaw.company.outputs import DeliverableType
 from kingclaw.errors import NotFound, Unreadable
 from kingclaw.lib.figures.facts import Origin
 from kingclaw.lib.figures.material import FigureFields, Material, Result, Work
 from kingclaw.platform.log.store import EventLog
+from kingclaw.sdk import ToolContext
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.flows import list_flows
@@ -22,27 +22,22 @@ from proto.views import Flow
 from proto.work import Assignment
 from services.agents.conversation import OLDER_TURNS, RECENT_TURNS
 from services.agents.state import TaskState
+from services.agents.visibility import visible_output
 
 # These return what a model wrote. A page may be of one of them, or cut a number in two, so the whole counts.
 _HEARSAY = ("sessions_send", "memory_", "flow_status", te.READ_RESULT)
 _HIS_ENTRY = re.compile(rf"^- \[[^\]\n]*, by {CHAIRMAN}\] (.*(?:\n  .*)*)", re.MULTILINE)
 
 
-async def gather(
-    log: EventLog,
-    company: Company,
-    dossier: Dossier,
-    assignment: Assignment,
-    state: TaskState,
-    brief: list[str],
-) -> Material:
+async def gather(context: ToolContext, dossier: Dossier, state: TaskState, brief: list[str]) -> Material:
+    log, company, assignment = context.log, context.company, context.assignment
     flow, task = dossier.started, assignment.task
     material = Material(task, topics={*flow.params.values(), *(file.name for file in flow.files.values())})
-    _add_work(material, company, dossier, _given(dossier, assignment), "work.{}")
-    _add_work(material, company, dossier, [assignment.previous or "", *assignment.overtaken], "", void=True)
+    _add_work(material, context, dossier, _given(dossier, assignment), "work.{}")
+    _add_work(material, context, dossier, [assignment.previous or "", *assignment.overtaken], "", void=True)
     for other in await _other_flows(log, dossier, state):
         material.topics |= {*other.started.params.values()}
-        _add_work(material, company, other, _current(other), "work.{}")
+        _add_work(material, context, other, _current(other), "work.{}")
         if other.view.id == flow.about:
             material.results += await _own_earlier_results(log, other, assignment.role)
     if assignment.asked_by and assignment.kind == "send":
@@ -83,7 +78,7 @@ def _current(dossier: Dossier) -> list[str]:
 
 def _add_work(
     material: Material,
-    company: Company,
+    context: ToolContext,
     dossier: Dossier,
     tasks: Iterable[str],
     head: str,
@@ -91,16 +86,14 @@ def _add_work(
     void: bool = False,
 ) -> None:
     events = {e.body.task: str(e.id) for e in dossier.events if isinstance(e.body, te.TaskCompleted)}
-    for output in filter(None, map(dossier.output, dict.fromkeys(tasks))):
-        if dossier.is_sealed(output.task):
-            continue
+    for output in filter(None, (visible_output(context, dossier, task) for task in dict.fromkeys(tasks))):
         assignment = dossier.assignments[output.task]
         name = "" if assignment.asked_by else head.format(assignment.step)
         origin = Origin(output.type, output.task, output.content.get("tool_event") or events[output.task])
         if assignment.kind == "call" and not dossier.started.plan.step(assignment.step).filled:
             material.results.append(Result(origin, output.content, name, void))
             continue
-        kind = company.teams.find(DeliverableType, output.type)
+        kind = context.company.teams.find(DeliverableType, output.type)
         fields = (kind and kind.figures) or FigureFields()
         measured = {field: output.content.get(field) for field in fields.measured}
         material.results.append(Result(origin, measured, name, void))

@@ -135,10 +135,7 @@ class _Run:
         if self._prompt is None or not turns.submissions.needs_material:
             turns.submissions.use(None)
             return turns.next()
-        log, company = self._deps.log, self._deps.company
-        turns.submissions.use(
-            await gather(log, company, self._dossier, self._assignment, self._state, self._prompt.parts)
-        )
+        turns.submissions.use(await gather(self._context(), self._dossier, self._state, self._prompt.parts))
         return await asyncio.to_thread(turns.next)  # a long report must not hold up other tasks' leases
 
     async def _begin(self, turns: Turns) -> None:
@@ -148,9 +145,7 @@ class _Run:
         elif assignment.kind == "call":
             self._record(te.TaskStarted(assignment.task))
         else:
-            parts = await brief.brief(
-                deps.log, deps.bus, deps.company, self._dossier, assignment, datetime.now(UTC)
-            )
+            parts = await brief.brief(self._context(), self._dossier, datetime.now(UTC))
             functions = await mcp_tools.described(turns.functions(), deps.bus, deps.company, assignment)
             prompt = self._prompt = Prompt(
                 brief.instructions(deps.company, assignment.role), functions, parts
@@ -216,18 +211,8 @@ class _Run:
     async def _run_tool(self, action: RunTool) -> None:
         assert action.tool.run is not None
         await self._intend(te.ToolRequested(action.call))
-        deps, number = self._deps, self._state.calls_made[action.call.name] + 1
-        key = f"{self._assignment.task}:{action.call.name}:{number}"
-        context = ToolContext(
-            deps.log,
-            deps.bus,
-            deps.company,
-            deps.settings,
-            self._dossier.started,
-            self._assignment,
-            number,
-            key,
-        )
+        number = self._state.calls_made[action.call.name] + 1
+        context = self._context(number, f"{self._assignment.task}:{action.call.name}:{number}")
         seconds, began = self._deps.company.limits.tool_seconds, time.monotonic()
         result, problem = None, None
         try:
@@ -247,6 +232,13 @@ class _Run:
             self._record(fact)
         self._record(
             te.ToolReturned(action.call, result, problem, seconds=round(time.monotonic() - began, 3))
+        )
+
+    def _context(self, call_number: int = 0, key: str = "") -> ToolContext:
+        """With no call, it serves to ask the teams what this task may see."""
+        deps, flow = self._deps, self._dossier.started
+        return ToolContext(
+            deps.log, deps.bus, deps.company, deps.settings, flow, self._assignment, call_number, key
         )
 
     async def _intend(self, intent: Body, claimed: Claim | None = None) -> None:

@@ -16,10 +16,11 @@ from kingclaw.channels.chat.perform import perform
 from kingclaw.channels.notices.cards import approval_key
 from kingclaw.client import Client
 from kingclaw.company.company import Company
-from kingclaw.errors import Unavailable
+from kingclaw.errors import NotFound, Unavailable, Unreadable
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import MAX_BLOB_BYTES
 from kingclaw.platform.text import scrub, to_json
+from kingclaw.views.dossier import load_dossier
 from proto.plan import ATTACHED, FileRef
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
@@ -29,6 +30,7 @@ from services.discord_bridge.post import Post
 from services.discord_bridge.voice import posts_of
 
 DOWNLOAD_WAITS = (0.0, 1.0, 4.0)  # before each try. They are few, since a 停止 may be waiting behind it.
+_SEALED = "[The rest of this card is left out. It may show a sealed result, which only he may see.]"
 _DONE = """
     INSERT INTO discord_heard VALUES (%s, '', true)
     ON CONFLICT (message_id) DO UPDATE SET action = '', done = true"""
@@ -125,10 +127,27 @@ class Listener:
             flow=post.flow if post else None,
             author=post.role if post else None,
             approval=post.approval if post else None,
-            quote=_quoted(post) if post else "",
+            quote=await self._quoted(post) if post else "",
             in_approvals=_channel_of(message) == ids.get(routes.approvals),
             seen=seen,
         )
+
+    async def _quoted(self, post: Post) -> str:
+        """A model reads this. It is shown the flow's work besides, so a card's title is enough."""
+        embed = post.embed or {}
+        if embed and await self._may_show_sealed(post):
+            return f"{embed.get('title', '')}\n{_SEALED}"
+        return "\n".join(filter(None, [post.content, embed.get("title"), embed.get("description")]))
+
+    async def _may_show_sealed(self, post: Post) -> bool:
+        """A packet may, and so may a post in the name of the role whose step is sealed."""
+        if post.flow is None:
+            return False
+        try:
+            plan = (await load_dossier(self._link.log, post.flow)).started.plan
+        except (NotFound, Unreadable):
+            return True
+        return any(step.sealed and (post.approval or step.role == post.role) for step in plan.steps)
 
     def _in_another_server(self, message: discord.Message) -> bool:
         return message.guild is not None and self._config.guild not in (None, message.guild.id)
@@ -174,8 +193,3 @@ class Listener:
 def _channel_of(message: discord.Message) -> int:
     channel = message.channel
     return channel.parent_id if isinstance(channel, discord.Thread) else channel.id
-
-
-def _quoted(post: Post) -> str:
-    embed = post.embed or {}
-    return "\n".join(filter(None, [post.content, embed.get("title"), embed.get("description")]))

@@ -12,7 +12,6 @@ from kingclaw.sdk import (
     Health,
     HealthCheck,
     Need,
-    OutputType,
     Settings,
     Supplies,
     Team,
@@ -52,7 +51,6 @@ def _check_sheets(company: Company, settings: Settings) -> Iterator[tuple[Health
 
 team = Team(
     __name__,
-    OutputType("ad_metrics", traces_reports=True),
     FileKind("ads", holds_ads, files.inspect, files.frame, by_default=True),
     Need("ad_data", _has_ad_data, of_role="ads_analyst"),
     Need("data", _has_sheets),

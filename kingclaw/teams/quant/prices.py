@@ -2,9 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
 from typing import Annotated, TypeVar
+
+import structlog
 
 from kingclaw.sdk import BadInput, KingClawError, ToolContext, doc, load_dossier, to_json
 from kingclaw.sdk.research import has_real_data
@@ -19,6 +22,8 @@ T = TypeVar("T")
 
 UNNAMED = "UNNAMED"  # of no market
 Symbol = Annotated[str | None, doc("Like 2330.TW, ^TWII, AAPL or BTC-USD; null for this flow's own prices.")]
+
+logger = structlog.get_logger()
 
 
 def has_prices(flow: FlowStarted) -> bool:
@@ -159,3 +164,17 @@ async def in_sandbox(instrument: Instrument, run: Callable[..., T], *arguments: 
         return await asyncio.to_thread(run, *arguments, instrument.costs, stop, **terms)
     finally:
         stop.set()  # cancelling the task does not end its thread
+
+
+@contextmanager
+def cause_only_in_log(context: ToolContext, key: str, prices: str) -> Iterator[None]:
+    """For a run over held-out bars. Models read a flow's failures, and a strategy can put into its error any
+    bar that it has seen, or its own score."""
+    try:
+        yield
+    except BadInput as error:
+        logger.warning(key, flow=context.flow.flow, error=str(error))
+        raise BadInput(
+            f"the strategy breaks on {prices}. The cause could reveal what is held out, so it is only in the "
+            f"process's log, as {key}"
+        ) from None

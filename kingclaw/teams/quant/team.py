@@ -80,18 +80,17 @@ team = Team(
         warnings=cards.backtest_warnings,
         drawing=_CURVE,
         measured=True,
-        in_fractions=True,
     ),
     OutputType(
         "price_stats",
         show=cards.prices,
         warnings=cards.price_warnings,
         measured=True,
-        in_fractions=True,
+        when_withheld=("symbol", "name", "source", "currency", "shorting"),
     ),
     *(
-        OutputType(tool, in_fractions=True)
-        for tool in ("price_bars", "price_levels", "price_structure", "price_watchlist")
+        OutputType(tool, when_withheld=())
+        for tool in ("price_bars", "price_levels", "price_structure", "price_watchlist", "research_check")
     ),
     # A held-out score is worth something only while it is unseen.
     OutputType(

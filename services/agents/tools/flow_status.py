@@ -2,13 +2,16 @@ from typing import Annotated, Any
 
 import msgspec
 
-from kingclaw.platform.text import clip
+from kingclaw.present.shorten import shorten
 from kingclaw.sdk import ToolContext
 from kingclaw.views.dossier import load_dossier
 from proto.base import doc
 from proto.flow_events import FlowStarted
 from services.agents.company_status import company_status, flow_line
 from services.agents.quoting import for_models
+from services.agents.visibility import visible_output
+
+_GIST_WIDTH = 1000  # 500 Chinese characters
 
 
 class Status(msgspec.Struct, omit_defaults=True):
@@ -31,10 +34,12 @@ async def flow_status(
     dossier = await load_dossier(context.log, flow)
     steps = []
     for step in dossier.view.steps:
-        output = dossier.output(step.task or "")
-        gist = {"gist": clip(output.gist, 500)} if output and not dossier.is_sealed(output.task) else {}
-        steps.append({"title": step.title, "role": step.role, "status": step.status, **gist})
-    result = dossier.view.result
-    result = None if result and dossier.is_sealed(result.task) else result
+        line = {"title": step.title, "role": step.role, "status": step.status}
+        if output := visible_output(context, dossier, step.task or ""):
+            line["gist"] = shorten(output.gist, _GIST_WIDTH)
+        elif dossier.started.plan.step(step.id).sealed:
+            line["sealed"] = "No role is shown its result."
+        steps.append(line)
+    result = dossier.view.result and visible_output(context, dossier, dossier.view.result.task)
     content = for_models(result.content) if result else None
     return Status(flow_line(dossier.view, context.company), steps, content)

@@ -8,10 +8,8 @@ import pytest
 from structlog.testing import capture_logs
 
 from kingclaw.errors import BadInput
-from kingclaw.lib.figures.evidence import measured_in, trace
 from kingclaw.present.documents import packet_document
 from kingclaw.present.plain import plain_text
-from kingclaw.sdk import FigureFields
 from kingclaw.teams.quant.market.backtest import Result
 from kingclaw.teams.quant.market.deflation import deflated_sharpe
 from kingclaw.teams.quant.market.instruments import resolve
@@ -57,34 +55,39 @@ async def test_a_figure_in_prose_that_nothing_supports_is_marked_in_the_packet(o
 
     invented = submit(summary="支撐在 777.7，很穩。")
     model.script("bullish_researcher", invented, invented)
-    model.script("secretary", honest)
+    model.script("secretary", honest, honest)
     flow = await office.quant()
 
     assert "777.7" in model.by("bullish_researcher")[1].results[0]["error"]
+    assert "not 87.6%, but" in model.by("secretary")[1].messages[-1]["content"]
     assert flow.packet.sections["summary"]["unsupported"] == ["87.6%"]
-    assert shown(flow, office).splitlines()[-2] == "未能查核的數字：87.6%、777.7"
+    warning = shown(flow, office).splitlines()[1]
+    assert "不符" in warning and "87.6%" in warning and "777.7" in warning
 
 
 @pytest.mark.parametrize(
     ("prose", "unsupported"),
     [
-        ("收盤１,０７５，跌 3.2%，外資賣超 12.3 億", []),
+        ("收盤１,０７５，跌 3.2%，成交量 12.3 億", []),
         ("2330.TW on 2024-06-28 13:30, and 6/27, in 2023, over its 200-day and 240 日 averages", []),
         ("Revenue grew 39.6%, says the news", []),
         ("support at 1,080, 壓力約 25", ["1,080", "25"]),
-        ("It fell 3.3% on 12.4億", ["3.3%", "12.4億"]),
+        ("It fell 3.3% on a volume of 12.4億", ["3.3%", "12.4億"]),
     ],
 )
-def test_figures_are_matched_at_the_precision_that_they_are_written_with(prose, unsupported):
-    result = {
-        "close": 1074.999878,
-        "change": -0.03213,
-        "net": -1_234_000_000,
-        "news": "營收年增 39.6%",
-        "x": 25.4,
+async def test_figures_are_matched_at_the_precision_that_they_are_written_with(
+    office, model, prose, unsupported
+):
+    bars = "2024-06-27,1110,1115,1105,1110.686,900\n2024-06-28,1090,1099,1070,1074.999878,1234000000"
+    files = {
+        "data": await office.client.upload("p.csv", f"Date,Open,High,Low,Close,Volume\n{bars}".encode()),
+        f"{ATTACHED}1": await office.client.upload("news.txt", "營收年增 39.6%".encode()),
     }
-    _, found = trace({"summary": prose}, FigureFields(), measured_in(result, "tool", "task"), [])
-    assert [figure.text for figure in found] == unsupported
+    looks = call("price_stats"), call("price_bars", count=1), call("read_file", name="news.txt")
+    model.script("finance_researcher", *looks)
+    model.always("finance_researcher", submit(summary=prose))
+    flow = await office.spawn("finance_researcher", params={"symbol": "2330.TW"}, files=files)
+    assert flow.result.content.get("unsupported", []) == unsupported
 
 
 async def test_the_held_out_score_is_in_the_packet_and_reaches_no_model_or_memory(idle_office, model):
@@ -150,7 +153,7 @@ async def test_prices_are_fetched_once_by_symbol_before_any_model_and_kept_with_
     flow = await office.wait(await office.client.run("quant", params={"symbol": "twse:2330"}))
 
     assert (flow.status, flow.params["symbol"]) == ("awaiting_approval", "2330.TW")
-    assert len([request for request in sources.requests if request.source == "yahoo"]) == 1
+    assert len(sources.to("yahoo")) == 1
     assert all("Taiwan Semiconductor" in request.brief for request in model.requests)
     assert "Taiwan Semiconductor（已還原" in shown(flow, office)
     again = await office.wait(await office.client.run("quant", params=flow.params, files=flow.files))

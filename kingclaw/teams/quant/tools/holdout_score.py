@@ -1,7 +1,6 @@
 import math
 
 import msgspec
-import structlog
 
 from kingclaw.errors import BadInput
 from kingclaw.sdk import Dossier, ToolContext, load_dossier, read_facts
@@ -9,13 +8,10 @@ from kingclaw.teams.quant.market.backtest import Result, backtest_with_curve
 from kingclaw.teams.quant.market.curve import Curve, Level, joined, with_traded
 from kingclaw.teams.quant.market.deflation import deflated_sharpe
 from kingclaw.teams.quant.market.holdout import holdout_start, score_since
-from kingclaw.teams.quant.prices import FlowPrices, in_sandbox
+from kingclaw.teams.quant.prices import FlowPrices, cause_only_in_log, in_sandbox
 from proto.task_events import StrategyTried
 
 BY_ORDER_ONLY = True
-
-
-logger = structlog.get_logger()
 
 
 class Score(msgspec.Struct):
@@ -36,18 +32,11 @@ async def holdout_score(context: ToolContext) -> Score:
     flow, code = FlowPrices(context), work.content["code"]
     series, instrument = (await flow.checked()).series, flow.instrument
     prices, start = series.adjusted(), holdout_start(series.traded)
-    try:
+    with cause_only_in_log(context, "holdout_failed", "the held-out prices"):
         whole, curve = await in_sandbox(instrument, backtest_with_curve, code, prices)
         held_out, later = (
             await in_sandbox(instrument, score_since, code, prices, start) if start else (None, None)
         )
-    except BadInput as error:
-        # Models read a flow's failures, and a strategy can put any bar that it has seen into its error.
-        logger.warning("holdout_failed", flow=context.flow.flow, error=str(error))
-        raise BadInput(
-            "the strategy breaks on the held-out prices. The cause could reveal them, so it is only in the "
-            "process's log, as holdout_failed"
-        ) from None
     # A rehearsal's trials count only for rehearsals. Of two runs of one strategy, the later counts.
     tried = await read_facts(context.log, StrategyTried, symbol=instrument.symbol)
     bodies = (event.body for event in tried if event.rehearsal == context.flow.rehearsal)

@@ -8,7 +8,7 @@ from kingclaw.sdk import ToolContext, list_flows, read_flow
 from kingclaw.teams.quant.figures import paper_summary
 from kingclaw.teams.quant.market.backtest import Result, backtest
 from kingclaw.teams.quant.market.holdout import score_since
-from kingclaw.teams.quant.prices import FlowPrices, in_sandbox
+from kingclaw.teams.quant.prices import FlowPrices, cause_only_in_log, in_sandbox
 
 BY_ORDER_ONLY = True
 
@@ -42,9 +42,10 @@ async def paper_trade(context: ToolContext) -> Paper:
     )
     assert approved is not None
     last, result = prices.bars[-1], None
-    if last.day >= since:
-        result, _ = await in_sandbox(instrument, score_since, approved["code"], prices, since)
-    position = (result or await in_sandbox(instrument, backtest, approved["code"], prices)).final_position
+    with cause_only_in_log(context, "paper_failed", "the latest prices"):
+        if last.day >= since:
+            result, _ = await in_sandbox(instrument, score_since, approved["code"], prices, since)
+        position = (result or await in_sandbox(instrument, backtest, approved["code"], prices)).final_position
     expected = {name: approved["figures"][name] for name in ("annual_return", "max_drawdown", "sharpe")}
     paper = Paper(instrument.symbol, flow.id, since, last.time, last.close, position, result, expected)
 

@@ -1,0 +1,63 @@
+"""The held-out score is on his card, and follows none of the ways that lead from there to a model."""
+
+import pytest
+
+from tests.support.canary import canaries, research, sent, spellings
+from tests.support.model import call, say, submit, usual
+
+pytestmark = pytest.mark.slow
+
+REFERENCE = "{=work.holdout.held_out.total_return}"
+CALCULATE = call("calculate", figures=[{"name": "held-out return", "expression": f"{REFERENCE} * 1"}])
+
+
+async def test_a_canary_reaches_no_model_whoever_guesses_asks_or_quotes(desk, fake, model):
+    office, chairman = desk.office, fake.chairman
+    await office.start("memory")
+    flow = await research(office, model)
+    secrets, card = canaries(flow), await desk.post("approvals", f"{flow.id}-a1")
+    lost = office.company.words("warning.lost_held_out")
+    assert spellings(secrets[:1], card.text) and lost in card.text
+    attached = card.files[f"{flow.id}-a1.txt"].decode()
+    assert all(spellings([secret], attached) for secret in secrets)
+    total, sharpe, _ = secrets
+    guess = f"樣本外報酬 {total + 0.004:.1%}，held-out Sharpe {sharpe - 0.04:.2f}。"
+
+    model.always("ceo", say(guess))
+    model.script("ceo", call("flow_status", flow=flow.id), call("flow_status"), CALCULATE, say(REFERENCE))
+    await chairman.say("approvals", "樣本外的結果是多少？", reply_to=card)
+    await desk.post("approvals", "held-out Sharpe")
+    status, _, calculated = model.by("ceo")[-1].results
+    assert [step["title"] for step in status["steps"] if "sealed" in step] == ["樣本外檢驗"]
+    assert "work.holdout" in calculated["figures"][0]["error"]
+    assert card.embeds[0]["title"] in model.by("ceo")[0].brief.partition("# The post that he is")[2]
+
+    model.script("quant_strategist", CALCULATE, submit(summary=REFERENCE), *[submit(summary=guess)] * 2)
+    model.script("data_analyst", submit(findings=[REFERENCE]), *[submit(findings=[guess])] * 2)
+    await (await chairman.click(card, "退回修改")).submit("樣本外不好看，再想想")
+    second = await desk.post("approvals", f"{flow.id}-a2")
+    assert canaries(await office.wait(flow)) == secrets
+    await chairman.click(second, "批准")
+    await office.until("memory.written", lambda event: "批准了" in event.body.text)
+
+    model.script("ceo", call("memory_search", query="樣本外 報酬"), call("flow_status", flow=flow.id))
+    model.always("ceo", say("我看不到。"))
+    await chairman.say("approvals", "後來呢？", reply_to=second)
+    await desk.post("approvals", "我看不到")
+    model.always("secretary", usual)
+    assert (await office.wait(await office.client.run("nightly"))).status == "completed"
+
+    remembered = " ".join(entry.text for entry in await office.bodies("memory.written"))
+    seen = f"{sent(model.requests)} {remembered}"
+    assert spellings([flow.packet.sections["backtest"]["figures"]["total_return"]], seen)
+    assert (spellings(secrets, seen), lost in seen) == (set(), False)
+
+
+async def test_a_reply_to_other_work_of_that_flow_quotes_it_whole(desk, fake, model):
+    model.script("finance_researcher", submit(summary="Rates are falling."), say("Because."))
+    await research(desk.office, model)
+    post = await desk.post("quant-briefing", "Rates are falling.")
+    await fake.chairman.say("quant-briefing", "為什麼？", reply_to=post)
+    await desk.post("quant-briefing", "Because.")
+    quoted = model.by("finance_researcher")[-1].brief.partition("# The post that he is replying to")[2]
+    assert "Rates are falling." in quoted
