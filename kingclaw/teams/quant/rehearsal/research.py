@@ -17,6 +17,7 @@ def on_bar(bar):
 """
 _TRENDS = {"up": "上升", "down": "下降", "range": "盤整"}
 _BENCHMARKS = {"equal_exposure": ("equal exposure", "同曝險基準"), "buy_and_hold": ("holding", "買進持有")}
+_OF_TWO = [("neither", "都沒有"), ("one", "之中有一項"), ("both", "都")]
 
 Rule = Callable[[Conversation], Call | Content]
 
@@ -185,7 +186,7 @@ def compared(talk: Conversation, figures: Content) -> list[str]:
     return [
         talk.say(f"It returned {ours}; {name} returned {held}.", f"策略總報酬 {ours}，{name} {held}。"),
         talk.say(
-            f"It fell {our_fall} at worst; {name} fell {held_fall}.",
+            f"Its drawdown was {our_fall}; {name} had a drawdown of {held_fall}.",
             f"策略最大回撤 {our_fall}，{name} {held_fall}。",
         ),
     ]
@@ -199,8 +200,8 @@ def _analysis(talk: Conversation) -> Call | Content:
     wins = (figures["total_return"] > held["total_return"]) + (figures["max_drawdown"] < held["max_drawdown"])
     return {
         "summary": talk.say(
-            f"Of return and drawdown, it beats {name} on {wins}.",
-            f"報酬與回撤兩項中，有 {wins} 項優於{name}。",
+            f"Of return and drawdown, it beats {name} on {_OF_TWO[wins][0]}.",
+            f"報酬與回撤{_OF_TWO[wins][1]}優於{name}。",
         ),
         "assessment": ["unsupported", "mixed", "supported"][wins],
         "findings": compared(talk, figures),
