@@ -65,7 +65,7 @@ async def test_a_role_cannot_use_the_tool_of_another(office, model):
     await office.spawn(ROLE, files=await office.prices())
 
     own = [name for name in model.requests[0].tools if name not in office.company.config.common_tools]
-    assert own == [*office.company.roles[ROLE].tools, "read_result", "give_up", "submit"]
+    assert own == [*office.company.roles[ROLE].tools, "calculate", "read_result", "give_up", "submit"]
     assert "unknown tool 'backtest'" in model.requests[1].results[0]["error"]
     assert await office.events("task.tool_requested") == []
 
