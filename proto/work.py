@@ -73,6 +73,8 @@ class PacketReview(Record, frozen=True, omit_defaults=False):
     findings: tuple[str, ...]
     advice: str | None = None  # to the chairman: approve, revise or reject
     unsupported: tuple[str, ...] = ()  # its figures that could not be checked
+    disputed: tuple[str, ...] = ()  # those that contradict their measure, each with the right value
+    sources: dict[str, Any] = msgspec.field(default_factory=dict)  # of the others
 
 
 class Packet(Record, frozen=True, omit_defaults=False):

@@ -46,3 +46,4 @@ class Document(NamedTuple):
     footer: str = ""
     unchecked: tuple[str, ...] = ()  # figures in its text that code could not check
     opening: tuple[str, ...] = ()  # lines between the title and the warnings
+    appendix: tuple[Section, ...] = ()  # only an attached file has these, and they are no reason for one

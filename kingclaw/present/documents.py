@@ -63,22 +63,23 @@ def _reviews(packet: Packet, company: Company) -> list[Section]:
     return [Section(words("packet.reviews"), parts)] if parts else []
 
 
-def unchecked_in(contents: Iterable[Content]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(figure for content in contents for figure in content.get("unsupported", ())))
-
-
 def result_document(flow: Flow, company: Company, today: date) -> Document:
     assert flow.result is not None
     return work_document(flow, flow.result, company, today)._replace(footer=usage(flow.usage, company))
 
 
-def work_document(flow: Flow, output: Output, company: Company, today: date) -> Document:
+def work_document(
+    flow: Flow, output: Output, company: Company, today: date, quoted: Iterable[Content] = ()
+) -> Document:
+    """What is `quoted` beside the work has its figures marked with the work's own."""
     words = company.words
     warnings = labels(flow, words)
     role = next(task.role for task in flow.tasks if task.id == output.task)
     section = _section(company.title_of(role), output, company, whole=True)
     warnings += _hazards(output, flow.params, today, company)
-    return with_marks(Document(flow.title, warnings, [section]), [output.content], words)
+    checked = [output.content, *quoted]
+    document = Document(flow.title, warnings, [section], appendix=(*sources_of(checked, words),))
+    return with_marks(document, checked, words)
 
 
 def labels(of: Flow | Packet, words: Words) -> list[str]:

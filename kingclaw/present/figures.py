@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kingclaw.company.outputs import Content
-from kingclaw.lib.figures.material import DISPUTED, UNSUPPORTED
+from kingclaw.lib.figures.material import DISPUTED, SOURCES, UNSUPPORTED
 from kingclaw.lib.parts import Document
 from kingclaw.lib.words import Words
 
@@ -43,6 +43,17 @@ def marked_text(text: str, contents: Iterable[Content], words: Words) -> str:
     small = unchecked_line(marks.unchecked, words)
     lines = [*(f"⚠️ {each}" for each in marks.warnings), text, small and words("check.aside", text=small)]
     return "\n".join(filter(None, lines))
+
+
+def quoted_from(content: Content, text: str) -> Content:
+    """What the check found of this part of `content`, so that no figure is marked that he is not shown."""
+    said, sources = " ".join(text.split()), content.get(SOURCES)
+    kept = sources.items() if isinstance(sources, dict) else ()
+    return {
+        SOURCES: {key: fact for key, fact in kept if _is_in(key.partition(" #")[0], said)},
+        UNSUPPORTED: [figure for figure in _texts([content], UNSUPPORTED) if _is_in(figure, said)],
+        DISPUTED: [each for each in _texts([content], DISPUTED) if each.rpartition(_IS_NOT)[0] in said],
+    }
 
 
 def unchecked_line(figures: Sequence[str], words: Words, *, short: bool = False) -> str:

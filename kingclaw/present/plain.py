@@ -8,13 +8,14 @@ from rich.cells import cell_len
 from kingclaw.lib.parts import Bullets, Code, Document, Fact, Paragraph, Part, Table
 from kingclaw.lib.words import Words
 from kingclaw.platform.text import printable
-from kingclaw.present.figures import unchecked_line as unchecked_line
+from kingclaw.present.figures import unchecked_line
 
 Style = Literal["", "title", "warning", "heading", "label", "footer"]
 Line = list[tuple[str, Style]]
 
 
 def plain_text(document: Document, words: Words) -> str:
+    document = document._replace(sections=[*document.sections, *document.appendix])
     lines = ("".join(text for text, _ in line) for line in document_lines(document, words))
     return printable("\n".join(lines)) + "\n"
 

@@ -59,6 +59,8 @@ def _review(title: str, review: Output) -> PacketReview:
         tuple(content.get("findings", ())),
         content.get("advice"),
         tuple(content.get("unsupported", ())),
+        tuple(content.get("disputed", ())),
+        content.get("sources", {}),
     )
 
 

@@ -9,9 +9,10 @@ from kingclaw.company.company import Company
 from kingclaw.lib.parts import Bullets, Code, Document, Paragraph, Part, Table
 from kingclaw.lib.words import Words
 from kingclaw.platform.text import clip, printable
+from kingclaw.present.figures import unchecked_line
 from kingclaw.present.outputs import Picture
 from kingclaw.present.overview import MARKS
-from kingclaw.present.plain import plain_text, unchecked_line
+from kingclaw.present.plain import plain_text
 from proto.views import Flow, Step
 from services.discord_bridge.markup import chunks, fit, layout, length, literal, spoken
 from services.discord_bridge.post import Button, Post
@@ -97,7 +98,7 @@ def report(
     if len(document.sections) > 1:
         text = f"**{literal(heading)}**\n{text}"
     whole = len(document.sections) == 1 and shown == parts and length(text) <= REPORT_CHARACTERS
-    whole = whole and unchecked_line(document.unchecked, words) == footer(document.unchecked, words)
+    whole = whole and _lists_all_unchecked(document, words)
     if not whole:
         text = f"{fit(text, REPORT_CHARACTERS)}\n{words('discord.see_attached')}"
     lines = [
@@ -122,7 +123,7 @@ def digest(document: Document, role: str, flow: Flow, company: Company) -> Post:
     words, [(_, parts)] = company.words, document.sections
     said = layout([part for part in parts if isinstance(part, Paragraph)], words, markdown=True)
     figures = layout([part for part in parts if not isinstance(part, Paragraph | Bullets)], words)
-    whole, fields = length(said) <= DIGEST_CHARACTERS, []
+    whole, fields = length(said) <= DIGEST_CHARACTERS and _lists_all_unchecked(document, words), []
     for label, items in (part for part in parts if isinstance(part, Bullets)):
         value = fit(layout([Bullets("", items[:DIGEST_ITEMS])], words), DIGEST_CHARACTERS)
         if value != layout([Bullets("", items)], words):
@@ -141,6 +142,10 @@ def digest(document: Document, role: str, flow: Flow, company: Company) -> Post:
         role=role,
         flow=flow.id,
     )
+
+
+def _lists_all_unchecked(document: Document, words: Words) -> bool:
+    return unchecked_line(document.unchecked, words) == footer(document.unchecked, words)
 
 
 def _suits_a_phone(part: Part) -> bool:

@@ -11,6 +11,7 @@ import msgspec
 from kingclaw.channels.chat.actions import Action, Choice, Verb
 from kingclaw.channels.notices.company import conversation_of
 from kingclaw.channels.notices.kinds import ActionCard, Card, EscalationCard, PacketCard, Progress, Tone
+from kingclaw.channels.notices.work import objection
 from kingclaw.company.company import Company
 from kingclaw.lib.parts import Paragraph, Section
 from kingclaw.platform.log.store import EventLog
@@ -162,12 +163,13 @@ def _raised(event: Event, dossier: Dossier) -> Event | None:
 def _escalation(raised: Event, dossier: Dossier, company: Company) -> EscalationCard:
     assert isinstance(raised.body, fe.FlowEscalated)
     flow, words = dossier.view, company.words
+    cause = documents.escalation(flow, raised.body, words)
     card = EscalationCard(
         key=f"escalation:{raised.id}",
         place=company.channels.routes.approvals,
         flow=flow,
         title=words("notice.needs_you", title=documents.titled(flow, words)),
-        text=documents.escalation(flow, raised.body, words),
+        text=cause if raised.body.cause == "failed" else objection(cause, raised, dossier, company),
         tone="quiet",
         state=words("status.escalated"),
     )

@@ -29,7 +29,7 @@ async def flow_news(event: Event, dossier: Dossier, log: EventLog, company: Comp
         case fe.StepCompleted(task=task):
             return work.finished(event, task, dossier, company)
         case fe.StepsReset(feedback=feedback) if feedback and feedback.author in company.roles:
-            return [_sent_back(event, feedback, flow, company)]
+            return [_sent_back(event, feedback, dossier, company)]
         case fe.DiscussionConcluded() as concluded:
             return work.minutes(event, concluded, dossier, company)
         case fe.ApprovalRequested():
@@ -60,14 +60,15 @@ def _decisions(event: Event, flow: Flow, company: Company) -> list[Notice]:
     return []
 
 
-def _sent_back(event: Event, feedback: Feedback, flow: Flow, company: Company) -> Notice:
+def _sent_back(event: Event, feedback: Feedback, dossier: Dossier, company: Company) -> Notice:
+    flow = dossier.view
     return Notice(
         key=f"revision:{event.id}",
         place=company.channel_of(feedback.role),
         role=feedback.author,
         flow=flow,
         title=company.words("notice.sent_back", title=documents.titled(flow, company.words)),
-        text=documents.revision(feedback, company),
+        text=work.objection(documents.revision(feedback, company), event, dossier, company),
         tone="warning",
     )
 

@@ -5,14 +5,19 @@ from dataclasses import replace
 from kingclaw.channels.notices.company import stop_choices
 from kingclaw.channels.notices.kinds import DailySummary, Notice, WorkReport
 from kingclaw.company.company import Company
+from kingclaw.company.outputs import Content
 from kingclaw.company.schema import SECRETARY
 from kingclaw.lib.parts import Document, Paragraph, Section
 from kingclaw.present import documents
+from kingclaw.present.conclusions import after_verdict
+from kingclaw.present.figures import marked_text, quoted_from, with_marks
 from kingclaw.present.outputs import picture_of
+from kingclaw.present.sources import sources_of
 from kingclaw.views.dossier import Dossier
 from proto.deliverables import CONSOLIDATES
 from proto.events import Event
 from proto.flow_events import DiscussionConcluded
+from proto.task_events import TaskCompleted
 from proto.work import Output
 
 
@@ -21,8 +26,12 @@ def finished(event: Event, task: str, dossier: Dossier, company: Company) -> lis
     assignment, output = dossier.assignments[task], dossier.output(task)
     assert output is not None
     if passed := dossier.passed_by(task):
-        closing = company.words("notice.reviewed", summary=output.gist)
-        return [replace(_report(passed, dossier, company), text=closing)]
+        remarks = after_verdict(output.gist, company.words("choice.pass"))
+        closing = (
+            company.words("notice.reviewed", summary=remarks) if remarks else company.words("notice.passed")
+        )
+        report = _report(passed, dossier, company, quoted_from(output.content, remarks))
+        return [replace(report, text=closing)]
     if output.type == "digest":
         return [_digest(event, output, dossier, company)]
     told_elsewhere = dossier.is_gated(task) or output.type in CONSOLIDATES
@@ -54,9 +63,9 @@ def minutes(event: Event, concluded: DiscussionConcluded, dossier: Dossier, comp
     ]
 
 
-def _report(output: Output, dossier: Dossier, company: Company) -> WorkReport:
+def _report(output: Output, dossier: Dossier, company: Company, *quoted: Content) -> WorkReport:
     flow, assignment = dossier.view, dossier.assignments[output.task]
-    document = documents.work_document(flow, output, company, company.today)
+    document = documents.work_document(flow, output, company, company.today, quoted)
     step = "" if flow.order == "spawn" else f"{dossier.started.plan.step(assignment.step).title} · "
     return WorkReport(
         key=f"work:{output.task}",
@@ -103,6 +112,16 @@ def _transcript(concluded: DiscussionConcluded, leading: str, dossier: Dossier, 
         step = dossier.started.plan.step(assignment.step)
         heading = words("mark.aside", text=step.title, aside=company.title_of(assignment.role))
         sections.append(Section(heading, [Paragraph(output.gist if output else "")]))
-    labels = documents.labels(flow, words)
-    unchecked = documents.unchecked_in(each.content for each in map(dossier.output, concluded.turns) if each)
-    return Document(words("notice.discussion", topic=concluded.topic), labels, sections, unchecked=unchecked)
+    turns = filter(None, map(dossier.output, concluded.turns))
+    said = [quoted_from(turn.content, turn.gist) for turn in turns]
+    title, labels = words("notice.discussion", topic=concluded.topic), documents.labels(flow, words)
+    return with_marks(Document(title, labels, sections, appendix=(*sources_of(said, words),)), said, words)
+
+
+def objection(text: str, event: Event, dossier: Dossier, company: Company) -> str:
+    """A reviewer's words as `event` passes them on, with the marks of the review that they are from."""
+    earlier = (each.body for each in reversed(dossier.events) if each.position < event.position)
+    review = next(
+        (body for body in earlier if isinstance(body, TaskCompleted) and body.type == "review"), None
+    )
+    return marked_text(text, [quoted_from(review.output, text)] if review else [], company.words)
