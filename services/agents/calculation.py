@@ -14,7 +14,8 @@ from proto.base import Strict, Text, doc
 
 DESCRIPTION = (
     "Work out figures: differences, shares, sums, sizes. Ask for all that you need in one call. "
-    "Each result has a reference, which a later expression in the same call may use too (c1, c2, …)."
+    "Each result has a reference, which later expressions may use, in the same call too. "
+    "They count on through all your calls, failed ones included: c1, c2, …"
 )
 
 

@@ -60,7 +60,8 @@ def calculate(expression: str, references: References, was_told: Callable[[Numbe
                 told.add(number.value)
             elif not (number.figures <= 2 or number.value in _CONSTANTS):
                 raise BadInput(
-                    f"{number.text} is in nothing that you were told; give a tool's figure by reference"
+                    f"{number.text} is in nothing that you were told. Give a tool's figure by reference, "
+                    "and a choice of your own in at most two digits: (1 - 5.5%), not 0.945"
                 )
             terms.append((number.value, number.text))
         else:
@@ -74,8 +75,10 @@ def calculate(expression: str, references: References, was_told: Callable[[Numbe
     plain = narrow(expression.replace("*", "×")).replace("×", "*").replace("÷", "/").replace("^", "**")
     named = _TERM.sub(name_of, plain).strip()
     if not inputs and not told:
-        raise BadInput("it needs a reference, or a figure from the chairman or from earlier work")
-    formula = re.sub(r"_(\d+)", lambda found: terms[int(found[1])][1], named)
+        raise BadInput(
+            "all its numbers are your own choices. One must be a reference, or a figure that you were told"
+        )
+    formula = re.sub(r"_(\d+)", lambda found: _bracketed(terms[int(found[1])][1]), named)
     return Calculation(
         evaluate(named, [value for value, _ in terms]), formula, inputs, len(inputs) + len(told)
     )
@@ -107,6 +110,10 @@ def evaluate(expression: str, values: list[float]) -> float:
     if not abs(value) < 1e30:
         raise BadInput("it has no value: the result is too large")
     return float(f"{value:.12g}")
+
+
+def _bracketed(term: str) -> str:
+    return f"({term})" if term.startswith("-") else term
 
 
 def _typed(text: str) -> Number:

@@ -16,6 +16,7 @@ from kingclaw.lib.figures.facts import (
     Fact,
     Leaf,
     Origin,
+    cells_in,
     facts_in,
     leaves,
     without_inputs,
@@ -38,6 +39,7 @@ class Evidence:
         self.calculations: list[Fact] = []
         self._calculations_made = 0
         self._by_head: dict[str, dict[str, Fact]] = defaultdict(dict)
+        self._cells: dict[tuple[str, str], str] = {}
         self._read: dict[str, list[Figure]] = {}
         cited = [fact for work in material.works for fact in self._add_work(work)]
         given = [fact for result in material.results for fact in self._add_result(result)]
@@ -56,7 +58,9 @@ class Evidence:
 
     @property
     def references(self) -> References:
-        return References({head: facts for head, facts in self._by_head.items() if head and facts})
+        return References(
+            {head: facts for head, facts in self._by_head.items() if head and facts}, self._cells
+        )
 
     @property
     def next_calculation(self) -> str:
@@ -110,6 +114,7 @@ class Evidence:
             return []
         facts = [*facts_in(result.content, result.origin, self.vocabulary)]
         self._by_head[result.head] |= {fact.address: fact for fact in facts}
+        self._cells |= {(result.head, place): address for place, address in cells_in(result.content)}
         return _dated_back(facts, result.void)
 
     def _sided(self, fact: Fact) -> Fact:

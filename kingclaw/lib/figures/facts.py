@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -81,6 +81,12 @@ def facts_in(result: object, origin: Origin, vocabulary: Vocabulary) -> Iterator
             yield fact_of(leaf, origin, vocabulary)
 
 
+def cells_in(result: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The place of each cell of a table, whose rows its writer sees as lists, and its address."""
+    for row in range(len(result["rows"])) if _is_table(result) else ():
+        yield from ((f"rows[{row}][{n}]", f"rows[{row}].{name}") for n, name in enumerate(result["columns"]))
+
+
 def fact_of(leaf: Leaf, origin: Origin, vocabulary: Vocabulary) -> Fact:
     name, qualifiers, is_listed = vocabulary.of_path(leaf.path)
     measure, about = vocabulary.measures.get(name), leaf.about | qualifiers
@@ -122,7 +128,7 @@ def _of_object(data: dict[str, Any], vocabulary: Vocabulary, at: Leaf) -> Iterat
         yield from leaves(value, vocabulary, Leaf(f"{at.address}.{key}".lstrip("."), path, "", about, data))
 
 
-def _is_table(data: dict[str, Any]) -> bool:
+def _is_table(data: Mapping[str, Any]) -> bool:
     columns, rows = data.get("columns"), data.get("rows")
     if not (isinstance(columns, list | tuple) and isinstance(rows, list)):
         return False

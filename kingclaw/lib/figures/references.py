@@ -14,13 +14,17 @@ Written = dict[tuple[str, int], Fact]  # by the address of a text, and the place
 class References:
     """A head is `TOOL#N` for a task's own call, `work.STEP` for earlier work, or `cN` for a calculation."""
 
-    def __init__(self, by_head: Mapping[str, Mapping[str, Fact]]) -> None:
-        self._by_head = by_head
+    def __init__(
+        self, by_head: Mapping[str, Mapping[str, Fact]], cells: Mapping[tuple[str, str], str]
+    ) -> None:
+        """`cells` gives the address of a table's cell by its head and its place, as in `rows[1][4]`."""
+        self._by_head, self._cells = by_head, cells
 
     def resolve(self, reference: str) -> tuple[str, Fact]:
         """With the reference in full. Parts of an address may be left out where that leaves no doubt."""
         head, rest = self._split(reference)
-        facts, wanted = self._by_head[head], _steps(rest)
+        facts = self._by_head[head]
+        wanted = _steps(self._cells.get((head, rest), rest))
         found = [address for address in facts if _leads_to(wanted, _steps(address))]
         shortest = min((len(_steps(address)) for address in found), default=0)
         match [address for address in found if len(_steps(address)) == shortest]:
