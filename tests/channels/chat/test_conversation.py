@@ -42,7 +42,7 @@ async def test_the_ceo_chains_work_and_comes_back_where_he_was_asked(office, mod
         say("Asked."),
         lambda _: call("sessions_spawn", role="strategy_director", task="Set ours.", inputs=[started(model)]),
         say("Next step."),
-        say("Charge 55."),
+        say("Charge less than they do."),
     )
     await chairman.asks("What should we charge?")
     first = (await office.until("flow.started", lambda e: e.body.plan.title == "Find prices.")).flow
@@ -51,7 +51,7 @@ async def test_the_ceo_chains_work_and_comes_back_where_he_was_asked(office, mod
 
     assert "Rivals charge 60." in model.by("strategy_director")[0].brief
     assert (last.origin, last.root) == (Origin("test"), chairman.last)
-    assert [reply.text for reply in await replies(office, last)] == ["Charge 55."]
+    assert [reply.text for reply in await replies(office, last)] == ["Charge less than they do."]
     assert "What should we charge?" in model.by("ceo")[-1].brief
 
 

@@ -82,18 +82,18 @@ async def test_the_transcript_is_what_the_model_saw(office, model, api):
 
 
 async def test_an_answer_is_in_its_reply_and_in_the_transcript(office, model, api):
-    model.script("ceo", say("營收成長一成。\n"))
+    model.script("ceo", say("營收成長了。\n"))
     await office.client.send("ceo", "How did it go?")
 
     [reply], [done] = await office.bodies("task.model_replied"), await office.bodies("task.completed")
-    assert (reply.text, reply.handed_in) == ("營收成長一成。\n", False)
-    assert done.output == {"text": "營收成長一成。"}
+    assert (reply.text, reply.handed_in) == ("營收成長了。\n", False)
+    assert done.output == {"text": "營收成長了。"}
     last = (await office.client.task(done.task)).messages[-1]
-    assert (last.role, last.content) == ("assistant", "營收成長一成。\n")
+    assert (last.role, last.content) == ("assistant", "營收成長了。\n")
 
 
 async def test_a_released_reply_without_its_text_has_it_in_the_transcript(office, model, database_url):
-    model.script("ceo", say("營收成長一成。"))
+    model.script("ceo", say("營收成長了。"))
     await office.client.send("ceo", "How did it go?")
     with psycopg.connect(database_url) as connection:
         connection.execute("SET LOCAL session_replication_role = replica")  # the log refuses an UPDATE
@@ -104,7 +104,7 @@ async def test_a_released_reply_without_its_text_has_it_in_the_transcript(office
 
     [reply], [done] = await office.bodies("task.model_replied"), await office.bodies("task.completed")
     last = (await office.client.task(done.task)).messages[-1]
-    assert (reply.text, last.role, last.content) == ("", "assistant", "營收成長一成。")
+    assert (reply.text, last.role, last.content) == ("", "assistant", "營收成長了。")
 
 
 async def test_a_profile_that_cannot_be_read_fails_the_task_and_calls_the_chairman(office, database_url):

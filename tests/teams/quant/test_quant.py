@@ -89,11 +89,13 @@ async def test_the_packets_figures_are_the_tools_whatever_the_model_claims(offic
         call("backtest", code="def on_bar(bar):\n    return 0\n"),
         submit(run=1, figures={"total_return": 9.99}, code="pass"),
         submit(run=7),
-        submit(run=1, summary="It returned 999%."),
+        *[submit(run=1, summary="It returned 999%.")] * 2,
     )
     flow = await office.quant()
 
-    early, _, _, forged, missing = (result.get("error") for result in model.by("quant_engineer")[-1].results)
+    results = model.by("quant_engineer")[-1].results
+    early, _, _, forged, missing, claimed = (result.get("error") for result in results)
+    assert "999%" in claimed
     assert "call the backtest tool first" in early
     assert "unknown field `figures`" in forged
     assert "choose from [1, 2]" in missing
