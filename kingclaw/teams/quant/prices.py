@@ -157,9 +157,7 @@ class FlowPrices:
 async def in_sandbox(instrument: Instrument, run: Callable[..., T], *arguments: object) -> T:
     """`run` is one of the market library's scorers, which is given the instrument's terms."""
     stop = threading.Event()
-    terms = {"can_short": instrument.can_short, "bars_per_year": instrument.bars_per_year}
-    if instrument.market == "other":
-        del terms["bars_per_year"]  # counted from the bars themselves
+    terms = {"can_short": instrument.can_short, "bars_per_year": instrument.trading_days}
     try:
         return await asyncio.to_thread(run, *arguments, instrument.costs, stop, **terms)
     finally:

@@ -123,7 +123,7 @@ def score(
     held = simulate(window.bars, [1.0] * len(window.bars), costs, prices.no_fills)
     average = _average_position(account, held)
     equal = hold_constant(window.bars, average, costs, prices.no_fills)
-    per_year = _bars_per_year(prices, bars_per_year)
+    per_year = prices.per_year(bars_per_year)
     wins = [t.equity_after > t.equity_before for t in account.trades if t.equity_after is not None]
     skew, kurtosis = _shape(returns(account.equity))
     equity, held_equity = account.equity[skipped:], held.equity[skipped:]
@@ -151,16 +151,6 @@ def _average_position(account: Account, held: Account) -> float:
     """Over the bars in which either had a position, so that always being long averages 1."""
     shares = [ours for ours, theirs in zip(account.invested, held.invested, strict=True) if ours or theirs]
     return statistics.fmean(shares) if shares else 0.0
-
-
-def _bars_per_year(prices: Prices, trading_days: float | None) -> float | None:
-    if trading_days is None:
-        return prices.bars_per_year
-    if not 0 < trading_days <= 366:
-        raise BadInput(f"a year has from 1 to 366 daily bars, not {trading_days}")
-    gaps = [(after - before).days for before, after in pairwise(bar.day for bar in prices.bars)]
-    daily = not gaps or (min(gaps) >= 1 and statistics.median_low(gaps) <= 4)  # 4 spans a long weekend
-    return trading_days if daily else prices.bars_per_year
 
 
 def _performance(account: Account, bars: int, years: float, bars_per_year: float | None) -> Performance:

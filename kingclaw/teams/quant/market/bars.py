@@ -1,6 +1,8 @@
 """A series of prices, wherever it came from."""
 
+import statistics
 from datetime import date, datetime
+from itertools import pairwise
 from typing import Literal
 
 import msgspec
@@ -89,3 +91,13 @@ class Prices(msgspec.Struct, frozen=True):
     def bars_per_year(self) -> float | None:
         """Counted rather than assumed, since crypto has no weekends and bars need not be daily."""
         return (len(self.bars) - 1) / self.years if len(self.bars) > 1 else None
+
+    def per_year(self, trading_days: float | None) -> float | None:
+        """The market's `trading_days` if they are known and the bars are daily, or else the count."""
+        if trading_days is None:
+            return self.bars_per_year
+        if not 0 < trading_days <= 366:
+            raise BadInput(f"a year has from 1 to 366 daily bars, not {trading_days}")
+        gaps = [(after - before).days for before, after in pairwise(bar.day for bar in self.bars)]
+        daily = not gaps or (min(gaps) >= 1 and statistics.median_low(gaps) <= 4)  # 4 spans a long weekend
+        return trading_days if daily else self.bars_per_year

@@ -62,6 +62,11 @@ class Instrument(msgspec.Struct, frozen=True):
     def is_taiwanese_fund(self) -> bool:
         return self.market == "taiwan" and self.symbol.startswith("00")
 
+    @property
+    def trading_days(self) -> int | None:
+        """In a year. None if its market is unknown, so that they are counted from the bars."""
+        return None if self.market == "other" else self.bars_per_year
+
     def last_closed_day(self, now: datetime) -> date:
         """The latest day whose bar is final at `now`, which has a zone. It may have been a holiday."""
         return CALENDARS[self.market].last_closed_day(now)

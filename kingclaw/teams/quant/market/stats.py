@@ -49,7 +49,7 @@ class Stats(msgspec.Struct, frozen=True):
     volume_vs_20_bar_average: float | None
 
 
-def summarise(prices: Prices, adjusted: Prices | None = None) -> Stats:
+def summarise(prices: Prices, adjusted: Prices | None = None, trading_days: int | None = None) -> Stats:
     """Returns and volatility are of `adjusted`, the same bars with dividends counted."""
     bars, last = prices.bars, prices.bars[-1]
     closes = [bar.close for bar in bars]
@@ -59,7 +59,7 @@ def summarise(prices: Prices, adjusted: Prices | None = None) -> Stats:
     high = max(bar.high for bar in year)
     starts = {name: last.day - timedelta(days) for name, days in _HORIZON_DAYS.items()}
     starts["year_to_date"] = date(last.day.year - 1, 12, 31)
-    per_year = Prices(year).bars_per_year
+    per_year = Prices(year).per_year(trading_days)
     usual_volume = average([bar.volume for bar in bars[:-1]], 20)
     return Stats(
         bars=len(bars),
@@ -67,7 +67,7 @@ def summarise(prices: Prices, adjusted: Prices | None = None) -> Stats:
         last=last.time,
         last_close=last.close,
         dropped_rows=prices.dropped,
-        bars_per_year=rounded(prices.bars_per_year),
+        bars_per_year=rounded(prices.per_year(trading_days)),
         returns={"1_bar": rounded(worth[-1] / worth[-2] - 1) if len(bars) > 1 else None}
         | {name: rounded(_return_since(earning, start)) for name, start in starts.items()},
         moving_averages={f"{n}_bars": rounded(average(closes, n), 6) for n in _AVERAGE_BARS},

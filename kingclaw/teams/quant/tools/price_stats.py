@@ -26,6 +26,6 @@ async def price_stats(context: ToolContext, symbol: Symbol = None) -> dict[str, 
         "currency": instrument.currency,
         "shorting": instrument.short_note,
         "can_follow": daily and bool(instrument.currency) and not file.generated,  # on paper, by symbol
-        **msgspec.structs.asdict(summarise(series.restated(), series.adjusted())),
+        **msgspec.structs.asdict(summarise(series.restated(), series.adjusted(), instrument.trading_days)),
         **checks(series, checked.notes),
     }
