@@ -35,6 +35,7 @@ class Drawing(NamedTuple):
 class Conclusion(NamedTuple):
     text: str
     against: bool = False  # it speaks against approving
+    doubtful: bool = False  # it gives him cause to hesitate
 
 
 class Highlights(NamedTuple):
@@ -60,6 +61,8 @@ class OutputType(Extension):
     drawing: Drawing | None = None
     measured: bool = False  # its heading says that code computed the figures
     sealed: bool = False  # a tool's result that no model is ever shown
+    # Of a sealed result: those of its warnings that draw on nothing secret, which a role may pass on.
+    unsealed_warnings: Callable[[Content, Words], list[str]] | None = None
     # Of a tool that reads a flow's data: the only fields shown to a task from which that data is withheld.
     when_withheld: tuple[str, ...] | None = None
     memory_entry: Callable[[Flow], str] | None = None  # the id of an entry that holds its latest summary
@@ -93,6 +96,7 @@ class DeliverableType(OutputType):
     check: Callable[[Submission], Content | None] | None = None
     check_tool: CheckTool | None = None
     figures: FigureFields | None = None  # if given, its figures are traced to tool results
+    cites: bool = False  # as under a report, code lists the stories and pages that it draws on
     raises: tuple[Raise, ...] = ()
     headline: str | None = None  # the field under which the State Diff lists it, once it has passed review
 

@@ -6,6 +6,7 @@ Room goes first to what code knows, then to what he approves word for word, and 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import product
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -15,13 +16,14 @@ from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part, Section, Ta
 from kingclaw.lib.words import Words
 from kingclaw.present import conclusions, documents
 from kingclaw.present.costs import cost
-from kingclaw.present.shorten import shorten
+from kingclaw.present.shorten import sentences, shorten
 from proto.work import Packet
 
 CARD_CHARACTERS = 1200
 # Widths are in cells, since a Chinese character says about as much as two letters.
 _PROSE_WIDTH = 600  # what is read in twenty seconds, however much room is left
-_PART_WIDTHS = (600, 400, 280, 200, 160, 120, 100, 80, 60)
+_PART_WIDTHS = (0, 60, 80, 100, 120, 160, 200, 280, 400, 600)
+_SENTENCE_WIDTH = 200  # half a rule says something else, so a first sentence may run to this
 _WARNING_WIDTH, _CONCLUSION_WIDTH, _NAME_WIDTH = 600, 160, 80
 _MOST_SECTIONS, _MOST_PARTS, _MOST_NAMES = 2, 12, 3
 
@@ -94,9 +96,16 @@ def fitted(draft: Draft, size: Size, words: Words) -> Brief:
         for n in exact[:_MOST_PARTS]:
             if fits(more := shown | {n: excerpts[n].part}):
                 shown = more
-    for cut in _ever_shorter({n: excerpts[n].part for n in prose}, words):
-        if sum(map(_width, cut.values())) <= _PROSE_WIDTH and fits(shown | cut):
-            return quoting(shown | cut)
+    # Each part in turn gets its first sentence, and then they all grow for as long as there is room.
+    for width, n in product(_PART_WIDTHS, prose):
+        if n - 1 in prose and n - 1 not in shown and excerpts[n - 1].heading == excerpts[n].heading:
+            continue  # a section is quoted from its start: an exit means little without its entry
+        more = shown | {n: _cut(excerpts[n].part, width, words)}
+        is_brief = sum(_width(more[each]) for each in prose if each in more) <= _PROSE_WIDTH
+        if more != shown and is_brief and fits(more):
+            shown = more
+    if fits(shown):
+        return quoting(shown)
     barer = [*_ever_barer(quoting(shown), words)]
     return next((each for each in barer if size(each) <= CARD_CHARACTERS), barer[-1])
 
@@ -118,7 +127,8 @@ def _excerpts(packet: Packet, sections: list[Section], company: Company) -> list
         return found
     heading = company.words("brief.reviewer_says")
     said = [Excerpt(heading, Paragraph(review.summary), False)]
-    return [*found, *said] if review.advice == "approve" else [*said, *found]
+    is_content = review.verdict == "pass" and review.advice in (None, "approve")
+    return [*found, *said] if is_content else [*said, *found]
 
 
 def _is_exact(part: Part, exact_texts: list[object], packet: Packet) -> bool:
@@ -146,21 +156,14 @@ def _sections(excerpts: dict[int, Excerpt], shown: dict[int, Part], words: Words
     return sections
 
 
-def _ever_shorter(parts: dict[int, Part], words: Words) -> Iterator[dict[int, Part]]:
-    """Every part narrower, and once they are as narrow as says anything, fewer of them."""
-    for count in range(len(parts), 0, -1):
-        for width in _PART_WIDTHS if count == len(parts) else _PART_WIDTHS[-4:]:
-            yield {n: _cut(parts[n], width, words) for n in [*parts][:count]}
-
-
-def _cut(part: Part, width: int, words: Words) -> Part:
+def _cut(part: Part, width: int, words: Words, first_width: int = _SENTENCE_WIDTH) -> Part:
     match part:
         case Paragraph(text):
-            return Paragraph(shorten(text, width * 3 // 2))
+            return Paragraph(sentences(text, width * 2, first_width))
         case Fact(label, value):
-            return Fact(shorten(label, _NAME_WIDTH), shorten(value, width))
+            return Fact(shorten(label, _NAME_WIDTH), sentences(value, width, first_width))
         case Bullets(label, items):
-            kept = [shorten(item, width) for item in items[:_MOST_PARTS]]
+            kept = [sentences(item, width, first_width) for item in items[:_MOST_PARTS]]
             while len(kept) > 1 and cell_len("".join(kept)) > width:
                 kept.pop()
             if len(kept) < len(items):
@@ -193,4 +196,4 @@ def _ever_barer(brief: Brief, words: Words) -> Iterator[Brief]:
 
 def _first(parts: list[Part], count: int, words: Words) -> list[Part]:
     more = [Paragraph(words("brief.more", count=len(parts) - count))] if len(parts) > count else []
-    return [*(_cut(part, _NAME_WIDTH, words) for part in parts[:count]), *more]
+    return [*(_cut(part, _NAME_WIDTH, words, first_width=0) for part in parts[:count]), *more]

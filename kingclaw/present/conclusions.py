@@ -16,17 +16,18 @@ _AGAINST = ("reject", "revise")  # gravest first
 
 def of_packet(packet: Packet, company: Company) -> Highlights:
     """What speaks against approving comes first."""
-    found = [
-        attempt(kind, partial(_highlights, kind, packet.sections[name], company)) or _failed(kind, company)
-        for name, kind in packet.types.items()
-    ]
+    found = [of_output(kind, packet.sections[name], company) for name, kind in packet.types.items()]
     conclusions = [conclusion for each in found for conclusion in each.conclusions]
     if review := leading_review(packet):
         conclusions.append(_of_review(review, company.words))
     return Highlights(
-        sorted(conclusions, key=lambda conclusion: not conclusion.against),
+        sorted(conclusions, key=lambda conclusion: (not conclusion.against, not conclusion.doubtful)),
         [result for each in found for result in each.results],
     )
+
+
+def of_output(kind: str, content: Content, company: Company) -> Highlights:
+    return attempt(kind, partial(_highlights, kind, content, company)) or _failed(kind, company)
 
 
 def leading_review(packet: Packet) -> PacketReview | None:
@@ -42,7 +43,8 @@ def advice_against(packet: Packet, words: Words) -> str:
 
 
 def marked(conclusion: Conclusion) -> str:
-    return f"{'🛑' if conclusion.against else '▫️'} {conclusion.text}"
+    mark = "🛑" if conclusion.against else "🔶" if conclusion.doubtful else "▫️"
+    return f"{mark} {conclusion.text}"
 
 
 def verdict(review: PacketReview, words: Words) -> str:

@@ -42,12 +42,13 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
     if packet.blocks:
         warnings.append(words("warning.blocked"))
     checked = [*packet.sections.values(), *map(msgspec.structs.asdict, packet.reviews)]
+    opening: tuple[str, ...] = ()
     if whole:
-        against = [each.text for each in conclusions.of_packet(packet, company).conclusions if each.against]
-        warnings = against + warnings
+        opening = tuple(map(conclusions.marked, conclusions.of_packet(packet, company).conclusions))
         sections += [*_reviews(packet, company), *sources_of(checked, words)]
     title, spent = words("packet.title", title=packet.title), usage(packet.usage, company)
-    return with_marks(Document(title, [*dict.fromkeys(warnings)], sections, spent), checked, words)
+    document = Document(title, [*dict.fromkeys(warnings)], sections, spent, opening=opening)
+    return with_marks(document, checked, words)
 
 
 def _reviews(packet: Packet, company: Company) -> list[Section]:

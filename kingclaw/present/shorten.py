@@ -17,6 +17,29 @@ _PAUSES = [
     for pause in (r"[。！？][」』）]?|[.!?](?= )", r"[；，]|[;,](?= )", r"\S(?= )|[^\x00-\x7f]", r".")
 ]
 _MARKDOWN = re.compile(r"\*\*(.+?)\*\*|^ *#+ ", re.M)
+_ABBREVIATIONS = ("vs", "approx", "est", "No", "Inc", "Jan", "Feb", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec")
+# A full stop ends no sentence after an abbreviation, an initial or a list's number, or before a small letter.
+_SENTENCE_END = re.compile(
+    r"(?:[。！？]+[」』）]*|[!?](?=\s)|"
+    + "".join(rf"(?<!\b{word})" for word in _ABBREVIATIONS)
+    + r"(?<!\.[A-Za-z])(?<!^\d)\.(?= *\n| +[^a-z ])|[^\s:：](?= *\n))",
+    re.M,
+)
+
+
+def sentences(text: str, width: int, first_width: int) -> str:
+    """As many whole sentences as fit. The first may take `first_width`, and only beyond that is it cut."""
+    most = max(width, first_width)
+    plain = _MARKDOWN.sub(r"\1", text[: most * 8])
+    ends = [found.end() for found in _SENTENCE_END.finditer(plain)]
+    ends += [len(plain)] if len(text) <= most * 8 else []
+    starts = [re.sub("(?<=[。！？]) ", "", " ".join(plain[:end].split())) for end in ends]
+    if not starts or cell_len(starts[0]) > most:
+        return shorten(text, most)
+    kept = max((each for each in starts if cell_len(each) <= width), key=len, default=starts[0])
+    if len(text) <= most * 8 and kept == starts[-1]:
+        return kept
+    return f"{kept} …" if kept[-1:].isascii() else f"{kept}…"
 
 
 def shorten(text: str, width: int) -> str:

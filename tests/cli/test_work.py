@@ -33,7 +33,7 @@ async def test_a_packets_short_view_fits_a_card_and_the_whole_one_has_the_rest(k
     model.script("secretary", say(long))
     shown = await kingclaw.text(*QUANT)
     card = shown[shown.index("━━") :].rpartition("\n\n")[0]
-    assert len(card) <= 1200 and "分析師" in card.splitlines()[1] and "一句話…" in card
+    assert len(card) <= 1200 and "資料分析員" in card.splitlines()[1] and "一句話。…" in card
     [approval] = await kingclaw.json("approvals", "list")
     assert long in await kingclaw.text("approvals", "show", approval["id"])
 

@@ -38,7 +38,8 @@ async def test_a_packet_sets_the_backtest_beside_holding_and_warns_of_old_prices
     assert packet_document(packet, office.company, last, whole=False).warnings == [few]
 
     document = packet_document(packet, office.company, last + timedelta(30), whole=True)
-    assert document.warnings == ["分析師：證據好壞參半", f"最後一筆價格是 {last}，已是 30 天前。", few]
+    assert document.opening == ("🔶 資料分析員：證據好壞參半", "▫️ 審查員：通過")
+    assert document.warnings == [f"最後一筆價格是 {last}，已是 30 天前。", few]
     [backtest] = [section for section in document.sections if section.heading.startswith("回測")]
     table, figures = backtest.parts[0], packet.sections["backtest"]["figures"]
     assert isinstance(table, Table)

@@ -4,13 +4,16 @@ from dataclasses import replace
 from datetime import date
 from typing import Literal
 
+import msgspec
 import pytest
 
 from kingclaw import sdk
 from kingclaw.company.teams import Registry
+from kingclaw.errors import BadInput
 from kingclaw.lib.parts import Bullets, Fact, Paragraph
 from kingclaw.present import conclusions
 from kingclaw.present.outputs import describe, draw_picture, hazards
+from proto.deliverables import Deliverable
 from proto.work import Packet, PacketReview, Usage
 from tests.support.company import default_company
 
@@ -91,10 +94,17 @@ def concluded(company, *advice):
     ],
 )
 def test_advice_against_from_any_review_is_the_conclusion(advice, said, against):
-    assert concluded(with_quote(), *advice) == [(f"Reviewer: {said}", against)]
+    assert concluded(with_quote(), *advice) == [sdk.Conclusion(f"Reviewer: {said}", against)]
 
 
 @pytest.mark.parametrize("pick", [lambda *_: 1 / 0, lambda *_: sdk.Highlights([sdk.Conclusion(5)])])
 def test_highlights_that_fail_are_not_passed_over_in_silence(pick):
     warning = COMPANY.words("warning.shown_plainly", type="quote")
-    assert concluded(with_quote(highlights=pick)) == [(warning, True)]
+    assert concluded(with_quote(highlights=pick)) == [sdk.Conclusion(warning, against=True)]
+
+
+@pytest.mark.parametrize("name", ["sources", "unsupported", "disputed"])
+def test_a_schema_cannot_have_a_field_that_the_check_attaches(name):
+    schema = msgspec.defstruct("Quote", [(name, str)], bases=(Deliverable,), frozen=True)
+    with pytest.raises(BadInput, match=f"the core attaches `{name}`"):
+        sdk.DeliverableType("quote", schema)

@@ -1,7 +1,7 @@
 import pytest
 from rich.cells import cell_len
 
-from kingclaw.present.shorten import shorten
+from kingclaw.present.shorten import sentences, shorten
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,25 @@ def test_no_width_cuts_a_figure(figure, around):
         shown = shorten(text, width)
         assert cell_len(shown) <= width and shown.endswith("…")
         assert not start < len(shown) - 1 < start + len(figure), shown
+
+
+@pytest.mark.parametrize(
+    ("text", "width", "shown"),
+    [
+        ("**Short**\nenough", 40, "Short enough"),
+        ("It rose by 3.5%. It fell. Then it fell again.", 30, "It rose by 3.5%. It fell. …"),
+        ("收盤創新高，且高於年線，次日買進。跌破就出場。", 10, "收盤創新高，且高於年線，次日買進。…"),
+        ("It made 9% vs. 5% for U.S. Treasuries. No more.", 10, "It made 9% vs. 5% for U.S. Treasuries. …"),
+        ("結論：\n1. 不要買\n2. 等月底再看", 10, "結論： 1. 不要買…"),
+        (
+            "Buy when it is above the average, " + "and only then " * 9,
+            10,
+            "Buy when it is above the average…",
+        ),
+        ("Early." + " " * 500 + "Late.", 20, "Early.…"),
+        ("先不買。\n等月底。", 40, "先不買。等月底。"),
+        ("", 10, ""),
+    ],
+)
+def test_sentences_are_whole_unless_the_first_is_far_too_long(text, width, shown):
+    assert sentences(text, width, 50) == shown

@@ -96,7 +96,8 @@ def holdout_in_packet(score: Content, words: Words, packet: Packet) -> list[Part
 
 def analysis_highlights(content: Content, words: Words) -> Highlights:
     assessment = content["assessment"]
-    return Highlights([Conclusion(words(f"card.{assessment}"), against=assessment != "supported")])
+    text = words(f"card.{assessment}")
+    return Highlights([Conclusion(text, against=assessment == "unsupported", doubtful=assessment == "mixed")])
 
 
 def backtest_highlights(content: Content, words: Words) -> Highlights:
@@ -122,13 +123,16 @@ def backtest_warnings(content: Content, words: Words, today: date) -> list[str]:
 
 
 def holdout_warnings(score: Content, words: Words, today: date) -> list[str]:
-    held_out, chance = score["held_out"], score["deflated_sharpe"]
-    applies = {
-        "no_holdout": held_out is None,
-        "lost_held_out": held_out and held_out["total_return"] < 0,
-        "luck": chance is not None and chance < LIKELY_SKILL,
-    }
-    return [words(f"warning.{name}") for name, holds in applies.items() if holds]
+    held_out = score["held_out"]
+    applies = {"no_holdout": held_out is None, "lost_held_out": held_out and held_out["total_return"] < 0}
+    found = [words(f"warning.{name}") for name, holds in applies.items() if holds]
+    return [*found, *luck_warnings(score, words)]
+
+
+def luck_warnings(score: Content, words: Words) -> list[str]:
+    """The deflated ratio comes of in-sample runs alone, so this tells nothing of what is held out."""
+    chance = score["deflated_sharpe"]
+    return [words("warning.luck")] if chance is not None and chance < LIKELY_SKILL else []
 
 
 def draw_curve(stored: bytes, words: Words) -> bytes:

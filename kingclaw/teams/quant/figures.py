@@ -84,26 +84,23 @@ def luck(score: dict[str, Any], words: Words) -> Fact:
 
 
 def verdict(sample: str, figures: dict[str, Any], words: Words) -> Fact:
-    """One sample's result beside its benchmark, for the card."""
-    name, benchmark = benchmarks(figures)[0]
+    """One sample's result beside its benchmarks, for the card."""
+    (name, benchmark), *others = benchmarks(figures)
     ours, theirs = change(figures["total_return"]), change(benchmark["total_return"])
     is_ahead = figures["total_return"] > benchmark["total_return"]
     rank = "level" if ours == theirs else "ahead" if is_ahead else "behind"
     average = figures.get("average_position")
     details = [
-        _period(figures["first"], figures["last"]),
+        words("card.period", first=figures["first"][:10], last=figures["last"][:10]),
         words("card.trades", trades=f"{figures['trades']:,}"),
         *([] if average is None else [words("card.invested", position=_exposure(average, words))]),
         words("card.drawdown", fall=percent(figures["max_drawdown"])),
     ]
     compared = words(f"card.{rank}", ours=ours, theirs=theirs, benchmark=words(f"card.{name}"))
+    for other, side in others:
+        aside = f"{words(f'card.{other}')} {change(side['total_return'])}"
+        compared = words("mark.aside", text=compared, aside=aside)
     return Fact(words(f"card.{sample}"), f"{compared}\n{words('mark.comma').join(details)}")
-
-
-def _period(first: str, last: str) -> str:
-    """In years if it is long, and otherwise in months."""
-    is_long = int(last[:4]) - int(first[:4]) >= 3
-    return f"{first[:4]}–{last[:4]}" if is_long else f"{first[:7]} – {last[:7]}"
 
 
 def benchmarks(figures: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

@@ -35,7 +35,7 @@ async def speak(desk, language):
 @pytest.mark.parametrize(
     ("language", "opening", "samples"),
     [
-        ("zh-TW", ["分析師：資料不支持", "審查員：內容通過，但建議駁回"], ["樣本內", "樣本外"]),
+        ("zh-TW", ["資料分析員：資料不支持", "審查員：內容通過，但建議駁回"], ["樣本內", "樣本外"]),
         ("en", ["does not support", "but advises rejecting"], ["In sample", "Held out"]),
     ],
 )
@@ -59,11 +59,16 @@ async def test_a_card_opens_with_what_code_knows_however_much_the_models_say(
     assert [words in line for words, line in zip(opening, lines, strict=False)] == [True, True]
     measured = [sections["backtest"]["figures"], sections["holdout"]["held_out"]]
     for sample, line, figures in zip(samples, results, measured, strict=True):
-        assert sample in line and f"{figures['total_return']:+.1%}" in line
+        sides = figures, figures["buy_and_hold"]
+        assert sample in line and all(f"{side['total_return']:+.1%}" in line for side in sides)
     attached = card.files[f"{flow.id}-a1.txt"].decode()
+    assert attached.splitlines()[1:3] == lines[:2]
+    for figures in measured:
+        period = bare_desk.office.company.words("card.period", **figures)
+        assert period in card.text and period in attached
     assert long.strip() in attached and "Last." in attached
     warnings = [line[2:] for line in attached.splitlines() if line.startswith("⚠ ")]
-    assert len(warnings) > 3 and all(warning in card.text for warning in warnings)
+    assert len(warnings) > 1 and all(warning in card.text for warning in warnings)
 
     await bare_desk.office.client.reject(flow.pending[0].id, reason=long[:1000])
     await fake.until(lambda: not card.buttons)
@@ -139,6 +144,18 @@ async def test_whatever_a_card_leaves_out_it_counts(laid_out):
     assert "這裡放不下：a.py" in laid_out([Code("a.py", "x" * 1020)], conclusions=["x"], facts=[])
     assert "未能查核的數字：68%、610" in laid_out([], unchecked=["68%", "610"])
     assert "有 30 個數字未能查核" in laid_out([], unchecked=["68%"] * 30)
+
+
+async def test_a_rule_is_quoted_in_whole_sentences_or_only_counted(laid_out):
+    first = "When flat, buy at the next open after a close above 551.5, if that is also above the average."
+    rules = [Fact(name, f"{first} Then wait for a new signal of the same kind.") for name in "ABC"]
+    counts = set()
+    for crowding in range(0, 1000, 40):
+        shown = laid_out(rules, warnings=["x" * crowding])
+        assert shown.count("When") == shown.count(first) and shown.count("Then") == shown.count("kind.")
+        assert shown.count(first) in (0, 3) or "（另有 " in shown
+        counts.add(shown.count(first))
+    assert counts == {0, 1, 2, 3}
 
 
 async def test_prose_gives_way_to_warnings_and_they_only_to_the_limit(laid_out):

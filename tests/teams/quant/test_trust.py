@@ -61,7 +61,7 @@ async def test_a_figure_in_prose_that_nothing_supports_is_marked_in_the_packet(o
     assert "777.7" in model.by("bullish_researcher")[1].results[0]["error"]
     assert "not 87.6%, but" in model.by("secretary")[1].messages[-1]["content"]
     assert flow.packet.sections["summary"]["unsupported"] == ["87.6%"]
-    warning = shown(flow, office).splitlines()[1]
+    warning = next(line for line in shown(flow, office).splitlines() if line.startswith("⚠"))
     assert "不符" in warning and "87.6%" in warning and "777.7" in warning
 
 
@@ -221,3 +221,8 @@ async def test_the_engineer_cannot_read_the_price_file_whole(office, model):
     files = await office.prices() | {f"{ATTACHED}1": await office.client.upload("notes.txt", b"Notes.")}
     await office.wait(await office.client.run("quant", params={"symbol": "2330.TW"}, files=files))
     assert "held-out" in model.by("quant_engineer")[1].results[0]["error"]
+
+
+async def test_the_prices_and_the_backtest_count_a_year_alike(office):
+    sections = (await office.quant(symbol="2330.TW")).packet.sections
+    assert sections["prices"]["bars_per_year"] == sections["backtest"]["figures"]["bars_per_year"] == 245

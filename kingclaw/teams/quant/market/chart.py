@@ -173,9 +173,7 @@ def _draw_equity(top: Axes, bottom: Axes, curve: Curve, words: Words) -> None:
     top.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, handlelength=1.2)
     bottom.yaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))
     bottom.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _percent(value)))
-    bottom.text(
-        0.01, 0.02, words("chart.drawdown"), transform=bottom.transAxes, va="bottom", size=10, zorder=4
-    )
+    bottom.set_title(words("chart.drawdown"), size=10, pad=3)
     _draw_dates(bottom, days[-1] - days[0])
     for axes in (top, bottom):
         axes.grid(alpha=0.25)
