@@ -66,8 +66,8 @@ class Submissions:
             written if kind.sealed else self._checked(written, kind.figures or FigureFields(), is_last_try)
         )
         output |= {name: value for name, value in attached.items() if value != written.get(name, ...)}
-        if isinstance(work, Report):
-            output |= citations(f"{work.summary}\n{work.body}", self._assignment.text, self._state)
+        if kind.cites or isinstance(work, Report):
+            output |= citations(written, self._assignment.text, self._state)
         drawn = [
             r.result["chart"] for _, r in self._state.results if r.call.name == "draw_chart" and r.result
         ]

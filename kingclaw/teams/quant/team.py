@@ -63,7 +63,7 @@ def _check_sandbox(company: Company, settings: Settings) -> Iterator[tuple[Healt
 
 team = Team(
     __name__,
-    _research("briefing", Briefing),
+    _research("briefing", Briefing, cites=True),
     _research("market_structure", MarketStructure),
     _research("case", Case),
     _research("strategy", Strategy, gated=True, headline="direction", show=cards.strategy),
@@ -100,6 +100,7 @@ team = Team(
         in_packet=cards.holdout_in_packet,
         highlights=cards.holdout_highlights,
         warnings=cards.holdout_warnings,
+        unsealed_warnings=cards.luck_warnings,
         drawing=_CURVE,
         measured=True,
     ),

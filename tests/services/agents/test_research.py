@@ -14,7 +14,7 @@ from kingclaw.local.rehearsal.server import rehearsal_model
 from kingclaw.sdk.research import NOTICE
 from tests.support.markets import Hurried
 from tests.support.model import call, submit
-from tests.support.sources import KEY, article
+from tests.support.sources import ANUE, BLOCKTEMPO, CNA, KEY, article
 
 FINANCE, MARKET = "finance_researcher", "market_researcher"
 AS_OF = date(2024, 6, 12)
@@ -117,6 +117,15 @@ async def test_code_lists_a_reports_sources_and_marks_an_invented_address(
     assert flow.result.content["unseen"] == ["https://made-up.example/share"]
     shown = await kingclaw.text("tasks", "flow", "show", flow.id)
     assert shown.index("沒出現過的網址") < shown.index("新茶開賣") < shown.index("查閱的來源")
+
+
+async def test_a_briefing_lists_the_stories_of_publishers_that_it_names_in_chinese(sources, office, model):
+    for feed, title in [(ANUE, "台股收紅"), (CNA, "出口成長"), (BLOCKTEMPO, "幣價大跌")]:
+        sources.set_news(feed, (title, None))
+    item = {"fact": "市場偏多。", "source": "鉅亨網、中央社", "date": "2024-06-12", "impact": "bullish"}
+    model.script(FINANCE, call("news", topics=["taiwan", "crypto"]), submit(items=[item]))
+    consulted = (await office.spawn(FINANCE)).result.content["consulted"]
+    assert {line.split(" · ")[0] for line in consulted} == {"台股收紅", "出口成長"}
 
 
 async def test_a_rehearsed_briefing_is_made_of_what_the_sources_said(rehearsing, sources, office):
