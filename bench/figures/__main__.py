@@ -9,7 +9,7 @@ from bench.figures.corpus import FALSE, HONEST, Trial, flows, trials
 
 
 def run(path: Path) -> list[Trial]:
-    return [each._replace(verdict=None) for each in trials(path)]
+    return [*trials(path)]
 
 
 def report(name: str, found: list[Trial]) -> str:

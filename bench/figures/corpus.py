@@ -1,6 +1,6 @@
 """Replays the corpus of typed figures through the check, as it is and with each figure falsified.
 
-The corpus is model-written and model-labelled. ⟦…⟧ marks a true figure, and ⟪…⟫ a number that its writer chose.
+It is model-written and model-labelled. ⟦…⟧ marks a true figure, and ⟪…⟫ a number that its writer chose.
 """
 
 import json
@@ -47,7 +47,6 @@ class Trial(NamedTuple):
     kind: str
     outcome: str  # sent back, marked or passed
     phrase: str
-    verdict: Verdict | None
 
     @property
     def is_error(self) -> bool:
@@ -58,12 +57,21 @@ def flows(*names: str) -> list[Path]:
     return [path for path in sorted(FOLDER.glob("*.json")) if path.stem.startswith(names or "")]
 
 
-def trials(path: Path, share: float = 1.0, seed: int = 0) -> Iterator[Trial]:
-    """`share` of the true figures are also falsified. A trial is about that very figure, not its neighbours."""
+class Checked(NamedTuple):
+    """One task of a flow."""
+
+    checker: Checker
+    work: Any
+    fields: FigureFields
+    verdicts: list[Verdict]
+    labels: list[Label]
+
+
+def replay(path: Path) -> Iterator[Checked]:
+    """Each task is given the earlier work as the check left it."""
     with tempfile.TemporaryDirectory() as home:
         company = read_company(Settings({"KINGCLAW_HOME": home}))
-    flow, rng, done = json.loads(path.read_text()), random.Random(f"{path.stem} {seed}"), dict[str, Task]()
-    everything = [text for mark, text in _MARKED.findall(path.read_text()) if mark == "⟦"]
+    flow, done = json.loads(path.read_text()), dict[str, Task]()
     for task in flow["tasks"]:
         done[task["id"]] = task
         if task["is_call"]:
@@ -72,9 +80,20 @@ def trials(path: Path, share: float = 1.0, seed: int = 0) -> Iterator[Trial]:
         checker = Checker(Evidence(company.vocabulary, _material(flow, task, done, company)))
         verdicts = checker.check(work, fields, {})
         done[task["id"]] = task | {"output": work | msgspec.to_builtins(findings(verdicts))}
-        for label in [*labels, *_unlabelled(verdicts, labels)]:
+        yield Checked(checker, work, fields, verdicts, [*labels, *_unlabelled(verdicts, labels)])
+
+
+def true_figures(path: Path) -> list[str]:
+    return [text for mark, text in _MARKED.findall(path.read_text()) if mark == "⟦"]
+
+
+def trials(path: Path, share: float = 1.0) -> Iterator[Trial]:
+    """`share` of the true figures are also falsified. A trial is of that very figure, not its neighbours."""
+    rng, everything = random.Random(path.stem), true_figures(path)
+    for checker, work, fields, verdicts, labels in replay(path):
+        for label in labels:
             yield _trial(label, verdicts, work)
-            for false in _falsified(label, everything, rng) if rng.random() < share else ():
+            for false in falsified(label, everything, rng) if rng.random() < share else ():
                 changed = _replaced(work, label, false.text)
                 yield _trial(false, checker.check(changed, fields, {}), changed)
 
@@ -86,7 +105,7 @@ def _unlabelled(verdicts: list[Verdict], labels: list[Label]) -> Iterator[Label]
             yield Label(each.leaf.address, each.figure.number.start, each.figure.number.text, "other")
 
 
-def _falsified(label: Label, everything: list[str], rng: random.Random) -> Iterator[Label]:
+def falsified(label: Label, everything: list[str], rng: random.Random) -> Iterator[Label]:
     """A percentage is swapped for a percentage. A near miss is 3% to 10% off, and two of its last digit."""
     if label.kind != "true" or not (found := _DIGITS.search(label.text)):
         return
@@ -116,7 +135,7 @@ def _trial(label: Label, verdicts: list[Verdict], work: Any) -> Trial:
     _mapped(work, texts.setdefault)
     text, end = texts[label.address].replace("\n", " "), label.start + len(label.text)
     phrase = f"{text[max(label.start - 50, 0) : label.start]}⟦{label.text}⟧{text[end : end + 30]}"
-    return Trial(label.kind, _OUTCOMES.get(verdict.status if verdict else "", "passed"), phrase, verdict)
+    return Trial(label.kind, _OUTCOMES.get(verdict.status if verdict else "", "passed"), phrase)
 
 
 def _material(flow: dict[str, Any], task: Task, done: dict[str, Task], company: Company) -> Material:

@@ -56,6 +56,8 @@ def worked_out(figure: Figure, operands: Sequence[Operand], evidence: Evidence) 
     ]
     sums = sorted(_Sums(figure, evidence).of(nearest), key=lambda each: each.cost)
     matching = ((each, value) for each in sums for value in [*filter(figure.number.fits, each.values)][:1])
+    # 280,000 - 3 is no account of 280,000.
+    matching = (m for m in matching if not any(figure.number.fits(part.fact.size) for part in m[0].pair))
     for each, value in islice(matching, 3):
         rivals = {float(f"{abs(other.values[0]):.6g}") for other in sums if other.cost <= each.cost}
         if (chance := _chance(figure.number, rivals)) <= MAX_CHANCE:
@@ -70,7 +72,6 @@ def worked_out(figure: Figure, operands: Sequence[Operand], evidence: Evidence) 
                 of_levels=a.fact.unit == "level",
                 product=each.formula == "{} * {}",
                 of_percentages=a.fact.unit == "percent",
-                loose=not figure.number.is_exactly(value),
             )
             yield Candidate(_fact_of(each, value, figure, evidence), signs)
 
@@ -157,7 +158,8 @@ class _Sums:
                 [a.fact.measure], [b.fact.measure]
             )
         # Of figures with no known measure, only those that are typed side by side are compared.
-        is_one_unit = a.fact.unit == b.fact.unit or None in (a.fact.unit, b.fact.unit)
+        units = {a.fact.unit, b.fact.unit}
+        is_one_unit = len(units) == 1 or (None in units and "percent" not in units)
         return is_one_unit and a.typed is not None and b.typed is not None and a.cost + b.cost <= 2
 
     def _suits_name(self, a: Operand, b: Operand) -> bool:

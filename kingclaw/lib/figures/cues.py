@@ -39,42 +39,8 @@ FILLER = re.compile(
     r"|lies|came|comes|in|to|reached|hit|has|had|with|and|but|while|for|on|s|level|ratio|NT|US|USD|TWD)\b|['’]",
     re.I,
 )
-_STOP_WORDS = frozenset(
-    [
-        "the",
-        "and",
-        "for",
-        "that",
-        "this",
-        "with",
-        "was",
-        "are",
-        "were",
-        "has",
-        "have",
-        "had",
-        "from",
-        "not",
-        "but",
-        "its",
-        "only",
-        "about",
-        "than",
-        "which",
-        "into",
-    ]
-)
 
 
 def cues_in(text: str) -> Iterator[Mention]:
     for name, pattern in _PATTERNS.items():
         yield from (Mention(*found.span(), CUE, frozenset([name])) for found in pattern.finditer(text))
-
-
-def words_in(text: str) -> Iterator[str]:
-    """What two sentences on one thing will share: the stems of English words, and pairs of characters."""
-    for run in re.findall(r"[a-z]{3,}|[\u4e00-\u9fff]{2,}", text.lower()):
-        if not run.isascii():
-            yield from (run[n : n + 2] for n in range(len(run) - 1))
-        elif run not in _STOP_WORDS:
-            yield run.removesuffix("s")[:5]

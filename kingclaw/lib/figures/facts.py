@@ -17,6 +17,7 @@ _IS_DATE = re.compile(r"(?:19|20)\d\d(?:-\d\d){0,2}(?=$|[T ])")
 _DATE_FIELDS = ("time", "date", "day", "month", "year")
 _MAX_LABEL = 120
 _MAGNITUDES = {"100 million": 1e8, "billion": 1e9, "million": 1e6, "thousand": 1e3, "1,000": 1e3}
+Identity = tuple[str, str, float]
 
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,6 +39,16 @@ class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def key(self) -> tuple[str, str, str]:
         return self.task, self.event, self.address
+
+    @property
+    def identity(self) -> Identity:
+        """A text holds several figures, and a sum has no address."""
+        return self.event, self.address or self.formula, self.value
+
+    @property
+    def is_field(self) -> bool:
+        """Code knows what it measures from where it is, and not from words around it."""
+        return not self.said and self.tool != CHOICE
 
     @property
     def row(self) -> str:

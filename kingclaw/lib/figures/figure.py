@@ -33,6 +33,7 @@ class Figure:
     is_proposed: bool = False  # it comes after an "if" or a "suggest"
     direction: int = 0  # from its sign, or from a word such as "fell"
     words: dict[str, float] = field(default_factory=dict)  # with their weights
+    counter: str = ""  # the word straight after it, such as 筆 or "bars"
     phrase: str = ""
 
     @property

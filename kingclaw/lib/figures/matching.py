@@ -1,32 +1,37 @@
-"""The facts and statements that a number equals, each with the signs that it is the one meant. No I/O."""
+"""What one number could mean by its own words: the facts that it equals, and their rivals. No I/O."""
 
+import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from kingclaw.lib.figures.evidence import SIDE, Evidence
-from kingclaw.lib.figures.facts import CALCULATE, NAME, Fact
+from kingclaw.lib.figures.facts import CALCULATE, CHOICE, NAME, Fact, Identity
 from kingclaw.lib.figures.figure import SURE, Figure
+from kingclaw.lib.figures.likeness import Likeness, words_in
 from kingclaw.lib.figures.numbers import UNITS_OF
 from kingclaw.lib.figures.periods import DATE, WINDOW, same_date
 from kingclaw.lib.figures.points import Candidate, Signs, signs_of
 from kingclaw.lib.figures.referents import fit, referents
-from kingclaw.lib.figures.statements import HIS, Statement, has_same_form, likeness, repeats
+from kingclaw.lib.figures.statements import HIS, Statement, Statements, has_same_form, repeats
 from kingclaw.lib.figures.totals import totals
 from kingclaw.lib.figures.vocabulary import MEASURE
 
+RIVALS = 6  # how many are weighed of those that its names suggest, and of those that its wording does
 _LISTED_ROUNDING = 0.0025  # levels lie close together, so a rounded one could be its neighbour
 _MAY_BE_WORKED_OUT = {"gap", "share", "sum", "mean", "choice", "not"}
 
 
 class Match:
-    """What is known of one number before its neighbours are."""
-
-    def __init__(self, figure: Figure, evidence: Evidence, statements: list[Statement]) -> None:
+    def __init__(self, figure: Figure, evidence: Evidence, statements: Statements) -> None:
         self.figure, self._evidence, self._statements = figure, evidence, statements
         self._totals = totals(figure, evidence)
         self._referents = referents(figure, evidence, self._totals)
         self._best = self._referents[0][0] if self._referents else SURE
+        self._costs = {fact.identity: cost for cost, fact in reversed(self._referents)}
+        self._alike = statements.like(figure)
+        self._aspects: dict[object, dict[Identity, int]] = {}
+        self._candidates: dict[Identity, Candidate | None] = {}
 
     @cached_property
     def expected(self) -> tuple[Fact, ...]:
@@ -35,21 +40,22 @@ class Match:
         return best if best and self._is_surely(best[0]) else ()
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
-        return [*self._from_fields(), *self.from_texts(self._statements)]
+    def suggested(self) -> list[Fact]:
+        """Whatever their values."""
+        by_wording = heapq.nlargest(RIVALS, self._alike.values(), key=lambda each: each[1].cosine)
+        by_name = {fact.size: fact for _, fact in reversed(self._referents[: 4 * RIVALS])}
+        return [*[*by_name.values()][-RIVALS:], *(statement.fact for statement, _ in by_wording)]
 
-    @cached_property
-    def signs(self) -> Signs:
-        """Those that hold whatever the candidate."""
-        figure, number = self.figure, self.figure.number
-        return signs_of(
-            "any",
-            one_digit=number.figures == 1,
-            two_digits=number.figures == 2,
-            four_digits=number.figures >= 4,
-            percent=number.form == "percent",
-            hedged=bool(number.hedge),
-        ) | signs_of("any", unnamed=not figure.measures)
+    def equal_to(self, figure: Figure) -> Iterator[Fact]:
+        for group in (*self._evidence.by_measure.values(), self._totals):
+            yield from (fact for fact in group if equals(figure, fact, self._evidence))
+        yield from (each.fact for each in self._statements.told if repeats(figure, each))
+
+    def candidate(self, fact: Fact) -> Candidate | None:
+        """None if the words rule it out."""
+        if fact.identity not in self._candidates:
+            self._candidates[fact.identity] = self._field(fact) if fact.is_field else self._told(fact)
+        return self._candidates[fact.identity]
 
     @cached_property
     def signs_against_others(self) -> Signs:
@@ -62,122 +68,141 @@ class Match:
             named=self._is_surely_named,
         )
 
-    def from_texts(self, statements: Iterable[Statement], **more: float) -> Iterator[Candidate]:
+    def wording_signs(self, kind: str, statement: Statement, likeness: Likeness) -> Signs:
+        figure, other = self.figure, statement.figure
+        is_akin = self._is_akin(other)
+        return signs_of(
+            kind,
+            base=1,
+            shared=likeness.shared,
+            cosine=math.sqrt(likeness.cosine) * 3,
+            same_name=is_akin,
+            other_name=not is_akin and bool(figure.names) and bool(other.names),
+        ) | signs_of(
+            "wording",
+            other_subject=_differ_in_subject(figure, other),
+            other_form=bool(other.number.text) and figure.number.form != other.number.form,
+            other_multiple=bool(other.number.text) and figure.number.multiple != other.number.multiple,
+            same_counter=bool(figure.counter) and figure.counter == other.counter,
+            other_counter=bool(figure.counter and other.counter) and figure.counter != other.counter,
+        )
+
+    def _told(self, fact: Fact) -> Candidate | None:
         figure = self.figure
-        for each in statements:
-            fact, other = each.fact, each.figure
-            is_field = fact is not None and bool(fact.address) and not fact.said
-            if not repeats(figure, each) or (is_field and (self.expected or not self.equals(fact))):
-                continue
-            is_calculated = fact is not None and fact.tool == CALCULATE
-            is_akin = self._evidence.vocabulary.are_akin(figure.nearest(MEASURE), other.nearest(MEASURE))
-            if self.expected and not is_akin and not (is_calculated and fact and len(fact.inputs) != 1):
-                continue
-            alike = likeness(figure, other)
-            rivals = [s for s in self._statements if s.text == each.text and has_same_form(figure, s)]
-            signs = signs_of(
-                "text",
-                base=1,
-                likeness=math.sqrt(min(alike, 4)),
-                behind=min(max((likeness(figure, s.figure) for s in rivals), default=alike) - alike, 2),
-                same_name=is_akin,
-                other_name=not is_akin and self._is_surely_named and bool(other.names),
-                other_subject=_differ_in_subject(figure, other),
-                other_form=len({figure.number.form, other.number.form} - {"plain"}) > 1,
-                same_text=figure.number.text == other.number.text,
-                loose=not figure.number.is_exactly(fact.size if fact else other.number.value),
-                calculated_now=is_calculated and each.is_first_hand,
-                his=fact is not None and fact.tool == HIS,
-                speaks_of_him=fact is not None and fact.tool == HIS and "his" in figure.cues_around,
-                story=each.is_first_hand and not is_calculated and not (fact and fact.tool == HIS),
-                other_language=each.is_first_hand and figure.phrase.isascii() != other.phrase.isascii(),
-                of_a_field=is_field,
-                was_chosen=fact is None,
-                **more,
-            )
-            yield Candidate(fact, signs | self.signs | self.signs_against_others)
+        statement, likeness = self._alike.get(fact.identity) or (self._statements.first(fact), Likeness())
+        if statement is None:  # only this work has it
+            return Candidate(fact, signs_of("told", only_here=1) | self.signs_against_others)
+        other, is_calculated = statement.figure, fact.tool == CALCULATE
+        is_sum_of_several = is_calculated and len(fact.inputs) != 1
+        if not has_same_form(figure, statement) or (
+            self.expected and not self._is_akin(other) and not is_sum_of_several
+        ):
+            return None
+        units = {self._evidence.measure(name).unit for name in other.names} - {"percent"}
+        is_story = statement.is_first_hand and not is_calculated and fact.tool != HIS
+        signs = signs_of(
+            "told",
+            his=fact.tool == HIS,
+            speaks_of_him=fact.tool == HIS and "his" in figure.cues_around,
+            story=is_story,
+            other_language=is_story and figure.phrase.isascii() != other.phrase.isascii(),
+            chosen=fact.tool == CHOICE,
+            other_unit=figure.number.form != "percent" and bool(units) and units.isdisjoint(self._units),
+        )
+        kind = "calculated" if is_calculated and statement.is_first_hand else "repeated"
+        return Candidate(
+            fact, signs | self.wording_signs(kind, statement, likeness) | self.signs_against_others
+        )
 
-    def equals(self, fact: Fact | None) -> bool:
-        number = self.figure.number
-        if fact is None or fact.unit not in UNITS_OF[number.form]:
-            return False
-        measure = self._evidence.measure(fact.measure)
-        if not measure.unsigned and fact.unit != "level" and self.figure.direction * fact.value < 0:
-            return False
-        if fact.unit is None and number.form == "percent":
-            return number.fits(fact.value) or number.fits(fact.value / 100)
-        if measure.listed and fact.unit == "level":
-            reach = fact.value * _LISTED_ROUNDING * (4 if number.hedge else 1)
-            return number.fits(fact.value) and abs(number.value - fact.value) <= reach
-        as_given = number.multiple == 1 or (fact.unit is None and number.multiple == 1000)
-        return number.fits(fact.size) or (as_given and number.fits(fact.value * number.multiple))
+    def _field(self, fact: Fact) -> Candidate | None:
+        cost, aspects = self._costs.get(fact.identity), self._aspects_of(fact)
+        # What is typed beside the name of a measure is checked against that measure alone.
+        is_passed_over = self.expected and (cost is None or cost > self._best + 2)
+        is_other_form = fact.unit not in UNITS_OF[self.figure.number.form]
+        if aspects is None or is_passed_over or is_other_form or self._is_called_otherwise(fact):
+            return None
+        signs = self._name_signs(fact) | self._field_signs(fact, cost, aspects)
+        if quoted := self._alike.get(fact.identity):
+            signs |= self.wording_signs("quoted", *quoted)
+        return Candidate(fact, signs | (self.signs_against_others if cost is None else {}))
 
-    def _from_fields(self) -> Iterator[Candidate]:
-        costs = {id(fact): cost for cost, fact in reversed(self._referents)}
-        groups = [*self._evidence.by_measure.values(), self._totals]
-        for group, fact in ((group, fact) for group in groups for fact in group if self.equals(fact)):
-            cost = costs.get(id(fact))
-            # What is typed beside the name of a measure is checked against that measure alone.
-            if self.expected and (cost is None or cost > self._best + 2):
-                continue
-            peers = [f for f in group if f.unit == fact.unit and (fact.measure or f.event == fact.event)]
-            aspects = next((c for c, f in fit(self.figure, self._evidence, peers, {}) if f is fact), None)
-            if aspects is not None and not self._is_called_otherwise(fact):
-                yield Candidate(fact, self._field_signs(fact, cost, aspects) | self.signs)
+    def _aspects_of(self, fact: Fact) -> int | None:
+        key = fact.measure or fact.event, fact.unit
+        if key not in self._aspects:
+            group = [*self._evidence.by_measure.get(fact.measure, ()), *self._totals]
+            peers = [each for each in group if (each.measure or each.event, each.unit) == key]
+            self._aspects[key] = {f.identity: c for c, f in fit(self.figure, self._evidence, peers, {})}
+        return self._aspects[key].get(fact.identity)
 
     def _is_called_otherwise(self, fact: Fact) -> bool:
-        names = self.figure.names
-        is_other = bool(fact.measure) and not self._evidence.vocabulary.are_akin(names, [fact.measure])
-        is_derived = any(
-            self._evidence.measure(name).derived or self._evidence.measure(name).chosen for name in names
-        )
-        return is_other and self._is_surely_named and not is_derived and fact.unit != "level"
+        named = [self._evidence.measure(name) for name in self.figure.names]
+        if not (fact.measure and self._is_surely_named):
+            return False
+        if self._evidence.vocabulary.are_akin(self.figure.names, [fact.measure]):
+            return False
+        if fact.unit == "level":  # one trader's support is another's low
+            return not any(each.unit == "level" or (each.derived and each.is_distance) for each in named)
+        return not any(each.derived and each.unit == fact.unit for each in named)
 
-    def _field_signs(self, fact: Fact, cost: int | None, aspects: int) -> Signs:
-        figure, evidence = self.figure, self._evidence
-        covering = {
-            n: c for n, c in figure.measures.items() if fact.measure in (n, *evidence.measure(n).covers)
-        }
+    def _name_signs(self, fact: Fact) -> Signs:
+        figure, measure = self.figure, self._evidence.measure
+        covering = {n: c for n, c in figure.measures.items() if fact.measure in (n, *measure(n).covers)}
         name, far = min(
             covering.items(), key=lambda each: (each[1], each[0] != fact.measure), default=("", SURE)
         )
-        side = figure.beside(SIDE)
-        quoted = [likeness(figure, s.figure) for s in self._statements if s.fact and s.fact.key == fact.key]
-        signs = signs_of(
+        column = words_in(fact.address.rpartition(".")[2])
+        return signs_of(
+            "name",
+            beside=far == 0,
+            near=far == 1,
+            far=far in (2, 3),
+            vague=bool(name) and measure(name).vague,
+            covers=bool(name) and name != fact.measure,
+            other=bool(figure.names) and far > 0,
+            other_near=not figure.names and bool(figure.nearest(MEASURE)) and far > 1,
+            none=not figure.measures,
+            plain=figure.is_plain and far <= 1,
+            other_unit=fact.unit is not None and fact.unit not in self._units,
+            of_a_level=fact.unit == "level" and any(measure(n).unit == "level" for n in figure.beside(MEASURE)),
+            of_its_column=far > 0 and min(sum(figure.words.get(word, 0) for word in column), 2),
+        )
+
+    def _field_signs(self, fact: Fact, cost: int | None, aspects: int) -> Signs:
+        figure, evidence, side = self.figure, self._evidence, self.figure.beside(SIDE)
+        is_level, is_row = fact.unit == "level", fact.address.startswith("rows[")
+        is_cited = fact.key in evidence.cited
+        labels = [(a, v) for a, v in fact.about.items() if a not in (DATE, SIDE, WINDOW)]
+        return signs_of(
             "field",
             base=1,
-            name_beside=far == 0,
-            name_near=far == 1,
-            name_far=far in (2, 3),
-            name_vague=bool(name) and evidence.measure(name).vague,
-            name_covers=bool(name) and name != fact.measure,
-            other_name=bool(figure.names) and far > 0,
-            other_name_near=not figure.names and bool(figure.nearest(MEASURE)) and far > 1,
-            plain=figure.is_plain and far <= 1,
             aspects=min(aspects, 5),
             behind=0 if cost is None else min(cost - self._best, 4),
             not_meant=cost is None,
             among=0 if cost is None else math.log2(sum(each <= cost for each, _ in self._referents)),
-            row_named=any(
-                v in figure.nearest(a) for a, v in fact.about.items() if a not in (DATE, SIDE, WINDOW)
-            ),
-            date_named=DATE in fact.about
-            and any(same_date(d, fact.about[DATE]) for d in figure.nearest(DATE)),
-            level=fact.unit == "level",
-            raw_level=fact.unit == "level"
-            and fact.address.startswith("rows[")
-            and fact.key not in evidence.cited,
-            off_topic=fact.unit == "level"
-            and not evidence.is_on_topic(fact)
-            and fact.about[NAME] not in figure.said.get(NAME, {}),
+            row_named=any(value in figure.nearest(aspect) for aspect, value in labels),
+            date_named=DATE in fact.about and any(same_date(d, fact.about[DATE]) for d in figure.nearest(DATE)),
+            window_named=fact.about.get(WINDOW) in figure.beside(WINDOW),
+            level=is_level,
+            raw_level=is_level and is_row and not is_cited,
+            anchor=is_level and evidence.anchor is not None and fact.value == evidence.anchor.value,
+            off_topic=not evidence.is_on_topic(fact) and fact.about[NAME] not in figure.said.get(NAME, {}),
             other_side=bool(side) and fact.about.get(SIDE) not in (None, *side),
-            unknown_column=not fact.measure and fact.address.startswith("rows["),
-            unknown_field=not fact.measure and not fact.address.startswith("rows["),
-            loose=not figure.number.is_exactly(fact.size) and not figure.number.is_exactly(fact.value),
-            cited=fact.key in evidence.cited,
-            likeness=math.sqrt(min(max(quoted, default=0), 4)),
+            unknown_column=not fact.measure and is_row,
+            unknown_field=not fact.measure and not is_row,
+            never_quoted=not is_cited and bool(evidence.cited) and fact.task != evidence.material.task,
+            just_fetched=fact.task == evidence.material.task,
         )
-        return signs | (self.signs_against_others if cost is None else {})
+
+    def _is_akin(self, other: Figure) -> bool:
+        return self._evidence.vocabulary.are_akin(self.figure.nearest(MEASURE), other.nearest(MEASURE))
+
+    @cached_property
+    def _units(self) -> set[str | None]:
+        """Those that it could be in, by its form and the names beside it."""
+        figure = self.figure
+        by_form = UNITS_OF[figure.number.form]
+        by_name = {self._evidence.measure(name).unit for name in figure.beside(MEASURE)}
+        return {*(by_form & by_name or by_form)}
 
     @cached_property
     def _is_surely_named(self) -> bool:
@@ -195,7 +220,6 @@ class Match:
         may_be_another = [
             DATE in fact.about and days and not any(same_date(day, fact.about[DATE]) for day in days),
             WINDOW not in fact.about and measure(fact.measure).adds_up and figure.beside(WINDOW) - {"1"},
-            fact.unit == "level" and number.value < fact.value / 4,  # a distance from it
             figure.direction and not number.sign and number.form != "percent" and fact.unit != "amount",
             figure.cues & _MAY_BE_WORKED_OUT,
             any(measure(n).chosen or (measure(n).derived and n != fact.measure) for n in figure.names),
@@ -203,8 +227,27 @@ class Match:
         return figure.is_plain and vocabulary.are_akin(names, [fact.measure]) and not any(may_be_another)
 
 
+def equals(figure: Figure, fact: Fact, evidence: Evidence) -> bool:
+    """For a tool's field: as it is, or fairly rounded."""
+    number = figure.number
+    if fact.unit not in UNITS_OF[number.form]:
+        return False
+    if fact.unit is None and number.form == "percent":
+        fits = number.fits(fact.value) or number.fits(fact.value / 100)
+    else:
+        as_given = number.multiple == 1 or (fact.unit is None and number.multiple == 1000)
+        fits = number.fits(fact.size) or (as_given and number.fits(fact.value * number.multiple))
+    if not fits:
+        return False
+    measure = evidence.measure(fact.measure)
+    if fact.unit == "level":
+        reach = fact.value * _LISTED_ROUNDING * (4 if number.hedge else 1)
+        return not measure.listed or abs(number.value - fact.value) <= reach
+    return measure.unsigned or figure.direction * fact.value >= 0
+
+
 def _differ_in_subject(one: Figure, other: Figure) -> bool:
-    aspects = (one.said.keys() & other.said.keys()) - {MEASURE, DATE, WINDOW}
+    aspects = (one.said.keys() & other.said.keys()) - {MEASURE, DATE, SIDE}
     return any(
         one.beside(a) and other.beside(a) and one.beside(a).isdisjoint(other.beside(a)) for a in aspects
     )

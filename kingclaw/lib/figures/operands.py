@@ -7,7 +7,7 @@ from kingclaw.lib.figures.evidence import Evidence
 from kingclaw.lib.figures.facts import ARITHMETIC, CHOICE, Fact
 from kingclaw.lib.figures.figure import Figure
 from kingclaw.lib.figures.referents import fit
-from kingclaw.lib.figures.statements import HIS, Statement, unit_of
+from kingclaw.lib.figures.statements import HIS, Statement, as_chosen
 from kingclaw.lib.figures.totals import totals
 from kingclaw.lib.figures.verdicts import Verdict
 from kingclaw.lib.figures.vocabulary import MEASURE
@@ -19,7 +19,7 @@ def operands(
     figure = verdicts[place].figure
     offered = [*_typed(verdicts, place, evidence), *_named(figure, evidence)]
     offered += [Operand(1, evidence.anchor)] if evidence.anchor else []
-    for fact in (each.fact for each in statements if each.fact and each.fact.tool == HIS):
+    for fact in (each.fact for each in statements if each.fact.tool == HIS):
         if (MEASURE, fact.measure) in figure.named_around:
             offered.append(Operand(1, fact))
     found: dict[tuple[float, object], Operand] = {}
@@ -36,13 +36,7 @@ def _typed(verdicts: list[Verdict], place: int, evidence: Evidence) -> Iterator[
         is_near = other.leaf is verdict.leaf and -10 <= at - place <= 6
         if other.status in ("sourced", "chosen") and (is_field or is_near):
             number, steps = other.figure.number, abs(at - place)
-            fact = other.fact or Fact(
-                number.value,
-                CHOICE,
-                evidence.material.task,
-                measure=other.figure.name,
-                unit=unit_of(other.figure, evidence),
-            )
+            fact = other.fact or as_chosen(other.figure, evidence)
             in_sentence = other.figure.sentence == verdict.figure.sentence
             cost = 1 if is_field else (steps - 1) // 2 if in_sentence else 1 + steps // 3 + (at > place)
             yield Operand(cost, fact, number.value)

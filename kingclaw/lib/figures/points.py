@@ -4,6 +4,7 @@
 """
 
 import functools
+import math
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
@@ -15,16 +16,33 @@ Signs = dict[str, float]
 
 
 class Candidate(NamedTuple):
-    """One way to account for a number. With no fact, it is its writer's own, or no figure at all."""
+    """One thing that the words around a number could mean."""
 
-    fact: Fact | None
+    fact: Fact
     signs: Signs
 
     @property
     def points(self) -> float:
-        """It is accepted if they are above 0."""
         table = points()
         return sum(table.get(sign, 0) * strength for sign, strength in self.signs.items())
+
+    def adding(self, signs: Signs) -> "Candidate":
+        return Candidate(self.fact, self.signs | signs)
+
+
+class Contest(NamedTuple):
+    equal: list[Candidate]  # to the number
+    rivals: list[Candidate]  # which have other values
+
+    @property
+    def winner(self) -> Fact | None:
+        """To be equal is not enough: the better that a rival suits the words, the more points it takes."""
+        best = max(self.equal, key=lambda each: each.points, default=None)
+        return best.fact if best and best.points > self.bar else None
+
+    @property
+    def bar(self) -> float:
+        return math.log1p(math.exp(max((each.points for each in self.rivals), default=-math.inf)))
 
 
 @functools.cache

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import TypeVar
 
-from kingclaw.lib.figures.cues import FILLER, cues_in, words_in
+from kingclaw.lib.figures.cues import FILLER, cues_in
 from kingclaw.lib.figures.figure import AROUND, SURE, Figure
+from kingclaw.lib.figures.likeness import heaviest, words_in
 from kingclaw.lib.figures.numbers import Number, narrow, numbers_in
 from kingclaw.lib.figures.periods import DATE, WINDOW, dates_in, windows_in
 from kingclaw.lib.figures.vocabulary import MEASURE, Mention, Vocabulary, longest
@@ -16,11 +17,13 @@ from kingclaw.lib.figures.vocabulary import MEASURE, Mention, Vocabulary, longes
 _SENTENCE_END = re.compile(r"[。！？!?\n]|(?<!vs)\.(?=\s+[A-Z\d$\"]|\s*$)")
 _CLAUSE_END = re.compile(r"[，；;|]|,(?!\d)|\b(?:but|while|whereas)\b")
 _LIST = re.compile(
-    r"-? ?[元張筆x倍]? ?(?:[、/與和及或→–—~至到-]|,? (?:and|or|then)|,|對|vs\.?) ?(?:NT|US)?[$+ -]*", re.I
+    r"-? ?[元張筆x倍]? ?(?:[、/與和及或→–—~至到-]|,? (?:and|or|then)|,|對|vs\.?|to"
+    r"|(?:美?元 ?)?[\u4e00-\u9fff]{1,2}[到至為]) ?(?:NT|US)?[$+ -]*", re.I
 )
 _TIGHT = re.compile(
     r"[ 元點股個%)x倍-]*(?:附近|一帶|左右)?(?:[的(]|\b(?:of|for|in|on|at|over|this)\b)? ?(?:the |its )?", re.I
 )
+_COUNTER = re.compile(r" ?([\u4e00-\u9fff]|[a-z]{3,}s\b)", re.I)
 _HEADING = re.compile(r" *#|.*: *$")
 _RULE = re.compile(r"[ |:-]+")
 _REACH = 400  # characters, which bounds the work on a text with no line breaks
@@ -170,7 +173,7 @@ class _Text:
             ):
                 figure.say(mention.aspect, mention.values, 0, SURE)
         figure.cues |= self._cues_between(*cells[0])
-        figure.words |= dict.fromkeys((w for cell in cells for w in words_in(self._text[slice(*cell)])), 1.0)
+        figure.words = words_in(" ".join(self._text[slice(*cell)] for cell in cells))
         figure.is_plain = self._is_filler(own, number.start) and self._is_filler(*cells[0])
 
     def _cell(self, line: int, column: int) -> tuple[int, int]:
@@ -180,17 +183,23 @@ class _Text:
         return (bars[column - 1] + 1, bars[column]) if column < len(bars) else (line, line)
 
     def _weigh_words(self, figure: Figure, near: tuple[int, int], sentence: tuple[int, int]) -> None:
-        number = figure.number
+        number, text = figure.number, self._text
         sentence = max(sentence[0], number.start - _REACH), min(sentence[1], number.end + _REACH)
-        far = [*words_in(self._text[slice(*sentence)]), *(f"{a}={v}" for a, v in figure.named_around)]
-        numbers = [f"{other.value:.3g}" for other in _within(self._numbers, *sentence) if other is not number]
-        close = [*words_in(self._text[slice(*near)])]
-        close += [f"{a}={v}" for a, values in figure.said.items() for v, cost in values.items() if not cost]
-        figure.words = (
-            dict.fromkeys(far, AROUND)
-            | dict.fromkeys(numbers, 0.5)
-            | figure.words
-            | dict.fromkeys(close, 1.0)
+        others = [other for other in _within(self._numbers, *sentence) if other is not number]
+        # Words that lead up to the next number are more its own than this one's.
+        is_last = all(other.start != near[1] for other in others)
+        figure.counter = found[1].lower() if (found := _COUNTER.match(text, number.end)) else ""
+        figure.words = heaviest(
+            figure.words,
+            words_in(text[sentence[0] : near[0]], AROUND),
+            words_in(text[near[0] : number.start]),
+            words_in(text[number.end : near[1]], 1 if is_last else 0.6),
+            words_in(text[near[1] : sentence[1]], AROUND / 2),
+            {f"{other.value:.3g}": 0.5 for other in others},
+            {f"after {other.value:.3g}": 1 for other in [o for o in others if o.end <= number.start][-1:]},
+            {f"before {other.value:.3g}": 1 for other in [o for o in others if o.start >= number.end][:1]},
+            {f"{a}={v}": AROUND / 2 for a, v in figure.named_around},
+            {f"{a}={v}": 1 / (1 + cost) for a, values in figure.said.items() for v, cost in values.items()},
         )
 
     def _named_after(self, place: int) -> Iterator[Mention]:

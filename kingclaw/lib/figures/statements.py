@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from kingclaw.lib.figures.evidence import Evidence, is_calculation
-from kingclaw.lib.figures.facts import CALCULATE, Fact, Origin, leaves
+from kingclaw.lib.figures.facts import CALCULATE, CHOICE, Fact, Identity, Origin, leaves
 from kingclaw.lib.figures.figure import AROUND, Figure
+from kingclaw.lib.figures.likeness import Index, Likeness, Rarity, heaviest, words_in
 from kingclaw.lib.figures.material import UNSUPPORTED, Work
 from kingclaw.lib.figures.numbers import Number, exactly
 from kingclaw.lib.figures.vocabulary import MEASURE, Unit
@@ -20,12 +21,28 @@ _IS_TOKEN = re.compile(r"[!-~]*[-/:a-zA-Z][!-~]*")  # a date, an address or a ha
 
 
 class Statement(NamedTuple):
-    """One with no fact was its writer's choice. Those of one `text` are rivals for a repetition."""
-
     figure: Figure
-    fact: Fact | None
-    text: object
+    fact: Fact
     is_first_hand: bool = False  # and not a role's repetition
+
+
+class Statements:
+    """All that the writer read, and its own calculations."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        every = statements_in(evidence)
+        self.told = [each for each in every if not each.fact.is_field]
+        self.rarity = Rarity(each.figure.words for each in every)
+        self._index = Index(((each, each.figure.words) for each in every), self.rarity)
+        self._first = {each.fact.identity: each for each in reversed(every)}
+
+    def first(self, fact: Fact) -> Statement | None:
+        return self._first.get(fact.identity)
+
+    def like(self, figure: Figure) -> dict[Identity, tuple[Statement, Likeness]]:
+        """For each fact, the statement of it that is most like the figure."""
+        alike = (each for each in self._index.like(figure.words) if has_same_form(figure, each[0]))
+        return {each[0].fact.identity: each for each in sorted(alike, key=lambda each: each[1].cosine)}
 
 
 def statements_in(evidence: Evidence) -> list[Statement]:
@@ -50,24 +67,26 @@ def was_told(statements: Iterable[Statement], evidence: Evidence, number: Number
 
 
 def has_same_form(figure: Figure, statement: Statement) -> bool:
-    if statement.fact and statement.fact.tool == CALCULATE and statement.fact.unit is None:
-        return True  # its author may have multiplied by 100
-    return (figure.number.form == "percent") == (statement.figure.number.form == "percent")
+    is_percent = figure.number.form == "percent"
+    if is_percent and statement.fact.tool == CALCULATE and "100" in statement.fact.formula:
+        return True  # its author multiplied by 100
+    return is_percent == (statement.figure.number.form == "percent")
 
 
 def repeats(figure: Figure, statement: Statement) -> bool:
     number, fact, other = figure.number, statement.fact, statement.figure
-    if not has_same_form(figure, statement) or figure.direction * other.direction < 0:
-        return False
-    if fact is None or number.text == other.number.text:
-        return number.fits(other.number.value)
-    # A calculation is in whatever units its author had in mind.
-    scales = {1, number.multiple, *(part.scale for part in fact.inputs)} if fact.tool == CALCULATE else {1}
-    return any(number.fits(fact.size * scale) for scale in scales)
+    if number.text == other.number.text:
+        fits = number.fits(other.number.value)
+    elif fact.tool == CALCULATE:  # in whatever units its author had in mind
+        scales = (1, number.multiple, *(part.scale for part in fact.inputs))
+        fits = any(number.fits(fact.size * scale) for scale in scales)
+    else:
+        fits = number.fits(fact.size)
+    return fits and has_same_form(figure, statement) and figure.direction * other.direction >= 0
 
 
-def likeness(one: Figure, other: Figure) -> float:
-    return sum(min(weight, other.words.get(word, 0)) for word, weight in one.words.items())
+def as_chosen(figure: Figure, evidence: Evidence) -> Fact:
+    return Fact(figure.number.value, CHOICE, "", measure=figure.name, unit=unit_of(figure, evidence))
 
 
 def _stated(evidence: Evidence, text: str, origin: Origin, address: str) -> Iterator[Statement]:
@@ -76,7 +95,7 @@ def _stated(evidence: Evidence, text: str, origin: Origin, address: str) -> Iter
         fact = Fact(
             number.value * (number.sign or 1), *origin, address, figure.name, unit, said=figure.phrase
         )
-        yield Statement(figure, fact, (origin, address), is_first_hand=True)
+        yield Statement(figure, fact, is_first_hand=True)
 
 
 def unit_of(figure: Figure, evidence: Evidence) -> Unit | None:
@@ -94,14 +113,9 @@ def _calculated(evidence: Evidence, fact: Fact) -> Statement:
     ]
     terms = (f"{a}={v}" for part in fact.inputs for a, v in [(MEASURE, part.measure), *part.about.items()])
     values = (f"{abs(part.size):.3g}" for part in fact.inputs)
-    own = dict.fromkeys(figure.words, 1.0)
-    figure = figure.but(words=dict.fromkeys([*terms, *values], AROUND) | own, direction=0)
-    return Statement(
-        figure.but(number=figure.number._replace(value=abs(fact.value), text="")),
-        fact,
-        (CALCULATE, fact.task),
-        is_first_hand=True,
-    )
+    words = heaviest(dict.fromkeys([*terms, *values], AROUND), words_in(fact.said), figure.words)
+    number = figure.number._replace(value=abs(fact.value), text="")
+    return Statement(figure.but(number=number, words=words, direction=0), fact, is_first_hand=True)
 
 
 def _checked(evidence: Evidence, work: Work) -> Iterator[Statement]:
@@ -114,5 +128,5 @@ def _checked(evidence: Evidence, work: Work) -> Iterator[Statement]:
         )
         for figure in evidence.read(text):
             if figure.number.text not in work.content.get(UNSUPPORTED, ()):
-                facts: list[Fact | None] = [*sources[figure.number.text]] or [None]
-                yield from (Statement(figure, fact, (id(work), leaf.address)) for fact in facts)
+                facts = sources[figure.number.text]
+                yield from (Statement(figure, fact) for fact in facts or [as_chosen(figure, evidence)])

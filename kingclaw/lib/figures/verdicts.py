@@ -1,12 +1,11 @@
 """What the check found of each figure, and what of that is kept with the work. No I/O."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from kingclaw.lib.figures.facts import Fact, Leaf
+from kingclaw.lib.figures.facts import CHOICE, Fact, Leaf
 from kingclaw.lib.figures.figure import Figure
 from kingclaw.lib.figures.material import DISPUTED, SOURCES, UNSUPPORTED
-from kingclaw.lib.figures.points import Candidate
 
 # A `chosen` number is its writer's own, or no figure at all, like a count of reasons.
 Status = Literal["sourced", "chosen", "unchecked", "wrong"]
@@ -20,7 +19,6 @@ class Verdict:
     fact: Fact | None = None
     expected: tuple[Fact, ...] = ()  # what its name means, if it is wrong
     is_price_field: bool = False
-    candidates: list[Candidate] = field(default_factory=list)
 
     @property
     def is_field(self) -> bool:
@@ -31,6 +29,7 @@ class Verdict:
         return self.status in ("unchecked", "wrong")
 
     def settle(self, fact: Fact | None) -> None:
+        fact = None if fact and fact.tool == CHOICE else fact
         self.status, self.fact, self.expected = "sourced" if fact else "chosen", fact, ()
 
     def doubt(self, expected: tuple[Fact, ...]) -> None:
