@@ -75,7 +75,7 @@ class Checker:
         yield figure.but(words={f"{MEASURE}={name}": 1.0}, direction=number.sign)
 
     def _decide(self, verdict: Verdict, contest: Contest) -> None:
-        if winner := contest.winner:
+        if winner := self.match(verdict.figure).certain or contest.winner:
             verdict.settle(winner)
         else:
             verdict.doubt(self.match(verdict.figure).expected)

@@ -28,9 +28,8 @@ from kingclaw.lib.figures.numbers import exactly
 from kingclaw.lib.figures.periods import DATE
 from kingclaw.lib.figures.reading import read
 from kingclaw.lib.figures.references import References
-from kingclaw.lib.figures.vocabulary import Measure, Unit, Vocabulary
+from kingclaw.lib.figures.vocabulary import PERIOD, SIDE, Measure, Unit, Vocabulary
 
-SIDE = "side"  # the aspect of a level that is `above` or `below` the anchor
 
 
 class Evidence:
@@ -163,4 +162,4 @@ def _is_within(part: Fact, whole: Fact) -> bool:
 
 
 def _dated_back(facts: Iterable[Fact], void: bool) -> list[Fact]:
-    return [replace(fact, about=fact.about | {"period": "before"}) if void else fact for fact in facts]
+    return [replace(fact, about=fact.about | {PERIOD: "before"}) if void else fact for fact in facts]

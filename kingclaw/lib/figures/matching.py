@@ -5,20 +5,21 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 
-from kingclaw.lib.figures.evidence import SIDE, Evidence
+from kingclaw.lib.figures.evidence import Evidence
 from kingclaw.lib.figures.facts import CALCULATE, CHOICE, NAME, Fact, Identity
 from kingclaw.lib.figures.figure import SURE, Figure
 from kingclaw.lib.figures.likeness import Likeness, words_in
 from kingclaw.lib.figures.numbers import UNITS_OF
-from kingclaw.lib.figures.periods import DATE, WINDOW, same_date
+from kingclaw.lib.figures.periods import DATE, NEWEST, PREVIOUS, WINDOW, same_date
 from kingclaw.lib.figures.points import Candidate, Signs, signs_of
 from kingclaw.lib.figures.referents import fit, referents
 from kingclaw.lib.figures.statements import HIS, Statement, Statements, has_same_form, repeats
 from kingclaw.lib.figures.totals import totals
-from kingclaw.lib.figures.vocabulary import MEASURE
+from kingclaw.lib.figures.vocabulary import MEASURE, SIDE
 
 RIVALS = 6  # how many are weighed of those that its names suggest, and of those that its wording does
 _LISTED_ROUNDING = 0.0025  # levels lie close together, so a rounded one could be its neighbour
+_SOME_WORDS = 0.5  # about one, beside both numbers
 _MAY_BE_WORKED_OUT = {"gap", "share", "sum", "mean", "choice", "not"}
 
 
@@ -38,6 +39,12 @@ class Match:
         """What it ought to be, where the reading is sure enough to make its author write it again."""
         best = tuple(fact for cost, fact in self._referents if cost == self._best <= 2)
         return best if best and self._is_surely(best[0]) else ()
+
+    @cached_property
+    def certain(self) -> Fact | None:
+        """The one figure that its name can mean, if it is that."""
+        is_one = len({fact.size for fact in self.expected}) == 1 and not self.figure.is_listed
+        return self.expected[0] if is_one and equals(self.figure, self.expected[0], self._evidence) else None
 
     @cached_property
     def suggested(self) -> list[Fact]:
@@ -94,9 +101,8 @@ class Match:
             return Candidate(fact, signs_of("told", only_here=1) | self.signs_against_others)
         other, is_calculated = statement.figure, fact.tool == CALCULATE
         is_sum_of_several = is_calculated and len(fact.inputs) != 1
-        if not has_same_form(figure, statement) or (
-            self.expected and not self._is_akin(other) and not is_sum_of_several
-        ):
+        may_share_name = self._is_akin(other) or (is_sum_of_several and likeness.shared > _SOME_WORDS)
+        if not has_same_form(figure, statement) or (self.expected and not may_share_name):
             return None
         units = {self._evidence.measure(name).unit for name in other.names} - {"percent"}
         is_story = statement.is_first_hand and not is_calculated and fact.tool != HIS
@@ -117,7 +123,7 @@ class Match:
     def _field(self, fact: Fact) -> Candidate | None:
         cost, aspects = self._costs.get(fact.identity), self._aspects_of(fact)
         # What is typed beside the name of a measure is checked against that measure alone.
-        is_passed_over = self.expected and (cost is None or cost > self._best + 2)
+        is_passed_over = self.expected and (cost is None or cost > self._best + 1)
         is_other_form = fact.unit not in UNITS_OF[self.figure.number.form]
         if aspects is None or is_passed_over or is_other_form or self._is_called_otherwise(fact):
             return None
@@ -142,7 +148,9 @@ class Match:
             return False
         if fact.unit == "level":  # one trader's support is another's low
             return not any(each.unit == "level" or (each.derived and each.is_distance) for each in named)
-        return not any(each.derived and each.unit == fact.unit for each in named)
+        is_chosen = self.figure.number.is_round and any(each.chosen for each in named)
+        is_general = self._evidence.measure(fact.measure).vague and not is_chosen
+        return not (is_general and any(each.derived and each.unit == fact.unit for each in named))
 
     def _name_signs(self, fact: Fact) -> Signs:
         figure, measure = self.figure, self._evidence.measure
@@ -178,6 +186,7 @@ class Match:
             aspects=min(aspects, 5),
             behind=0 if cost is None else min(cost - self._best, 4),
             not_meant=cost is None,
+            expected=fact in self.expected,
             among=0 if cost is None else math.log2(sum(each <= cost for each, _ in self._referents)),
             row_named=any(value in figure.nearest(aspect) for aspect, value in labels),
             date_named=DATE in fact.about and any(same_date(d, fact.about[DATE]) for d in figure.nearest(DATE)),
@@ -216,7 +225,7 @@ class Match:
         vocabulary, measure = self._evidence.vocabulary, self._evidence.measure
         says_whose = any(figure.beside(aspect) for aspect in fact.about) or "versus" in figure.lead_cues
         names = figure.nearest(MEASURE) if says_whose else figure.names
-        days = figure.nearest(DATE)
+        days = figure.nearest(DATE) - {NEWEST, PREVIOUS}
         may_be_another = [
             DATE in fact.about and days and not any(same_date(day, fact.about[DATE]) for day in days),
             WINDOW not in fact.about and measure(fact.measure).adds_up and figure.beside(WINDOW) - {"1"},

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from kingclaw.lib.figures.evidence import SIDE
 from kingclaw.lib.figures.facts import ARITHMETIC, CALCULATE, Fact
 from kingclaw.lib.figures.periods import DATE, WINDOW
 from kingclaw.lib.figures.points import Signs, signs_of
 from kingclaw.lib.figures.verdicts import Verdict
+from kingclaw.lib.figures.vocabulary import SIDE
 
 
 class Neighbours:

@@ -34,7 +34,7 @@ def _typed(verdicts: list[Verdict], place: int, evidence: Evidence) -> Iterator[
     for at, other in enumerate(verdicts):
         is_field = not isinstance(other.leaf.value, str) and other.leaf.row is verdict.leaf.row
         is_near = other.leaf is verdict.leaf and -10 <= at - place <= 6
-        if other.status in ("sourced", "chosen") and (is_field or is_near):
+        if at != place and not other.is_doubted and (is_field or is_near):
             number, steps = other.figure.number, abs(at - place)
             fact = other.fact or as_chosen(other.figure, evidence)
             in_sentence = other.figure.sentence == verdict.figure.sentence

@@ -6,11 +6,12 @@ it differs from what the prose says or takes for granted.
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from kingclaw.lib.figures.evidence import SIDE, Evidence
+from kingclaw.lib.figures.evidence import Evidence
 from kingclaw.lib.figures.facts import NAME, Fact
 from kingclaw.lib.figures.figure import SURE, Figure
 from kingclaw.lib.figures.numbers import UNITS_OF
 from kingclaw.lib.figures.periods import DATE, NEWEST, PREVIOUS, WINDOW, same_date
+from kingclaw.lib.figures.vocabulary import SIDE
 
 _FURTHEST_NAME = 3
 _UNSAID = 2  # the cost of being an unusual case, such as one year's or the benchmark's, without a word of it

@@ -12,6 +12,8 @@ import msgspec
 Unit = Literal["percent", "level", "amount", "count", "ratio"]
 _PADDING = re.compile(r"\b(?:total|sum|avg|mean|n|num|count|pct|percent|amount|twd|usd)\b|[ 總%]", re.I)
 MEASURE = "measure"  # as the aspect of a mention
+SIDE = "side"  # the aspect of a level that is `above` or `below` the anchor
+PERIOD = "period"  # that of a figure that is of `now` or of `before`
 
 
 class Term(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):

@@ -1,0 +1,176 @@
+"""Model-written sentences. A false alarm costs a model call or his attention, and a miss costs his trust."""
+
+import msgspec
+import pytest
+
+from kingclaw.lib.figures.check import MAX_FIGURES, Checker
+from kingclaw.lib.figures.material import FigureFields, Work
+from kingclaw.lib.figures.verdicts import findings
+from tests.support.figures import ADS, QUANT, doubted, evidence, verdicts
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "勝率 29%，最大回撤 18.3%，夏普 0.47，共 41 筆交易。",
+        "勝率約三成，勝率只有 29.3%，勝率：**２９％**",
+        "It won 29% of its trades, for a total return of 37.1% (4.0% a year).",
+        "買進持有的最大回撤是 68%，策略只有 18%。",
+        "最大回撤 18.3%，遠低於買進持有的 68%。",
+        "The strategy returned 37% against 214% for buy-and-hold and 55% at equal exposure.",
+        "2021 年策略虧 7%，同年買進持有賺 16%。",
+        "收盤 558，支撐 551 與 533，壓力 573。",
+        "月線 546、季線 521.4、年線 489.75",
+        "The close of 558 is above the 20-day average of 545.99, and RSI(14) is 62.",
+        "支撐約 550，550 附近有支撐, support around 550",
+        "今日下跌 3.2%，今年以來上漲 15.2%。",
+        "a fall of 3.2% on the day; up 15.2 percent this year",
+        "回撤 -18.3%, a drawdown of 18.3%",
+        "成交 35,123 張; volume 35.1M",
+        "外資買超 12,345 張，前一日賣超 3,200 張。",
+        "外資今日買超 1.23 萬張",
+        "Capex is put at US$42bn.",
+        "資本支出 420 億美元，市值 14.5 兆。",
+        "| | 策略 | 買進持有 |\n|---|---|---|\n| 最大回撤 | 18.3% | 68% |\n| 夏普 | 0.47 | 0.81 |",
+        "您的成本 610 元，資金 500 萬。",
+        "Your cost is 610, and your capital NT$5 million.",
+        "外資五日合計買超 14,400 張。",
+        "558 − 545.99 = 12.01",
+        "收盤 558 比月線 545.99 高 12.01 元。",
+        "現價比您的成本 610 元低 8.5%。",
+        "建議停損設 8%，每筆風險 1%。",
+        "If RSI falls below 50, cut the position to 20%.",
+    ],
+)
+def test_a_true_figure_passes(text):
+    assert verdicts(text) and doubted(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025.04.11、20250411、114/04/11 13:30、4/9、2025Q3、22–28 December",
+        "台積電（2330）、0050、006208，S&P 500 與標普 500，Nasdaq 100",
+        "MA(240) 與 MA 240 支撐，120/240 日均線，MACD(12, 26, 9)，100 根 K 棒",
+        "The low of 2024 held at the close of 20 June",
+        "95% 信賴區間，61.8% Fibonacci retracement",
+        "1. 第 2 步\n2) https://example.com/2023/77",
+        "follow 2 rules; closed up 3 sessions in a row, 收盤 3 連黑，壓力來自 3 大法人",
+        "Support 1: 551。支撐 2：533",
+    ],
+)
+def test_a_number_that_is_no_figure_is_left_alone(text):
+    assert doubted(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("勝率 68%", "29.3%"),
+        ("勝率六成八", "29.3%"),
+        ("a win rate of 68%", "29.3%"),
+        ("a 68% win rate", "29.3%"),
+        ("策略的最大回撤 68%", "18.3%"),
+        ("最大回撤 68%", "18.3%"),
+        ("買進持有的最大回撤 18.3%", "68%"),
+        ("Buy-and-hold's Sharpe is 0.47", "0.81"),
+        ("2021 年策略報酬 12%", "-7%"),
+        ("總報酬 -37.1%", "37.1%"),
+        ("年化報酬 37.1%", "4.02%"),
+        ("RSI 41", "62.34"),
+        ("ATR 558", "9.87"),
+        ("收盤 551", "558"),
+        ("收盤 610", "558"),
+        ("月線 521.4", "545.99"),
+        ("壓力 551", "573"),
+        ("外資今日賣超 12,345 張", "12,345"),
+        ("外資今日買超 410 張", "12,345"),
+        ("外資五日買超 12,345 張", "14,400"),
+        ("558 − 545.99 = 13.01", "12.01"),
+        ("| | 策略 | 買進持有 |\n|---|---|---|\n| 夏普 | 0.81 | 0.81 |", "0.47"),
+    ],
+)
+def test_a_figure_that_contradicts_its_name_gets_the_right_value(text, right):
+    [wrong] = [each for each in verdicts(text) if each.is_doubted]
+    assert wrong.expected[0].shown == right
+
+
+@pytest.mark.parametrize(
+    ("text", "false"),
+    [
+        ("支撐落在 477", ["477"]),
+        ("support: **477**", ["477"]),
+        ("477 元的支撐", ["477"]),
+        ("支撐 551、488", ["488"]),
+        ("resistance lies near 777", ["777"]),
+        ("支撐 550", ["550"]),
+        ("資本支出 480 億美元", ["480 億"]),
+        ("您的成本 558 元", ["558"]),
+        ("您的資金 610 萬", ["610 萬"]),
+        ("毛利率 68%", ["68%"]),
+        ("本益比 41 倍", ["41"]),
+        ("有 62.3% 的分析師看好", ["62.3%"]),
+        ("今日＋3.2%", ["3.2%"]),
+    ],
+)
+def test_a_figure_is_not_sourced_because_another_is_equal_or_near(text, false):
+    assert doubted(text) == false
+
+
+@pytest.mark.parametrize("name", ["勝率 {}%", "The win rate is {}%."])
+def test_only_one_whole_percentage_is_the_win_rate(name):
+    assert [n for n in range(1, 101) if not doubted(name.format(n))] == [29]
+
+
+@pytest.mark.parametrize("text", ["每筆風險 1%", "Risk 1% per trade."])
+def test_a_choice_is_given_no_source(text):
+    assert findings(verdicts(text)) == {}
+
+
+def test_a_source_leads_to_the_exact_result():
+    sources = findings(verdicts("策略最大回撤 18.3%，買進持有 68%，您的成本 610 元"))["sources"]
+    assert {text: (fact.event, fact.address) for text, fact in sources.items()} == {
+        "18.3%": ("backtest event", "figures.max_drawdown"),
+        "68%": ("backtest event", "figures.buy_and_hold.max_drawdown"),
+        "610": ("", "profile.business"),
+    }
+
+
+def test_a_figure_is_marked_once():
+    found = findings(verdicts("勝率 68%。再說一次，勝率 68%。"))
+    assert found == {"unsupported": ["68%"], "disputed": ["勝率 68% ≠ 29.3%"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "false"),
+    [
+        ("年終禮盒 CPA 500 元，Retargeting CPA 300 元，整體 CPA 420 元。", []),
+        ("禮盒的 ROAS 從 4.5 降到 3.1。", []),
+        ("Retargeting spent NT$12,000 for 40 purchases, at a ROAS of 4.85.", []),
+        ("年終禮盒 CPA 300 元", ["300"]),
+        ("年終禮盒本週 CPA 325 元", ["325"]),
+        ("整體 ROAS 4.85", ["4.85"]),
+        ("Retargeting's CPA rose from 300 to 260.", ["300", "260"]),
+    ],
+)
+def test_a_figure_is_checked_against_its_own_campaign_and_week(text, false):
+    assert doubted(text, ADS) == false
+
+
+def test_only_the_checked_figures_of_earlier_work_count():
+    text = "勝率 29%，毛利率 53.7%"
+    earlier = Work({"summary": text} | msgspec.to_builtins(findings(verdicts(text))))
+    assert doubted(text, {}, works=[earlier]) == ["53.7%"]
+    assert doubted("最大回撤 29%", {}, works=[earlier]) == ["29%"]
+
+
+@pytest.mark.parametrize(("price", "status"), [(551, "sourced"), (594, "sourced"), (552, "wrong"), (41, "wrong")])
+def test_a_price_in_a_field_must_be_a_level_that_a_tool_gave(price, status):
+    fields = FigureFields(prices=["invalidation_price"])
+    [verdict] = Checker(evidence(QUANT)).check({"invalidation_price": price}, fields, {})
+    assert verdict.status == status
+
+
+def test_figures_past_the_limit_are_marked():
+    found = verdicts("勝率 29%。\n" * (MAX_FIGURES + 2))
+    assert [each.status for each in found[-3:]] == ["sourced", "unchecked", "unchecked"]
