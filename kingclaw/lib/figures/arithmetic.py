@@ -71,6 +71,8 @@ def worked_out(figure: Figure, operands: Sequence[Operand], evidence: Evidence) 
                 none_typed=a.typed is None and b.typed is None,
                 of_levels=a.fact.unit == "level",
                 product=each.formula == "{} * {}",
+                cued=bool(figure.cues & {"gap", "share", "sum", "mean"}),
+                beside_a_name=bool(figure.names),
                 of_percentages=a.fact.unit == "percent",
             )
             yield Candidate(_fact_of(each, value, figure, evidence), signs)
@@ -168,7 +170,7 @@ class _Sums:
         if not name or measure.derived:
             return True
         if measure.unit == "level":
-            return "level" in (a.fact.unit, b.fact.unit)
+            return "level" in (a.fact.unit, b.fact.unit) and not self._figure.is_plain
         akin = (
             not each.fact.measure
             or self._evidence.vocabulary.are_akin(self._figure.names, [each.fact.measure])

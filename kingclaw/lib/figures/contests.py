@@ -51,6 +51,7 @@ class Contests:
             if quoted := elsewhere.get(fact.identity):
                 return candidate.adding(match.wording_signs("here", *quoted) | neighbours.signs(fact))
             is_unused = fact.tool == CALCULATE and fact.task == self._evidence.material.task
+            is_unused &= "rival.base" not in candidate.signs and not neighbours.has(fact)
             return candidate.adding(signs_of("calculated", unused=is_unused) | neighbours.signs(fact))
 
         contest = Contest([*map(placed, contest.equal)], [*map(placed, contest.rivals)])
@@ -127,5 +128,6 @@ def _value_signs(figure: Figure, fact: Fact) -> Signs:
         exact=off < 1e-9,
         loose=not any(map(number.is_exactly, sizes)),
         coarse=not number.hedge and min(off * 20, 2),
+        rounded_level=fact.unit == "level" and off > 1e-9 and not number.hedge and number.rounding > 0.5,
         rescaled=not number.fits(fact.size),
     )

@@ -20,7 +20,7 @@ _CUES = {
     "gap": r"差距?|距離?|相差|落後|領先|[高超多]出|(?<![最更])[高低多少貴](?=了| ?約? ?\d)|[上下]方|寬度?|剩下?|還有|缺口|空間|之間|改善|惡化|砍|省下"
     r"|百分點|above|below|away|off|higher|lower|more|less|fewer|wide|by|beyond|short of|gap|points?|pts|pp|extra|another"
     r"|left|over|under|further|difference|upside|downside|into|cheaper|dearer",
-    "share": r"[占佔]比?|比[例重]|貢獻|用掉|其中|相當於|等於|[的之](?= ?約? ?[\d一二兩三四五六七八九])|(?<=%) ?(?:的|of)|share|accounts? for",
+    "share": r"[占佔]比?|比[例重]|貢獻|用掉|其中|相當於|等於|[的之](?= ?約? ?[\d一二兩三四五六七八九])|(?<=%) ?(?:的|of)|(?<=\d )(?:out )?of|share|accounts? for",
     "sum": r"合計|總共|共|加起來|加總|累[計積]|加上|來回|合[買賣]|in (?:all|total)|total(?:s|led|ling)?|combined|together"
     r"|between them|cumulative|sum|plus|round trip",
     "mean": r"平均|[日週月]均|每[^ \d]|averag(?:e|es|ed|ing)|per|each|mean|a (?:day|week|month|quarter|year|trade|share)",

@@ -24,7 +24,7 @@ from kingclaw.lib.figures.facts import (
 from kingclaw.lib.figures.figure import Figure
 from kingclaw.lib.figures.labels import Labels
 from kingclaw.lib.figures.material import ATTACHED, UNSUPPORTED, FigureFields, Material, Result, Work
-from kingclaw.lib.figures.numbers import exactly
+from kingclaw.lib.figures.numbers import UNITS_OF, Number, exactly
 from kingclaw.lib.figures.periods import DATE
 from kingclaw.lib.figures.reading import read
 from kingclaw.lib.figures.references import References
@@ -94,6 +94,11 @@ class Evidence:
 
     def measure(self, name: str) -> Measure:
         return self.vocabulary.measures.get(name, _NO_MEASURE)
+
+    def suits(self, number: Number, fact: Fact) -> bool:
+        """Whether it is written in a form that the fact can take."""
+        is_share = number.form == "percent" and self.measure(fact.measure).as_percent
+        return is_share or fact.unit in UNITS_OF[number.form]
 
     def is_on_topic(self, fact: Fact) -> bool:
         return NAME not in fact.about or not self.material.topics.isdisjoint(fact.about[NAME].split("\n"))

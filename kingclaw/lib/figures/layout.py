@@ -22,10 +22,9 @@ def name_from_layout(figure: Figure, scan: Scan) -> None:
     if heading and "choice" in scan.cues_between(*heading) and number.step >= 50:
         figure.is_proposed = True
     for span, cost in [*((line, 3) for line in above[:1]), *([(heading, 1)] if heading else [])]:
-        for mention in within(scan.mentions, span[0], min(span[1], span[0] + REACH)):
-            if scan.may_name(mention, number):
-                hidden = bool(figure.insists.get(mention.aspect))
-                figure.say(mention.aspect, mention.values, cost + 2 * hidden, 2 * (cost == 1 and not hidden))
+        for mention in scan.names_in(span[0], min(span[1], span[0] + REACH), number):
+            hidden = bool(figure.insists.get(mention.aspect))
+            figure.say(mention.aspect, mention.values, cost + 2 * hidden, 2 * (cost == 1 and not hidden))
 
 
 def _from_table(figure: Figure, scan: Scan, row: int, above: list[Span]) -> None:

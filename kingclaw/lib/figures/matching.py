@@ -13,9 +13,9 @@ from kingclaw.lib.figures.numbers import UNITS_OF
 from kingclaw.lib.figures.periods import DATE, NEWEST, PREVIOUS, WINDOW, same_date
 from kingclaw.lib.figures.points import Candidate, Signs, signs_of
 from kingclaw.lib.figures.referents import fit, referents
-from kingclaw.lib.figures.statements import HIS, Statement, Statements, has_same_form, repeats
+from kingclaw.lib.figures.statements import BRIEF, HIS, Statement, Statements, has_same_form, repeats
 from kingclaw.lib.figures.totals import totals
-from kingclaw.lib.figures.vocabulary import MEASURE, SIDE
+from kingclaw.lib.figures.vocabulary import FORM, MEASURE, SIDE
 
 RIVALS = 6  # how many are weighed of those that its names suggest, and of those that its wording does
 _LISTED_ROUNDING = 0.0025  # levels lie close together, so a rounded one could be its neighbour
@@ -61,7 +61,9 @@ class Match:
     def candidate(self, fact: Fact) -> Candidate | None:
         """None if the words rule it out."""
         if fact.identity not in self._candidates:
-            self._candidates[fact.identity] = self._field(fact) if fact.is_field else self._told(fact)
+            found = self._field(fact) if fact.is_field else self._told(fact)
+            often = signs_of("quoted", often=math.log1p(self._statements.times_said(fact)))
+            self._candidates[fact.identity] = found and found.adding(often)
         return self._candidates[fact.identity]
 
     @cached_property
@@ -89,6 +91,7 @@ class Match:
             "wording",
             other_subject=_differ_in_subject(figure, other),
             other_form=bool(other.number.text) and figure.number.form != other.number.form,
+            other_kind=figure.beside(FORM) != other.beside(FORM),
             other_multiple=bool(other.number.text) and figure.number.multiple != other.number.multiple,
             same_counter=bool(figure.counter) and figure.counter == other.counter,
             other_counter=bool(figure.counter and other.counter) and figure.counter != other.counter,
@@ -111,6 +114,7 @@ class Match:
             his=fact.tool == HIS,
             speaks_of_him=fact.tool == HIS and "his" in figure.cues_around,
             story=is_story,
+            persona=fact.tool == BRIEF,
             other_language=is_story and figure.phrase.isascii() != other.phrase.isascii(),
             chosen=fact.tool == CHOICE,
             other_unit=figure.number.form != "percent" and bool(units) and units.isdisjoint(self._units),
@@ -124,7 +128,9 @@ class Match:
         cost, aspects = self._costs.get(fact.identity), self._aspects_of(fact)
         # What is typed beside the name of a measure is checked against that measure alone.
         is_passed_over = self.expected and (cost is None or cost > self._best + 1)
-        is_other_form = fact.unit not in UNITS_OF[self.figure.number.form]
+        is_other_form = not self._evidence.suits(self.figure.number, fact) or (
+            cost is None and fact.unit not in UNITS_OF[self.figure.number.form]
+        )
         if aspects is None or is_passed_over or is_other_form or self._is_called_otherwise(fact):
             return None
         signs = self._name_signs(fact) | self._field_signs(fact, cost, aspects)
@@ -166,6 +172,8 @@ class Match:
             far=far in (2, 3),
             vague=bool(name) and measure(name).vague,
             covers=bool(name) and name != fact.measure,
+            covers_late=bool(name) and [name, *measure(name).covers].index(fact.measure) > 4,
+            compared=far == 0 and not figure.is_plain and "versus" in figure.lead_cues,
             other=bool(figure.names) and far > 0,
             other_near=not figure.names and bool(figure.nearest(MEASURE)) and far > 1,
             none=not figure.measures,
@@ -196,6 +204,7 @@ class Match:
             anchor=is_level and evidence.anchor is not None and fact.value == evidence.anchor.value,
             off_topic=not evidence.is_on_topic(fact) and fact.about[NAME] not in figure.said.get(NAME, {}),
             other_side=bool(side) and fact.about.get(SIDE) not in (None, *side),
+            unreached=bool(side) and figure.is_proposed and fact.about.get(SIDE) not in side,
             unknown_column=not fact.measure and is_row,
             unknown_field=not fact.measure and not is_row,
             never_quoted=not is_cited and bool(evidence.cited) and fact.task != evidence.material.task,
@@ -239,8 +248,10 @@ class Match:
 def equals(figure: Figure, fact: Fact, evidence: Evidence) -> bool:
     """For a tool's field: as it is, or fairly rounded."""
     number = figure.number
-    if fact.unit not in UNITS_OF[number.form]:
+    if not evidence.suits(number, fact):
         return False
+    if fact.unit == "ratio" and number.form == "percent":  # 119% of the usual, or 19% above it
+        return number.fits(fact.value - bool(figure.direction or "gap" in figure.cues))
     if fact.unit is None and number.form == "percent":
         fits = number.fits(fact.value) or number.fits(fact.value / 100)
     else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kingclaw.lib.figures.facts import ARITHMETIC, CALCULATE, Fact
+from kingclaw.lib.figures.facts import ARITHMETIC, CALCULATE, NAME, Fact
 from kingclaw.lib.figures.periods import DATE, WINDOW
 from kingclaw.lib.figures.points import Signs, signs_of
 from kingclaw.lib.figures.verdicts import Verdict
@@ -27,12 +27,15 @@ class Neighbours:
         self._mates = _facts(each for each in line if each.figure.run == figure.run)
         self._previous = _facts(each for each in line if each.figure.number.start < figure.number.start)[-1:]
 
+    def has(self, fact: Fact) -> bool:
+        return any(each.size == fact.size for each in self._sentence)
+
     def signs(self, fact: Fact) -> Signs:
         near = [each for each in self._near if each.size != fact.size]
         is_sum = fact.tool in (ARITHMETIC, CALCULATE)
         return signs_of(
             "near",
-            twice=any(each.size == fact.size for each in self._sentence),
+            twice=self.has(fact) and bool(fact.size),
             same_row=not is_sum and any(_row(each) == _row(fact) for each in near),
             same_day=DATE in fact.about and any(f.about.get(DATE) == fact.about[DATE] for f in near),
             same_result=any(each.key[:2] == fact.key[:2] for each in near),
@@ -50,6 +53,7 @@ class Neighbours:
             other_size=any(not 0.2 < abs(each.size / (fact.size or 1)) < 5 for each in mates),
             same_column=any(_column(each) == _column(fact) for each in mates),
             same_row=any(_row(each) == _row(fact) for each in mates),
+            other_subject=any(_subject(each) != _subject(fact) for each in mates),
             other_measure=any(each.measure and fact.measure and each.measure != fact.measure for each in mates),
         )
 
@@ -77,6 +81,10 @@ def _facts(verdicts: Iterable[Verdict]) -> list[Fact]:
 
 def _row(fact: Fact) -> tuple[str, str]:
     return fact.event, fact.address if fact.said else fact.row
+
+
+def _subject(fact: Fact) -> str:
+    return fact.about.get(NAME, "")
 
 
 def _column(fact: Fact) -> tuple[str, str]:

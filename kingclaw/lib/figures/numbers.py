@@ -31,7 +31,7 @@ _NUMBER = re.compile(
     r"(?:(?<![A-Za-z\d._#])|(?<=USD|TWD|NTD))"
     r"(?P<digits>(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)|\d{1,15})(?:\.\d{1,15})?)(?![\d_]|\.\d)"
     rf"(?:[ -]?(?:(?P<percent>{_PERCENT})|(?P<multiple>{'|'.join(_MULTIPLES)}))(?![a-z]| ?[棒線值]))?"
-    r"(?P<lots> ?(?:張|lots?\b))?",
+    r"(?P<lots> ?(?:張(?![單訂券圖卡]|發票)|lots?\b))?",
     re.I,
 )
 _TENTHS = re.compile(

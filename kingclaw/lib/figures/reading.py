@@ -51,6 +51,8 @@ class _Reading:
         figure.named_around = {(m.aspect, v) for m in within(scan.mentions, *sentence) for v in m.values}
         self._name()
         self._date_a_change()
+        if figure.is_listed and str(len(self._run)) in figure.nearest(WINDOW):
+            del figure.said[WINDOW]  # three days' figures, and not their sum
         name_from_layout(figure, scan)
         figure.names = tuple(n for n, cost in figure.measures.items() if not (cost or self._is_vague(n)))
         self._weigh_words()
@@ -59,15 +61,17 @@ class _Reading:
 
     def _name(self) -> None:
         scan, figure, number, run = self._scan, self._figure, self._number, self._run
-        tight = [*scan.after[number], *scan.after[run[-1]]]
+        tight = scan.suited([*scan.after[number], *scan.after[run[-1]]], number)
         for mention in tight:
-            if scan.may_name(mention, number):
-                figure.say(mention.aspect, mention.values, 0, SURE)
-        before = self._names_in((max(around(scan.lines, number)[0], number.start - REACH), number.start))
+            is_last_ones = mention.aspect == DATE and number is not run[-1]
+            figure.say(mention.aspect, mention.values, is_last_ones, 0 if is_last_ones else SURE)
+        before = scan.names_in(max(around(scan.lines, number)[0], number.start - REACH), number.start, number)
         for aspect in sorted({mention.aspect for mention in before}):
             self._name_from_before([each for each in before if each.aspect == aspect])
-        for mention in self._names_in((number.end, self._sentence[1])):
+        for mention in scan.names_in(number.end, self._sentence[1], number):
+            is_next_ones = scan.start_after(run[-1]) == self._end and scan.is_filler(mention.end, self._end)
             is_near = mention.start < self._end and figure.insists.get(mention.aspect, 0) < 3
+            is_near &= not (is_next_ones and mention.aspect == MEASURE)
             figure.say(mention.aspect, mention.values, 1 if is_near else 3)
         named = [m for m in [*before, *tight] if m.aspect == MEASURE and m.start >= self._start]
         since = max((m.end for m in named if m.end <= number.start), default=None)
@@ -94,10 +98,11 @@ class _Reading:
         """The cost of a name, and of going against it. 輸給 X does not make X the subject of what follows."""
         scan, number = self._scan, self._number
         is_rival = "versus" in scan.cues_between(max(first.start - 6, 0), first.start)
-        owner = scan.claimed.get(last)
+        owner = scan.claimed.get(last[:3])
         if last.end > self._start and owner is None:
-            is_far_rival = is_rival and not scan.is_filler(last.end, number.start)
-            return 0, 1 if is_far_rival else SURE
+            if not (is_rival or last.aspect == DATE) or scan.is_filler(last.end, self._run[0].start):
+                return 0, SURE
+            return 0, 1 if is_rival else 3
         if last.start >= self._sentence[0]:
             in_clause = last.start >= around(scan.clauses, number)[0]
             return 1, 3 if in_clause or not (is_rival or owner) else 1
@@ -138,9 +143,6 @@ class _Reading:
             if cue.values & {"up", "down"} and _AFTER_A_VERB.fullmatch(scan.text, cue.end, end):
                 return 1 if "up" in cue.values else -1
         return 0
-
-    def _names_in(self, span: Span) -> list[Mention]:
-        return [each for each in within(self._scan.mentions, *span) if self._scan.may_name(each, self._number)]
 
     def _is_vague(self, value: str, aspect: str = MEASURE) -> bool:
         return aspect == MEASURE and self._scan.vocabulary.measures[value].vague

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from kingclaw.lib.figures.evidence import Evidence
 from kingclaw.lib.figures.facts import NAME, Fact
 from kingclaw.lib.figures.figure import SURE, Figure
-from kingclaw.lib.figures.numbers import UNITS_OF
 from kingclaw.lib.figures.periods import DATE, NEWEST, PREVIOUS, WINDOW, same_date
 from kingclaw.lib.figures.vocabulary import SIDE
 
@@ -19,10 +18,10 @@ _UNSAID = 2  # the cost of being an unusual case, such as one year's or the benc
 
 def referents(figure: Figure, evidence: Evidence, extra: Sequence[Fact] = ()) -> list[tuple[int, Fact]]:
     """The best fit is first."""
-    units, groups = UNITS_OF[figure.number.form], []
+    groups = []
     for name, (cost, implied) in _measures_meant(figure, evidence).items():
         own = [*evidence.by_measure.get(name, ()), *(fact for fact in extra if fact.measure == name)]
-        groups.append((cost, implied, [fact for fact in own if fact.unit in units]))
+        groups.append((cost, implied, [fact for fact in own if evidence.suits(figure.number, fact)]))
     # If "in 2021" suits some of them, it tells against those of no year at all.
     near = [fact for cost, _, group in groups if cost <= 1 for fact in group]
     suited = {
@@ -49,7 +48,8 @@ def fit(
     costs = {aspect: _costs(figure, evidence, aspect, group, implied.get(aspect)) for aspect in aspects}
     for fact in group:
         own = {aspect: costs[aspect][fact.about.get(aspect)] for aspect in aspects}
-        if DATE in own and fact.key in evidence.cited and figure.insists.get(DATE, 0) < SURE:
+        is_known = fact.key in evidence.cited and not evidence.measure(fact.measure).anchor
+        if DATE in own and is_known and figure.insists.get(DATE, 0) < SURE:
             own[DATE] = min(own[DATE], 1)  # colleagues know it by its value now
         is_wrong_side = SIDE in implied and fact.about.get(SIDE, implied[SIDE]) != implied[SIDE]
         if not is_wrong_side and max(own.values(), default=0) < SURE:

@@ -49,6 +49,7 @@ class Scan:
         units = [each for number in self.numbers for each in vocabulary.following(text, number.end)]
         self.units = {each.start: each for each in units}
         self.mentions = _merged([*found, *units])
+        self.mentions = [m for n, m in enumerate(self.mentions) if not self._is_anothers_verb(n)]
         names = [each for each in self.mentions if each.aspect == MEASURE and each.end - each.start > 1]
         cues = (cue for cue in cues_in(text) if cue.end - cue.start > 1 or not _any_at(names, cue.start))
         self.cues = sorted(cues, key=lambda each: each[:2])
@@ -56,16 +57,25 @@ class Scan:
         self.sentences = [0, *(found.end() for found in _SENTENCE_END.finditer(text)), len(text) + 1]
         self.clauses = sorted({*self.sentences, *(found.end() for found in _CLAUSE_END.finditer(text))})
         self.after = {number: [*self._named_after(place)] for place, number in enumerate(self.numbers)}
-        self.claimed = {mention: number for number, after in self.after.items() for mention in after}
+        self.claimed = {mention[:3]: number for number, after in self.after.items() for mention in after}
 
-    def may_name(self, mention: Mention, number: Number) -> bool:
+    def names_in(self, start: int, end: int, number: Number) -> list[Mention]:
+        """Those that could be its own, each with only the meanings that suit it."""
+        return self.suited(within(self.mentions, start, end), number)
+
+    def suited(self, mentions: list[Mention], number: Number) -> list[Mention]:
+        return [m._replace(values=values) for m in mentions if (values := self._meanings(m, number))]
+
+    def _meanings(self, mention: Mention, number: Number) -> frozenset[str]:
         if mention.aspect != MEASURE:
-            return bool(mention.values)
-        if mention.start in self.units and self.claimed.get(mention) is not number:
-            return number.form == "plain" and self.units[mention.start].values != mention.values
-        units = {self.vocabulary.measures[name].unit for name in mention.values}
-        is_whole = number.multiple != 1 or number.rounding > 0.5 or self.claimed.get(mention) is number
-        return bool(units & _NAMED_BY[number.form] - (set() if is_whole else {"count"}))
+            return mention.values
+        unit = self.units.get(mention.start)
+        is_own_unit = unit and self.claimed.get(mention[:3]) is number
+        if unit and not is_own_unit:  # the 筆 of another number
+            return mention.values - unit.values if number.form == "plain" else frozenset()
+        is_whole = number.multiple != 1 or number.rounding > 0.5 or is_own_unit
+        units = _NAMED_BY[number.form] - (set() if is_whole else {"count"})
+        return frozenset(name for name in mention.values if self.vocabulary.measures[name].unit in units)
 
     def is_filler(self, start: int, end: int) -> bool:
         left = list(self.text[start:end])
@@ -98,6 +108,18 @@ class Scan:
             else:
                 runs.append([span])
         return runs
+
+    def _is_anothers_verb(self, place: int) -> bool:
+        """跌破 names a level in 跌破 551, but not in RSI 跌破 50."""
+        verb, measures = self.mentions[place], self.vocabulary.measures
+        if verb.aspect != MEASURE or not all(measures[name].verb for name in verb.values):
+            return False
+        return any(
+            each.aspect == MEASURE
+            and all(measures[name].unit != "level" and not measures[name].vague for name in each.values)
+            and not FILLER.sub("", self.text[each.end : verb.start])
+            for each in self.mentions[max(place - 3, 0) : place]
+        )
 
     def _named_after(self, place: int) -> Iterator[Mention]:
         """As in "a 29% win rate" and "12% in 2019". A name that a number follows belongs to that number."""

@@ -4,7 +4,7 @@ Such a number is repeated, and not merely equal, if the words around the two are
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from kingclaw.lib.figures.material import UNSUPPORTED, Work
 from kingclaw.lib.figures.numbers import Number, exactly
 from kingclaw.lib.figures.vocabulary import MEASURE, Unit
 
-HIS = "chairman"  # as the tool of a figure
+HIS, BRIEF = "chairman", "brief"  # as the tools of figures
 _IS_TOKEN = re.compile(r"[!-~]*[-/:a-zA-Z][!-~]*")  # a date, an address or a hash
 
 
@@ -34,7 +34,11 @@ class Statements:
         self.told = [each for each in every if not each.fact.is_field]
         self.rarity = Rarity(each.figure.words for each in every)
         self._index = Index(((each, each.figure.words) for each in every), self.rarity)
+        self._counts = Counter(each.fact.size for each in every if not each.is_first_hand)
         self._first = {each.fact.identity: each for each in reversed(every)}
+
+    def times_said(self, fact: Fact) -> int:
+        return self._counts[fact.size]
 
     def first(self, fact: Fact) -> Statement | None:
         return self._first.get(fact.identity)

@@ -13,6 +13,7 @@ Unit = Literal["percent", "level", "amount", "count", "ratio"]
 _PADDING = re.compile(r"\b(?:total|sum|avg|mean|n|num|count|pct|percent|amount|twd|usd)\b|[ 總%]", re.I)
 MEASURE = "measure"  # as the aspect of a mention
 SIDE = "side"  # the aspect of a level that is `above` or `below` the anchor
+FORM = "form"  # that of a figure that is a change or a target, and not the thing itself
 PERIOD = "period"  # that of a figure that is of `now` or of `before`
 
 
@@ -42,6 +43,8 @@ class Measure(Term, frozen=True, kw_only=True):
     scale: float = 1  # what the tool's number is multiplied by to give single units
     unsigned: bool = False  # a size, which prose may fairly put a minus before
     vague: bool = False  # its name does not hide a better one before it
+    verb: bool = False  # its names say what a figure does, and so give way to the name of what does it
+    as_percent: bool = False  # a ratio that prose may give as a percentage
     chosen: bool = False  # the writer picks it, so no tool need have it
     listed: bool = False  # tools give several, and prose need not say which by its date
     adds_up: bool = False  # its figures for several days or rows can be summed
