@@ -20,7 +20,7 @@ from kingclaw.lib.figures.numbers import narrow, numbers_in
 from kingclaw.lib.figures.points import PATH, Contest, Signs
 
 ROUNDS = 3  # of falsifying each figure; the seed is not the benchmark's
-WEIGHTS = {"true": 1.0, "chosen": 0.7, "other": 0.5, "swapped": 0.7 / ROUNDS, "near miss": 0.7 / ROUNDS}
+WEIGHTS = {"true": 1.0, "chosen": 1.5, "other": 0.5, "swapped": 0.7 / ROUNDS, "near miss": 0.7 / ROUNDS}
 RIDGE, STEPS, SHARPNESS = 0.1, 600, 3
 
 
@@ -34,7 +34,9 @@ def examples(path: Path) -> list[Example]:
     rng, everything, found = random.Random(f"fit {path.stem}"), true_figures(path), []
     for checker, _, fields, verdicts, labels in replay(path):
         contests = checker.contests(verdicts, fields)
-        for label, place in ((e, n) for e in labels for n, verdict in enumerate(verdicts) if e.holds(verdict)):
+        for label, place in (
+            (e, n) for e in labels for n, verdict in enumerate(verdicts) if e.holds(verdict)
+        ):
             figure = verdicts[place].figure
             for each in [label, *(e for _ in range(ROUNDS) for e in falsified(label, everything, rng))]:
                 verdicts[place].figure = _retyped(figure, label, each)
@@ -93,7 +95,9 @@ def fit(data: list[Example]) -> dict[str, float]:
 
 def _accounts(example: Example) -> Iterator[Signs]:
     """A true figure is not accounted for by calling it a choice."""
-    return (c.signs for c in example.contest.equal if example.label.kind != "true" or "own.base" not in c.signs)
+    return (
+        c.signs for c in example.contest.equal if example.label.kind != "true" or "own.base" not in c.signs
+    )
 
 
 def _logistic(x: np.ndarray) -> np.ndarray:

@@ -24,6 +24,10 @@ def _week(spend, conversions, value):
     return {"spend": spend, "conversions": conversions, "value": value} | rates
 
 
+def _campaign(name, now, before):
+    return {"campaign": name, "now": _week(*now), "before": _week(*before)}
+
+
 QUANT = {
     "price_stats": _SHARE
     | {
@@ -75,13 +79,13 @@ ADS = {
                 "platform": "Meta",
                 "total": {"campaign": "total", "now": _week(42_000, 100, 151_200)},
                 "campaigns": [
-                    {"campaign": "年終禮盒", "now": _week(30_000, 60, 93_000), "before": _week(26_000, 80, 117_000)},
-                    {"campaign": "Retargeting", "now": _week(12_000, 40, 58_200), "before": _week(9_100, 35, 49_140)},
+                    _campaign("年終禮盒", (30_000, 60, 93_000), (26_000, 80, 117_000)),
+                    _campaign("Retargeting", (12_000, 40, 58_200), (9_100, 35, 49_140)),
                 ],
             }
         ]
     }
-}  # fmt: skip
+}
 HIS_WORDS = {"profile.business": "投資資金 500 萬，持有台積電 2 張，成本 610 元。"}
 
 

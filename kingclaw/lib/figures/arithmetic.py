@@ -115,8 +115,10 @@ class _Sums:
         if is_alike and (self._cues & _MOVED or a.fact.unit == "level") and not a.is_distance:
             yield "{} / {} - 1", "percent"
         if is_alike and a.fact.unit == "percent":
-            yield from [("{} - {}", "percent")] if self._cues & _MOVED else []
-            yield from [("{} + {}", "percent")] if "sum" in self._cues else []
+            if self._cues & _MOVED:
+                yield "{} - {}", "percent"
+            if "sum" in self._cues:
+                yield "{} + {}", "percent"
         are_money = a.fact.unit == b.fact.unit == "amount" and a.typed is not None
         if "share" in self._cues and (is_alike or are_money) and a.fact.unit != "level":
             yield "{} / {}", "percent"

@@ -75,10 +75,11 @@ class Checker:
         yield figure.but(words={f"{MEASURE}={name}": 1.0}, direction=number.sign)
 
     def _decide(self, verdict: Verdict, contest: Contest) -> None:
-        if winner := self.match(verdict.figure).certain or contest.winner:
+        match = self.match(verdict.figure)
+        if (winner := match.certain or contest.winner) or match.is_a_choice:
             verdict.settle(winner)
         else:
-            verdict.doubt(self.match(verdict.figure).expected)
+            verdict.doubt(match.expected)
 
     def _check_reference(self, verdict: Verdict, fact: Fact, contest: Contest) -> None:
         """Code wrote the value, but the name beside it is still the author's."""

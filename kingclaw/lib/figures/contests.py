@@ -93,16 +93,21 @@ class Contests:
         offered = operands(self._verdicts, place, evidence, self._statements.told)
         yield from (e.adding(_value_signs(figure, e.fact)) for e in worked_out(figure, offered, evidence))
         is_bare = number.form == "plain" and number.multiple == 1 and not figure.names
+        is_cued = "choice" in figure.lead_cues
+        is_in_proposal = not set(self._fields.proposals).isdisjoint(verdict.leaf.path.split("."))
+        is_named = any(evidence.measure(name).chosen for name in figure.names)
         signs = signs_of(
             "own",
             base=1,
+            plainly=number.is_round and (is_cued or is_in_proposal or is_named),
+            round_in_a_plan=number.is_round and "choice" in figure.cues_around,
             round=number.is_round,
             many_digits=number.figures > 2,
-            cued="choice" in figure.lead_cues,
+            cued=is_cued,
             proposed=figure.is_proposed,
             bound=number.hedge in ("over", "under"),
-            in_a_proposal=not set(self._fields.proposals).isdisjoint(verdict.leaf.path.split(".")),
-            name_of_a_choice=any(evidence.measure(name).chosen for name in figure.names),
+            in_a_proposal=is_in_proposal,
+            name_of_a_choice=is_named,
             small_count=is_bare and number.rounding > 0.5 and number.value < 10,
             name_near=bool(figure.nearest(MEASURE)),
             nothing_measured=is_bare and not any(evidence.by_measure.values()),

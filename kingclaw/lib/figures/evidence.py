@@ -31,7 +31,6 @@ from kingclaw.lib.figures.references import References
 from kingclaw.lib.figures.vocabulary import PERIOD, SIDE, Measure, Unit, Vocabulary
 
 
-
 class Evidence:
     def __init__(self, vocabulary: Vocabulary, material: Material) -> None:
         self.vocabulary, self.material = vocabulary, material

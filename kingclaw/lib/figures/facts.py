@@ -102,7 +102,8 @@ def fact_of(leaf: Leaf, origin: Origin, vocabulary: Vocabulary) -> Fact:
     name, qualifiers, is_listed = vocabulary.of_path(leaf.path)
     measure, about = vocabulary.measures.get(name), leaf.about | qualifiers
     field = leaf.path.rpartition(".")[2]
-    about |= {WINDOW: min(each.values) for each in windows_in(field.replace("_", " "))}
+    for window in windows_in(field.replace("_", " ")):
+        about[WINDOW] = min(window.values)
     if field.startswith("last_") and _IS_DATE.match(last := str(leaf.row.get("last"))):
         about[DATE] = last[:10]
     units = (vocabulary.qualifiers[each].unit for each in qualifiers.items())
@@ -150,14 +151,14 @@ def _labels(row: dict[str, Any], vocabulary: Vocabulary, every_field: bool) -> d
     """A row may have two names, such as a code and a title. They are kept together, a line each."""
     labels: dict[str, str] = {}
     for key, value in row.items():
+        aspect = vocabulary.labels.get(key, key if every_field else "")
         is_dated = key in _DATE_FIELDS or (every_field and isinstance(value, str))
         if is_dated and (day := _IS_DATE.match(str(value))):
             labels[DATE] = min(labels.get(DATE, day[0]), day[0], key=len)
         elif every_field and key in ("m", "mo", "month", "月") and value in range(1, 13):
             labels[DATE] = f"????-{int(value):02}"
-        elif isinstance(value, str) and 0 < len(value) <= _MAX_LABEL:
-            if aspect := vocabulary.labels.get(key, key if every_field else ""):
-                labels[aspect] = "\n".join(filter(None, [labels.get(aspect), value]))
+        elif aspect and isinstance(value, str) and 0 < len(value) <= _MAX_LABEL:
+            labels[aspect] = "\n".join(filter(None, [labels.get(aspect), value]))
     return labels
 
 

@@ -10,27 +10,7 @@ from kingclaw.lib.figures.periods import DATE, WINDOW
 from kingclaw.lib.figures.vocabulary import Mention, Vocabulary, pattern_for
 
 _PARTS = re.compile(r"[a-z][a-z&\d]+|\d{4,6}[a-z]?|[\u4e00-\u9fff]+")
-_COMMON = frozenset(
-    [
-        "the",
-        "and",
-        "for",
-        "all",
-        "new",
-        "top",
-        "index",
-        "average",
-        "csv",
-        "tw",
-        "two",
-        "us",
-        "of",
-        "in",
-        "on",
-        "to",
-        "by",
-    ]
-)
+_COMMON = re.compile("the|and|for|all|new|top|index|average|csv|two?|us|of|in|on|to|by")
 
 
 class Labels:
@@ -104,7 +84,7 @@ def _parts_of(name: str) -> Iterator[str]:
     """Its words. Chinese has no spaces, so any start or end of a run counts: 禮盒 for 年終禮盒."""
     for run in _PARTS.findall(name):
         if run.isascii():
-            yield from [run.removesuffix("s")] if run not in _COMMON else []
+            yield from [run.removesuffix("s")] if not _COMMON.fullmatch(run) else []
         else:
             yield from (part for n in range(2, min(len(run), 12) + 1) for part in (run[:n], run[-n:]))
 

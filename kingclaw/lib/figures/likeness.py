@@ -20,7 +20,7 @@ class Likeness(NamedTuple):
 
 def words_in(text: str, weight: float = 1) -> dict[str, float]:
     """What two sentences on one thing will share: the stems of English words, and pairs of characters."""
-    words = {}
+    words: dict[str, float] = {}
     for run in re.findall(r"[a-z]{2,}|[\u4e00-\u9fff]+", text.lower()):
         if not run.isascii():
             words |= dict.fromkeys(run, weight * _CHARACTER)

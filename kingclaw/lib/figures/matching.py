@@ -31,6 +31,7 @@ class Match:
         self._best = self._referents[0][0] if self._referents else SURE
         self._costs = {fact.identity: cost for cost, fact in reversed(self._referents)}
         self._alike = statements.like(figure)
+        self._likest = max((math.sqrt(each[1].cosine) for each in self._alike.values()), default=0)
         self._aspects: dict[object, dict[Identity, int]] = {}
         self._candidates: dict[Identity, Candidate | None] = {}
 
@@ -45,6 +46,13 @@ class Match:
         """The one figure that its name can mean, if it is that."""
         is_one = len({fact.size for fact in self.expected}) == 1 and not self.figure.is_listed
         return self.expected[0] if is_one and equals(self.figure, self.expected[0], self._evidence) else None
+
+    @cached_property
+    def is_a_choice(self) -> bool:
+        """It is round, and of a measure that writers pick and no tool gave: 每筆風險 1%."""
+        figure = self.figure
+        is_named = any(self._evidence.measure(name).chosen for name in figure.names)
+        return is_named and figure.number.is_round and self._best > 0 and "his" not in figure.cues_around
 
     @cached_property
     def suggested(self) -> list[Fact]:
@@ -105,7 +113,8 @@ class Match:
         other, is_calculated = statement.figure, fact.tool == CALCULATE
         is_sum_of_several = is_calculated and len(fact.inputs) != 1
         may_share_name = self._is_akin(other) or (is_sum_of_several and likeness.shared > _SOME_WORDS)
-        if not has_same_form(figure, statement) or (self.expected and not may_share_name):
+        is_sure = self.expected or (self._is_surely_named and other.is_plain and self._is_unlike(other))
+        if not has_same_form(figure, statement) or (is_sure and not may_share_name):
             return None
         units = {self._evidence.measure(name).unit for name in other.names} - {"percent"}
         is_story = statement.is_first_hand and not is_calculated and fact.tool != HIS
@@ -115,6 +124,8 @@ class Match:
             speaks_of_him=fact.tool == HIS and "his" in figure.cues_around,
             story=is_story,
             persona=fact.tool == BRIEF,
+            behind=min(3 * (self._likest - math.sqrt(likeness.cosine)), 2),
+            other_direction=bool(figure.direction) and not other.direction and not is_calculated,
             other_language=is_story and figure.phrase.isascii() != other.phrase.isascii(),
             chosen=fact.tool == CHOICE,
             other_unit=figure.number.form != "percent" and bool(units) and units.isdisjoint(self._units),
@@ -127,7 +138,7 @@ class Match:
     def _field(self, fact: Fact) -> Candidate | None:
         cost, aspects = self._costs.get(fact.identity), self._aspects_of(fact)
         # What is typed beside the name of a measure is checked against that measure alone.
-        is_passed_over = self.expected and (cost is None or cost > self._best + 1)
+        is_passed_over = self.expected and (cost is None or cost > self._best + self._leeway)
         is_other_form = not self._evidence.suits(self.figure.number, fact) or (
             cost is None and fact.unit not in UNITS_OF[self.figure.number.form]
         )
@@ -179,7 +190,8 @@ class Match:
             none=not figure.measures,
             plain=figure.is_plain and far <= 1,
             other_unit=fact.unit is not None and fact.unit not in self._units,
-            of_a_level=fact.unit == "level" and any(measure(n).unit == "level" for n in figure.beside(MEASURE)),
+            of_a_level=fact.unit == "level"
+            and any(measure(n).unit == "level" for n in figure.beside(MEASURE)),
             of_its_column=far > 0 and min(sum(figure.words.get(word, 0) for word in column), 2),
         )
 
@@ -197,7 +209,8 @@ class Match:
             expected=fact in self.expected,
             among=0 if cost is None else math.log2(sum(each <= cost for each, _ in self._referents)),
             row_named=any(value in figure.nearest(aspect) for aspect, value in labels),
-            date_named=DATE in fact.about and any(same_date(d, fact.about[DATE]) for d in figure.nearest(DATE)),
+            date_named=DATE in fact.about
+            and any(same_date(d, fact.about[DATE]) for d in figure.nearest(DATE)),
             window_named=fact.about.get(WINDOW) in figure.beside(WINDOW),
             level=is_level,
             raw_level=is_level and is_row and not is_cited,
@@ -208,11 +221,23 @@ class Match:
             unknown_column=not fact.measure and is_row,
             unknown_field=not fact.measure and not is_row,
             never_quoted=not is_cited and bool(evidence.cited) and fact.task != evidence.material.task,
+            unusual=cost is not None and bool(self.expected) and cost > self._best,
             just_fetched=fact.task == evidence.material.task,
         )
 
+    def _is_unlike(self, other: Figure) -> bool:
+        """Each has a name, and the two are not both of levels, which go by many."""
+        named = [self._evidence.measure(name) for name in (*self.figure.names, *other.names)]
+        return bool(other.names) and not any(each.derived or each.unit == "level" for each in named)
+
     def _is_akin(self, other: Figure) -> bool:
         return self._evidence.vocabulary.are_akin(self.figure.nearest(MEASURE), other.nearest(MEASURE))
+
+    @cached_property
+    def _leeway(self) -> int:
+        """How much worse than the best a fact may suit a clear name. Traders name levels loosely."""
+        named = [self._evidence.measure(name) for name in self.figure.names]
+        return 3 if any(each.unit == "level" and each.listed for each in named) else 1
 
     @cached_property
     def _units(self) -> set[str | None]:
@@ -240,7 +265,9 @@ class Match:
             WINDOW not in fact.about and measure(fact.measure).adds_up and figure.beside(WINDOW) - {"1"},
             figure.direction and not number.sign and number.form != "percent" and fact.unit != "amount",
             figure.cues & _MAY_BE_WORKED_OUT,
-            any(measure(n).chosen or (measure(n).derived and n != fact.measure) for n in figure.names),
+            any(
+                measure(n).chosen or (measure(n).derived and fact.measure not in names) for n in figure.names
+            ),
         ]
         return figure.is_plain and vocabulary.are_akin(names, [fact.measure]) and not any(may_be_another)
 

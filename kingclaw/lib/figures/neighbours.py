@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from kingclaw.lib.figures.facts import ARITHMETIC, CALCULATE, NAME, Fact
+from kingclaw.lib.figures.figure import Figure
 from kingclaw.lib.figures.periods import DATE, WINDOW
 from kingclaw.lib.figures.points import Signs, signs_of
 from kingclaw.lib.figures.verdicts import Verdict
@@ -24,6 +25,9 @@ class Neighbours:
         )
         self._near = _facts([*line, *fields])
         self._sentence = _facts(each for each in line if each.figure.sentence == figure.sentence)
+        self._others = _facts(
+            e for e in line if e.figure.sentence == figure.sentence and _differ(e.figure, figure)
+        )
         self._mates = _facts(each for each in line if each.figure.run == figure.run)
         self._previous = _facts(each for each in line if each.figure.number.start < figure.number.start)[-1:]
 
@@ -33,18 +37,19 @@ class Neighbours:
     def signs(self, fact: Fact) -> Signs:
         near = [each for each in self._near if each.size != fact.size]
         is_sum = fact.tool in (ARITHMETIC, CALCULATE)
-        return signs_of(
+        signs = signs_of(
             "near",
-            twice=self.has(fact) and bool(fact.size),
+            twice=bool(fact.size) and any(each.size == fact.size for each in self._others),
             same_row=not is_sum and any(_row(each) == _row(fact) for each in near),
             same_day=DATE in fact.about and any(f.about.get(DATE) == fact.about[DATE] for f in near),
             same_result=any(each.key[:2] == fact.key[:2] for each in near),
-            other_results=bool(near) and all(each.key[:2] != fact.key[:2] for each in near),
+            any=bool(near),
             same_measure=bool(fact.measure) and any(each.measure == fact.measure for each in near),
             levels=fact.unit == "level" and any(each.unit == "level" for each in self._sentence),
             made_of_them=any(part.size == each.size for part in fact.inputs for each in near),
             part_of_them=any(part.size == fact.size for each in near for part in each.inputs),
-        ) | self._list_signs(fact) | self._subject_signs(fact)
+        )
+        return signs | self._list_signs(fact) | self._subject_signs(fact)
 
     def _list_signs(self, fact: Fact) -> Signs:
         mates = self._mates
@@ -54,7 +59,9 @@ class Neighbours:
             same_column=any(_column(each) == _column(fact) for each in mates),
             same_row=any(_row(each) == _row(fact) for each in mates),
             other_subject=any(_subject(each) != _subject(fact) for each in mates),
-            other_measure=any(each.measure and fact.measure and each.measure != fact.measure for each in mates),
+            other_measure=any(
+                each.measure and fact.measure and each.measure != fact.measure for each in mates
+            ),
         )
 
     def _subject_signs(self, fact: Fact) -> Signs:
@@ -73,6 +80,12 @@ class Neighbours:
                 for aspect, own, other in labels
             ),
         )
+
+
+def _differ(one: Figure, other: Figure) -> bool:
+    """Whether they are two things, and not one that is said again."""
+    is_same = one.names and one.names == other.names and one.run != other.run
+    return not is_same or any(one.beside(a) != other.beside(a) for a in (*one.said, *other.said))
 
 
 def _facts(verdicts: Iterable[Verdict]) -> list[Fact]:

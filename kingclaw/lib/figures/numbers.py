@@ -44,8 +44,10 @@ _NOT_NUMBERS = re.compile(
     | (?<=[\u4e00-\u9fff])(?<![線撐力點價盤高低位])\ ?\(\d{4}\)  # a company's code
     | (?<![a-z])[A-Z]{2,4}\ ?\(\d{1,3}(?:,\ ?\d{1,3})*(?=[)，,])  # RSI(14), MACD(12, 26, 9)
     | 9[059]%(?=\ ?(?:信賴|信心|confidence|CI\b)) | (?<=\d\ to\ )1(?![\d.,]\d|\d|%) | (?<=\d:)1(?!\.?\d)
-    | (?:S&P|標普|Nasdaq|那斯達克|[台臺]灣|Russell|羅素|Nikkei|日經)[-\ ]?(?:50|100|225|500|2000)(?![\d%]|[.,]\d)
+    | (?:S&P|標普|Nasdaq|那斯達克|[台臺]灣|Russell|羅素|Nikkei|日經)
+      [-\ ]?(?:50|100|225|500|2000)(?![\d%]|[.,]\d)
     | (?<![\d.,])\d(?=\ ?(?:大|度|連|:\ ?\d\d))  # 3 大法人, 3 連黑, and the 2 of "support 2: 533"
+    | (?<=每)\ ?1(?![\d%]|[.,]\d) | \b(?=[a-f\d-]*[a-f])[a-f\d]{8}[a-f\d-]*\b  # 每 1 元; a hash or an id
     | (?<![\d.])1(?=\ ?[:比]\ ?\d) | \d+(?:st|nd|rd|th|s)\b | \d{4}\ ?[QH]\d
     | (?:(?:23\.6|38\.2|50|61\.8|78\.6)%|0\.(?:236|382|618|786))
       (?=\ ?(?:回檔位|回撤位|黃金|費波|斐波|[Ff]ib|retracement))
@@ -53,7 +55,8 @@ _NOT_NUMBERS = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _TIMES = re.compile(
-    r" ?倍| times (?:the|its|their|as|that|forward|earnings|[a-z]+er)\b|[x×](?![a-z]| ?\d)|(?: to |:)1(?![\d%]|[.,]\d)",
+    r" ?倍| times (?:the|its|their|as|that|forward|earnings|[a-z]+er)\b"
+    r"|[x×](?![a-z]| ?\d)|(?: to |:)1(?![\d%]|[.,]\d)",
     re.I,
 )
 _CURRENCY = r"(?:(?:NT|US)?\$|USD|TWD|NTD|新?台幣)"

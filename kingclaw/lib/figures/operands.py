@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from kingclaw.lib.figures.arithmetic import DISTANCE, Operand
 from kingclaw.lib.figures.evidence import Evidence
-from kingclaw.lib.figures.facts import ARITHMETIC, CHOICE, Fact
+from kingclaw.lib.figures.facts import ARITHMETIC, Fact
 from kingclaw.lib.figures.figure import Figure
 from kingclaw.lib.figures.referents import fit
 from kingclaw.lib.figures.statements import HIS, Statement, as_chosen

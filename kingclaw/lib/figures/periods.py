@@ -14,7 +14,11 @@ _RELATIVE = {
 }
 
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
-_NAME = r"(?P<name>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)(?![a-z])"  # noqa: E501
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)(?![a-z])"
+)
+_NAME = rf"(?P<name>{_MONTH})"
 _Y, _M, _D = r"(?P<y>(?:19|20)\d\d)", r"(?P<m>1[0-2]|0?[1-9])", r"(?P<d>3[01]|[12]\d|0?[1-9])"
 _END = r"(?![\d%]|[.,]\d)"
 _DATES = [
@@ -26,15 +30,19 @@ _DATES = [
         rf"(?:{_Y} ?年 ?)?{_M} ?月(?![線均])(?: ?{_D} ?[日號](?![均線]))?",
         rf"(?<![-/]){_M}/{_D}(?![/\d]*[- ]?(?:日|day)){_END}",
         rf"(?<![-/])(?P<m>0[1-9]|1[0-2])-(?P<d>[0-2]\d|3[01])(?![- ]?(?:[日天筆]|day)){_END}",
-        rf"(?:\d\d?(?:[–-]| to | and ))?{_D}(?:st|nd|rd|th)?[ -]{_NAME}(?:,? {_Y}{_END})?",
+        rf"{_D}(?:st|nd|rd|th)?[ -]{_NAME}(?:,? {_Y}{_END})?",
         rf"(?<![A-Za-z]){_NAME}\.?(?: {_D}(?:st|nd|rd|th)?{_END})?(?:,? {_Y}{_END})?",
         rf"(?<=the ){_D}(?:st|nd|rd|th)",
         r"(?P<y>199\d|20[0-3]\d)(?: ?年|(?![\d%]|[.,]\d| ?[元點張股筆]))",
     ]
 ]
+# Several days or months, of which no one is that of a figure: 10、11 月, December 24–30, 22 to 28 December.
+_AND = r"(?:(?:[–~、與和至到-]|,? and | to )\d\d?){1,4}"
+_SEVERAL = re.compile(rf"(?<![\d.,/-])\d\d?{_AND} ?(?:月(?![線均])|{_MONTH})|{_MONTH} \d\d?{_AND}{_END}")
 # A year that something starts or ends in is not the year that a figure is of.
 _BOUND_BEFORE = re.compile(
-    r"(?:since|from|until|through|to|before|after|excluding|自|從|[扣拿去]掉|[排扣]除|除了|without|[至到–~-]) ?$",
+    r"(?:since|from|until|through|to|before|after|excluding|without"
+    r"|自|從|[扣拿去]掉|[排扣]除|除了|[至到–~-]) ?$",
     re.I,
 )
 _BOUND_AFTER = re.compile(r" ?(?:以來|以後|以前|之後|起|至今|[至到–~-] ?\d|to \d)")
@@ -69,6 +77,7 @@ def dates_in(text: str) -> Iterator[Mention]:
         yield from (
             Mention(*found.span(), DATE, frozenset([value])) for found in re.finditer(says, text, re.I)
         )
+    yield from (Mention(*found.span(), DATE, frozenset()) for found in _SEVERAL.finditer(text))
     for pattern in _DATES:
         for found in pattern.finditer(text):
             parts = found.groupdict()

@@ -8,7 +8,7 @@ from kingclaw.lib.figures.layout import name_from_layout
 from kingclaw.lib.figures.likeness import heaviest, words_in
 from kingclaw.lib.figures.numbers import Number, narrow, numbers_in
 from kingclaw.lib.figures.periods import DATE, WINDOW
-from kingclaw.lib.figures.scan import REACH, Finder, Scan, Span, around, within
+from kingclaw.lib.figures.scan import REACH, Finder, Scan, around, within
 from kingclaw.lib.figures.vocabulary import MEASURE, PERIOD, Mention, Vocabulary
 
 _COUNTER = re.compile(r" ?([\u4e00-\u9fff]|[a-z]{3,}s\b)", re.I)
@@ -62,9 +62,12 @@ class _Reading:
     def _name(self) -> None:
         scan, figure, number, run = self._scan, self._figure, self._number, self._run
         tight = scan.suited([*scan.after[number], *scan.after[run[-1]]], number)
+        units = [m for m in tight if m.aspect == MEASURE and m.start in scan.units]
+        if any(not self._is_vague(name) for unit in units for name in unit.values):
+            tight = [m for m in tight if m in units or m.aspect != MEASURE]  # 1.3 ATRs overhead is no level
         for mention in tight:
             is_last_ones = mention.aspect == DATE and number is not run[-1]
-            figure.say(mention.aspect, mention.values, is_last_ones, 0 if is_last_ones else SURE)
+            figure.say(mention.aspect, mention.values, int(is_last_ones), 0 if is_last_ones else SURE)
         before = scan.names_in(max(around(scan.lines, number)[0], number.start - REACH), number.start, number)
         for aspect in sorted({mention.aspect for mention in before}):
             self._name_from_before([each for each in before if each.aspect == aspect])

@@ -27,23 +27,19 @@ def referents(figure: Figure, evidence: Evidence, extra: Sequence[Fact] = ()) ->
     suited = {
         a for fact in near for a, v in fact.about.items() if _cost_of(a, v, figure.said.get(a, {})) == 0
     }
-    found = [
-        (
-            cost
-            + more
-            + 2 * sum(aspect not in each.about for aspect in suited - {a for f in group for a in f.about}),
-            each,
-        )
-        for cost, implied, group in groups
-        for more, each in fit(figure, evidence, group, implied)
-    ]
+    found = []
+    for cost, implied, group in groups:
+        lacking = suited - {aspect for fact in group for aspect in fact.about}
+        found += [
+            (cost + more + 2 * len(lacking), each) for more, each in fit(figure, evidence, group, implied)
+        ]
     return sorted(found, key=lambda each: each[0])
 
 
 def fit(
     figure: Figure, evidence: Evidence, group: Sequence[Fact], implied: Mapping[str, str]
 ) -> Iterator[tuple[int, Fact]]:
-    """For facts of one measure, the cost of each one's aspects. Those that the prose rules out are left out."""
+    """For facts of one measure, the cost of each one's aspects, unless the prose rules it out."""
     aspects = {aspect for fact in group for aspect in fact.about} - {SIDE}
     costs = {aspect: _costs(figure, evidence, aspect, group, implied.get(aspect)) for aspect in aspects}
     for fact in group:
@@ -118,7 +114,7 @@ def _usual(evidence: Evidence, aspect: str, group: Sequence[Fact]) -> set[str]:
 
 
 def _newest_and_records(group: Sequence[Fact], record: int) -> Iterator[str]:
-    """ "The recent high" is any that no later one has passed."""
+    """A recent high is any that no later one has passed."""
     best = None
     for fact in sorted((f for f in group if DATE in f.about), key=lambda f: f.about[DATE], reverse=True):
         if best is None or fact.value * record > best:

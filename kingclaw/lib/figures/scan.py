@@ -20,7 +20,9 @@ _LIST = re.compile(
     re.I,
 )
 _TIGHT = re.compile(
-    r"[ 元點股個%)x倍-]*(?:附近|一帶|左右)?(?:[的(]|\b(?:of|for|in|on|at|over|this)\b)? ?(?:the |its )?", re.I
+    r"[ 元點股個%)x倍-]*(?:(?:附近|一帶|左右)[有是]?)?"
+    r"(?:[的(]|\b(?:of|for|in|on|at|over|this)\b)? ?(?:the |its )?",
+    re.I,
 )
 _LEADS_TO_A_NUMBER = re.compile(r"[ :$+約為是在-]*")
 # A percentage beside "CPA" is its change. Beside a level it is a return or a distance, which have names.

@@ -17,6 +17,8 @@ from kingclaw.lib.figures.numbers import Number, exactly
 from kingclaw.lib.figures.vocabulary import MEASURE, Unit
 
 HIS, BRIEF = "chairman", "brief"  # as the tools of figures
+_HUNDRED = re.compile(r"\* ?100(?![\d,.])|(?<![\d,.])100 ?\*")
+_SCALES = (1, 1e3, 1e4, 1e6, 1e8, 1e9)
 _IS_TOKEN = re.compile(r"[!-~]*[-/:a-zA-Z][!-~]*")  # a date, an address or a hash
 
 
@@ -62,9 +64,9 @@ def was_told(statements: Iterable[Statement], evidence: Evidence, number: Number
     """In any unit: a writer who read 3,113 張 or 46.8% may well type 3113 or 46.8."""
     said = (each.figure.number for each in statements)
     values = [
-        v
+        each.value / scale
         for each in said
-        for v in (each.value, each.value / each.multiple, each.value / min(each.multiple, 1000))
+        for scale in (each.multiple, *(s for s in _SCALES if s == 1 or each.multiple > 1))
     ]
     values += [v for group in evidence.by_measure.values() for fact in group for v in (fact.value, fact.size)]
     return any(map(number.is_exactly, values))
@@ -72,7 +74,7 @@ def was_told(statements: Iterable[Statement], evidence: Evidence, number: Number
 
 def has_same_form(figure: Figure, statement: Statement) -> bool:
     is_percent = figure.number.form == "percent"
-    if is_percent and statement.fact.tool == CALCULATE and "100" in statement.fact.formula:
+    if is_percent and statement.fact.tool == CALCULATE and _HUNDRED.search(statement.fact.formula):
         return True  # its author multiplied by 100
     return is_percent == (statement.figure.number.form == "percent")
 
@@ -82,7 +84,8 @@ def repeats(figure: Figure, statement: Statement) -> bool:
     if number.text == other.number.text:
         fits = number.fits(other.number.value)
     elif fact.tool == CALCULATE:  # in whatever units its author had in mind
-        scales = (1, number.multiple, *(part.scale for part in fact.inputs))
+        multiple = 1 if fact.unit == "percent" else number.multiple
+        scales = (1, multiple, *(part.scale for part in fact.inputs))
         fits = any(number.fits(fact.size * scale) for scale in scales)
     else:
         fits = number.fits(fact.size)

@@ -42,7 +42,7 @@ from proto.plan import DATA
 _FIGURES = FigureFields(
     prices={"price", "invalidation_price"},
     proposals={"entry", "exit", "sizing", "deviations"},
-    unread={"date", "source", "run", "material_for"},
+    unread={"date", "source", "run", "material_for", "curve", "tool_event"},
     measured={"figures"},
 )
 _CURVE = Drawing("curve", cards.draw_curve, takes_words=True)

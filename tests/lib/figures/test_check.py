@@ -164,7 +164,9 @@ def test_only_the_checked_figures_of_earlier_work_count():
     assert doubted("最大回撤 29%", {}, works=[earlier]) == ["29%"]
 
 
-@pytest.mark.parametrize(("price", "status"), [(551, "sourced"), (594, "sourced"), (552, "wrong"), (41, "wrong")])
+@pytest.mark.parametrize(
+    ("price", "status"), [(551, "sourced"), (594, "sourced"), (552, "wrong"), (41, "wrong")]
+)
 def test_a_price_in_a_field_must_be_a_level_that_a_tool_gave(price, status):
     fields = FigureFields(prices=["invalidation_price"])
     [verdict] = Checker(evidence(QUANT)).check({"invalidation_price": price}, fields, {})

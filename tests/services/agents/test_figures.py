@@ -51,7 +51,9 @@ async def test_a_figure_that_cannot_be_checked_is_marked_and_costs_no_call(offic
 
 async def test_his_figures_count_and_can_be_calculated_with(office, model):
     loss = {"name": "帳面損益", "expression": "({=price_stats.last_close} - 610) * 2000"}
-    model.script(ROLE, STATS, call("calculate", figures=[loss]), submit(summary="成本 610 元，帳面損益 {=c1} 元"))
+    model.script(
+        ROLE, STATS, call("calculate", figures=[loss]), submit(summary="成本 610 元，帳面損益 {=c1} 元")
+    )
     flow = await office.spawn(ROLE, "我有 2 張，成本 610 元", files=await office.prices())
 
     work, close = flow.result.content, model.by(ROLE)[-1].results[0]["last_close"]
