@@ -117,6 +117,7 @@ def test_a_figure_is_not_sourced_because_another_is_equal_or_near(text, false):
     assert doubted(text) == false
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["勝率 {}%", "The win rate is {}%."])
 def test_only_one_whole_percentage_is_the_win_rate(name):
     assert [n for n in range(1, 101) if not doubted(name.format(n))] == [29]
@@ -173,6 +174,7 @@ def test_a_price_in_a_field_must_be_a_level_that_a_tool_gave(price, status):
     assert verdict.status == status
 
 
+@pytest.mark.slow
 def test_figures_past_the_limit_are_marked():
     found = verdicts("勝率 29%。\n" * (MAX_FIGURES + 2))
     assert [each.status for each in found[-3:]] == ["sourced", "unchecked", "unchecked"]

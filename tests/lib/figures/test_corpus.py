@@ -3,6 +3,8 @@
 import random
 import re
 
+import pytest
+
 from bench.figures.corpus import FALSE, flows, trials, true_figures
 from kingclaw.lib.figures.verdicts import findings
 from tests.support.figures import ADS, QUANT, verdicts
@@ -14,11 +16,13 @@ def errors(found, *kinds):
     return sum(each.is_error for each in of_kind) / len(of_kind)
 
 
+@pytest.mark.slow
 def test_true_figures_pass_and_false_ones_are_caught():
     found = [each for path in flows("second") for each in trials(path, share=0.1)]
     assert errors(found, "true") < 0.05 and errors(found, *FALSE) < 0.06
 
 
+@pytest.mark.slow
 def test_any_jumble_of_its_prose_is_read():
     rng = random.Random(0)
     pieces = re.findall(r"[^⟦⟧]{0,25}⟦[^⟧]*⟧[^⟦⟧]{0,10}", "".join(p.read_text() for p in flows("second")))
