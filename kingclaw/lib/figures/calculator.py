@@ -67,7 +67,7 @@ def calculate(expression: str, references: References, was_told: Callable[[Numbe
         else:
             reference, fact = references.resolve(term[1] or term["bare"])
             inputs[reference] = fact
-            terms.append((fact.value, fact.shown))
+            terms.append((fact.value, _in_full(fact)))
         return f"_{len(terms) - 1}"
 
     if len(expression) > MAX_CHARACTERS:
@@ -110,6 +110,13 @@ def evaluate(expression: str, values: list[float]) -> float:
     if not abs(value) < 1e30:
         raise BadInput("it has no value: the result is too large")
     return float(f"{value:.12g}")
+
+
+def _in_full(fact: Fact) -> str:
+    """So that 14.53% - 14.27% does not look like 0.2%."""
+    return (
+        f"{fact.value * 100:.4g}%" if fact.unit == "percent" and 1e-4 < abs(fact.value) < 10 else fact.shown
+    )
 
 
 def _bracketed(term: str) -> str:

@@ -48,6 +48,10 @@ class Checker:
         for place in chain(typed, (place for place in typed if verdicts[place].is_doubted)):
             self._decide(verdicts[place], contests.in_context(place, self.match(verdicts[place].figure)))
         for place in typed:
+            verdict, figure = verdicts[place], verdicts[place].figure
+            is_pick = figure.number.is_round and "his" not in figure.lead_cues
+            if verdict.status == "unchecked" and is_pick and fields.is_proposal(verdict.leaf.path):
+                verdict.settle(None)
             check_equation(verdicts, place, self._evidence.material.task, self._is_known)
         return found
 

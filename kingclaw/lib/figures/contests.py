@@ -94,7 +94,7 @@ class Contests:
         yield from (e.adding(_value_signs(figure, e.fact)) for e in worked_out(figure, offered, evidence))
         is_bare = number.form == "plain" and number.multiple == 1 and not figure.names
         is_cued = "choice" in figure.lead_cues
-        is_in_proposal = not set(self._fields.proposals).isdisjoint(verdict.leaf.path.split("."))
+        is_in_proposal = self._fields.is_proposal(verdict.leaf.path)
         is_named = any(evidence.measure(name).chosen for name in figure.names)
         signs = signs_of(
             "own",

@@ -58,7 +58,7 @@ _PATTERNS = {name: pattern_for(says) for name, says in _CUES.items()}
 # What may stand between a name and its number without changing what the number is.
 FILLER = re.compile(
     r"[\s:=≈~$()|+,，、-]|[為是在約達有僅只才仍也則都就已還又卻竟了的於近逾位值率約]|來到|高達|買賣?超?"
-    r"|賣超?|落在|大約|分別|目前|現在|維持|依然|元|點|股|\b(?:is|was|are|were|of|at|a|an|the|its|it|only"
+    r"|賣超?|net|落在|大約|分別|目前|現在|維持|依然|元|點|股|\b(?:is|was|are|were|of|at|a|an|the|its|it|only"
     r"|just|still|about|around|roughly|near|nearly|now|stands?|sits?|lies|came|comes|in|to|reached|hit|has"
     r"|had|with|and|but|while|for|on|s|level|ratio|NT|US|USD|TWD)\b|['’]",
     re.I,

@@ -41,7 +41,7 @@ class Evidence:
         self._read: dict[str, list[Figure]] = {}
         cited = [fact for work in material.works for fact in self._add_work(work)]
         given = [fact for result in material.results for fact in self._add_result(result)]
-        facts = [*{fact.key: fact for fact in [*cited, *given]}.values()]
+        facts = [*{fact.identity: fact for fact in [*cited, *given]}.values()]
         self.vocabulary = vocabulary = vocabulary.narrowed({fact.measure for fact in facts} - {""})
         self.cited = {fact.key for fact in cited}
         anchors = [fact for fact in facts if self.measure(fact.measure).anchor and self.is_on_topic(fact)]
@@ -108,7 +108,9 @@ class Evidence:
             if not isinstance(leaf.value, str) and (text := exactly(leaf.value).text) not in doubted:
                 chosen = Fact(leaf.value, CHOICE, self.material.task, said=leaf.path)
                 self._by_head[work.head][leaf.address] = sources.get(text, chosen)
-        return _dated_back((fact for fact in sources.values() if fact.address and not fact.said), work.void)
+        return _dated_back(
+            (fact for fact in sources.values() if fact.is_field and (fact.address or fact.formula)), work.void
+        )
 
     def _add_result(self, result: Result) -> list[Fact]:
         if is_calculation(result):

@@ -74,8 +74,8 @@ class Origin(NamedTuple):
 
 
 class Leaf(NamedTuple):
-    address: str  # `years[2].strategy_return`
-    path: str  # `years.strategy_return`
+    address: str  # `months[2].revenue`
+    path: str  # `months.revenue`
     value: str | float
     about: dict[str, str]
     row: dict[str, Any]  # the object that holds it

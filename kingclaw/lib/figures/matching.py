@@ -138,10 +138,14 @@ class Match:
     def _field(self, fact: Fact) -> Candidate | None:
         cost, aspects = self._costs.get(fact.identity), self._aspects_of(fact)
         # What is typed beside the name of a measure is checked against that measure alone.
-        is_passed_over = self.expected and (cost is None or cost > self._best + self._leeway)
+        may_be_it = not (fact.measure or self.figure.names)  # a column that code does not know
+        is_passed_over = (
+            self.expected and not may_be_it and (cost is None or cost > self._best + self._leeway)
+        )
         is_other_form = not self._evidence.suits(self.figure.number, fact) or (
             cost is None and fact.unit not in UNITS_OF[self.figure.number.form]
         )
+        is_other_form |= self.figure.number.is_in_points and bool(fact.measure) and FORM not in fact.about
         if aspects is None or is_passed_over or is_other_form or self._is_called_otherwise(fact):
             return None
         signs = self._name_signs(fact) | self._field_signs(fact, cost, aspects)
@@ -237,7 +241,7 @@ class Match:
     def _leeway(self) -> int:
         """How much worse than the best a fact may suit a clear name. Traders name levels loosely."""
         named = [self._evidence.measure(name) for name in self.figure.names]
-        return 3 if any(each.unit == "level" and each.listed for each in named) else 1
+        return 3 if self._best or any(each.unit == "level" and each.listed for each in named) else 1
 
     @cached_property
     def _units(self) -> set[str | None]:

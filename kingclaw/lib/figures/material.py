@@ -20,6 +20,9 @@ class FigureFields(NamedTuple):
     unread: Collection[str] = ()
     measured: Collection[str] = ()  # code attached them, so they are sources themselves
 
+    def is_proposal(self, path: str) -> bool:
+        return any(name in self.proposals for name in path.split("."))
+
 
 class Result(NamedTuple):
     """What a tool returned or the chairman said. Numbers in its texts count too."""

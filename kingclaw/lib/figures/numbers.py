@@ -1,7 +1,6 @@
 """Finds the numbers in Chinese or English prose, with the unit and the precision that each is typed in."""
 
 import re
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from kingclaw.lib.figures.vocabulary import Unit
@@ -19,7 +18,7 @@ UNITS_OF: dict[Form, set[Unit | None]] = {
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，；！？"}
 _NARROW |= {ord(wide): ord(plain) for wide, plain in zip("−‑　\xa0`", "--   ", strict=True)}
 
-_PERCENT = r"%|percent(?:age[ -]points?)?|per cent|pct|p?pts?|pp|個?百分點|趴|成(?![本交長為立果效功])"
+_PERCENT = r"%|percent(?:age[ -]points?)?|(?<=\.\d-)point|(?<=\.\d\d-)point|per cent|pct|p?pts?|pp|個?百分點|趴|成(?![本交長為立果效功])"
 _MULTIPLES = {"千|k|thousand": 1e3, "萬": 1e4, "百萬|m|mn|million": 1e6, "千萬": 1e7, "億": 1e8}
 _MULTIPLES |= {
     "b|bn|billion": 1e9,
@@ -39,7 +38,7 @@ _TENTHS = re.compile(
 )
 _DIGITS = dict(zip("一二兩三四五六七八九半", [1, 2, 2, 3, 4, 5, 6, 7, 8, 9, 5], strict=True))
 _NOT_NUMBERS = re.compile(
-    r"""https?://[!-~]+ | (?<![\d.])\d\d?:[0-5]\d(?::\d\d)?(?!\d|\.\d) | ^\ *\d{1,2}[.)、](?!\d)
+    r"""https?://[!-~]+ | (?<=連)\ ?\d(?!\d) | (?<![\d.])\d\d?:[0-5]\d(?::\d\d)?(?!\d|\.\d) | ^\ *\d{1,2}[.)、](?!\d)
     | (?<![\d.,])0\d{3,}\w* | (?<![\d.,])\d{4,6}[A-Z]?\.[A-Z]{1,3}\b | 第\ ?\d+ | \b(?:step|run|no\.)\ \d+
     | (?<=[\u4e00-\u9fff])(?<![線撐力點價盤高低位])\ ?\(\d{4}\)  # a company's code
     | (?<![a-z])[A-Z]{2,4}\ ?\(\d{1,3}(?:,\ ?\d{1,3})*(?=[)，,])  # RSI(14), MACD(12, 26, 9)
@@ -82,6 +81,9 @@ _PLUS = re.compile(rf"\+{_CURRENCY}?\Z")
 _MINUS = re.compile(rf"(?:(?:\A|[^-\s\d%千萬億兆張元])(?: +|(?<![A-Za-z]))|\n)[-–]{_CURRENCY}?\Z|負 ?\Z")
 _RANGE = re.compile(rf" ?(?:[-–—~至到]|to) ?{_CURRENCY}?")
 
+_AND = re.compile(" ?[、與和] ?")
+_FENCED = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
+
 
 class Number(NamedTuple):
     """`value` and `rounding` are in single units and without the sign: 12.5% is 0.125, and 3 萬 is 30,000."""
@@ -101,6 +103,11 @@ class Number(NamedTuple):
     def figures(self) -> int:
         """How many are significant."""
         return len(str(round(self.value / self.step)))
+
+    @property
+    def is_in_points(self) -> bool:
+        """The difference of two percentages."""
+        return bool(re.search("點|point|pp|pt", self.text))
 
     @property
     def is_round(self) -> bool:
@@ -129,6 +136,8 @@ class Number(NamedTuple):
 
 
 def narrow(text: str) -> str:
+    """With narrow digits, and blanks for its code and its emphasis."""
+    text = _FENCED.sub(lambda code: " " * len(code[0]), text)
     return re.sub(r"\*(?! )|(?<! )\*", " ", text.translate(_NARROW))  # emphasis, but not 3 * 4
 
 
@@ -139,7 +148,7 @@ def numbers_in(text: str, names: list[tuple[int, int]]) -> list[Number]:
         hidden[start:end] = b"\1" * (end - start)
     found = [_number(text, each) for each in _NUMBER.finditer(text) if not hidden[each.start()]]
     found += [_tenths(text, each) for each in _TENTHS.finditer(text)]
-    return [*_with_units_of_ranges(text, sorted(found))]
+    return _with_units_of_ranges(text, sorted(found))
 
 
 def exactly(value: float) -> Number:
@@ -197,14 +206,15 @@ def _precision(digits: str) -> tuple[float, float]:
     return 0.5001 * place, place * 10**zeros
 
 
-def _with_units_of_ranges(text: str, numbers: list[Number]) -> Iterator[Number]:
-    """The 5 of 5–8% is a percentage too."""
-    for number, after in zip(numbers, [*numbers[1:], None], strict=False):
-        opens_range = after and _RANGE.fullmatch(text, number.end, after.start)
-        if after and opens_range and number.multiple == 1 and number.value * after.multiple < after.value:
-            scale = after.multiple
+def _with_units_of_ranges(text: str, numbers: list[Number]) -> list[Number]:
+    """The 5 of 5–8% is a percentage too, and in 2.9 萬、3 萬張 both are lots."""
+    for place in reversed(range(len(numbers) - 1)):
+        number, after = numbers[place : place + 2]
+        scale = after.multiple / number.multiple
+        is_range = _RANGE.fullmatch(text, number.end, after.start) and number.value * scale < after.value
+        is_lots = scale == 1000 and _AND.fullmatch(text, number.end, after.start)
+        if (is_range and number.multiple == 1) or is_lots:
             sizes = {name: getattr(number, name) * scale for name in ("value", "rounding", "step")}
             form = after.form if number.form == "plain" else number.form
-            yield number._replace(form=form, multiple=scale, **sizes)
-        else:
-            yield number
+            numbers[place] = number._replace(form=form, multiple=after.multiple, **sizes)
+    return numbers

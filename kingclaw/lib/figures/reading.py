@@ -46,7 +46,7 @@ class _Reading:
         figure.lead_cues = scan.cues_between(max(start, previous), number.start)
         figure.is_proposed = "choice" in scan.cues_between(sentence[0], number.start)
         figure.cues = scan.cues_between(start, number.start) | scan.cues_between(number.end, end)
-        figure.cues |= {"gap"} if re.search("點|point|pp|pt", number.text) else set()
+        figure.cues |= {"gap"} if number.is_in_points else set()
         figure.cues_around = scan.cues_between(*sentence)
         figure.named_around = {(m.aspect, v) for m in within(scan.mentions, *sentence) for v in m.values}
         self._name()
@@ -66,7 +66,7 @@ class _Reading:
         if any(not self._is_vague(name) for unit in units for name in unit.values):
             tight = [m for m in tight if m in units or m.aspect != MEASURE]  # 1.3 ATRs overhead is no level
         for mention in tight:
-            is_last_ones = mention.aspect == DATE and number is not run[-1]
+            is_last_ones = mention.aspect in (DATE, WINDOW) and number is not run[-1]
             figure.say(mention.aspect, mention.values, int(is_last_ones), 0 if is_last_ones else SURE)
         before = scan.names_in(max(around(scan.lines, number)[0], number.start - REACH), number.start, number)
         for aspect in sorted({mention.aspect for mention in before}):
@@ -115,7 +115,11 @@ class _Reading:
         """In "from 4.5 to 3.1", the first is the earlier."""
         text, (first, *others) = self._scan.text, self._run
         joint = _TO.search(text, first.end, others[0].start) if len(others) == 1 else None
-        if joint is None or _RANGES.search(text, self._start, first.start):
+        if (
+            joint is None
+            or "choice" in self._figure.cues_around
+            or _RANGES.search(text, self._start, first.start)
+        ):
             return
         if joint[0] == "→" or "from" in self._scan.cues_between(self._start, first.start):
             self._figure.said.pop(PERIOD, None)

@@ -57,7 +57,7 @@ def _measures_meant(figure: Figure, evidence: Evidence) -> dict[str, tuple[int, 
     for name, cost in sorted(figure.measures.items(), key=lambda each: each[1]):
         measure = evidence.measure(name)
         cost += 2 * (measure.vague and bool(figure.name))
-        # A drawdown is the backtest's if there is one, but a support is any kind of level.
+        # A percentage's name means its own measure if a tool gave that, but a support is any kind of level.
         second = measure.unit == "percent" and bool(evidence.by_measure.get(name))
         for each, more in [(name, 0), *((each, second) for each in measure.covers)]:
             if cost <= _FURTHEST_NAME and cost + more < meant.get(each, (SURE,))[0]:

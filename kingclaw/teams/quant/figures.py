@@ -8,7 +8,7 @@ from kingclaw.lib.words import Words
 
 
 def percent(fraction: float | None, *, signed: bool = False) -> str:
-    return MISSING if fraction is None else f"{fraction:{'+' if signed else ''},.1%}"
+    return MISSING if fraction is None else f"{fraction:{'+' if signed else ''}z,.1%}"
 
 
 def change(fraction: float | None) -> str:

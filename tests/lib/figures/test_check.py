@@ -36,6 +36,7 @@ from tests.support.figures import ADS, QUANT, doubted, evidence, verdicts
         "Your cost is 610, and your capital NT$5 million.",
         "外資五日合計買超 14,400 張。",
         "558 − 545.99 = 12.01",
+        "RSI 已回到 62，收盤跌破 551 就出場。",
         "收盤 558 比月線 545.99 高 12.01 元。",
         "現價比您的成本 610 元低 8.5%。",
         "建議停損設 8%，每筆風險 1%。",
@@ -57,6 +58,8 @@ def test_a_true_figure_passes(text):
         "1. 第 2 步\n2) https://example.com/2023/77",
         "follow 2 rules; closed up 3 sessions in a row, 收盤 3 連黑，壓力來自 3 大法人",
         "Support 1: 551。支撐 2：533",
+        "```python\nfee = 0.123\n```",
+        "外資連 3 買，12 月 24–30 日，10、11 月",
     ],
 )
 def test_a_number_that_is_no_figure_is_left_alone(text):
@@ -126,6 +129,18 @@ def test_only_one_whole_percentage_is_the_win_rate(name):
 @pytest.mark.parametrize("text", ["每筆風險 1%", "Risk 1% per trade."])
 def test_a_choice_is_given_no_source(text):
     assert findings(verdicts(text)) == {}
+
+
+def test_a_round_number_in_a_proposal_is_its_writers_choice():
+    fields = FigureFields(proposals=["sizing"])
+    found = Checker(evidence()).check({"sizing": "權益的 20%", "summary": "市占率 30%"}, fields, {})
+    assert [each.status for each in found] == ["chosen", "unchecked"]
+
+
+def test_a_total_that_a_colleague_wrote_can_be_repeated():
+    text = "外資五日買超 14,400 張"
+    earlier = Work({"summary": text} | msgspec.to_builtins(findings(verdicts(text))))
+    assert doubted("Foreigners bought 14,400 lots in five days.", {}, works=[earlier]) == []
 
 
 def test_a_source_leads_to_the_exact_result():
