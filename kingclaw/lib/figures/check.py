@@ -80,7 +80,7 @@ class Checker:
 
     def _decide(self, verdict: Verdict, contest: Contest) -> None:
         match = self.match(verdict.figure)
-        if (winner := match.certain or contest.winner) or match.is_a_choice:
+        if (winner := match.certain or contest.winner) or match.is_a_choice or match.is_a_small_count:
             verdict.settle(winner)
         else:
             verdict.doubt(match.expected)

@@ -55,6 +55,13 @@ class Match:
         return is_named and figure.number.is_round and self._best > 0 and "his" not in figure.cues_around
 
     @cached_property
+    def is_a_small_count(self) -> bool:
+        """As in "2 rules". It is too likely to equal something by chance, and no cause for a mark."""
+        figure, number = self.figure, self.figure.number
+        is_small = number.form == "plain" and number.text.isdigit() and number.value < 10
+        return is_small and bool(figure.counter) and not figure.nearest(MEASURE)
+
+    @cached_property
     def suggested(self) -> list[Fact]:
         """Whatever their values."""
         by_wording = heapq.nlargest(RIVALS, self._alike.values(), key=lambda each: each[1].cosine)
@@ -142,11 +149,7 @@ class Match:
         is_passed_over = (
             self.expected and not may_be_it and (cost is None or cost > self._best + self._leeway)
         )
-        is_other_form = not self._evidence.suits(self.figure.number, fact) or (
-            cost is None and fact.unit not in UNITS_OF[self.figure.number.form]
-        )
-        is_other_form |= self.figure.number.is_in_points and bool(fact.measure) and FORM not in fact.about
-        if aspects is None or is_passed_over or is_other_form or self._is_called_otherwise(fact):
+        if aspects is None or is_passed_over or self._is_other_form(fact) or self._is_called_otherwise(fact):
             return None
         signs = self._name_signs(fact) | self._field_signs(fact, cost, aspects)
         if quoted := self._alike.get(fact.identity):
@@ -160,6 +163,14 @@ class Match:
             peers = [each for each in group if (each.measure or each.event, each.unit) == key]
             self._aspects[key] = {f.identity: c for c, f in fit(self.figure, self._evidence, peers, {})}
         return self._aspects[key].get(fact.identity)
+
+    def _is_other_form(self, fact: Fact) -> bool:
+        figure, number = self.figure, self.figure.number
+        if number.is_in_points and fact.measure and FORM not in fact.about:
+            return True
+        if figure.counter and self._units == {"count"} and fact.unit in ("level", "ratio"):
+            return True
+        return fact.identity not in self._costs and fact.unit not in UNITS_OF[number.form]
 
     def _is_called_otherwise(self, fact: Fact) -> bool:
         named = [self._evidence.measure(name) for name in self.figure.names]

@@ -18,7 +18,8 @@ UNITS_OF: dict[Form, set[Unit | None]] = {
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，；！？"}
 _NARROW |= {ord(wide): ord(plain) for wide, plain in zip("−‑　\xa0`", "--   ", strict=True)}
 
-_PERCENT = r"%|percent(?:age[ -]points?)?|(?<=\.\d-)point|(?<=\.\d\d-)point|per cent|pct|p?pts?|pp|個?百分點|趴|成(?![本交長為立果效功])"
+_PERCENT = r"%|percent(?:age[ -]points?)?|(?<=\.\d-)point|(?<=\.\d\d-)point"
+_PERCENT += r"|per cent|pct|p?pts?|pp|個?百分點|趴|成(?![本交長為立果效功])"
 _MULTIPLES = {"千|k|thousand": 1e3, "萬": 1e4, "百萬|m|mn|million": 1e6, "千萬": 1e7, "億": 1e8}
 _MULTIPLES |= {
     "b|bn|billion": 1e9,
@@ -38,7 +39,8 @@ _TENTHS = re.compile(
 )
 _DIGITS = dict(zip("一二兩三四五六七八九半", [1, 2, 2, 3, 4, 5, 6, 7, 8, 9, 5], strict=True))
 _NOT_NUMBERS = re.compile(
-    r"""https?://[!-~]+ | (?<=連)\ ?\d(?!\d) | (?<![\d.])\d\d?:[0-5]\d(?::\d\d)?(?!\d|\.\d) | ^\ *\d{1,2}[.)、](?!\d)
+    r"""https?://[!-~]+ | (?<=連)\ ?\d(?![\d.,])
+    | (?<![\d.])\d\d?:[0-5]\d(?::\d\d)?(?!\d|\.\d) | ^\ *\d{1,2}[.)、](?!\d)
     | (?<![\d.,])0\d{3,}\w* | (?<![\d.,])\d{4,6}[A-Z]?\.[A-Z]{1,3}\b | 第\ ?\d+ | \b(?:step|run|no\.)\ \d+
     | (?<=[\u4e00-\u9fff])(?<![線撐力點價盤高低位])\ ?\(\d{4}\)  # a company's code
     | (?<![a-z])[A-Z]{2,4}\ ?\(\d{1,3}(?:,\ ?\d{1,3})*(?=[)，,])  # RSI(14), MACD(12, 26, 9)

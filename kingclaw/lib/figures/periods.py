@@ -38,7 +38,9 @@ _DATES = [
 ]
 # Several days or months, of which no one is that of a figure: 10、11 月, December 24–30, 22 to 28 December.
 _AND = r"(?:(?:[–~、與和至到-]|,? and | to )\d\d?){1,4}"
-_SEVERAL = re.compile(rf"(?<![\d.,/-])\d\d?{_AND} ?(?:月(?![線均])|{_MONTH})|{_MONTH} \d\d?{_AND}{_END}")
+_SEVERAL = re.compile(
+    rf"(?<![\d.,/-])\d\d?{_AND} ?(?:月(?![線均])|{_MONTH})|(?:{_MONTH}|{_M} ?月) ?\d\d?{_AND}{_END}"
+)
 # A year that something starts or ends in is not the year that a figure is of.
 _BOUND_BEFORE = re.compile(
     r"(?:since|from|until|through|to|before|after|excluding|without"
