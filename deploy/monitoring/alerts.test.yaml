@@ -141,6 +141,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "An approved action failed, or its outcome is unknown. `kingclaw approvals list` names it."}
+  - interval: 1m
+    input_series:
+      - {series: 'kingclaw_problems_open{kind="disk_low"}', values: "_x15 1x55"}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: KingClawProblem, exp_alerts: []}
+      - eval_time: 45m
+        alertname: KingClawProblem
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: disk_low}
+            exp_annotations: {summary: "The company has a problem of the kind disk_low. `kingclaw status` says what to do."}
   - interval: 1m  # no job runs during a pause
     input_series:
       - {series: kingclaw_cron_lateness_seconds, values: "0+60x70"}

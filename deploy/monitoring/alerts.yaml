@@ -25,6 +25,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} is down or not ready."
+      - alert: KingClawProblem
+        expr: max by (kind) (kingclaw_problems_open) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The company has a problem of the kind {{ $labels.kind }}. `kingclaw status` says what to do."
       - alert: KingClawTasksNotTaken
         expr: max by (role) (kingclaw_task_queue_age_seconds) > 600
         for: 5m

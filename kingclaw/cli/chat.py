@@ -15,6 +15,7 @@ from kingclaw.channels.chat.interpret import interpret
 from kingclaw.channels.chat.perform import perform
 from kingclaw.channels.notices import kinds
 from kingclaw.channels.notices.events import TOLD, notices_of
+from kingclaw.channels.notices.problems import problem_news
 from kingclaw.cli import wiring
 from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.outcome import show_decision, show_outcome, show_unsettled
@@ -22,8 +23,10 @@ from kingclaw.company.models import is_rehearsal
 from kingclaw.errors import BadInput, Unreadable
 from kingclaw.lib.files import read_file
 from kingclaw.lib.parts import Paragraph
+from kingclaw.platform.log.problems import open_problems
 from kingclaw.platform.log.store import MAX_BLOB_BYTES, is_full
 from kingclaw.platform.loop import repeating, until_woken
+from kingclaw.present import problems
 from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import load_dossier
@@ -42,6 +45,8 @@ async def chat(
     """Talk to the CEO. From a pipe, each line waits for all the work that the one before it started."""
     async with command_scope(json=False) as scope, AsyncExitStack() as stack:
         talk, company = _Talk(scope, await scope.link.log.head()), scope.company
+        for problem in problems.lines(await open_problems(scope.link.log), company):
+            scope.terminal.warn(problem)
         for path in file or []:
             await talk.attach(path)
         if not await scope.company_is_up():
@@ -144,8 +149,10 @@ class _Talk:
                 more = is_full(events)
 
     async def _tell_of(self, event: Event) -> None:
+        if news := problem_news(event, self._scope.company):
+            self._terminal.warn(f"{news.title}\n{news.text}")
         # Only a flow that began here has notices for this conversation, so the others are not made.
-        if event.flow and (await load_dossier(self._log, event.flow)).view.origin == ORIGIN:
+        elif event.flow and (await load_dossier(self._log, event.flow)).view.origin == ORIGIN:
             async for notice in notices_of(event, self._log, self._scope.company):
                 if notice.origin == ORIGIN:
                     await self._show(notice)

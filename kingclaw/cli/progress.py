@@ -8,8 +8,10 @@ from rich.spinner import Spinner
 
 from kingclaw.channels.terminal import Terminal, plain
 from kingclaw.cli.command_scope import CommandScope
+from kingclaw.platform.log.problems import open_problems
 from kingclaw.platform.loop import SWEEP_SECONDS, until_woken
 from kingclaw.platform.text import clip
+from kingclaw.present import problems
 from kingclaw.present.costs import held
 from kingclaw.present.documents import revision
 from kingclaw.views.budgets import hold_of, with_spend
@@ -29,6 +31,7 @@ async def follow(scope: CommandScope, flow_id: str, after: int, *, watch_company
     steps = _Steps(terminal)
     flow, position = None, 0
     absence, check_at = None, time.monotonic() + SWEEP_SECONDS
+    told: set[int] = set()
     spinner = Spinner("dots")
     quiet = quiet or terminal.json
     async with scope.link.bus.wakes(_SHOWN) as woken:
@@ -45,9 +48,17 @@ async def follow(scope: CommandScope, flow_id: str, after: int, *, watch_company
                 active = [step for step in flow.steps if step.status in ("queued", "running")]
                 spinner.text = plain(terminal.words("mark.comma").join(map(steps.name, active)), "dim")
                 if time.monotonic() > check_at:
+                    await _report_problems(scope, told)
                     absence = await _report_absence(scope, flow, absence, watch_company)
                     check_at = time.monotonic() + SWEEP_SECONDS
                 await until_woken(woken)
+
+
+async def _report_problems(scope: CommandScope, told: set[int]) -> None:
+    new = [each for each in await open_problems(scope.link.log) if each.position not in told]
+    told.update(each.position for each in new)
+    for line in problems.lines(new, scope.company):
+        scope.terminal.warn(line)
 
 
 async def _report_absence(scope: CommandScope, flow: Flow, reported: object, watch_company: bool) -> object:

@@ -1,12 +1,16 @@
 """`kingclaw status`."""
 
+from msgspec.structs import asdict
+
 from kingclaw.cli.approvals import approval_table
 from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.flows import flow_table
 from kingclaw.cli.outcome import show_unsettled
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.teams import show_problems
+from kingclaw.platform.log.problems import open_problems
 from kingclaw.present.costs import held
+from kingclaw.present.problems import lines as problem_lines
 from kingclaw.views.budgets import holds, with_spend
 from kingclaw.views.company import is_paused
 from kingclaw.views.flows import list_flows
@@ -25,7 +29,12 @@ async def status(json: Json = False) -> None:
         parked = [dict(zip(("consumer", "stream", "error"), row, strict=True)) for row in rows]
 
         state = {"serving": len(roles) - len(unserved), "roles": len(roles), "command": terminal.command}
-        terminal.heading(words("terminal.up" if up else "terminal.down", **state))
+        wrong = await open_problems(log)
+        terminal.heading(
+            words(("problems.up" if wrong else "terminal.up") if up else "terminal.down", **state)
+        )
+        for line in problem_lines(wrong, scope.company):
+            terminal.line(line, "red")
         if paused := await is_paused(log):
             terminal.line(words("terminal.paused", command=terminal.command), "yellow")
         waiting = [hold.held for hold in await holds(log)]
@@ -56,5 +65,6 @@ async def status(json: Json = False) -> None:
                 "unsettled": unsettled,
                 "parked": parked,
                 "problems": problems,
+                "open_problems": [{**asdict(each.problem), "since": each.since} for each in wrong],
             }
         )

@@ -7,8 +7,10 @@ import msgspec
 from kingclaw.company.company import Company
 from kingclaw.lib.parts import MISSING
 from kingclaw.lib.words import Words
+from kingclaw.platform.log.problems import OpenProblem
 from kingclaw.present.actions import outcome
 from kingclaw.present.documents import titled
+from kingclaw.present.problems import lines as problem_lines
 from proto.company_events import Profile
 from proto.views import Approval, Flow
 
@@ -33,9 +35,10 @@ MARKS = {
 _MOST = 15
 
 
-def status(flows: Sequence[Flow], paused: bool, company: Company) -> str:
+def status(flows: Sequence[Flow], paused: bool, problems: Sequence[OpenProblem], company: Company) -> str:
     words = company.words
-    lines = [words("chat.is_paused")] if paused else []
+    lines = problem_lines(problems, company)
+    lines += [words("chat.is_paused")] if paused else []
     lines.append(words("chat.open_count", count=len(flows)) if flows else words("chat.nothing_open"))
     for flow in flows[:_MOST]:
         done = sum(step.status == "completed" for step in flow.steps)

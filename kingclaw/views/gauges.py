@@ -1,11 +1,13 @@
 """The state of the whole company, read when Prometheus asks. No query scans the log."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from prometheus_client.core import GaugeMetricFamily
 
 from kingclaw.company.company import Company
+from kingclaw.platform.log.problems import open_problems
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.monitor.gauges import gauge, gauges
 from kingclaw.views.actions import in_trouble
@@ -41,12 +43,14 @@ async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]
     [(pending, oldest)] = await query(_APPROVALS, [[*OPEN]])
     [(spent,)] = await query(_MONTH, [MONTH, f"{company.today:%Y-%m}"])
     consumers = await query(_CONSUMERS)
+    problems = Counter[tuple[str, ...]]((each.problem.kind,) for each in await open_problems(log))
 
     def by_consumer(name: str, meaning: str, column: int) -> GaugeMetricFamily:
         return gauges(name, meaning, ["consumer"], {(row[0],): row[column] for row in consumers})
 
     return [
         gauge("paused", "1 while the company is paused.", await is_paused(log)),
+        gauges("problems_open", "Problems that the chairman has been told of.", ["kind"], problems),
         gauges("flows_open", "Flows that have not ended.", ["status"], {(s,): flows.get(s) for s in OPEN}),
         gauges(
             "tasks_open",

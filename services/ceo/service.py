@@ -10,6 +10,8 @@ from kingclaw.errors import no_such
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.consumer import Consumer
+from kingclaw.platform.log.problems import remind_of_problems
+from kingclaw.platform.loop import repeating
 from kingclaw.platform.settings import Settings
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import read_flow
@@ -28,6 +30,7 @@ from services.ceo.mcp_gateway import McpGateway
 from services.ceo.shell import OUTCOMES, Flows
 from services.ceo.triggers import Triggers
 
+REMIND_SECONDS = 60.0
 _MILESTONES = [FlowEnded.TYPE, ApprovalRequested.TYPE]
 _COMMANDS: dict[str, type[requests.Command]] = {
     subjects.CEO_CANCEL: requests.Cancel,
@@ -109,5 +112,6 @@ async def ceo_service(
         else link.bus.serve(subjects.CEO_SERVICE, "Flows, review gates and approvals", endpoints)
     )
     acting = executor.running(link.bus, None if private else company.limits.drain_seconds)
-    async with consumer.running(link.bus), acting, gateway.running(), serving:
+    reminding = repeating("remind of problems", lambda: remind_of_problems(link.log), every=REMIND_SECONDS)
+    async with consumer.running(link.bus), acting, gateway.running(), reminding, serving:
         yield

@@ -9,6 +9,7 @@ from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.errors import BadInput, Conflict, NotFound
 from kingclaw.platform.link import Link
+from kingclaw.platform.log.problems import open_problems
 from kingclaw.present import overview
 from kingclaw.present.costs import costs_text
 from kingclaw.present.documents import titled
@@ -135,7 +136,8 @@ class _Performer:
         match verb:
             case "status":
                 flows = [flow for flow in await list_flows(log, OPEN, None) if not flow.is_turn]
-                return await with_hold(overview.status(flows, await is_paused(log), company), log, company)
+                text = overview.status(flows, await is_paused(log), await open_problems(log), company)
+                return await with_hold(text, log, company)
             case "approvals":
                 waiting = overview.pending(await client.approvals(), company)
                 return ChatReply("\n".join([*overview.unsettled(await client.unsettled(), words), waiting]))

@@ -7,6 +7,7 @@ from kingclaw.channels.notices import cards
 from kingclaw.channels.notices.company import budget_changed, budget_spent, company_news
 from kingclaw.channels.notices.flows import flow_news
 from kingclaw.channels.notices.kinds import Card, Notice
+from kingclaw.channels.notices.problems import OF_PROBLEMS, problem_news, problems_now
 from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.dossier import load_dossier
@@ -47,7 +48,7 @@ _OF_COMPANY = types(
     budgets.TaskHeld,
     budgets.BudgetChanged,
 )
-TOLD = _OF_FLOWS + _OF_COMPANY
+TOLD = _OF_FLOWS + _OF_COMPANY + OF_PROBLEMS
 
 
 def notices_of(
@@ -61,7 +62,9 @@ def notices_of(
 
 
 async def open_matters(log: EventLog, company: Company) -> AsyncIterator[Notice]:
-    """The cards of the open flows, oldest first, for a medium that skips the history."""
+    """Open problems and the cards of the open flows, oldest first, for a medium that skips the history."""
+    for notice in await problems_now(log, company):
+        yield notice
     for flow in reversed(await list_flows(log, OPEN, None)):
         if flow.damage:
             continue  # he is told of it as a parked stream
@@ -93,7 +96,7 @@ async def _of_company(event: Event, log: EventLog, company: Company, recent: boo
             yield await budget_spent(event, event.body, flow, log, company)
     elif isinstance(event.body, budgets.BudgetChanged):
         yield budget_changed(event, event.body, company)
-    elif recent and (notice := company_news(event, company)):
+    elif recent and (notice := company_news(event, company) or problem_news(event, company)):
         yield notice
     for card in await _cards_outdated_by(event, log, company):
         yield card

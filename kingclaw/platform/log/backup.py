@@ -26,7 +26,9 @@ from proto.ids import flow_stream
 
 _MANIFEST, _FILES = "backup.json", "company/"
 # These change no stored row, so an earlier backup loads into a database that has them already.
-_ONLY_ADDITIONS = {"008_versions"}
+_ONLY_ADDITIONS = {"008_versions", "009_problems"}
+# Only migrations fill these, so an earlier backup's rows must not replace the database's own.
+_PART_OF_THE_SCHEMA = {"writers"}
 _CHUNK = 2**20
 # zipfile has no common error. A changed header reads as encryption, an unknown method or a bad offset.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
@@ -133,7 +135,8 @@ class Backup:
                 if await rows_of(connection, "SELECT 1 FROM events LIMIT 1"):
                     raise Conflict("this company already has events; restore into a new home or database")
                 for table, columns in self.manifest.tables.items():
-                    await self._load(connection, table, columns)
+                    if table not in _PART_OF_THE_SCHEMA:
+                        await self._load(connection, table, columns)
                 for table, column in await rows_of(connection, _IDENTITIES):
                     restart = sql.SQL("SELECT setval(pg_get_serial_sequence({}, {}), max({})) FROM {}")
                     await connection.execute(
@@ -147,7 +150,7 @@ class Backup:
 
     async def _load(self, connection: Connection, table: str, columns: list[str]) -> None:
         name = sql.Identifier(table)
-        # Migrations seed some tables. An upload may have left a file, which cannot otherwise be deleted.
+        # An upload may have left a file, which cannot otherwise be deleted.
         await connection.execute(
             sql.SQL("ALTER TABLE {0} DISABLE TRIGGER USER; DELETE FROM {0}").format(name)
         )
