@@ -1,12 +1,12 @@
 """Running the programs that install and prepare the servers."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from kingclaw.errors import Unavailable
 from kingclaw.platform.child import Child
+from kingclaw.platform.settings import foreign_variables
 
 
 def run(
@@ -17,7 +17,7 @@ def run(
     An interrupt kills it and its children. If the caller is killed instead, the command lives on and
     keeps `lock`, so the next caller waits for it and does not work on the same files.
     """
-    env = options.pop("env", os.environ)  # an installer needs the user's proxies and mirrors
+    env = options.pop("env", foreign_variables())
     child = Child(command, stdin.encode(), env, pass_fds=[lock.fileno()], **options).wait()
     if child.code:
         raise Unavailable(f"{failure}:\n{tail(child.output)}")

@@ -1,4 +1,4 @@
-"""What the environment says: where things are, and the secrets that no file or event may hold."""
+"""What the environment and the home's secrets.env say: where things are, and what no event may hold."""
 
 import os
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kingclaw.errors import BadInput
+from kingclaw.platform import secrets_file
 
 VARIABLES = (
     "KINGCLAW_CACHE",
@@ -25,11 +26,28 @@ VARIABLES = (
     "KINGCLAW_SEARCH_KEY",
     "KINGCLAW_SOURCES_URL",
 )
+_OURS = ("KINGCLAW_", "OPENAI_", "ANTHROPIC_", "DISCORD_", "DATABASE_PASSWORD_")
+
+
+def is_ours(name: str) -> bool:
+    """A variable that sets up a company, and that no installer or service manager has a use for."""
+    return name.startswith(_OURS)
+
+
+def foreign_variables() -> dict[str, str]:
+    """The environment for a system's own program, which needs his proxies and mirrors but not our keys."""
+    return {name: value for name, value in os.environ.items() if not is_ours(name)}
+
+
+def with_saved(environ: Mapping[str, str]) -> dict[str, str]:
+    """`environ` over its home's file. The file never enters `os.environ`, so no child inherits it."""
+    saved = secrets_file.read(Settings(environ).home)
+    return saved | {name: value for name, value in environ.items() if value.strip() or name not in saved}
 
 
 @dataclass(frozen=True)
 class Settings:
-    environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
+    environ: Mapping[str, str] = field(default_factory=lambda: with_saved(os.environ), repr=False)
 
     def get(self, name: str) -> str | None:
         """A variable that is set but blank counts as not set."""
