@@ -40,8 +40,7 @@ class _Reading:
     def figure(self) -> Figure:
         scan, figure, number, sentence = self._scan, self._figure, self._number, self._sentence
         start, end, previous = self._start, self._end, scan.end_before(number)
-        phrase = scan.text[max(start, number.start - 40) : min(end, number.end + 24)]
-        figure.phrase = phrase.strip(" ，,;；。|\n")
+        figure.phrase = self._phrase()
         figure.lead = scan.text[max(sentence[0], previous) : number.start]
         figure.lead_cues = scan.cues_between(max(start, previous), number.start)
         figure.is_proposed = "choice" in scan.cues_between(sentence[0], number.start)
@@ -58,6 +57,13 @@ class _Reading:
         self._weigh_words()
         figure.direction = number.sign or self._direction()
         return figure
+
+    def _phrase(self) -> str:
+        """To quote it by. Words that lead up to the next number are left to that one."""
+        text, number = self._scan.text, self._number
+        after = text[number.end : min(self._end, number.end + 24)]
+        after = after if self._figure.is_listed else after.partition("、")[0]
+        return (text[max(self._start, number.start - 40) : number.end] + after).strip(" ，,、;；。|\n(")
 
     def _name(self) -> None:
         scan, figure, number, run = self._scan, self._figure, self._number, self._run

@@ -153,7 +153,7 @@ def test_a_source_leads_to_the_exact_result():
 
 
 def test_a_figure_is_marked_once():
-    found = findings(verdicts("勝率 68%。再說一次，勝率 68%。"))
+    found = findings(verdicts("勝率 68%。夏普 0.47、勝率 68%、回撤 18.3%。"))
     assert found == {"unsupported": ["68%"], "disputed": ["勝率 68% ≠ 29.3%"]}
 
 
