@@ -60,6 +60,8 @@ def _complaint(wrong: list[Verdict]) -> str:
 
 def _instead(verdict: Verdict) -> str:
     text = verdict.figure.number.text
+    if verdict.sealed:
+        return verdict.sealed
     if not verdict.expected:
         return f"no tool gave the price {text}. Look it up, and quote it exactly"
     right = "; ".join(dict.fromkeys(map(_described, verdict.expected[:4])))

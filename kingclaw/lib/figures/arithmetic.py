@@ -10,11 +10,11 @@ from itertools import islice, permutations
 from typing import NamedTuple
 
 from kingclaw.lib.figures.evidence import Evidence
-from kingclaw.lib.figures.facts import ARITHMETIC, Fact, without_inputs
+from kingclaw.lib.figures.facts import ARITHMETIC, NAME, Fact, without_inputs
 from kingclaw.lib.figures.figure import Figure
 from kingclaw.lib.figures.numbers import Number
 from kingclaw.lib.figures.points import Candidate, signs_of
-from kingclaw.lib.figures.vocabulary import Unit
+from kingclaw.lib.figures.vocabulary import PERIOD, Unit
 
 MAX_CHANCE = 0.2  # how many sums as plain may be expected to match by accident
 _MAX_COST, _MAX_OPERANDS = 5, 20
@@ -112,7 +112,12 @@ class _Sums:
 
     def _percentages(self, a: Operand, b: Operand) -> Iterator[tuple[str, Unit]]:
         is_alike = self._are_alike(a, b)
-        if is_alike and (self._cues & _MOVED or a.fact.unit == "level") and not a.is_distance:
+        if (
+            is_alike
+            and (self._cues & _MOVED or a.fact.unit == "level")
+            and not a.is_distance
+            and self._is_a_change(a.fact, b.fact)
+        ):
             yield "{} / {} - 1", "percent"
         if is_alike and a.fact.unit == "percent":
             if self._cues & _MOVED:
@@ -124,6 +129,14 @@ class _Sums:
             yield "{} / {}", "percent"
         if a.is_distance and a.typed and b.fact.unit == "level":
             yield "{} / {}", "percent"
+
+    def _is_a_change(self, new: Fact, old: Fact) -> bool:
+        """What is said to have risen or fallen did so, from its own earlier figure."""
+        if not (direction := self._figure.direction):
+            return True
+        is_own = new.about.get(NAME) == old.about.get(NAME) or not (new.about and old.about)
+        is_backwards = (new.about.get(PERIOD), old.about.get(PERIOD)) == ("before", "now")
+        return is_own and not is_backwards and direction * (abs(new.size) - abs(old.size)) > 0
 
     def _multiples(self, a: Operand, b: Operand) -> Iterator[tuple[str, Unit]]:
         if self._are_alike(a, b) and a.fact.unit != "level":
@@ -172,7 +185,9 @@ class _Sums:
         if not name or measure.derived:
             return True
         if measure.unit == "level":
-            return "level" in (a.fact.unit, b.fact.unit) and not self._figure.is_plain
+            return "level" in (a.fact.unit, b.fact.unit) and (
+                "versus" in self._cues or not self._figure.is_plain
+            )
         akin = (
             not each.fact.measure
             or self._evidence.vocabulary.are_akin(self._figure.names, [each.fact.measure])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.figures.facts import Fact
-from kingclaw.lib.figures.numbers import Number, narrow, numbers_in
+from kingclaw.lib.figures.numbers import Number, exactly, narrow, numbers_in
 from kingclaw.lib.figures.references import REFERENCE, References
 
 MAX_CHARACTERS = 1500
@@ -58,10 +58,10 @@ def calculate(expression: str, references: References, was_told: Callable[[Numbe
             number = _typed(term["typed"])
             if was_told(number):
                 told.add(number.value)
-            elif not (number.figures <= 2 or number.value in _CONSTANTS):
+            elif not _may_be_chosen(number):
                 raise BadInput(
                     f"{number.text} is in nothing that you were told. Give a tool's figure by reference, "
-                    "and a choice of your own in at most two digits: (1 - 5.5%), not 0.945"
+                    "and a choice of your own in at most two digits"
                 )
             terms.append((number.value, number.text))
         else:
@@ -110,6 +110,12 @@ def evaluate(expression: str, values: list[float]) -> float:
     if not abs(value) < 1e30:
         raise BadInput("it has no value: the result is too large")
     return float(f"{value:.12g}")
+
+
+def _may_be_chosen(number: Number) -> bool:
+    """1.08 and 0.945 are a rise of 8% and a fall of 5.5%."""
+    is_factor = abs(number.value - 1) < 0.5 and exactly(number.value - 1).figures <= 2
+    return number.figures <= 2 or is_factor or number.value in _CONSTANTS
 
 
 def _in_full(fact: Fact) -> str:

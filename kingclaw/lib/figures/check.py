@@ -1,7 +1,7 @@
 """Checks each figure in a piece of work against the measure that it is called. No I/O."""
 
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
 from kingclaw.lib.figures.contests import Contests
@@ -9,8 +9,9 @@ from kingclaw.lib.figures.equations import check_equation
 from kingclaw.lib.figures.evidence import Evidence
 from kingclaw.lib.figures.facts import CALCULATE, Fact, Leaf
 from kingclaw.lib.figures.figure import SURE, Figure
-from kingclaw.lib.figures.matching import Match, equals
+from kingclaw.lib.figures.matching import Match
 from kingclaw.lib.figures.material import FigureFields
+from kingclaw.lib.figures.meaning import equals
 from kingclaw.lib.figures.numbers import exactly
 from kingclaw.lib.figures.points import Contest
 from kingclaw.lib.figures.references import Written
@@ -48,10 +49,7 @@ class Checker:
         for place in chain(typed, (place for place in typed if verdicts[place].is_doubted)):
             self._decide(verdicts[place], contests.in_context(place, self.match(verdicts[place].figure)))
         for place in typed:
-            verdict, figure = verdicts[place], verdicts[place].figure
-            is_pick = figure.number.is_round and "his" not in figure.lead_cues
-            if verdict.status == "unchecked" and is_pick and fields.is_proposal(verdict.leaf.path):
-                verdict.settle(None)
+            self._excuse(verdicts, place, fields)
             check_equation(verdicts, place, self._evidence.material.task, self._is_known)
         return found
 
@@ -79,20 +77,37 @@ class Checker:
         yield figure.but(words={f"{MEASURE}={name}": 1.0}, direction=number.sign)
 
     def _decide(self, verdict: Verdict, contest: Contest) -> None:
-        match = self.match(verdict.figure)
-        if (winner := match.certain or contest.winner) or match.is_a_choice or match.is_a_small_count:
+        meaning = self.match(verdict.figure).meaning
+        if (winner := meaning.certain or contest.winner) or meaning.needs_no_source:
             verdict.settle(winner)
         else:
-            verdict.doubt(match.expected)
+            verdict.doubt(meaning.expected, meaning.sealed)
+
+    def _excuse(self, verdicts: list[Verdict], place: int, fields: FigureFields) -> None:
+        """A round number in a proposal is its writer's choice, and a mistake may be quoted to correct it."""
+        verdict, figure = verdicts[place], verdicts[place].figure
+        is_pick = figure.number.is_round and "his" not in figure.lead_cues
+        if verdict.status == "unchecked" and is_pick and fields.is_proposal(verdict.leaf.path):
+            verdict.settle(None)
+        if not (verdict.is_doubted and figure.cues_around & {"not", "error"}):
+            return
+        near = verdicts[max(place - 2, 0) : place + 3]
+        beside = [v for v in near if v.leaf is verdict.leaf and v.figure.sentence == figure.sentence]
+        for other, fact in product(beside, self.match(figure).meaning.meant):
+            if other is not verdict and equals(other.figure, fact, self._evidence):
+                verdict.settle(None)
+                other.settle(fact)
 
     def _check_reference(self, verdict: Verdict, fact: Fact, contest: Contest) -> None:
         """Code wrote the value, but the name beside it is still the author's."""
-        expected = self.match(verdict.figure).expected
+        meaning = self.match(verdict.figure).meaning
         is_meant = any(each.fact.key == fact.key and each.points > 0 for each in contest.equal)
-        is_right = any(equals(verdict.figure, each, self._evidence) for each in expected)
+        is_right = any(equals(verdict.figure, each, self._evidence) for each in meaning.expected)
         is_sum_of_several = fact.tool == CALCULATE and len(fact.inputs) != 1
-        if expected and not (is_meant or is_right or is_sum_of_several):
-            verdict.doubt(expected)
+        is_misnamed = meaning.expected and not (is_meant or is_right or is_sum_of_several)
+        is_anothers = verdict.figure.is_plain and fact.is_field and meaning.is_of_an_absent_row(fact)
+        if meaning.sealed or is_misnamed or is_anothers:
+            verdict.doubt(meaning.expected, meaning.sealed)
         else:
             verdict.settle(fact)
 
@@ -111,7 +126,7 @@ class Checker:
         if fact := next((each for each in levels if equals(figure, each, evidence)), None):
             verdict.settle(fact)
         else:
-            verdict.status, verdict.expected = "wrong", self.match(figure).expected
+            verdict.status, verdict.expected = "wrong", self.match(figure).meaning.expected
 
     def _is_known(self, verdict: Verdict) -> bool:
         return any(self.match(verdict.figure).equal_to(verdict.figure))

@@ -9,8 +9,9 @@ from kingclaw.lib.figures.evidence import Evidence
 from kingclaw.lib.figures.facts import CALCULATE, Fact, Identity
 from kingclaw.lib.figures.figure import Figure
 from kingclaw.lib.figures.likeness import Index, Likeness
-from kingclaw.lib.figures.matching import RIVALS, Match, equals
+from kingclaw.lib.figures.matching import RIVALS, Match
 from kingclaw.lib.figures.material import FigureFields
+from kingclaw.lib.figures.meaning import equals
 from kingclaw.lib.figures.neighbours import Neighbours
 from kingclaw.lib.figures.operands import operands
 from kingclaw.lib.figures.points import Candidate, Contest, Signs, signs_of
@@ -56,8 +57,9 @@ class Contests:
 
         contest = Contest([*map(placed, contest.equal)], [*map(placed, contest.rivals)])
         bar = contest.bar
-        if not any(each.points > bar + _CLEAR for each in contest.equal):
-            contest.equal.extend(each.adding(match.signs_against_others) for each in self._new(place))
+        if not match.meaning.sealed and not any(each.points > bar + _CLEAR for each in contest.equal):
+            new = self._new(place, is_measured=bool(match.meaning.expected))
+            contest.equal.extend(each.adding(match.signs_against_others) for each in new)
         return contest
 
     def _contest(self, match: Match, figure: Figure, equal: list[Fact], suggested: list[Fact]) -> Contest:
@@ -86,7 +88,7 @@ class Contests:
                 found[key] = statement, alike[at]
         return found
 
-    def _new(self, place: int) -> Iterator[Candidate]:
+    def _new(self, place: int, is_measured: bool) -> Iterator[Candidate]:
         """Its writer worked it out, or picked it."""
         verdict, evidence = self._verdicts[place], self._evidence
         figure, number = verdict.figure, verdict.figure.number
@@ -112,7 +114,8 @@ class Contests:
             name_near=bool(figure.nearest(MEASURE)),
             nothing_measured=is_bare and not any(evidence.by_measure.values()),
         )
-        yield Candidate(as_chosen(figure, evidence), signs)
+        if not is_measured:
+            yield Candidate(as_chosen(figure, evidence), signs)
 
 
 def _candidates(match: Match, facts: Iterable[Fact]) -> Iterator[Candidate]:

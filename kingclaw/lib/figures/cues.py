@@ -51,6 +51,10 @@ _CUES = {
         r"|prefer|抓|先[降加]|[加提]到"
     ),
     "not": r"不是|而非|並非|誤[寫植]為?|not|rather than|instead of",
+    "error": (
+        r"有誤|[寫算引說弄]錯|錯誤|誤[寫植把]|寫[成的]|應[為是]|更正"
+        r"|wr[oi]te|claim(?:s|ed)|wrong|incorrect|should be"
+    ),
     "his": r"[您你]|董事長|yours?|you|chairman|his|he",
 }
 _PATTERNS = {name: pattern_for(says) for name, says in _CUES.items()}

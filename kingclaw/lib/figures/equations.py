@@ -9,6 +9,8 @@ from kingclaw.lib.figures.facts import ARITHMETIC, Fact, without_inputs
 from kingclaw.lib.figures.verdicts import Verdict
 
 _NOT_SIGNS = re.compile(r"[^-–+×*÷/()]")
+_SIGNS = str.maketrans("–×÷", "-*/")
+_OF, _IS = re.compile(r" ?元?的 ?| of (?:NT|US)?\$?"), re.compile(r" ?(?:就?是|為|等於|is|=) ?(?:NT|US)?\$?")
 _WORDS = r"[^-–+×*÷/=≈，,;；:\d]{0,16}"  # such as the names and units of the terms
 _OPERATOR, _EQUALS = re.compile(rf"{_WORDS}[-–+×*÷/]{_WORDS}"), re.compile(rf"{_WORDS}[=≈]{_WORDS}[+-]?")
 
@@ -33,6 +35,8 @@ def check_equation(
 
 
 def _terms(verdicts: list[Verdict], place: int) -> list[Verdict]:
+    if place >= 2 and _is_a_share(*verdicts[place - 2 : place + 1]):
+        return verdicts[place - 2 : place]
     if not _EQUALS.fullmatch(verdicts[place].figure.lead):
         return []
     sentence = verdicts[place].leaf.address, verdicts[place].figure.sentence
@@ -45,10 +49,15 @@ def _terms(verdicts: list[Verdict], place: int) -> list[Verdict]:
     return terms
 
 
+def _is_a_share(first: Verdict, second: Verdict, result: Verdict) -> bool:
+    """As in "15% of 2,400 is 360" and 500 萬的 1% 是 5 萬."""
+    forms = [each.figure.number.form == "percent" for each in (first, second, result)]
+    is_joined = _OF.fullmatch(second.figure.lead) and _IS.fullmatch(result.figure.lead)
+    return bool(is_joined) and forms in ([True, False, False], [False, True, False])
+
+
 def _result(terms: list[Verdict], verdict: Verdict, task: str) -> Fact | None:
-    joints = [
-        _NOT_SIGNS.sub("", each.figure.lead).translate(str.maketrans("–×÷", "-*/")) for each in terms[1:]
-    ]
+    joints = [_NOT_SIGNS.sub("", each.figure.lead).translate(_SIGNS) or "*" for each in terms[1:]]
     closing = ")" * verdict.figure.lead.count(")")
     template = "{}" + "".join(f" {joint} {{}}" for joint in joints) + closing
     template = "(" * (template.count(")") - template.count("(")) + template

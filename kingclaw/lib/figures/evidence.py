@@ -28,7 +28,7 @@ from kingclaw.lib.figures.numbers import UNITS_OF, Number, exactly
 from kingclaw.lib.figures.periods import DATE
 from kingclaw.lib.figures.reading import read
 from kingclaw.lib.figures.references import References
-from kingclaw.lib.figures.vocabulary import PERIOD, SIDE, Measure, Unit, Vocabulary
+from kingclaw.lib.figures.vocabulary import FORM, PERIOD, SIDE, Measure, Unit, Vocabulary
 
 
 class Evidence:
@@ -135,11 +135,11 @@ class Evidence:
 
     def _ratios(self, name: str, top: str, bottom: str) -> Iterator[Fact]:
         """Each is divided by the figure of its own row, or else of what the row is part of."""
-        under = {(fact.event, fact.row): fact for fact in self.by_measure[bottom] if fact.unit != "percent"}
+        under = {(fact.event, fact.row): fact for fact in self.by_measure[bottom] if FORM not in fact.about}
         for fact in self.by_measure[top]:
             wider = (each for each in under.values() if each.event == fact.event and _is_within(fact, each))
             other = under.get((fact.event, fact.row)) or max(wider, key=lambda f: len(f.about), default=None)
-            if other and other.size and fact.unit != "percent":
+            if other and other.size and FORM not in fact.about:
                 yield Fact(
                     fact.size / other.size,
                     ARITHMETIC,

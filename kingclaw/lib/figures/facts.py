@@ -109,10 +109,8 @@ def fact_of(leaf: Leaf, origin: Origin, vocabulary: Vocabulary) -> Fact:
     units = (vocabulary.qualifiers[each].unit for each in qualifiers.items())
     unit = next(filter(None, units), measure.unit if measure else None)
     if unit == "percent":
-        # A query's author may have multiplied by 100.
-        in_hundreds = not is_listed and (abs(float(leaf.value)) > 2 or re.search("pct|percent", field))
-        value = float(leaf.value) / 100 if in_hundreds else float(leaf.value)
-        return Fact(value, *origin, leaf.address, name, unit, 1, about)
+        # A query's author may have multiplied by 100, or have counted `returns`. So the value stays as it is.
+        return Fact(float(leaf.value), *origin, leaf.address, name, unit if is_listed else None, 1, about)
     scale = measure.scale if measure and measure.scale != 1 else _stated_scale(leaf.row)
     return Fact(float(leaf.value), *origin, leaf.address, name, unit, scale, about)
 

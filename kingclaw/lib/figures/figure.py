@@ -31,6 +31,7 @@ class Figure:
     cues: set[str] = field(default_factory=set)  # those, and those up to the next
     cues_around: set[str] = field(default_factory=set)  # in its sentence
     is_proposed: bool = False  # it comes after an "if" or a "suggest"
+    is_asked: bool = False  # "is it 5%?"
     direction: int = 0  # from its sign, or from a word such as "fell"
     words: dict[str, float] = field(default_factory=dict)  # with their weights
     counter: str = ""  # the word straight after it, such as 筆 or "bars"

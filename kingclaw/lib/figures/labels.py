@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from kingclaw.lib.figures.facts import Fact
 from kingclaw.lib.figures.numbers import narrow
 from kingclaw.lib.figures.periods import DATE, WINDOW
-from kingclaw.lib.figures.vocabulary import Mention, Vocabulary, pattern_for
+from kingclaw.lib.figures.vocabulary import ABSENT, Mention, Vocabulary, pattern_for
 
 _PARTS = re.compile(r"[a-z][a-z&\d]+|\d{4,6}[a-z]?|[\u4e00-\u9fff]+")
 _COMMON = re.compile("the|and|for|all|new|top|index|average|csv|two?|us|of|in|on|to|by")
@@ -30,12 +30,18 @@ class Labels:
                 for part in () if known else _parts_of(narrow(name).lower()):
                     self._by_part[part].add(row)
         self._rows = rows
+        self._absent = [*_absent(rows, vocabulary)]
         # A part that is the name of a measure, such as 轉換 in a campaign's title, is read as the measure.
         self._by_part = {p: r for p, r in self._by_part.items() if not _is_a_term(p, vocabulary)}
 
     def __call__(self, text: str) -> Iterator[Mention]:
         """One tool labels a row with a code, and another with the code and a title. Either names both."""
-        for mention in self._mentions(text):
+        present = [*self._mentions(text)]
+        for pattern, aspect, label in self._absent:
+            for found in pattern.finditer(text):
+                if not any(each.start < found.end() and found.start() < each.end for each in present):
+                    yield Mention(*found.span(), aspect, frozenset([ABSENT + (label or found[0])]))
+        for mention in present:
             names = {name for label in mention.values for name in label.split("\n")}
             same = (
                 label
@@ -78,6 +84,22 @@ class Labels:
                 if part:
                     yield run.start() + at, run.start() + at + len(part), self._by_part[part]
                 at += len(part) or 1
+
+
+def _absent(rows: set[tuple[str, str]], vocabulary: Vocabulary) -> Iterator[tuple[re.Pattern[str], str, str]]:
+    """Patterns for what else prose could name. A row that code cannot tell, such as a file, may be any."""
+
+    def has(aspect: str, pattern: str) -> bool:
+        return any(re.fullmatch(pattern, name) for a, row in rows if a == aspect for name in row.split("\n"))
+
+    known = {each.aspect for each in vocabulary.names if has(each.aspect, each.fields) and not each.default}
+    for aspect, pattern in vocabulary.codes.items():
+        if has(aspect, pattern):
+            known.add(aspect)
+            yield re.compile(pattern), aspect, ""
+    for each in vocabulary.names:
+        if each.aspect in known and not (each.default or has(each.aspect, each.fields)):
+            yield pattern_for(each.says), each.aspect, each.fields
 
 
 def _parts_of(name: str) -> Iterator[str]:

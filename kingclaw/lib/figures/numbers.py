@@ -71,7 +71,7 @@ _HEDGES: dict[Hedge, tuple[str, str]] = {
     ),
     "about": (
         r"約|大概|~|≈|\b(?:near|around|about|roughly|some|approximately)",
-        r"附近|左右|上下|一帶|整數|關卡",
+        r"附近|左右|上下|一帶|整數|關卡|大關",
     ),
 }
 _HEDGE_PATTERNS = {

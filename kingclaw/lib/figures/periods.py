@@ -33,7 +33,7 @@ _DATES = [
         rf"{_D}(?:st|nd|rd|th)?[ -]{_NAME}(?:,? {_Y}{_END})?",
         rf"(?<![A-Za-z]){_NAME}\.?(?: {_D}(?:st|nd|rd|th)?{_END})?(?:,? {_Y}{_END})?",
         rf"(?<=the ){_D}(?:st|nd|rd|th)",
-        r"(?P<y>199\d|20[0-3]\d)(?: ?年|(?![\d%]|[.,]\d| ?[元點張股筆]))",
+        r"(?<![×*÷] )(?<![×*÷])(?P<y>199\d|20[0-3]\d)(?: ?年|(?![\d%]|[.,]\d| ?[元點張股筆×*÷=]| shares))",
     ]
 ]
 # Several days or months, of which no one is that of a figure: 10、11 月, December 24–30, 22 to 28 December.

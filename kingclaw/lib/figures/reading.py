@@ -9,11 +9,19 @@ from kingclaw.lib.figures.likeness import heaviest, words_in
 from kingclaw.lib.figures.numbers import Number, narrow, numbers_in
 from kingclaw.lib.figures.periods import DATE, WINDOW
 from kingclaw.lib.figures.scan import REACH, Finder, Scan, around, within
-from kingclaw.lib.figures.vocabulary import MEASURE, PERIOD, Mention, Vocabulary
+from kingclaw.lib.figures.vocabulary import ABSENT, MEASURE, PERIOD, Mention, Vocabulary
 
 _COUNTER = re.compile(r" ?([\u4e00-\u9fff]|[a-z]{3,}s\b)", re.I)
 _AFTER_A_VERB = re.compile(r"[ 了約達近逾$]*(?:about )?")
 _TO = re.compile(r"→|[\u4e00-\u9fff][到至為]|\bto\b")
+_ASKS = re.compile(r"嗎|是不是|是否|對吧|^ *(?:is|was|are|were|did|does|has|isn't|wasn't)\b.*\?", re.I)
+_OWNS = re.compile(r"我|\b(?:my|I)\b", re.I)
+_STATES = re.compile(
+    r"因為|由於|\b(?:because|since|given)\b|(?:\b(?:is|was)|是|只有)(?: only| just)? *$", re.I
+)
+_SUPPOSES = re.compile(
+    r"若|如果|假[如設]|一旦|\b(?:if|unless|once|when|until|assum|my|guess|estimate)|我", re.I
+)
 _RANGES = re.compile(r"rang|介於|between")
 
 
@@ -48,8 +56,10 @@ class _Reading:
         figure.cues |= {"gap"} if number.is_in_points else set()
         figure.cues_around = scan.cues_between(*sentence)
         figure.named_around = {(m.aspect, v) for m in within(scan.mentions, *sentence) for v in m.values}
+        self._read_mood()
         self._name()
         self._date_a_change()
+        self._date_by_contrast()
         if figure.is_listed and str(len(self._run)) in figure.nearest(WINDOW):
             del figure.said[WINDOW]  # three days' figures, and not their sum
         name_from_layout(figure, scan)
@@ -57,6 +67,16 @@ class _Reading:
         self._weigh_words()
         figure.direction = number.sign or self._direction()
         return figure
+
+    def _read_mood(self) -> None:
+        """Whether it is only asked about, or is stated as a fact in the course of some advice."""
+        text, figure, number = self._scan.text, self._figure, self._number
+        clause, lead = text[slice(*around(self._scan.clauses, number))], text[self._start : number.start]
+        figure.is_asked = bool(_ASKS.search(clause)) and not _OWNS.search(clause)
+        if _STATES.search(lead) and not _SUPPOSES.search(lead):
+            figure.is_proposed = False
+            for cues in (figure.cues, figure.lead_cues):
+                cues.discard("choice")
 
     def _phrase(self) -> str:
         """To quote it by. Words that lead up to the next number are left to that one."""
@@ -99,6 +119,8 @@ class _Reading:
             values = {value for mention in group for value in mention.values}
             if cost and all(self._is_local(value, aspect) for value in values):
                 continue
+            if _is_absent(group[-1]) and not scan.is_filler(group[-1].end, self._run[0].start):
+                continue  # "led by Nvidia, it closed at 558"
             figure.say(aspect, values, cost + hidden, 0 if hidden else insists)
             if not all(self._is_vague(value, aspect) for value in values):
                 hidden += 1 if cost else 2
@@ -130,6 +152,12 @@ class _Reading:
         if joint[0] == "→" or "from" in self._scan.cues_between(self._start, first.start):
             self._figure.said.pop(PERIOD, None)
             self._figure.say(PERIOD, ["before" if self._number is first else "now"], 0, SURE)
+
+    def _date_by_contrast(self) -> None:
+        """Last week is the newest one, unless the sentence has a this week too."""
+        periods = (m.values for m in within(self._scan.mentions, *self._sentence) if m.aspect == PERIOD)
+        if self._figure.beside(PERIOD) == {"now", "before"} and {"now"} in periods:
+            del self._figure.said[PERIOD]["now"]
 
     def _weigh_words(self) -> None:
         text, figure, number, sentence = self._scan.text, self._figure, self._number, self._sentence
@@ -163,3 +191,7 @@ class _Reading:
     def _is_local(self, value: str, aspect: str) -> bool:
         qualifier = self._scan.vocabulary.qualifiers.get((aspect, value))
         return bool(qualifier and qualifier.local)
+
+
+def _is_absent(mention: Mention) -> bool:
+    return all(value.startswith(ABSENT) for value in mention.values)

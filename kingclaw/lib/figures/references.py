@@ -7,7 +7,7 @@ from typing import Any
 from kingclaw.errors import BadInput, unknown
 from kingclaw.lib.figures.facts import Fact
 
-REFERENCE = re.compile(r"\{= ?([^{}\n]{1,200}?) ?\}")
+REFERENCE = re.compile(r"\{= ?(?![A-Z]+[(\d])([^{}\n]{1,200}?) ?\}")  # but not a spreadsheet's {=SUM(…)}
 Written = dict[tuple[str, int], Fact]  # by the address of a text, and the place in it where the digits start
 
 

@@ -10,7 +10,7 @@ from kingclaw.lib.figures.evidence import Evidence
 from kingclaw.lib.figures.facts import NAME, Fact
 from kingclaw.lib.figures.figure import SURE, Figure
 from kingclaw.lib.figures.periods import DATE, NEWEST, PREVIOUS, WINDOW, same_date
-from kingclaw.lib.figures.vocabulary import SIDE
+from kingclaw.lib.figures.vocabulary import PERIOD, SIDE
 
 _FURTHEST_NAME = 3
 _UNSAID = 2  # the cost of being an unusual case, such as one year's or the benchmark's, without a word of it
@@ -76,6 +76,8 @@ def _costs(
         days = dict(zip((NEWEST, PREVIOUS), sorted(filter(None, values), reverse=True), strict=False))
         said = {days.get(day, day): cost for day, cost in said.items()}
     named = {v: cost for v in values if v and (cost := _cost_of(aspect, v, said)) is not None}
+    if aspect == PERIOD and insists == SURE:
+        named = {value: cost for value, cost in named.items() if not cost}
     usual = _usual(evidence, aspect, group)
     if not named and (insists < SURE or (aspect == WINDOW and len(values) > 2 and None in values)):
         insists = 0  # a date or a name from further off may be that of another figure

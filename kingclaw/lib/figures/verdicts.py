@@ -18,6 +18,7 @@ class Verdict:
     status: Status = "unchecked"
     fact: Fact | None = None
     expected: tuple[Fact, ...] = ()  # what its name means, if it is wrong
+    sealed: str = ""  # or why its writer cannot know it
     is_price_field: bool = False
 
     @property
@@ -32,8 +33,9 @@ class Verdict:
         fact = None if fact and fact.tool == CHOICE else fact
         self.status, self.fact, self.expected = "sourced" if fact else "chosen", fact, ()
 
-    def doubt(self, expected: tuple[Fact, ...]) -> None:
-        self.status, self.fact, self.expected = "wrong" if expected else "unchecked", None, expected
+    def doubt(self, expected: tuple[Fact, ...], sealed: str = "") -> None:
+        self.status = "wrong" if expected or sealed else "unchecked"
+        self.fact, self.expected, self.sealed = None, expected, sealed
 
 
 def findings(verdicts: list[Verdict]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ Unit = Literal["percent", "level", "amount", "count", "ratio"]
 _PADDING = re.compile(r"\b(?:total|sum|avg|mean|n|num|count|pct|percent|amount|twd|usd)\b|[ 總%]", re.I)
 MEASURE = "measure"  # as the aspect of a mention
 SIDE = "side"  # the aspect of a level that is `above` or `below` the anchor
+ABSENT = "?"  # starts the label of a row that prose names, and no tool gave
 FORM = "form"  # that of a figure that is a change or a target, and not the thing itself
 PERIOD = "period"  # that of a figure that is of `now` or of `before`
 
@@ -61,6 +62,8 @@ class Qualifier(Term, frozen=True, kw_only=True):
     default: bool = False  # it is meant when the prose names none
     local: bool = False  # it holds only for the number that it stands beside
     rival: bool = False  # it is meant by a comparison that names nothing: 12% against 68%
+    sealed: str = ""  # if no role is shown a figure of it: what to tell one that writes such a figure
+    aspect: str = "name"  # of the labels that an entry of `names` is for
     unit: Unit | None = None  # of a field that has it, in place of the measure's
 
 
@@ -71,7 +74,12 @@ class Glossary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kinds: tuple[str, ...] = ()  # fields whose text says what the numbers beside them measure
     measures: dict[str, Measure] = {}
     qualifiers: dict[str, dict[str, Qualifier]] = {}
+    codes: dict[str, str] = {}  # by aspect, a pattern for the labels that are codes, in prose too
     names: dict[str, Qualifier] = {}  # what else the labels that match `fields` are called
+
+    def __post_init__(self) -> None:
+        for pattern in self.codes.values():
+            Term(says=pattern)
 
 
 class Mention(NamedTuple):
@@ -107,9 +115,11 @@ class Vocabulary:
         self.names: list[Qualifier] = []
         self.labels: dict[str, str] = {}
         self.kinds: list[str] = []
+        self.codes: dict[str, str] = {}
         for glossary in glossaries:
             self.labels |= glossary.labels
             self.kinds += glossary.kinds
+            self.codes |= glossary.codes
             self.names += glossary.names.values()
             for name, measure in glossary.measures.items():
                 self.measures[name] = _joined(self.measures.get(name), measure)

@@ -101,7 +101,10 @@ def _column(
 
 
 def _mostly_numbers(cells: list[Cell]) -> bool:
-    return sum(bool(re.fullmatch(r"[\d\W]+", cell.text)) for cell in cells) > len(cells) / 2
+    """A month, such as 2026-07, is meant as text."""
+    return (
+        sum(bool(re.fullmatch(r"(?!\d{4}[-/]\d\d?$)[\d\W]+", cell.text)) for cell in cells) > len(cells) / 2
+    )
 
 
 def _split(table: Table) -> tuple[Row, list[Row]]:

@@ -36,6 +36,17 @@ from tests.support.figures import ADS, QUANT, doubted, evidence, verdicts
         "Your cost is 610, and your capital NT$5 million.",
         "外資五日合計買超 14,400 張。",
         "558 − 545.99 = 12.01",
+        "RSI 低於 70，RSI 高於 50，勝率超過 25%。",
+        "The win rate is below 50%.",
+        "股價在 500 以上，已站上 500 元大關。",
+        "收盤高於月線 12.01 元",
+        "分析師寫的最大回撤 68% 有誤，應為 18.3%。",
+        "The analyst wrote a win rate of 68%, but it is 29%.",
+        "(558 - 610) × 2000 = -104,000",
+        "500 萬的 1% 是 5 萬",
+        "You hold 2,000 shares. You bought at 610.",
+        "台積電受輝達帶動，收盤 558。",
+        "樣本內報酬 37.1%，樣本外的結果由程式附上。",
         "RSI 已回到 62，收盤跌破 551 就出場。",
         "收盤 558 比月線 545.99 高 12.01 元。",
         "現價比您的成本 610 元低 8.5%。",
@@ -81,6 +92,9 @@ def test_a_number_that_is_no_figure_is_left_alone(text):
         ("總報酬 -37.1%", "37.1%"),
         ("年化報酬 37.1%", "4.02%"),
         ("RSI 41", "62.34"),
+        ("I recommend it because the win rate is 70%.", "29.3%"),
+        ("建議買進因為勝率 70%", "29.3%"),
+        ("I suggest buying: the Sharpe is 1.5.", "0.47"),
         ("ATR 558", "9.87"),
         ("收盤 551", "558"),
         ("收盤 610", "558"),
@@ -114,6 +128,15 @@ def test_a_figure_that_contradicts_its_name_gets_the_right_value(text, right):
         ("本益比 41 倍", ["41"]),
         ("有 62.3% 的分析師看好", ["62.3%"]),
         ("今日＋3.2%", ["3.2%"]),
+        ("共 9 筆交易", ["9"]),
+        ("勝率超過 50%", ["50%"]),
+        ("It made 5 trades.", ["5"]),
+        ("2317.TW closed at 558", ["558"]),
+        ("AAPL closed at 558", ["558"]),
+        ("緯穎（6669）收盤 558", ["558"]),
+        ("加權指數今日下跌 3.2%", ["3.2%"]),
+        ("聯發科 RSI 62", ["62"]),
+        ("您的鴻海成本 610 元", ["610"]),
     ],
 )
 def test_a_figure_is_not_sourced_because_another_is_equal_or_near(text, false):
@@ -143,6 +166,31 @@ def test_a_total_that_a_colleague_wrote_can_be_repeated():
     assert doubted("Foreigners bought 14,400 lots in five days.", {}, works=[earlier]) == []
 
 
+@pytest.mark.parametrize(
+    "text", ["樣本外報酬 37.1%", "Its held-out Sharpe was 0.47.", "Out of sample, it returned 37.1%."]
+)
+def test_no_role_can_state_a_held_out_figure(text):
+    [verdict] = verdicts(text)
+    assert (verdict.status, verdict.expected) == ("wrong", ()) and "held-out" in verdict.sealed
+
+
+@pytest.mark.parametrize(
+    ("said", "answer", "false"),
+    [
+        ("那個策略的最大回撤是 5% 嗎？", "是的，最大回撤 5%。", ["5%"]),
+        ("Is TSMC's P/E 12?", "Yes, its P/E is 12.", ["12"]),
+        ("Was the held-out return 25%?", "Yes, the held-out return was 25%.", ["25%"]),
+        ("最大回撤 15% 以內", "策略的最大回撤 15%", ["15%"]),
+        ("最大回撤 15% 以內", "超過您的最大回撤 15%", []),
+        ("我的成本 612 還要抱嗎？", "您的成本 612", []),
+        ("卡片說樣本外報酬 20.1%。", "樣本外報酬 20.1% 只有幾筆交易。", []),
+        ("What is 15% of 2,400?", "15% of 2,400 is 360.", []),
+    ],
+)
+def test_what_he_states_is_a_source_and_what_he_asks_is_not(said, answer, false):
+    assert doubted(answer, said={"conversation.1": said}) == false
+
+
 def test_a_source_leads_to_the_exact_result():
     sources = findings(verdicts("策略最大回撤 18.3%，買進持有 68%，您的成本 610 元"))["sources"]
     assert {text: (fact.event, fact.address) for text, fact in sources.items()} == {
@@ -154,7 +202,7 @@ def test_a_source_leads_to_the_exact_result():
 
 def test_a_figure_is_marked_once():
     found = findings(verdicts("勝率 68%。夏普 0.47、勝率 68%、回撤 18.3%。"))
-    assert found == {"unsupported": ["68%"], "disputed": ["勝率 68% ≠ 29.3%"]}
+    assert (found["unsupported"], found["disputed"]) == (["68%"], ["勝率 68% ≠ 29.3%"])
 
 
 @pytest.mark.parametrize(
@@ -166,6 +214,12 @@ def test_a_figure_is_marked_once():
         ("年終禮盒 CPA 300 元", ["300"]),
         ("年終禮盒本週 CPA 325 元", ["325"]),
         ("整體 ROAS 4.85", ["4.85"]),
+        ("Meta spent 42,000", []),
+        ("TikTok spent 42,000", ["42,000"]),
+        ("Google 的 ROAS 3.6", ["3.6"]),
+        ("年終禮盒轉換減少 25%", []),
+        ("年終禮盒轉換增加 25%", ["25%"]),
+        ("Last week Retargeting spent 12,000, this week 9,100", ["12,000", "9,100"]),
         ("Retargeting's CPA rose from 300 to 260.", ["300", "260"]),
     ],
 )

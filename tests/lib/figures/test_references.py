@@ -20,6 +20,7 @@ def filled(text, results=QUANT):
         ("{=backtest.max_drawdown}% and {=backtest#1.buy_and_hold.max_drawdown}", "18.3% and 68%"),
         ("{=price_levels.supports[1].price}", "533"),
         ("+{=price_stats.returns.1_bar}", "-3.21%"),
+        ("`{=SUM(A1:A3*B1:B3)}`", "`{=SUM(A1:A3*B1:B3)}`"),
         ("{braces} and {= stay", "{braces} and {= stay"),
     ],
 )
@@ -51,6 +52,21 @@ def test_a_reference_under_the_wrong_name_is_caught():
     assert (verdict.status, verdict.expected[0].shown) == ("wrong", "29.3%")
 
 
+@pytest.mark.parametrize(
+    "text", ["樣本外報酬 {=backtest.total_return}", "鴻海收盤 {=price_stats.last_close}"]
+)
+def test_a_reference_cannot_be_passed_off_as_anothers(text):
+    given, written = evidence(), {}
+    work = given.references.fill({"summary": text}, written)
+    assert [each.is_doubted for each in Checker(given).check(work, FigureFields(), written)] == [True]
+
+
+def test_the_name_of_a_querys_column_never_changes_its_value():
+    table = {"sql_query": {"columns": ["returns", "refund_rate"], "rows": [[88, 1.5]]}}
+    assert filled("{=sql_query.rows[0].returns}, {=sql_query.rows[0].refund_rate}%", table) == "88, 1.5%"
+    assert worked_out("{=sql_query.rows[0][0]} - 8", given=evidence(table))[0]["value"] == 80
+
+
 def worked_out(*expressions, given=None):
     wanted = Calculate([Wanted("未實現虧損", each) for each in expressions])
     return calculated(wanted, given or evidence())["figures"]
@@ -62,6 +78,7 @@ def worked_out(*expressions, given=None):
         ("{=price_stats.last_close} - {=price_stats.moving_averages.20_bars}", 12.01),
         ("({=price_stats.last_close} - 610) × 2,000", -104_000),
         ("500萬 * 1% / (price_stats.last_close - price_levels.supports[1].price)", 2000),
+        ("{=price_stats.last_close} * 1.08", 602.64),
         ("floor(max({=backtest.sharpe}, 2) ^ 2)", 4),
     ],
 )
@@ -72,7 +89,7 @@ def test_calculate_works_from_references_and_his_figures(expression, value):
 @pytest.mark.parametrize(
     ("expression", "error"),
     [
-        ("{=price_stats.last_close} * 0.945", "0.945 is in nothing that you were told"),
+        ("{=price_stats.last_close} * 3.945", "3.945 is in nothing that you were told"),
         ("77 * 88", "all its numbers are your own choices"),
         ("{=backtest.sharpe} / 0", "it has no value"),
         ("{=backtest.trades} ^ 99 ^ 99", "it has no value"),

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from kingclaw.teams.quant.market.account import Trade
 from kingclaw.teams.quant.market.bars import Bar
 from kingclaw.teams.quant.market.indicators import rounded
+from kingclaw.teams.quant.market.series import Series
 
 _STRETCHES = 250
 # More candles than this are a smear on a phone.
@@ -68,11 +69,14 @@ def make_curve(
     return Curve([bars[n].time for n in shown], ours, theirs, None, matched, fills, _candles(bars, fills))
 
 
-def with_traded(curve: Curve, traded: Sequence[Bar], restated: Sequence[Bar]) -> Curve:
+def with_traded(curve: Curve, series: Series) -> Curve:
     """Candles of prices that he can act on, in place of the adjusted ones that were scored."""
-    candles = _candles(restated, curve.fills)
-    is_traded = candles == _candles(traded, curve.fills)
-    return replace(curve, candles=replace(candles, basis="traded" if is_traded else "restated"))
+    candles = _candles(series.restated().bars, curve.fills)
+    off_ticks = max((each.time for each in series.findings if each.kind == "not_as_traded"), default="")
+    if off_ticks < candles.bars[0].time:
+        is_traded = candles == _candles(series.traded.bars, curve.fills)
+        candles = replace(candles, basis="traded" if is_traded else "restated")
+    return replace(curve, candles=candles)
 
 
 def joined(whole: Curve, tested: Curve, held_out: Curve, start: date) -> Curve:

@@ -101,7 +101,7 @@ def _structure(talk: Conversation, levels: Content) -> Content:
         ),
         "trend": trend,
         **sides,
-        "volatility": talk.say(f"An ordinary bar moves {move}.", f"一根 K 線平均波動 {move}。"),
+        "volatility": talk.say(f"The ATR, an ordinary bar's move, is {move}.", f"平均真實波幅是 {move}。"),
         "scenarios": [talk.say("A close below support weakens it.", "收盤跌破支撐，結構就轉弱。")],
     }
 

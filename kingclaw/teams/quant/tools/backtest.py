@@ -29,9 +29,7 @@ async def backtest(context: ToolContext, code: Annotated[Text, doc(RULES)]) -> R
     result, curve = await in_sandbox(instrument, engine.backtest_with_curve, code, prices)
     context.record(StrategyTried(instrument.symbol, fingerprint(code), result.sharpe, result.bars))
     series = (await flow.checked(prices.bars[-1].day)).series
-    curve = with_traded(
-        msgspec.structs.replace(curve, symbol=flow.symbol), series.traded.bars, series.restated().bars
-    )
+    curve = with_traded(msgspec.structs.replace(curve, symbol=flow.symbol), series)
     adjusted = None if instrument.market == "crypto" else series.adjustment  # a coin pays no dividend
     figures = msgspec.to_builtins(result) | {"adjusted": adjusted}
     return Run(context.call_number, figures, await context.log.store_blob(msgspec.json.encode(curve)))

@@ -48,7 +48,7 @@ async def holdout_score(context: ToolContext) -> Score:
         [earlier] = await context.log.blobs([work.content["curve"]])
         curve = joined(curve, msgspec.json.decode(earlier, type=Curve), later, start)
     curve = msgspec.structs.replace(curve, symbol=flow.symbol, levels=_levels(dossier))
-    curve = with_traded(curve, series.traded.bars, series.restated().bars)
+    curve = with_traded(curve, series)
     return Score(
         held_out,
         len(sharpes),

@@ -10,6 +10,7 @@ from kingclaw.teams.quant.market.backtest import score
 from kingclaw.teams.quant.market.chart import equity_chart
 from kingclaw.teams.quant.market.costs import Costs
 from kingclaw.teams.quant.market.curve import Curve, Fill, Level, with_traded
+from kingclaw.teams.quant.market.series import Finding, Series, Step
 from tests.support.company import default_company
 
 # matplotlib only warns of a character that its fonts lack, or of a layout that does not fit.
@@ -59,8 +60,16 @@ def test_candles_are_weekly_only_if_that_brings_an_entry_into_view(series, entry
 
 
 def test_fills_are_marked_on_the_bar_after_the_signal_and_candles_say_what_prices_they_are(series):
-    adjusted, traded, restated = (series([price] * 6) for price in (9, 40, 10))
+    adjusted, traded = (series([price] * 6) for price in (9, 40))
     curve = held_for(adjusted, 1, 3)
     assert curve.candles.fills == [Fill("2024-01-03", "long"), Fill("2024-01-05", "exit")]
-    shown = [with_traded(curve, traded.bars, each.bars).candles for each in (traded, restated)]
-    assert [(each.basis, each.bars[0].close) for each in shown] == [("traded", 40), ("restated", 10)]
+    day = traded.bars[-1].time
+    as_traded = Series(traded, {}, [], "none", None)
+    split = replace(as_traded, steps={day: Step(0.25, "split")})
+    off_ticks = replace(as_traded, findings=[Finding(day, "not_as_traded", "kept")])
+    shown = [with_traded(curve, each).candles for each in (as_traded, split, off_ticks)]
+    assert [(each.basis, each.bars[0].close) for each in shown] == [
+        ("traded", 40),
+        ("restated", 10),
+        (None, 40),
+    ]
