@@ -19,6 +19,7 @@ from kingclaw.lib.figures.figure import Figure
 from kingclaw.lib.figures.numbers import narrow, numbers_in
 from kingclaw.lib.figures.points import PATH, Contest, Signs
 
+FITTED = ("first", "second", "third")  # never `unseen`, which shows how it does on new prose
 ROUNDS = 3  # of falsifying each figure; the seed is not the benchmark's
 WEIGHTS = {"true": 1.0, "chosen": 1.5, "other": 0.5, "swapped": 0.7 / ROUNDS, "near miss": 0.7 / ROUNDS}
 RIDGE, STEPS, SHARPNESS = 0.1, 600, 3
@@ -117,4 +118,4 @@ def write(points: dict[str, float]) -> None:
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
-        write(fit([each for found in pool.map(examples, flows(*sys.argv[1:])) for each in found]))
+        write(fit([each for found in pool.map(examples, flows(*sys.argv[1:] or FITTED)) for each in found]))

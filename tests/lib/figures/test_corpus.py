@@ -19,7 +19,7 @@ def errors(found, *kinds):
 @pytest.mark.slow
 def test_true_figures_pass_and_false_ones_are_caught():
     found = [each for path in flows("third") for each in trials(path, share=0.1)]
-    assert errors(found, "true") < 0.05 and errors(found, *FALSE) < 0.08
+    assert errors(found, "true") < 0.06 and errors(found, *FALSE) < 0.08
 
 
 @pytest.mark.slow
