@@ -1,8 +1,10 @@
 """`kingclaw.Client`: run a company from a program."""
 
 import os
+import warnings
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 from uuid import uuid4
@@ -32,12 +34,15 @@ from proto.views import Approval, Flow, FlowStatus, Task, Transcript
 Params = Mapping[str, str] | None
 Files = Mapping[str, str | os.PathLike[str] | FileRef] | None
 
+_SECRET_REMOVED = "a key, token or password was blanked before it was sent or stored"
+
 
 class Client:
     """Reads come from Postgres and are never stale. Changes are requests to the CEO service.
 
     Every method raises a `kingclaw.errors.KingClawError` that names the cause. A change that raised
     Unavailable may have been made: repeat it with the same `key`, and it is made once.
+    Keys and tokens in texts and files are blanked, with a `UserWarning`.
     """
 
     def __init__(self, link: Link) -> None:
@@ -58,6 +63,7 @@ class Client:
             {**os.environ, **{name: os.fspath(value) for name, value in given.items() if value}}
         )
         async with open_servers(settings) as servers, servers.connect("reader") as link:
+            link.log.secrets.on_found = partial(warnings.warn, _SECRET_REMOVED)
             yield cls(link)
 
     # Starting work. Each returns as soon as the flow is in the log; `wait` follows it.
@@ -107,7 +113,7 @@ class Client:
         return await self._request(subjects.CEO_DISCUSS, request)
 
     async def upload(self, name: str, content: bytes) -> FileRef:
-        return FileRef(scrub(name), await self._log.store_blob(content))
+        return FileRef(self._log.secrets.blank(scrub(name)), await self._log.store_blob(content))
 
     # Waiting. Bound these with `asyncio.timeout`; that ends the wait, not the work.
 

@@ -14,7 +14,7 @@ from proto.work import Assignment, Feedback, Output, Packet
 
 Decision = Literal["approved", "revised", "rejected"]
 EndStatus = Literal["completed", "rejected", "superseded", "cancelled"]
-EscalationCause = Literal["failed", "blocked", "revisions"]
+EscalationCause = Literal["failed", "blocked", "revisions", "erased"]
 
 
 class FlowStarted(Body, frozen=True):
@@ -184,6 +184,12 @@ class FlowRestored(Body, frozen=True):
 
     TYPE = "flow.restored"
     backup_at: datetime
+
+
+class FlowErased(Body, frozen=True):
+    """The owner has erased words from the open flow. Whoever decides from an older state finds a conflict."""
+
+    TYPE = "flow.erased"
 
 
 class FlowEnded(Body, frozen=True):

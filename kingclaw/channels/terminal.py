@@ -40,6 +40,7 @@ class Terminal:
         self.words = company.words
         self.command = command
         self.json = json
+        self.told_of_secret = False
         # The terminal does the wrapping: rich breaks at spaces, which Chinese does not have.
         self.console = Console(soft_wrap=True, highlight=False, quiet=json)
         self.animated = self.console.is_terminal and not json
@@ -70,8 +71,14 @@ class Terminal:
     def notice(self, key: str, **values: object) -> None:
         self.warn(self.words(key, command=self.command, **values))
 
-    def warn(self, text: str) -> None:
-        self.errors.print(plain(text, "yellow"))
+    def warn(self, text: str, style: str = "yellow") -> None:
+        self.errors.print(plain(text, style))
+
+    def secret_removed(self) -> None:
+        """Once, however many there are."""
+        if not self.told_of_secret:
+            self.told_of_secret = True
+            self.notice("secrets.removed")
 
     def left_running(self, flow: Flow) -> None:
         self.notice("terminal.left", id=flow.id)

@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-import threading
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Annotated
@@ -18,6 +17,7 @@ from kingclaw.channels.notices.events import TOLD, notices_of
 from kingclaw.channels.notices.problems import problem_news
 from kingclaw.cli import wiring
 from kingclaw.cli.command_scope import CommandScope, command_scope
+from kingclaw.cli.keyboard import read_line
 from kingclaw.cli.outcome import show_decision, show_outcome, show_unsettled
 from kingclaw.company.models import is_rehearsal
 from kingclaw.errors import BadInput, Unreadable
@@ -60,25 +60,10 @@ async def chat(
         await stack.enter_async_context(repeating("chat", talk.show_news, woken))
         if interactive := sys.stdin.isatty():
             scope.terminal.line(company.words("terminal.welcome"), "dim")
-        while (line := await _read_line()) is not None:
-            await talk.hear(line.strip())
+        while line := await read_line(sys.stdin.fileno()):
+            await talk.hear(line.decode("utf-8-sig", "replace").strip())
             if not interactive:
                 await talk.until_quiet()
-
-
-async def _read_line() -> str | None:
-    """In a daemon thread, which cannot keep the process from exiting as a pool's thread would."""
-    loop = asyncio.get_running_loop()
-    line: asyncio.Future[bytes] = loop.create_future()
-
-    def read() -> None:
-        # Unbuffered, since Python cannot shut down while a thread holds a buffer's lock.
-        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
-            typed = keyboard.readline()
-        loop.call_soon_threadsafe(lambda: None if line.done() else line.set_result(typed))
-
-    threading.Thread(target=read, daemon=True).start()
-    return (await line).decode("utf-8-sig", "replace") or None
 
 
 class _Talk:
@@ -95,7 +80,7 @@ class _Talk:
         self._files[f"{ATTACHED}{len(self._files) + 1}"] = file
 
     async def hear(self, text: str) -> None:
-        company = self._scope.company
+        company, self._terminal.told_of_secret = self._scope.company, False
         if text.startswith("/attach "):
             path = Path(text.removeprefix("/attach ").strip().strip("'\""))
             try:
@@ -104,6 +89,7 @@ class _Talk:
             except BadInput as error:
                 self._terminal.line(str(error), "red")
         elif text:
+            text = self._log.secrets.blank(text)  # before a command's parts are taken from their label
             heard = Heard(ORIGIN, uuid4().hex, files=self._files)
             meant = await interpret(text, heard, self._scope.link, company)
             if not isinstance(meant, ChatReply) and meant.verb in ("say", "discuss"):

@@ -56,4 +56,6 @@ async def command_scope(json: bool, company: Company | None = None) -> AsyncIter
     settings = Settings()
     company = company or read_company(settings)
     async with open_servers(settings) as servers, servers.connect("reader") as link:
-        yield CommandScope(company, servers, link, Client(link), Terminal(company, settings.command, json))
+        terminal = Terminal(company, settings.command, json)
+        link.log.secrets.on_found = terminal.secret_removed
+        yield CommandScope(company, servers, link, Client(link), terminal)

@@ -12,6 +12,7 @@ from kingclaw.platform.link import Link
 from kingclaw.platform.log.database import Database, User
 from kingclaw.platform.log.migrate import migrate
 from kingclaw.platform.log.store import EventLog, Observe
+from kingclaw.platform.secrets import Secrets, configured
 from kingclaw.platform.settings import Settings
 
 
@@ -40,11 +41,12 @@ class Servers:
 
     @asynccontextmanager
     async def connect(self, user: User) -> AsyncIterator[Link]:
+        secrets = Secrets(configured(self.settings.environ, [self.nats_url(user), self.database_url(user)]))
         async with (
-            Bus.open(self.nats_url(user), self.private) as bus,
+            Bus.open(self.nats_url(user), self.private, secrets) as bus,
             Database.open(self.database_url(user), user, self.settings.database_connections) as database,
         ):
-            yield Link(EventLog(database, bus.wake, self.observe), bus)
+            yield Link(EventLog(database, bus.wake, self.observe, secrets), bus)
 
 
 @asynccontextmanager

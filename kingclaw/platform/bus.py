@@ -22,6 +22,7 @@ from kingclaw.errors import BadInput, KingClawError, Unavailable, from_code
 from kingclaw.platform.access import inbox
 from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.loop import stop
+from kingclaw.platform.secrets import Secrets
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain, scrub
 from proto import subjects
 from proto.requests import ErrorReply
@@ -42,16 +43,18 @@ class Endpoint(NamedTuple):
     request: type[msgspec.Struct]
     handle: Callable[[Any], Awaitable[msgspec.Struct]]
 
-    async def answer(self, payload: bytes) -> msgspec.Struct:
+    async def answer(self, payload: bytes, secrets: Secrets) -> msgspec.Struct:
+        """Any NATS client may have sent it, so it is blanked here too."""
         try:
-            request = msgspec.convert(scrub(msgspec.json.decode(payload)), self.request)
+            request = msgspec.convert(_cleaned(msgspec.json.decode(payload), secrets), self.request)
         except DECODE_ERRORS as error:
             raise BadInput(f"bad request to {self.subject}: {explain(error)}") from None
         return await self.handle(request)
 
 
 class Bus:
-    def __init__(self, private: dict[str, Endpoint]) -> None:
+    def __init__(self, private: dict[str, Endpoint], secrets: Secrets) -> None:
+        self.secrets = secrets
         self.connection = Connection()
         self.closed = asyncio.Event()
         self._private = private
@@ -59,9 +62,11 @@ class Bus:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, url: str, private: dict[str, Endpoint] | None = None) -> AsyncIterator["Bus"]:
+    async def open(
+        cls, url: str, private: dict[str, Endpoint] | None = None, secrets: Secrets | None = None
+    ) -> AsyncIterator["Bus"]:
         """Connections that share `private` reach each other's private services."""
-        bus = cls({} if private is None else private)
+        bus = cls({} if private is None else private, secrets or Secrets())
         await bus._connect(url)
         try:
             yield bus
@@ -151,13 +156,13 @@ class Bus:
         `resend` is for a quick request that is safe to repeat. If it went to a replica that has died or
         frozen, another then gets it.
         """
-        payload = _encode(request)
+        payload = msgspec.json.encode(_cleaned(msgspec.to_builtins(request), self.secrets))
         if len(payload) > self.max_payload:
             raise BadInput(
                 f"the request is larger than a NATS message ({self.connection.max_payload >> 10} KiB)"
             )
         if endpoint := self._private.get(subject):
-            return msgspec.convert(await endpoint.answer(payload), reply)
+            return msgspec.convert(await endpoint.answer(payload, self.secrets), reply)
         try:
             ask = self._keep_asking if resend else self._ask
             message = await ask(subject, payload, seconds or REQUEST_SECONDS)
@@ -232,7 +237,7 @@ class Bus:
                         request, Unavailable(f"{name} has {MAX_OPEN_REQUESTS} requests open; try later")
                     )
                     return
-                task = asyncio.create_task(_respond(endpoint, request, self.max_payload))
+                task = asyncio.create_task(_respond(endpoint, request, self.max_payload, self.secrets))
                 open_requests.add(task)
                 task.add_done_callback(open_requests.discard)
 
@@ -297,13 +302,21 @@ def _tls(server: SplitResult) -> ssl.SSLContext | None:
     return context
 
 
+def _cleaned(request: Any, secrets: Secrets) -> Any:
+    """An idempotency key is stored only as a hash, and two that were blanked would pass for one."""
+    request = scrub(request)
+    if isinstance(request, dict) and "key" in request:
+        return {"key": request.pop("key"), **secrets.blank_data(request)}
+    return secrets.blank_data(request)
+
+
 def _encode(message: msgspec.Struct) -> bytes:
     return msgspec.json.encode(scrub(msgspec.to_builtins(message)))
 
 
-async def _respond(endpoint: Endpoint, request: Request, room: int) -> None:
+async def _respond(endpoint: Endpoint, request: Request, room: int, secrets: Secrets) -> None:
     try:
-        reply = _encode(await endpoint.answer(request.data))
+        reply = _encode(await endpoint.answer(request.data, secrets))
         if len(reply) > room:
             raise KingClawError(f"the reply from {endpoint.subject} is larger than a NATS message")
     except KingClawError as error:

@@ -1,12 +1,15 @@
 """Small rules for text that comes from outside."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from proto.base import NOT_BLANK
+
+Span = tuple[int, int]
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -45,6 +48,18 @@ def clip(text: str, limit: int) -> str:
     """One line of at most `limit` characters."""
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def replace_spans(text: str, spans: Iterable[Span], mark: str | None) -> str:
+    """Spans that overlap get one mark. With no mark they are starred out, and the length stays."""
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if mark is None:
+            pieces += [text[done:start], "*" * (end - max(start, done))]
+        elif start >= done:
+            pieces += [text[done:start], mark]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]]) if pieces else text
 
 
 def explain(error: Exception) -> str:

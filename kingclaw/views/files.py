@@ -3,23 +3,26 @@
 import re
 from collections.abc import Sequence
 
-from kingclaw.platform.log.store import EventLog
+from kingclaw.platform.log.store import TOMBSTONE, EventLog
 from proto.flow_events import FlowStarted
 from proto.plan import DATA, EARLIER, FileRef
 
 KEPT_DAYS, KEPT_FILES, KEPT_BYTES = 100, 100, 64 * 2**20
 
 _TABLE = r"\.(csv|tsv|txt|xls[xmb]?|ods)$"
-_EARLIER = """
+_EARLIER = f"""
     SELECT name, hash FROM (
-        SELECT name, hash, first, sum(octet_length(content)) OVER (ORDER BY first DESC) AS bytes
+        SELECT name, hash, first, sum(size) OVER (ORDER BY first DESC) AS bytes
         FROM (
             SELECT min(value ->> 'name') AS name, value ->> 'hash' AS hash, min(position) AS first
             FROM events, json_each(CASE WHEN type = 'flow.started' THEN data -> 'files' END)
             WHERE type = 'flow.started' AND NOT rehearsal AND at > now() - make_interval(days => %s)
               AND key <> 'data' AND value ->> 'name' ~* %s AND value ->> 'hash' <> ALL(%s)
             GROUP BY 2
-        ) AS attached JOIN blobs USING (hash)
+        ) AS attached, LATERAL (
+            SELECT octet_length(content) AS size FROM blobs
+            WHERE hash = attached.hash OR hash = attached.hash || '{TOMBSTONE}' AND content <> '' LIMIT 1
+        ) AS stored
         ORDER BY first DESC LIMIT %s
     ) AS newest WHERE bytes <= %s ORDER BY first"""
 

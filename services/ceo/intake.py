@@ -144,6 +144,8 @@ class Intake:
     async def _earlier_files(self, origin: Origin | None) -> dict[str, FileRef]:
         recent = await self._recent(origin, _RECENT_FLOWS) if origin else []
         found = [file for flow in recent for key, file in flow.files.items() if key.startswith(ATTACHED)]
+        readable = await self._log.readable_blobs(file.hash for file in found)
+        found = [file for file in found if file.hash in readable]
         return {f"{EARLIER}{n}": file for n, file in enumerate([*dict.fromkeys(found)][:_RECENT_FILES], 1)}
 
     async def _recent(self, origin: Origin, limit: int) -> Sequence[Flow]:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 import structlog
+from msgspec.structs import replace
 
 from kingclaw.company.connections import FREE, mcp_tools_of
 from kingclaw.company.schema import Config
@@ -78,7 +79,8 @@ class McpGateway:
             raise BadInput(f"{request.tool[:200]} is not listed as free for this task")
         server, _, tool = request.tool.partition(".")
         async with self._connection(request.task, server) as connection:
-            return await connection.call(tool, request.arguments)
+            result = await connection.call(tool, request.arguments)
+        return replace(result, text=self._log.secrets.blank(result.text))  # it goes back over NATS
 
     async def _allowed(self, name: str) -> dict[str, str]:
         flow, task = await self._task(name)

@@ -23,6 +23,7 @@ from proto.views import Flow
 from services.ceo.actions import Attempt, AttemptResult
 from services.ceo.damage import decide_damaged
 from services.ceo.decide import Input, decide, start
+from services.ceo.erasure import after_erasure
 from services.ceo.state import FlowState, begin, evolve
 
 OUTCOMES = types(te.TaskCompleted, te.TaskFailed)
@@ -141,6 +142,12 @@ class Flows:
     def _remember(self, version: int, state: FlowState, news: list[Body]) -> None:
         if not (state := reduce(evolve, news, state)).ended:
             self._known[state.id] = version + len(news), state
+
+
+def consequences_of_erasure(flow: str, events: list[Event], packets: set[str]) -> list[Body]:
+    """The owner appends them in the erasure's commit. A damaged flow's packet cannot be approved anyway."""
+    state = _state(flow, events) if any(event.stream == flow_stream(flow) for event in events) else None
+    return after_erasure(state, packets) if isinstance(state, FlowState) else []
 
 
 def _state(flow: str, events: list[Event]) -> FlowState | Flow:

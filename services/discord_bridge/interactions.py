@@ -84,7 +84,8 @@ class Interactions:
             await acknowledged
             async with self._apologising(interaction):
                 if verb in FORMS:
-                    action: Action | None = Action(FORMS[verb], target, scrub("".join(_typed(data))).strip())
+                    note = await self._blanked(interaction, scrub("".join(_typed(data))).strip())
+                    action: Action | None = Action(FORMS[verb], target, note)
                 else:
                     action = await action_of(custom_id, self._link.log)
                 await self._press(interaction, action)
@@ -95,11 +96,17 @@ class Interactions:
         await interaction.response.defer(ephemeral=True, thinking=True)
         async with self._apologising(interaction):
             heard = _heard(interaction, interaction.id)
+            command = command._replace(rest=await self._blanked(interaction, command.rest))
             meant = await Interpreter(heard, self._link, self._company).command(command)
             meant = meant or ChatReply(self._words("discord.no_such_work"))
             await self._whisper(
                 interaction, meant if isinstance(meant, ChatReply) else await self._do(meant, heard)
             )
+
+    async def _blanked(self, interaction: discord.Interaction, typed: str) -> str:
+        if (text := self._link.log.secrets.blank(typed)) != typed:
+            await self._whisper(interaction, ChatReply(self._words("secrets.removed")))
+        return text
 
     async def _press(self, interaction: discord.Interaction, action: Action | None) -> None:
         message = interaction.message

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import PurePosixPath
 
 import discord
@@ -19,6 +20,7 @@ from kingclaw.company.company import Company
 from kingclaw.errors import NotFound, Unavailable, Unreadable
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import MAX_BLOB_BYTES
+from kingclaw.platform.secrets import REMOVED
 from kingclaw.platform.text import scrub, to_json
 from kingclaw.views.dossier import load_dossier
 from proto.plan import ATTACHED, FileRef
@@ -105,7 +107,8 @@ class Listener:
         replied_to = message.reference and message.reference.message_id
         _, post = await self._outbox.find(replied_to) if replied_to else (None, None)
         ids, routes = await channel_ids(self._link.log.database), self._company.channels.routes
-        text, mentioned = self._without_mentions(message)
+        typed, mentioned = self._without_mentions(message)
+        text = self._link.log.secrets.blank(typed)
         empty = not (text or message.attachments or mentioned)
         if empty or message.is_system() or self._in_another_server(message):
             return None
@@ -113,6 +116,8 @@ class Listener:
         if not (addressed or self._is_heard_here(message, text, ids)):
             return None
 
+        if text != typed:
+            await self._warn_of_secret(message)
         pending = {
             approval_key(approval.id): approval.id for approval in await Client(self._link).approvals()
         }
@@ -122,7 +127,8 @@ class Listener:
             key=f"discord:{message.id}",
             by=f"discord:{message.author.id}",
             files={
-                f"{ATTACHED}{n}": await self._fetch(each) for n, each in enumerate(message.attachments, 1)
+                f"{ATTACHED}{n}": await self._fetch(each, message)
+                for n, each in enumerate(message.attachments, 1)
             },
             flow=post.flow if post else None,
             author=post.role if post else None,
@@ -131,6 +137,11 @@ class Listener:
             in_approvals=_channel_of(message) == ids.get(routes.approvals),
             seen=seen,
         )
+
+    async def _warn_of_secret(self, message: discord.Message) -> None:
+        warning = ChatReply(self._company.words("secrets.removed_in_discord"))
+        posts = await posts_of(warning, self._company, self._link.log, reply_to=message.id)
+        await self._outbox.add(f"secret:{message.id}", str(message.channel.id), *posts)
 
     async def _quoted(self, post: Post) -> str:
         """A model reads this. It is shown the flow's work besides, so a card's title is enough."""
@@ -173,21 +184,25 @@ class Listener:
         text, count = re.subn(pattern, "", scrub(message.content))
         return text.strip(), count > 0
 
-    async def _fetch(self, attachment: discord.Attachment) -> FileRef:
-        words, name = self._company.words, attachment.filename
+    async def _fetch(self, attachment: discord.Attachment, message: discord.Message) -> FileRef:
+        words, name = self._company.words, self._link.log.secrets.blank(attachment.filename)
         if attachment.size > MAX_BLOB_BYTES:
             raise _Unreadable(words("discord.too_large", name=name, limit=MAX_BLOB_BYTES >> 20))
         # Discord drops Chinese from a file's name, and keeps the name as typed in its title.
         typed = f"{attachment.title}{PurePosixPath(name).suffix}" if attachment.title else name
-        return await Client(self._link).upload(typed, await self._download(attachment))
+        content = await self._download(attachment, name)
+        file = await Client(self._link).upload(typed, content)
+        if file.hash != sha256(content).hexdigest() or REMOVED in file.name:
+            await self._warn_of_secret(message)
+        return file
 
-    async def _download(self, attachment: discord.Attachment) -> bytes:
+    async def _download(self, attachment: discord.Attachment, name: str) -> bytes:
         for seconds in DOWNLOAD_WAITS:
             await asyncio.sleep(seconds)
             with suppress(discord.HTTPException, Unavailable), self._bot.reaching():
                 async with asyncio.timeout(60):
                     return await attachment.read()
-        raise _Unreadable(self._company.words("discord.lost_file", name=attachment.filename))
+        raise _Unreadable(self._company.words("discord.lost_file", name=name))
 
 
 def _channel_of(message: discord.Message) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from kingclaw.errors import KingClawError
 from kingclaw.platform.log.database import Database
 from kingclaw.platform.log.store import text_hash
+from kingclaw.platform.secrets import Secrets
 
 MAX_WAIT_SECONDS = 90.0
 
@@ -49,5 +50,7 @@ class Throttle:
         ):
             return bytes(content)
         content = await fetch()
-        await self._query(_STORE, {"key": key, "content": content, "seconds": seconds})
+        # Blanking would break a packed reply, so one that holds a secret is fetched again.
+        if await asyncio.to_thread(Secrets().blank_file, content) == content:
+            await self._query(_STORE, {"key": key, "content": content, "seconds": seconds})
         return content

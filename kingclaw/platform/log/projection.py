@@ -83,15 +83,21 @@ async def rebuild(log: EventLog, projection: Projection) -> None:
     await project(log, projection)
 
 
+async def reset(connection: Connection, projection: Projection) -> None:
+    """Empty the tables inside the caller's transaction. The next `project` fills them again."""
+    version = max((await _lock(connection, projection)).version, projection.version)
+    for table in projection.tables:
+        await connection.execute(sql.SQL("DELETE FROM {}").format(sql.Identifier(table)))
+    await connection.execute("DELETE FROM parked WHERE consumer = %s", [projection.name])
+    await connection.execute(_SAVE, [0, version, True, projection.name])
+
+
 async def _empty(log: EventLog, projection: Projection, *, up_to_version: int) -> bool:
     """The version is checked under the lock, so that of several replicas only the first empties them."""
     async with log.database.transaction() as connection:
         if (await _lock(connection, projection)).version > up_to_version:
             return False
-        for table in projection.tables:
-            await connection.execute(sql.SQL("DELETE FROM {}").format(sql.Identifier(table)))
-        await connection.execute("DELETE FROM parked WHERE consumer = %s", [projection.name])
-        await connection.execute(_SAVE, [0, projection.version, True, projection.name])
+        await reset(connection, projection)
     return True
 
 

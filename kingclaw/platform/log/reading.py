@@ -13,13 +13,15 @@ COLUMNS = "position, id, stream, version, type, schema_version, flow, cause, act
 
 _READ = f"""
     SELECT n, found.*
-    FROM ROWS FROM (jsonb_to_recordset(%s::jsonb) AS (flow text, types text, stream text, after bigint))
-        WITH ORDINALITY AS wanted (name, types, own, after, n),
+    FROM ROWS FROM (
+        jsonb_to_recordset(%s::jsonb) AS (flow text, types text, stream text, after bigint, also text))
+        WITH ORDINALITY AS wanted (name, types, own, after, also, n),
     LATERAL (
         SELECT {COLUMNS} FROM events
         WHERE flow = name AND position > after AND (strpos(types, ' ' || type || ' ') > 0 OR stream = own)
         UNION ALL
-        SELECT {COLUMNS} FROM events WHERE name IS NULL AND stream = own AND position > after
+        SELECT {COLUMNS} FROM events
+        WHERE stream = CASE WHEN name IS NULL THEN own ELSE also END AND position > after
         ORDER BY position
     ) AS found"""
 
@@ -31,6 +33,7 @@ class Wanted(NamedTuple):
     types: str  # each between spaces
     stream: str | None
     after: int
+    also: str | None = None  # with a flow, a stream from outside it
 
 
 def event_from(row: Sequence[Any]) -> Event:

@@ -1,5 +1,6 @@
 """Appending and reading events, and the files and long texts that they refer to by hash."""
 
+import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,15 +15,19 @@ from kingclaw.errors import BadInput, KingClawError, NotFound
 from kingclaw.platform.batching import Batched, shared
 from kingclaw.platform.log.database import Database, Params
 from kingclaw.platform.log.reading import COLUMNS, Wanted, event_from, read
+from kingclaw.platform.secrets import Secrets
 from kingclaw.platform.text import scrub, storable
 from proto import subjects
 from proto.budgets import TaskHeld
+from proto.erasure import ERASED_STREAM
 from proto.events import Body, Event
 from proto.flow_events import ActionEnded, ApprovalRequested, FlowEnded, FlowEscalated
 
 MAX_APPEND_BYTES = 64 * 2**20
 MAX_BLOB_BYTES = 32 * 2**20
 PAGE = 500
+# After a blob's hash, it names what the owner has left of it: the text less some words, or nothing.
+TOMBSTONE = ".left"
 _BATCH_BYTES = 8 * 2**20
 _KEPT_BYTES, _KEPT_SECONDS = 64 * 2**20, 5
 
@@ -42,6 +47,9 @@ _PAGE = """
 _VERSIONS = """
     SELECT (SELECT coalesce(max(version), 0) FROM events WHERE stream = name)
     FROM unnest(%s::text[]) AS name"""
+_BLOBS = "SELECT hash, content FROM blobs WHERE hash = ANY(%s)"
+_READABLE = """
+    SELECT left(hash, 64) FROM blobs WHERE hash = ANY(%s) AND (length(hash) = 64 OR content <> '')"""
 _HALTS = {FlowEnded.TYPE, FlowEscalated.TYPE, ApprovalRequested.TYPE, ActionEnded.TYPE}
 
 
@@ -126,7 +134,10 @@ def append_item(
 
 
 class EventLog:
-    def __init__(self, database: Database, wake: Wake, observe: Observe | None = None) -> None:
+    def __init__(
+        self, database: Database, wake: Wake, observe: Observe | None = None, secrets: Secrets | None = None
+    ) -> None:
+        self.secrets = secrets or Secrets()
         self._observe = observe
         self.database = database
         self._wake = wake
@@ -237,19 +248,21 @@ class EventLog:
     ) -> State | None:
         """What `fold` makes of a flow's events of these types. It must not change the state that it is given.
 
-        Events never change and become visible in order, so what was folded a moment ago is still the
-        beginning of the answer. Every call does ask Postgres for the rest.
+        Events become visible in order, and only an erasure changes them. Until one, what was folded a moment
+        ago is still the beginning of the answer. Every call asks Postgres for the rest, and for erasures.
         """
+        wanted = Wanted(flow, f" {' '.join(types)} ", None, 0, ERASED_STREAM)
         position, state, size = self._folded.get((flow, fold), (0, None, 0))
-        if events := await self.flow(flow, types, after=position):
-            # Another call may have folded some of them meanwhile.
-            newer = self._folded.get((flow, fold))
-            if newer and newer.position > position:
-                position, state, size = newer
-                events = [event for event in events if event.position > position]
-        if events:
-            state = fold(state, events)
-            size += sum(3 * len(event.data) + 1000 for event in events)  # with what is decoded from them
+        events = await self._read(wanted._replace(after=position))
+        if any(event.stream == ERASED_STREAM for event in events):
+            events, state, size = await self._read(wanted) if position else events, None, 0
+        # Another call may have folded some of them meanwhile.
+        elif events and (newer := self._folded.get((flow, fold))) and newer.position > position:
+            position, state, size = newer
+            events = [event for event in events if event.position > position]
+        if own := [event for event in events if event.stream != ERASED_STREAM]:
+            state = fold(state, own)
+            size += sum(3 * len(event.data) + 1000 for event in own)  # with what is decoded from them
             if size < _KEPT_BYTES // 8:
                 self._folded[flow, fold] = _Folded(events[-1].position, state, size)
         return state
@@ -260,20 +273,32 @@ class EventLog:
         ]
 
     async def store_blob(self, content: bytes) -> str:
+        """Returns the hash of what was stored, which is the content with its secrets blanked."""
         if len(content) > MAX_BLOB_BYTES:
             raise BadInput(f"a file may have {MAX_BLOB_BYTES >> 20} MiB at most")
+        content = await asyncio.to_thread(self.secrets.blank_file, content)
         [(digest,)] = await self.database.query("SELECT store_blob(%b)", [content])
         return str(digest)
 
+    async def readable_blobs(self, hashes: Iterable[str]) -> set[str]:
+        """Those that were stored and have not expired."""
+        names = [name for digest in hashes for name in (digest, digest + TOMBSTONE)]
+        rows = await self.database.query(_READABLE, [names]) if names else []
+        return {digest for (digest,) in rows}
+
     async def require_blobs(self, hashes: Iterable[str]) -> None:
-        for digest in hashes:
-            if not await self.database.query("SELECT 1 FROM blobs WHERE hash = %s", [digest]):
-                raise NotFound(f"no stored file has the hash {digest[:80]!r}")
+        wanted = set(hashes)
+        if missing := wanted - await self.readable_blobs(wanted):
+            raise NotFound(f"no stored file has the hash {min(missing)[:80]!r}")
 
     async def blobs(self, hashes: Sequence[str]) -> list[bytes]:
-        found: dict[str, bytes] = dict(
-            await self.database.query("SELECT hash, content FROM blobs WHERE hash = ANY(%s)", [list(hashes)])
-        )
+        """Of one that words were erased from, what is left. Raises NotFound for a file that has expired."""
+        found: dict[str, bytes] = dict(await self.database.query(_BLOBS, [list(hashes)]))
+        if buried := [digest + TOMBSTONE for digest in hashes if digest not in found]:
+            for name, remains in await self.database.query(_BLOBS, [buried]):
+                if not remains:
+                    raise NotFound("that file was old, and has been removed; it would have to be given again")
+                found[name.removesuffix(TOMBSTONE)] = remains
         if missing := set(hashes) - found.keys():
             raise KingClawError(f"the log has lost the stored file {min(missing)}")
         return [found[digest] for digest in hashes]

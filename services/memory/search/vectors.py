@@ -7,7 +7,8 @@ from uuid import UUID
 
 import msgspec
 
-from kingclaw.platform.log.database import Database
+from kingclaw.platform.log.database import Connection, Database, rows_of
+from kingclaw.platform.phrase import Phrase
 from services.memory.embedding.base import MAX_CHARACTERS, Vector
 from services.memory.search.nearest import sketch
 
@@ -44,8 +45,18 @@ _SIZE = (
 _FORGET = """
     WITH forgotten AS (DELETE FROM search_vectors WHERE model = %(model)s)
     UPDATE search_documents SET model = 0, sketch = NULL WHERE model = %(model)s"""
+_KEEP_ONLY = """
+    DELETE FROM search_vectors v
+    WHERE NOT EXISTS (SELECT FROM unnest(%b::uuid[]) AS kept WHERE kept = v.hash)"""
 
 Embed = Callable[[Sequence[str]], Awaitable[list[Vector | None]]]
+
+
+async def forget_vectors(connection: Connection, phrase: Phrase) -> None:
+    """Those of the texts that hold the phrase, and of earlier texts, which may have held it."""
+    texts = await rows_of(connection, "SELECT hash, text FROM search_documents JOIN search_texts USING (n)")
+    kept = [digest for digest, text in texts if not phrase.find(text)]
+    await connection.execute(_KEEP_ONLY, [kept])
 
 
 class Vectors:

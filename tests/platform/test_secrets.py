@@ -1,0 +1,140 @@
+import hashlib
+import io
+import json
+import string
+from uuid import uuid4
+
+import openpyxl
+import pytest
+
+from kingclaw.lib.tables import read_tables
+from kingclaw.platform.secrets import REMOVED, Secrets, configured
+from tests.support.keys import KEY, noise
+from tests.support.workbooks import xls, xlsx
+
+blank = Secrets().blank
+HEX = string.hexdigits[:16]
+PASSWORD = f"{noise(9, 'p')}7"
+
+
+def pem(edge):
+    return f"-----{edge} RSA PRIVATE {'KEY'}-----"
+
+
+KEYS = {
+    "openai": KEY,
+    "openai, older": "sk-" + noise(48),
+    "anthropic": "-".join(["sk", "ant", "api03", noise(40), noise(50, "a") + "_AA"]),
+    "openrouter": "-".join(["sk", "or", "v1", noise(64, letters=HEX)]),
+    "deepseek": "sk-" + noise(32, letters=HEX),
+    "google": "AI" + "za" + noise(35),
+    "google oauth": "ya29" + "." + noise(120),
+    "discord": ".".join(["M" + noise(25), noise(6, "b"), noise(38, "c")]),
+    "github": "ghp" + "_" + noise(36),
+    "github, fine-grained": "_".join(["github", "pat", noise(22), noise(59)]),
+    "aws": "AK" + "IA" + noise(16, letters=string.ascii_uppercase),
+    "slack": "-".join(["xoxb", "1" * 12, "2" * 13, noise(24)]),
+    "jwt": ".".join(["ey" + "J" + noise(30), "ey" + "J" + noise(60), noise(43)]),
+    "stripe": "_".join(["sk", "live", noise(24)]),
+    "hugging face": "hf" + "_" + noise(34),
+    "private key": "\n".join([pem("BEGIN"), "DEK-Info: AES-128", noise(64), noise(9) + "==", pem("END")]),
+    "private key, cut short": "\n".join([pem("BEGIN"), noise(64), noise(64, "d")]),
+}
+
+
+@pytest.mark.parametrize("name", KEYS)
+@pytest.mark.parametrize(
+    "around", ["{}", "這是我的{}請收好", "use `{}`, thanks", '{{"a":"b\\n{}"}}', "/x?q=1&a%3D{}&b"]
+)
+def test_a_key_is_blanked_and_nothing_beside_it(name, around):
+    assert blank(around.format(KEYS[name])) == around.format(REMOVED)
+
+
+@pytest.mark.parametrize(
+    ("around", "secret"),
+    [
+        ("https://discord.com/api/webhooks/{}", f"{'1' * 19}/{noise(68)}"),
+        ("https://hooks.slack.com/services/{}", f"T0000/B0000/{noise(24)}"),
+        ("postgresql://{}@db.example/shop", "me:pw"),
+        ("redis://{}@cache:6379", f":{PASSWORD}"),
+        ("Authorization: Bearer {}", noise(40) + "1"),
+        ("https://api.example/v4?token={}&id=2330", noise(32, letters=HEX)),
+        ("https://api.example/v4?id=2330&key={}", noise(32, letters=HEX)),
+        ("export FINMIND_TOKEN={}", noise(20) + "1"),
+        ("AWS_SECRET_ACCESS_KEY = {}", noise(20) + "/" + noise(19, "e")),
+        ('{{"client_secret": "{}", "n": 1}}', noise(24) + "1"),
+        ("my API key is {}.", noise(24) + "1"),
+        ("DB_PASSWORD={}", "correct" + "horse"),
+        ("password: {}", "p@ss&" + "w0rd!"),
+        ("券商密碼是{}，別忘了", "1357" + "2468"),
+        ("**金鑰**：{}", noise(24) + "1"),
+    ],
+)
+def test_a_secret_is_known_by_what_stands_before_it(around, secret):
+    assert blank(around.format(secret)) == around.format(REMOVED)
+    assert blank(around.format(REMOVED)) == around.format(REMOVED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        hashlib.sha256(b"a packet").hexdigest(),
+        f'{{"key": "{uuid4().hex}", "hash": "{noise(40, letters=HEX)}", "id": "{uuid4()}"}}',
+        "k3v9x2mq7d-a1 discord:1234567890123456789 <@1234567890123456789>",
+        "2330.TW 收盤 1,085.00，漲 2.35%；BTC-USD 97,123.45",
+        "台積電的金鑰管理是重點，密碼是公司的命脈。這個 token 是治理代幣，權杖：無。",
+        "https://news.example/sk-hynix-q3-2025-earnings-beat-estimates-on-hbm3e",
+        "risk-adjusted-return-of-the-strategy task-0123456789abcdef0123456789",
+        "max_tokens=128000 input_tokens: 1234567890 token=2330.TW sort_key=created_2026",
+        f"next_page_token={noise(40)}1",
+        f"The token: 0x{noise(40, letters=HEX)}",
+        'password = os.environ["DB_PASSWORD_2"]; connect(password=password, token=settings.token_v2_name)',
+        'api_key_env = "OPENAI_API_KEY"\nAPI_KEY=your-key-here-123\nPASSWORD=${PASSWORD_1}',
+        "Password: required. The password is expired. The secret is compounding.",
+        "https://example.com:8080/a@b https://medium.com/@someone mailto:me@example.com",
+        '{"a":"https://example.com","b":"c@d.example"}',
+        "PWD=/home/me/2026 Bearer bonds-are-unregistered-securities",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert blank(text) == text
+
+
+def test_configured_values_are_blanked_whatever_they_look_like():
+    environ = {
+        "KINGCLAW_SEARCH_KEY": (search := noise(12)),
+        "KINGCLAW_DATABASE_URL": f"postgresql://me:{PASSWORD}%21@db/x",
+        "KINGCLAW_NATS_URL": "nats://me:kingclaw@bus",
+        "TLS_KEY_FILE": "/etc/tls/1.pem",
+        "TOKENIZERS_MODEL": "multilingual-e5",
+    }
+    text = f"{search} {PASSWORD}! kingclaw /etc/tls/1.pem multilingual-e5"
+    assert Secrets(configured(environ)).blank(text) == text.replace(search, REMOVED).replace(
+        f"{PASSWORD}!", REMOVED
+    )
+
+
+def test_in_data_a_key_labels_its_value():
+    data = {"rows": [{"password": PASSWORD, "token": "BTC", "key": uuid4().hex, "n": 1.5}], KEY: [KEY]}
+    expected = json.dumps(data).replace(PASSWORD, REMOVED).replace(KEY, REMOVED)
+    assert Secrets().blank_data(data) == json.loads(expected)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp950"])
+def test_a_text_file_keeps_its_encoding(encoding):
+    text = "許功蓋,{}\r\n密碼：{}\r\n"
+    blanked = Secrets().blank_file(text.format(KEY, PASSWORD).encode(encoding))
+    assert blanked == text.format(REMOVED, REMOVED).encode(encoding)
+
+
+def test_a_workbook_can_still_be_read():
+    grid = {"帳號": [["服務", "值"], ["模型", KEY], ["費用", 12.5]]}
+    sheet = openpyxl.load_workbook(io.BytesIO(Secrets().blank_file(xlsx(grid)))).active
+    assert [*sheet.values] == [("服務", "值"), ("模型", REMOVED), ("費用", 12.5)]
+    older = Secrets().blank_file(xls(grid))
+    assert KEY[:20].encode() not in older and "*" * 100 in str(read_tables(older))
+
+
+@pytest.mark.parametrize("content", [b"", b"PK\x03\x04 cut short", bytes(range(256)), xlsx({"a": [[1]]})])
+def test_a_file_without_one_keeps_its_bytes(content):
+    assert Secrets().blank_file(content) == content
