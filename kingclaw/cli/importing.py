@@ -96,8 +96,9 @@ async def _remember(scope: CommandScope, source: "Home") -> Counter[str]:
 
 
 async def _schedule(scope: CommandScope, source: "Home", wanted: list[cron.AddJob]) -> int:
-    bus, added = scope.link.bus, 0
+    bus, words, added = scope.link.bus, scope.company.words, 0
     before = (await bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
+    seen = set()
     for request in wanted:
         label = f"job {clip(request.name or request.task, 60)}"
         try:
@@ -105,19 +106,26 @@ async def _schedule(scope: CommandScope, source: "Home", wanted: list[cron.AddJo
         except (BadInput, Conflict, NotFound) as error:
             source.leave(label, "new_role" if isinstance(error, NotFound) else "refused", cause=error)
             continue
-        if not job.created:
-            if job.enabled and not request.enabled:
-                source.leave(label, "enabled", job=job.id)
-            continue
-        added += 1
-        for other in before:
-            if (
-                (other.agent, other.task) == (job.agent, job.task)
-                and other.enabled
-                and other.id in scope.company.jobs
-            ):
-                scope.terminal.notice("import.beside", job=job.id, other=other.id)
+        if job.created:
+            added += 1
+            _warn_of_doubles(scope, job, before)
+        elif job.id in seen:
+            source.leave(label, "same_job", job=job.id)
+        elif job.enabled and not request.enabled:
+            source.leave(label, "enabled", job=job.id)
+        if job.enabled and job.lacks:
+            lacks = words("mark.comma").join(words.get(f"need.{need}", need) for need in job.lacks)
+            source.leave(label, "lacks", lacks=lacks)
+        seen.add(job.id)
     return added
+
+
+def _warn_of_doubles(scope: CommandScope, job: cron.Job, before: list[cron.Job]) -> None:
+    for other in (each for each in before if each.enabled and each.agent == job.agent):
+        if other.task == job.task and other.id in scope.company.jobs:
+            scope.terminal.notice("import.beside", job=job.id, other=other.id)
+        elif job.name and other.name == job.name:  # it has been changed in OpenClaw since the last import
+            scope.terminal.notice("import.twice", job=job.id, other=other.id)
 
 
 app = group("Move in from another product.", openclaw)

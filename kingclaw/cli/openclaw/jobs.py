@@ -1,119 +1,152 @@
 """OpenClaw's jobs as requests to the scheduler."""
 
 import re
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from kingclaw.cli.openclaw.home import MAX_FILE_BYTES, Home
+from kingclaw.cli.openclaw import timing
+from kingclaw.cli.openclaw.config import table_in
+from kingclaw.cli.openclaw.home import Home
+from kingclaw.cli.openclaw.store import Delivery, Job, stored_jobs
 from kingclaw.company.company import Company
-from kingclaw.company.schedules import read_schedule
+from kingclaw.company.schedules import read_schedule, read_zone
 from kingclaw.errors import BadInput, KingClawError
-from kingclaw.lib.files import read_text
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain
 from proto.cron import AddJob
 
+Note = Callable[..., None]  # lists what one job loses, by the key of the reason
 
-class _Schedule(msgspec.Struct, rename="camel"):
-    kind: str
-    expr: str = ""
-    tz: str | None = None
-    every_ms: float = 0
-    at: str = ""
-
-
-class _Payload(msgspec.Struct):
-    kind: str
-    message: str = ""
-    text: str = ""
-
-
-class _Delivery(msgspec.Struct):
-    mode: str = ""
-    channel: str | None = None
-    to: str | None = None
-
-
-class _Job(msgspec.Struct, rename="camel"):
-    schedule: _Schedule
-    payload: _Payload
-    name: str | None = None
-    agent_id: str | None = None
-    enabled: bool = True
-    delivery: _Delivery | None = None
-
-
-class _Store(msgspec.Struct):
-    jobs: list[msgspec.Raw]
+_RUNNER = r"(?:(?:ba|z)?sh|python[\d.]*|node|bun|deno|pwsh|powershell|uv run)"
+_SCRIPT = r"\.(?:sh|bash|zsh|ps1|bat|py|[mc]?js|ts)(?![\w/])"
+# Node.js is no script, and nor is a web address: it takes a shell's ending, a path, or a program to run it.
+_NAMES_SCRIPT = re.compile(
+    rf"(?<![\w./:-])(?:[\w-]+\.(?:sh|bash|ps1)(?![\w/.]\w)|(?:\.{{0,2}}[\w~$-]*[/\\])+[\w.-]+{_SCRIPT}"
+    rf"|{_RUNNER} +[\w.-]+{_SCRIPT})",
+    re.ASCII,
+)
+_IS_COMMAND = re.compile(
+    rf"(?:{_RUNNER} +(?:-\w+ |\S+{_SCRIPT}|[~./$])|(?:~|\.{{1,2}}|\$\{{?HOME\}}?|/[\w.-]+)/\S|[A-Z]:\\|#!/)",
+    re.ASCII,
+)
+_DISCORD_CHANNEL = re.compile(r"(?:discord:)?(?:channel:(\d{1,20})|<#(\d{1,20})>|(\d{17,20}))")
+_PAYLOAD_KEPT = {"kind", "message", "text", "deliver", "channel", "to", "bestEffortDeliver"}
 
 
 def read_jobs(home: Home, company: Company, now: datetime) -> list[AddJob]:
     """A job that cannot be brought over is added to `home.left`, and holds up no other."""
-    requests: dict[str, AddJob] = {}
-    for number, raw in enumerate(_stored(home), 1):
+    by_id: dict[str, tuple[int, Any]] = {}
+    for number, fields in enumerate(stored_jobs(home), 1):
+        own = isinstance(fields, dict) and (fields.get("id") or fields.get("jobId"))
+        by_id[str(own or number)] = number, fields
+    requests = []
+    for job_id, (number, stored) in by_id.items():
         label = f"job {number}"
         try:
-            fields = msgspec.json.decode(raw, type=dict[str, Any])
-            job_id = str(fields.get("id") or fields.get("jobId") or number)
+            fields = msgspec.convert(stored, dict[str, Any])
             label = f"job {clip(home.clean(str(fields.get('name') or job_id), label), 60)}"
-            request = _request(
-                msgspec.convert(fields, _Job), f"openclaw:{job_id}"[:200], label, home, company
-            )
-            read_schedule(request.cron, request.every, request.at, request.tz, company.config.timezone, now)
-            requests[job_id] = msgspec.convert(msgspec.to_builtins(request), AddJob)
+            if request := _request(fields, f"openclaw:{job_id}"[:200], label, home, company, now):
+                requests.append(request)
         except DECODE_ERRORS as error:
             home.leave(label, "unreadable", cause=explain(error))
         except KingClawError as error:
             home.leave(label, "refused", cause=error)
-    return [*requests.values()]
+    if requests and home.config.table("cron").get("enabled") is False:
+        home.leave("cron.enabled: false", "all_off")
+        return [replace(request, enabled=False) for request in requests]
+    return requests
 
 
-def _stored(home: Home) -> Iterator[bytes]:
-    """The database comes last, so that it wins over a file that an upgrade left behind."""
-    file, database = home.folder / "cron" / "jobs.json", home.folder / "state" / "openclaw.sqlite"
-    try:
-        if file.exists():
-            yield from map(bytes, msgspec.json.decode(read_text(file, MAX_FILE_BYTES), type=_Store).jobs)
-    except (BadInput, *DECODE_ERRORS) as error:
-        home.leave(file, "unreadable", cause=explain(error))
-    try:
-        if database.exists():
-            with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-                yield from (
-                    row[0] or b""
-                    for row in connection.execute("SELECT CAST(job_json AS BLOB) FROM cron_jobs")
-                )
-    except sqlite3.Error as error:
-        home.leave(database, "unreadable", cause=error)
+def _request(
+    fields: dict[str, Any], key: str, label: str, home: Home, company: Company, now: datetime
+) -> AddJob | None:
+    job = msgspec.convert(fields, Job, strict=False)
+    task = (job.payload.message or job.payload.text or "").strip()
+    if reason := _why_not(job, task, now):
+        home.leave(label, reason)
+        return None
+    notes: list[Callable[[], None]] = []  # kept back, since a job that is refused loses nothing more
 
+    def note(reason: str, **details: object) -> None:
+        notes.append(partial(home.leave, label, reason, **details))
 
-def _request(job: _Job, key: str, label: str, home: Home, company: Company) -> AddJob:
-    when, owner = job.schedule, job.agent_id or home.default_agent
-    if when.kind not in ("cron", "every", "at"):
-        raise BadInput(f"a schedule of the kind {clip(when.kind, 40)!r} has no equivalent here")
-    if job.payload.kind not in ("agentTurn", "systemEvent"):
-        raise BadInput(f"a payload of the kind {clip(job.payload.kind, 40)!r} has no equivalent here")
-    delivery, to = job.delivery or _Delivery(), None
-    if delivery.channel in (None, "discord") and re.fullmatch(r"channel:\d{1,20}", delivery.to or ""):
-        to = delivery.to
-    elif delivery.to:
-        home.leave(label, "delivery")
-    return AddJob(
+    owner = (job.agent_id or home.default_agent).strip().lower()
+    roles = {name.lower(): agent.role for name, agent in home.agents.items()}
+    request = AddJob(
         key=key,
-        agent=home.agents[owner].role if owner in home.agents else company.find_role(owner),
-        task=home.clean(job.payload.message or job.payload.text, label),
+        agent=roles.get(owner) or company.find_role(owner),
+        task=home.clean(job.payload.message or job.payload.text or "", label),
         name=label.removeprefix("job ") if job.name else None,
-        # OpenClaw allows a leading field of seconds.
-        cron=re.sub(r"^\s*\d+\s+(?=(\S+\s+){4}\S+\s*$)", "", when.expr) if when.kind == "cron" else None,
-        every=f"{when.every_ms / 1000:.0f}s" if when.kind == "every" else None,
-        at=when.at if when.kind == "at" else None,
-        tz=when.tz or None,
         enabled=job.enabled,
-        to=to,
         seed=True,
         by="openclaw",
     )
+    request = _with_delivery(_with_schedule(request, job, home, company, note), job, note)
+    if _NAMES_SCRIPT.search(task):
+        note("needs_script")
+        request = replace(request, enabled=False)
+    if rest := table_in(fields, "payload").keys() - _PAYLOAD_KEPT:
+        note("job_settings", names=", ".join(sorted(rest)))
+    read_schedule(request.cron, request.every, request.at, request.tz, company.config.timezone, now)
+    request = msgspec.convert(msgspec.to_builtins(request), AddJob)
+    for tell in notes:
+        tell()
+    return request
+
+
+def _why_not(job: Job, task: str, now: datetime) -> str | None:
+    """Most of these would become a task that he pays for, and that no role can do."""
+    kind, when = job.payload.kind.lower(), job.schedule
+    if task.startswith("__openclaw_") or "[managed-by=" in (job.description or ""):
+        return "internal"
+    if kind in ("command", "script") or _IS_COMMAND.match(task.lstrip("`")):
+        return "script"
+    if kind not in ("agentturn", "systemevent"):
+        return "no_equivalent"
+    if job.trigger or timing.kind_of(when) not in ("cron", "every", "at"):
+        return "not_by_clock"
+    if timing.kind_of(when) == "at" and timing.moment(when.at or when.at_ms or "") <= now:
+        return "past"
+    return None
+
+
+def _with_schedule(request: AddJob, job: Job, home: Home, company: Company, note: Note) -> AddJob:
+    when = job.schedule
+    request = replace(request, tz=when.tz or None)
+    match timing.kind_of(when):
+        case "at":
+            return replace(request, at=timing.moment(when.at or when.at_ms or "").isoformat())
+        case "every":
+            return replace(request, every=f"{(when.every_ms or 0) / 1000:.0f}s")
+    return replace(request, cron=timing.expression(when), tz=when.tz or _zone(job, home, company, note))
+
+
+def _zone(job: Job, home: Home, company: Company, note: Note) -> str | None:
+    """For a job that names none. None is the company's."""
+    ours = company.config.timezone
+    zones = [ours, "UTC"]
+    with suppress(BadInput):
+        zones.append(read_zone(str(home.config.table("agents", "defaults").get("userTimezone", ours))))
+    if (zone := timing.zone_shown_by(job, zones)) is None:
+        note("zone", zone=ours)
+    return None if zone == ours else zone
+
+
+def _with_delivery(request: AddJob, job: Job, note: Note) -> AddJob:
+    old = job.payload
+    delivery = job.delivery or Delivery("none" if old.deliver is False else None, old.channel, old.to)
+    mode, channel = ((text or "").strip().lower() for text in (delivery.mode, delivery.channel))
+    if mode == "none":
+        return request
+    to = f"channel:{delivery.thread_id}" if delivery.thread_id else str(delivery.to or "").strip()
+    in_discord = mode != "webhook" and channel in ("", "last", "discord")
+    if in_discord and (found := _DISCORD_CHANNEL.fullmatch(to)):
+        return replace(request, to=f"channel:{found[found.lastindex or 0]}")
+    if to or not in_discord:
+        note("delivery")
+    return request
