@@ -17,7 +17,7 @@ from kingclaw.local.servers import open_servers
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import MAX_BLOB_BYTES
 from kingclaw.platform.loop import until_woken
-from kingclaw.platform.settings import Settings
+from kingclaw.platform.settings import Settings, with_saved
 from kingclaw.platform.text import scrub
 from kingclaw.views.actions import in_trouble
 from kingclaw.views.budgets import with_spend
@@ -60,7 +60,7 @@ class Client:
         """Connect to the company of these arguments, or else of the environment. It starts no service."""
         given = {"KINGCLAW_HOME": home, "KINGCLAW_DATABASE_URL": database_url, "KINGCLAW_NATS_URL": nats_url}
         settings = Settings(
-            {**os.environ, **{name: os.fspath(value) for name, value in given.items() if value}}
+            with_saved({**os.environ, **{name: os.fspath(value) for name, value in given.items() if value}})
         )
         async with open_servers(settings) as servers, servers.connect("reader") as link:
             link.log.secrets.on_found = partial(warnings.warn, _SECRET_REMOVED)

@@ -17,6 +17,7 @@ from kingclaw.company.files import FOLDERS
 from kingclaw.errors import BadInput
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log import erased_text
+from kingclaw.platform.log.database import Connection
 from kingclaw.platform.log.erasure import Erasure, Match, Matches, was_ever_erased
 from kingclaw.platform.log.projection import project
 from kingclaw.platform.log.retained import purge_retained
@@ -24,7 +25,6 @@ from kingclaw.platform.log.rewriting import as_owner, vacuum
 from kingclaw.platform.loop import SWEEP_SECONDS
 from kingclaw.platform.phrase import Phrase
 from kingclaw.present.plain import aligned
-from proto import subjects
 from proto.erasure import WordsErased
 
 _SHOWN = 20
@@ -64,8 +64,7 @@ async def erase(
         left = _say_what_is_left(scope, phrase, backups or [], withdrawn, erased=bool(passes))
         # With no match left, this finishes a run that was cut off after its commit.
         if passes or (not (matches or dry_run) and await was_ever_erased(connection)):
-            await _tidy(scope)
-            await vacuum(connection)
+            await _tidy(scope, connection, phrase)
         terminal.value({"erased": bool(passes), **counts, "withdrawn": withdrawn, **left})
 
 
@@ -141,11 +140,14 @@ async def _project(scope: CommandScope) -> None:
             await project(link.log, projection)
 
 
-async def _tidy(scope: CommandScope) -> None:
+async def _tidy(scope: CommandScope, connection: Connection, phrase: Phrase) -> None:
+    from services.memory.search.vectors import forget_vectors
+
     await _project(scope)
+    await forget_vectors(connection, phrase)  # one may have been on its way from the embedding model
+    await vacuum(connection)
     async with Bus.open(scope.servers.nats_url("owner")) as bus:
         await purge_retained(bus)
-        await bus.wake([subjects.ANY])
 
 
 def _say_what_is_left(

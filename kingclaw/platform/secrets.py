@@ -11,41 +11,48 @@ from kingclaw.platform.text import Span, replace_spans
 REMOVED = "[secret removed]"
 SHORTEST = 8  # a shorter value would also match ordinary words
 
-# Each begins with a literal, which the engine finds quickly. With a group, only that is the secret.
+# How each begins, in a fixed width, and the rest. With a group, only that is the secret.
+_KEYS = [
+    # A block that was cut short ends with its last line of base64.
+    (
+        "-----BEGIN ",
+        r"[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
+        r"(?:(?:[^-]|-(?!----)){0,12000}+-----END [A-Z ]{0,50}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)+)",
+    ),
+    # OpenAI, Anthropic and their likes. Not the address of a story about SK Hynix.
+    ("sk-", r"(?:(?:proj|svcacct|admin|ant|or)-|(?=[\w-]{0,40}?[A-Za-z0-9]{16}))[\w-]{16,}"),
+    ("AIza", r"[\w-]{30,}"),  # Google
+    (r"ya29\.", r"[\w.-]{30,}"),
+    ("GOCSPX-", r"[\w-]{20,}"),
+    ("[MNO]", r"[\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}"),  # a Discord bot
+    ("api/", r"(?:v\d+/)?webhooks/(\d{15,}/[\w-]{16,})"),
+    ("gh[pousr]_", "[A-Za-z0-9]{20,}"),
+    ("github_pat_", r"\w{20,}"),
+    ("glpat-", r"[\w-]{20,}"),
+    ("A[KS]IA", r"[A-Z0-9]{16}\b"),  # AWS
+    ("x(?:ox[abeprs]|app)-", r"[\w-]{16,}"),  # Slack
+    (r"hooks\.slack\.com/", r"(?:services|workflows|triggers)/([\w/]{20,})"),
+    ("eyJ", r"[\w-]{8,500}+\.[\w-]{6,8000}+\.[\w-]{10,}"),  # a JWT
+    ("sk_(?:live|test)_", "[A-Za-z0-9]{16,}"),  # Stripe
+    ("whsec_", "[A-Za-z0-9+/=]{20,}"),
+    ("hf_", "[A-Za-z0-9]{30,}"),
+    ("gsk_", "[A-Za-z0-9]{30,}"),
+    ("xai-", "[A-Za-z0-9]{30,}"),
+    ("tvly-", r"[\w-]{16,}"),
+    ("Bearer ", r" *((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)"),
+    ("Authorization:", " *Basic +([A-Za-z0-9+/]{8,}=*)"),
+]
+# A key follows no letter or digit, unless that ends an escape. Asking so only after its beginning
+# lets the engine skip to that literal.
+_AT_WORD = r"{0}(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[0-9A-F][0-9A-F]{0}))"
 _FORMATS = [
     re.compile(pattern, re.ASCII)
     for pattern in (
-        # A block that was cut short ends with its last line of base64.
-        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
-        r"(?:(?s:.){0,12000}?-----END [A-Z ]{0,50}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)+)",
-        # OpenAI, Anthropic and their likes. Not the address of a story about SK Hynix.
-        r"sk-(?:(?:proj|svcacct|admin|ant|or)-|(?=[\w-]{0,40}?[A-Za-z0-9]{16}))[\w-]{16,}",
-        r"AIza[\w-]{30,}",  # Google
-        r"ya29\.[\w.-]{30,}",
-        r"GOCSPX-[\w-]{20,}",
-        r"[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}",  # a Discord bot
-        r"api/(?:v\d+/)?webhooks/(\d{15,}/[\w-]{16,})",
-        r"gh[pousr]_[A-Za-z0-9]{20,}",
-        r"github_pat_\w{20,}",
-        r"glpat-[\w-]{20,}",
-        r"A[KS]IA[A-Z0-9]{16}\b",  # AWS
-        r"x(?:ox[abeprs]|app)-[\w-]{16,}",  # Slack
-        r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})",
-        r"eyJ[\w-]{8,4000}+\.[\w-]{6,8000}+\.[\w-]{10,}",  # a JWT
-        r"sk_(?:live|test)_[A-Za-z0-9]{16,}",  # Stripe
-        r"whsec_[A-Za-z0-9+/=]{20,}",
-        r"hf_[A-Za-z0-9]{30,}",
-        r"gsk_[A-Za-z0-9]{30,}",
-        r"xai-[A-Za-z0-9]{30,}",
-        r"tvly-[\w-]{16,}",
+        *(_AT_WORD.format(start) + rest for start, rest in _KEYS),
         r":(?<=\d{8}:)(AA[\w-]{33})",  # Telegram
-        r"Bearer +((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)",
-        r"Authorization: *Basic +([A-Za-z0-9+/]{8,}=*)",
         r"://([^\s/:@\"'<>\\?#,]{0,200}+:(?![$<{*])[!$-&(-.0-;=@-Z^-z|~]{1,200})@(?=[\w\[])",
     )
 ]
-# What may stand right before a key: anything but a letter or a digit, unless that ends an escape.
-_STARTS_WORD = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?=:)")
 
 _PASSWORDS = ("password", "passwd", "passphrase", "pwd", "密碼", "密码")
 _LABELS = (*_PASSWORDS, "key", "token", "secret", "金鑰", "密鑰", "權杖")
@@ -56,7 +63,7 @@ _SECRET_KEY = re.compile(
 _POSITION = re.compile(r"(?i)(?:page|next|continuation|cursor|sync)[ _-]?token\Z")
 _ASSIGNED = re.compile(
     r"""[*`"'\\]{0,3}(?P<sign>\ {0,3}(?:[:：=]|是|為)|\ is(?=\ ))\ {0,3}(?P<quote>[*`"'「\\]{0,3})\ ?
-    (?P<value>[!#-&(-+\--:=?-Z\[\]^_a-~]{6,2000})""",
+    (?P<value>[!#-&(-+\--:=?-Z\[\]^_a-~]{6,500})""",
     re.VERBOSE,
 )
 # Code, a placeholder, an address, a date, or a coin's contract.
@@ -122,14 +129,7 @@ class Secrets:
 
 
 def _by_format(text: str) -> Iterator[Span]:
-    for pattern in _FORMATS:
-        position = 0
-        while match := pattern.search(text, position):
-            if _STARTS_WORD.match(text, match.start()):
-                yield match.span(pattern.groups)
-                position = match.end()
-            else:
-                position = match.start() + 1
+    return (match.span(pattern.groups) for pattern in _FORMATS for match in pattern.finditer(text))
 
 
 def _by_label(text: str) -> Iterator[Span]:
