@@ -34,11 +34,13 @@ class CompanyPaused(Body, frozen=True):
 
     TYPE = "company.paused"
     by: str
+    for_disk: bool = False  # not his pause: it ends by itself once the disk has room
 
 
 class CompanyResumed(Body, frozen=True):
     TYPE = "company.resumed"
     by: str
+    for_disk: bool = False
 
 
 class ProfileProposed(Body, frozen=True):

@@ -75,6 +75,16 @@ class JobRemoved(Body, frozen=True):
     title: str
 
 
+class JobRealigned(Body, frozen=True):
+    """The clock has gone back, or has returned from that. The slots after `through` are to come."""
+
+    TYPE = "job.realigned"
+    job: str
+    since: datetime
+    through: datetime
+    undone: datetime | None = None  # how far it had come, in case it is the new time that is wrong
+
+
 class JobFired(Body, frozen=True):
     """Committed before the flow is started, so that one replica alone wins the slot."""
 

@@ -7,6 +7,10 @@ import msgspec
 from proto.base import Record
 from proto.events import Body
 
+# The kinds that more than one module needs to name.
+DISK_LOW, DISK_FULL = "disk_low", "disk_full"
+CLOCK_JUMPED, CLOCKS_DIFFER = "clock_jumped", "clocks_differ"
+
 
 class Problem(Record, frozen=True):
     """There is one at a time of each `kind` and `subject`. `details` fill in the words of its kind."""

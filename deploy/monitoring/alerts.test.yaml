@@ -151,6 +151,17 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, kind: disk_low}
             exp_annotations: {summary: "The company has a problem of the kind disk_low. `kingclaw status` says what to do."}
+  - interval: 1m
+    input_series:
+      - {series: 'kubelet_volume_stats_available_bytes{namespace="kingclaw", persistentvolumeclaim="backups"}', values: "50x15 10x55"}
+      - {series: 'kubelet_volume_stats_capacity_bytes{namespace="kingclaw", persistentvolumeclaim="backups"}', values: "100x70"}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: KingClawVolumeLow, exp_alerts: []}
+      - eval_time: 45m
+        alertname: KingClawVolumeLow
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: kingclaw, persistentvolumeclaim: backups}
+            exp_annotations: {summary: "The volume backups is over 85% full."}
   - interval: 1m  # no job runs during a pause
     input_series:
       - {series: kingclaw_cron_lateness_seconds, values: "0+60x70"}

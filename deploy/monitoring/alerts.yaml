@@ -31,6 +31,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The company has a problem of the kind {{ $labels.kind }}. `kingclaw status` says what to do."
+      # No service can see the disk of a Postgres that is not embedded. The kubelet can.
+      - alert: KingClawVolumeLow
+        expr: >-
+          kubelet_volume_stats_available_bytes{namespace="kingclaw"}
+          / kubelet_volume_stats_capacity_bytes{namespace="kingclaw"} < 0.15
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The volume {{ $labels.persistentvolumeclaim }} is over 85% full."
       - alert: KingClawTasksNotTaken
         expr: max by (role) (kingclaw_task_queue_age_seconds) > 600
         for: 5m

@@ -15,7 +15,7 @@ from kingclaw.present import problems
 from kingclaw.present.costs import held
 from kingclaw.present.documents import revision
 from kingclaw.views.budgets import hold_of, with_spend
-from kingclaw.views.company import is_paused
+from kingclaw.views.company import is_paused, is_paused_by_him
 from kingclaw.views.fold import TYPES, fold
 from proto import flow_events as fe
 from proto import task_events as te
@@ -64,7 +64,7 @@ async def _report_problems(scope: CommandScope, told: set[int]) -> None:
 async def _report_absence(scope: CommandScope, flow: Flow, reported: object, watch_company: bool) -> object:
     """Say once why nothing moves, if the cause is a pause or a service that is not running."""
     if await is_paused(scope.link.log):
-        if reported != "paused":
+        if reported != "paused" and await is_paused_by_him(scope.link.log):
             scope.terminal.notice("terminal.paused")
         return "paused"
     if hold := await hold_of(scope.link.log, flow.id):

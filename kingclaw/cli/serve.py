@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
@@ -14,9 +15,12 @@ from kingclaw.cli.command_scope import problems_of, read_company
 from kingclaw.cli.runtime import monitoring
 from kingclaw.company.company import Company
 from kingclaw.company.models import is_rehearsal
-from kingclaw.errors import BadInput, NotSetUp, Unavailable, unknown
+from kingclaw.errors import BadInput, KingClawError, NotSetUp, Unavailable, unknown
 from kingclaw.local.servers import Servers, open_servers
+from kingclaw.platform.disk import DiskFull
 from kingclaw.platform.link import Link
+from kingclaw.platform.log.clock_problems import ClockComparison
+from kingclaw.platform.loop import repeating
 from kingclaw.platform.settings import Settings
 from services.discord_bridge.config import read_config
 
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
 
 SERVICES = ("ceo", "memory", "agents", "scheduler", "discord")
 START_AGAIN_SECONDS = 1.0
+COMPARE_SECONDS = 5.0
 
 logger = structlog.get_logger()
 
@@ -51,26 +56,50 @@ async def serve(
     if "discord" in names:
         read_config(settings)
     served = [*(name for name in names if not name.startswith("agent")), *(f"agent:{role}" for role in roles)]
+    space = _SpaceNotice(company, settings)
     async with monitoring(settings, served) as monitor, AsyncExitStack() as exits:
         while True:
             try:
                 running = await exits.enter_async_context(_running(settings, company, names, roles, monitor))
                 break
             except (Unavailable, NotSetUp) as error:
-                # Under probes, a server that is away makes us unready. It is no reason to be restarted.
-                if monitor is None:
-                    raise
-                if monitor.not_serving != str(error):
-                    logger.warning("waiting_to_start", error=str(error))
-                monitor.not_serving = str(error)
+                _wait_or_raise(error, monitor, space)
                 await asyncio.sleep(START_AGAIN_SECONDS)
         mode = " (rehearsal: no model is configured)" if rehearsal else ""
         gc.freeze()  # what start-up loaded is never garbage, so no collection need walk it
         print(f"ready: {', '.join(names)}{mode}", flush=True)
         with suppress(asyncio.CancelledError):
-            await _keep_watch(*running)
+            await _keep_watch(*running, space)
         with suppress(OSError):  # after a hang-up there is no terminal to tell
             print(f"stopping: calls in flight get {company.limits.drain_seconds:g} s to finish", flush=True)
+
+
+class _SpaceNotice:
+    """With Postgres stopped, the terminal is the only place where he can be told."""
+
+    def __init__(self, company: Company, settings: Settings) -> None:
+        self._words = company.words
+        self._home = settings.home
+        self._full = False
+
+    def show(self, *, full: bool) -> None:
+        if full != self._full:
+            key = "problems.waiting_for_space" if full else "problems.space_is_back"
+            with suppress(OSError):  # the output may go to a file on that very disk
+                print(self._words(key, folder=self._home), file=sys.stderr, flush=True)
+        self._full = full
+
+
+def _wait_or_raise(error: KingClawError, monitor: "Monitor | None", space: _SpaceNotice) -> None:
+    """Under probes, a server that is away makes us unready. It is no reason to be restarted."""
+    if isinstance(error, DiskFull):
+        space.show(full=True)
+    elif monitor is None:
+        raise error
+    elif monitor.not_serving != str(error):
+        logger.warning("waiting_to_start", error=str(error))
+    if monitor:
+        monitor.not_serving = str(error)
 
 
 @asynccontextmanager
@@ -97,6 +126,11 @@ async def _running(
         # Last in and so first out: no call begins after a stop, and the others record and post what drains.
         if roles:
             links["agents"] = await services.enter_async_context(wiring.agents(servers, company, roles))
+        for link in [*links.values()][:1]:
+            comparison = ClockComparison(link.log, company.zone)
+            await services.enter_async_context(
+                repeating("compare clocks", comparison.check, every=COMPARE_SECONDS)
+            )
         if monitor:
             monitor.not_serving, monitor.links = None, [*links.values()]
             monitor.readings = wiring.readings(links, company, online)
@@ -131,7 +165,9 @@ def _roles(names: list[str], company: Company) -> list[str]:
     return [*dict.fromkeys(roles)]
 
 
-async def _keep_watch(servers: Servers, links: list[Link], vital: list[asyncio.Task[None]]) -> None:
+async def _keep_watch(
+    servers: Servers, links: list[Link], vital: list[asyncio.Task[None]], space: _SpaceNotice
+) -> None:
     """Revive embedded servers, and exit for a supervisor to restart us if a connection is lost for good."""
     addresses = servers.database_url("owner"), servers.nats_url("owner")
     while True:
@@ -139,7 +175,12 @@ async def _keep_watch(servers: Servers, links: list[Link], vital: list[asyncio.T
         for task in vital:
             if task.done():
                 task.result()
-        await servers.revive()
+        try:
+            await servers.revive()
+        except DiskFull:
+            space.show(full=True)
+            continue
+        space.show(full=False)
         if addresses != (servers.database_url("owner"), servers.nats_url("owner")):
             raise Unavailable("an embedded server came back on another port; start this command again")
         if any(link.bus.closed.is_set() for link in links):

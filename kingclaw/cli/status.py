@@ -12,7 +12,7 @@ from kingclaw.platform.log.problems import open_problems
 from kingclaw.present.costs import held
 from kingclaw.present.problems import lines as problem_lines
 from kingclaw.views.budgets import holds, with_spend
-from kingclaw.views.company import is_paused
+from kingclaw.views.company import is_paused, is_paused_by_him
 from kingclaw.views.flows import list_flows
 from proto.views import OPEN
 
@@ -35,7 +35,7 @@ async def status(json: Json = False) -> None:
         )
         for line in problem_lines(wrong, scope.company):
             terminal.line(line, "red")
-        if paused := await is_paused(log):
+        if await is_paused_by_him(log):
             terminal.line(words("terminal.paused", command=terminal.command), "yellow")
         waiting = [hold.held for hold in await holds(log)]
         for hold in {hold.budget: hold for hold in waiting}.values():
@@ -55,7 +55,7 @@ async def status(json: Json = False) -> None:
         terminal.value(
             {
                 "up": up,
-                "paused": paused,
+                "paused": await is_paused(log),
                 "held": waiting,
                 "home": str(scope.settings.home),
                 "roles": [role for role in roles if role not in unserved],

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
-from datetime import UTC, datetime
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -63,6 +62,7 @@ async def ceo(
             relaying.running(link.bus, rest=0.25),
             repeating(FLOW_VIEWS.name, lambda: project(link.log, FLOW_VIEWS)),
             recorder or nullcontext(),
+            _watching(link, servers, company, private),
             ceo_service(link, company, servers.settings, rehearsal=rehearsal, private=private),
         ):
             yield link
@@ -72,6 +72,23 @@ async def ceo(
                 await project(link.log, FLOW_VIEWS)
                 await relaying.catch_up()
                 await relaying.save()
+
+
+@asynccontextmanager
+async def _watching(link: Link, servers: Servers, company: Company, private: bool) -> AsyncIterator[None]:
+    """The disk and the clock. The first look comes before any work, however short the command."""
+    from services.ceo.clock_watch import ClockWatch
+    from services.ceo.disk_watch import DiskWatch
+
+    stack = None if servers.settings.database_url else servers.stack
+    disk = DiskWatch(
+        link.log, stack.data if stack else None, stack.ballast if stack and not private else None
+    )
+    clock = ClockWatch(link.log, company)
+    await disk.check()
+    await clock.check()
+    async with repeating("watch the disk", disk.check), repeating("watch the clock", clock.check):
+        yield
 
 
 @asynccontextmanager
@@ -164,8 +181,9 @@ def readings(links: Mapping[str, Link], company: Company, online: asyncio.Event)
     async def of_schedule() -> Sequence["Metric"]:
         from services.scheduler.rules import next_run
 
-        zone, now = company.config.timezone, datetime.now(UTC)
-        return gauges.of_schedule(next_run(job, zone, now) for job in await read_jobs(links["scheduler"].log))
+        log, zone = links["scheduler"].log, company.config.timezone
+        [(now,)] = await log.database.query("SELECT now()")
+        return gauges.of_schedule((next_run(job, zone, now) for job in await read_jobs(log)), now)
 
     by_service: dict[str, Reading] = {
         "ceo": lambda: gauges.of_company(links["ceo"].log, company),

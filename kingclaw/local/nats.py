@@ -14,6 +14,7 @@ class Nats(Server):
     title = "NATS"
     users = ("owner", *PERMISSIONS)
     ready_line = b"Listening for client connections"
+    gives_up_line = b"no space left on device"
 
     def url(self, user: str) -> str:
         return f"nats://{user}:{self.address(user)}"
@@ -27,7 +28,8 @@ class Nats(Server):
         # The path is relative, so that no character of the home's name needs quoting.
         config = {
             "host": HOST,
-            "jetstream": {"store_dir": self.store.name},
+            # Its own limit is a share of what is free at its start, and may be less than the stream reserves.
+            "jetstream": {"store_dir": self.store.name, "max_file_store": 2**40},
             "authorization": {"users": logins},
         }
         write_private(self.folder / "nats.conf", json.dumps(config, indent=2).encode())

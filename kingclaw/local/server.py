@@ -29,13 +29,17 @@ import psutil
 from kingclaw.errors import BadInput, Unavailable, unknown
 from kingclaw.local.commands import tail
 from kingclaw.local.files import explained, is_locked, locked, open_private, write_private
+from kingclaw.platform.disk import MB, DiskFull, room_at, size
 
 HOST = "127.0.0.1"
+BALLAST = "ballast"  # a file beside the servers' folders that only keeps some room for when the disk is full
 
 # Below the range that outgoing connections draw from, so a port stays free while its server restarts.
 _PORTS = range(20000, 32000)
 _START_SECONDS = 120
 _STOP_SECONDS = 20
+_ROOM_TO_START = 20 * MB  # Postgres may need a new segment of its write-ahead log
+_ROOM_TO_RECOVER = 64 * MB
 
 
 class State(msgspec.Struct):
@@ -49,6 +53,7 @@ class Server(ABC):
     title: ClassVar[str]
     users: ClassVar[tuple[str, ...]]
     ready_line: ClassVar[bytes]
+    gives_up_line: ClassVar[bytes] = b""  # if a full disk leaves it running, but of no use until a restart
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -59,6 +64,7 @@ class Server(ABC):
         self._users_lock = folder / "users.lock"
         self._membership: BinaryIO | None = None
         self._last_seen: psutil.Process | None = None
+        self._ran_out = False
 
     @abstractmethod
     def prepare(self, passwords: dict[str, str], lock: BinaryIO) -> None:
@@ -111,10 +117,23 @@ class Server(ABC):
 
     @contextmanager
     def _control(self, verb: str) -> Iterator[BinaryIO]:
-        with explained(f"{verb} {self.title}"):
-            self.folder.mkdir(mode=0o700, exist_ok=True)
-            with locked(self.folder / "control.lock") as lock:
-                yield lock
+        try:
+            with explained(f"{verb} {self.title}"):
+                self.folder.mkdir(mode=0o700, exist_ok=True)
+                with locked(self.folder / "control.lock") as lock:
+                    yield lock
+        except Unavailable as error:
+            # Postgres's own words would tell him to restore a backup, and so to lose what it holds.
+            if os.strerror(errno.ENOSPC) in str(error) or room_at(self.folder).free < _ROOM_TO_RECOVER:
+                raise self._disk_full() from None
+            raise
+
+    def _disk_full(self) -> DiskFull:
+        return DiskFull(
+            f"{self.title} cannot run, since the disk that holds {self.folder.parent} is full "
+            f"({size(room_at(self.folder).free)} free). Nothing stored is lost: free some space elsewhere on "
+            "that disk, and delete nothing in that folder"
+        )
 
     def _leave(self) -> None:
         deleted = self._is_deleted()
@@ -139,13 +158,30 @@ class Server(ABC):
 
     def _start_unless_serving(self, lock: BinaryIO) -> None:
         state = self._load()
-        if not (state.ready and state.passwords.keys() >= set(self.users) and self._process()):
+        is_running = state.ready and state.passwords.keys() >= set(self.users) and self._process()
+        if not is_running or self._has_given_up():
             self._start(state, lock)
         self._last_seen = self._process()
 
+    def _has_given_up(self) -> bool:
+        """For lack of space, which there is again. On a full disk it may have been unable to log that."""
+        if not self.gives_up_line:
+            return False
+        free = room_at(self.folder).free
+        self._ran_out = self._ran_out or free < MB
+        with suppress(FileNotFoundError):
+            return free >= _ROOM_TO_RECOVER and (
+                self._ran_out or self.gives_up_line in self._log.read_bytes()
+            )
+        return False
+
     def _start(self, state: State, lock: BinaryIO) -> None:
         self._stop()
-        state.ready = False
+        if room_at(self.folder).free < _ROOM_TO_RECOVER:
+            self.folder.with_name(BALLAST).unlink(missing_ok=True)
+        if room_at(self.folder).free < _ROOM_TO_START:
+            raise self._disk_full()
+        state.ready = self._ran_out = False
         state.passwords = {user: secrets.token_hex(16) for user in self.users} | state.passwords
         self.prepare(state.passwords, lock)
         try:

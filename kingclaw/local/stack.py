@@ -8,10 +8,13 @@ from pathlib import Path
 from kingclaw.errors import BadInput
 from kingclaw.local.nats import Nats
 from kingclaw.local.postgres import Postgres
+from kingclaw.local.server import BALLAST
 
 
 class Stack:
     def __init__(self, data: Path) -> None:
+        self.data = data
+        self.ballast = data / BALLAST
         self.postgres = Postgres(data / "postgres")
         self.nats = Nats(data / "nats")
 

@@ -12,6 +12,7 @@ from kingclaw.present.actions import outcome
 from kingclaw.present.documents import titled
 from kingclaw.present.problems import lines as problem_lines
 from proto.company_events import Profile
+from proto.problems import DISK_FULL
 from proto.views import Approval, Flow
 
 MARKS = {
@@ -38,7 +39,8 @@ _MOST = 15
 def status(flows: Sequence[Flow], paused: bool, problems: Sequence[OpenProblem], company: Company) -> str:
     words = company.words
     lines = problem_lines(problems, company)
-    lines += [words("chat.is_paused")] if paused else []
+    if paused and all(each.problem.kind != DISK_FULL for each in problems):  # which says how it ends
+        lines.append(words("chat.is_paused"))
     lines.append(words("chat.open_count", count=len(flows)) if flows else words("chat.nothing_open"))
     for flow in flows[:_MOST]:
         done = sum(step.status == "completed" for step in flow.steps)

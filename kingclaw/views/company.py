@@ -1,6 +1,6 @@
 """The state of the whole company: whether it is paused, and the chairman's profile."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kingclaw.company.company import Company
@@ -30,6 +30,18 @@ def fold_profile(events: Iterable[Event], seed: ce.Profile) -> ProfileState:
 
 async def read_profile(log: EventLog, company: Company) -> ProfileState:
     return fold_profile(await log.stream(ce.PROFILE_STREAM), company.config.profile)
+
+
+def pause_in(events: Sequence[Event]) -> ce.CompanyPaused | None:
+    """The pause that holds after these events of its stream."""
+    last = events[-1].body if events else None
+    return last if isinstance(last, ce.CompanyPaused) else None
+
+
+async def is_paused_by_him(log: EventLog) -> bool:
+    """Only such a pause is his to end."""
+    pause = pause_in(await log.tail(ce.PAUSE_STREAM, 1))
+    return pause is not None and not pause.for_disk
 
 
 async def is_paused(log: EventLog) -> bool:

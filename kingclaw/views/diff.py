@@ -119,7 +119,7 @@ class _Reading:
                 await self._memory(event, change)
             case m.MemoryOverflowed(role=role, omitted=omitted):
                 diff.errors.append(Item(event.at, "overflowed", "MEMORY.md", str(omitted), role))
-            case ce.CompanyPaused() | ce.CompanyResumed() | ce.ProfileSaved():
+            case ce.CompanyPaused(for_disk=False) | ce.CompanyResumed(for_disk=False) | ce.ProfileSaved():
                 diff.decisions.append(Item(event.at, event.type.replace(".", "_"), ""))
             case cron.JobAdded(spec=spec) | cron.JobEdited(spec=spec):
                 what = event.type.replace(".", "_") if spec.enabled else "job_disabled"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 
 from prometheus_client.core import GaugeMetricFamily
 
@@ -43,6 +43,7 @@ async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]
     [(pending, oldest)] = await query(_APPROVALS, [[*OPEN]])
     [(spent,)] = await query(_MONTH, [MONTH, f"{company.today:%Y-%m}"])
     consumers = await query(_CONSUMERS)
+    [(stored,)] = await query("SELECT pg_database_size(current_database())")
     problems = Counter[tuple[str, ...]]((each.problem.kind,) for each in await open_problems(log))
 
     def by_consumer(name: str, meaning: str, column: int) -> GaugeMetricFamily:
@@ -64,6 +65,7 @@ async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]
             ["role"],
             {(role,): age for (role, state), (_, age) in tasks.items() if state == "queued"},
         ),
+        gauge("database_bytes", "The size of the database, without its write-ahead log.", stored),
         gauge("month_cost_usd", "What the budgets have booked this month.", spent / MICRO),
         gauge(
             "actions_unsettled",
@@ -78,8 +80,7 @@ async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]
     ]
 
 
-def of_schedule(next_runs: Iterable[datetime | None]) -> list[GaugeMetricFamily]:
-    now = datetime.now(UTC)
+def of_schedule(next_runs: Iterable[datetime | None], now: datetime) -> list[GaugeMetricFamily]:
     late = max([0, *((now - run).total_seconds() for run in next_runs if run)])
     return [gauge("cron_lateness_seconds", "How long the most overdue job has been due.", late)]
 

@@ -25,7 +25,9 @@ class JobState(msgspec.Struct):
     first: cron.Spec | None = None  # as it was added, once it has been edited
     removed: bool = False
     through: datetime | None = None  # the last slot that was run, skipped or missed
+    was_missed: bool = False  # that slot
     owed: datetime | None = None
+    undone: datetime | None = None  # how far it had come before the clock went back
     open: cron.JobFired | None = None
     last: cron.Run | None = None
     failures: int = 0  # in a row
@@ -44,18 +46,28 @@ def evolve(job: JobState | None, event: Event) -> JobState:
             job.spec, job.since, job.owed = body.spec, body.since, body.owed
         case cron.JobRemoved():
             job.removed = True
+        case cron.JobRealigned():
+            job.since, job.through, job.undone, job.owed = body.since, body.through, body.undone, None
+            job.was_missed = False
         case cron.JobFired() | cron.JobSkipped():
-            job.last = _run(body)
-            if not body.manual:
-                job.through, job.owed = body.scheduled_for, None
-            if isinstance(body, cron.JobFired):
-                job.open, job.told = body, ()
-            elif body.cause == "lacking":
-                job.told = body.lacks
+            _take_slot(job, body)
         case cron.JobFinished() if job.open:
             job.last, job.open = _finished(_run(job.open), body), None
             job.failures = {"failed": job.failures + 1, "completed": 0}.get(body.status, job.failures)
     return job
+
+
+def _take_slot(job: JobState, body: cron.JobFired | cron.JobSkipped) -> None:
+    job.last = _run(body)
+    if not body.manual:
+        job.through, job.owed = body.scheduled_for, None
+        job.was_missed = job.last.status == "missed"
+        if job.undone and job.undone <= job.through:
+            job.undone = None
+    if isinstance(body, cron.JobFired):
+        job.open, job.told = body, ()
+    elif body.cause == "lacking":
+        job.told = body.lacks
 
 
 def history(events: Iterable[Event]) -> list[cron.Run]:
@@ -106,9 +118,17 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
 JOBS = Projection(
     "jobs",
     ["jobs"],
-    types(cron.JobAdded, cron.JobEdited, cron.JobRemoved, cron.JobFired, cron.JobFinished, cron.JobSkipped),
+    types(
+        cron.JobAdded,
+        cron.JobEdited,
+        cron.JobRemoved,
+        cron.JobRealigned,
+        cron.JobFired,
+        cron.JobFinished,
+        cron.JobSkipped,
+    ),
     _project,
-    version=1,
+    version=2,
 )
 
 

@@ -34,8 +34,10 @@ class Worker:
     @asynccontextmanager
     async def running(self, bus: Bus, drain_seconds: float) -> AsyncIterator[None]:
         """On leaving, calls in flight get `drain_seconds` to finish, and the rest goes to other replicas."""
-        await self._leases.reconsider(self._roles, self._flow)  # the files may have new budgets or models
+        follow_clock = partial(self._leases.follow_clock, self._roles, self._flow)
+        await follow_clock()
         async with (
+            repeating("follow the clock", follow_clock),
             bus.wakes([StepWithdrawn.TYPE, CompanyPaused.TYPE]) as withdrawn,
             bus.wakes(map(subjects.work, self._roles)) as work,
             repeating("renew leases", self._renew, withdrawn, every=self._limits.lease_seconds / 4),

@@ -1,5 +1,8 @@
 """Requests about the whole company: the pause, and the chairman's profile."""
 
+from functools import partial
+from uuid import uuid4
+
 import msgspec
 
 from kingclaw.company.company import Company
@@ -7,25 +10,30 @@ from kingclaw.company.parameters import clean_profile
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.log.commands import change
+from kingclaw.platform.log.problems import open_problems
 from kingclaw.platform.log.request_ids import request_id
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import explain
-from kingclaw.views.company import fold_profile
+from kingclaw.views.company import fold_profile, pause_in
 from proto import company_events as ce
 from proto import requests, subjects
 from proto.events import Body, Event
+from proto.problems import DISK_FULL
+
+_DISK = "disk"
 
 
 def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
     async def switch(request: requests.Pause | requests.Unpause) -> requests.Done:
         wanted = isinstance(request, requests.Pause)
+        no_room = not wanted and any(each.problem.kind == DISK_FULL for each in await open_problems(log))
 
         def decide(events: list[Event]) -> list[Body]:
-            if wanted == bool(events and isinstance(events[-1].body, ce.CompanyPaused)):
-                return []
-            return [ce.CompanyPaused(request.by) if wanted else ce.CompanyResumed(request.by)]
+            return _switched(pause_in(events), request.by, wanted=wanted, no_room=no_room)
 
         await change(log, ce.PAUSE_STREAM, decide, first_id=request_id(request), actor=request.by)
+        if no_room:
+            raise Conflict(company.words("problems.cannot_unpause"))
         return requests.Done()
 
     async def propose(request: requests.ProposeProfile) -> requests.Done:
@@ -59,6 +67,28 @@ def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
         Endpoint(subjects.CEO_PROPOSE_PROFILE, requests.ProposeProfile, propose),
         Endpoint(subjects.CONFIRM_PROFILE, requests.ConfirmProfile, settle),
     ]
+
+
+async def pause_for_disk(log: EventLog, full: bool) -> None:
+    """A pause of his own is left as it is."""
+
+    def decide(events: list[Event]) -> list[Body]:
+        if (pause := pause_in(events)) is None:
+            return [ce.CompanyPaused(_DISK, for_disk=True)] if full else []
+        return [ce.CompanyResumed(_DISK, for_disk=True)] if pause.for_disk and not full else []
+
+    last = partial(log.tail, ce.PAUSE_STREAM, 1)
+    await change(log, ce.PAUSE_STREAM, decide, first_id=uuid4(), actor=_DISK, read=last)
+
+
+def _switched(pause: ce.CompanyPaused | None, by: str, *, wanted: bool, no_room: bool) -> list[Body]:
+    """His pause takes the place of the disk's, and gives way to it again."""
+    is_his = pause is not None and not pause.for_disk
+    if wanted:
+        return [] if is_his else [ce.CompanyPaused(by)]
+    if no_room:
+        return [ce.CompanyPaused(by, for_disk=True)] if is_his else []
+    return [ce.CompanyResumed(by)] if pause else []
 
 
 def _changed(base: ce.Profile, changes: dict[str, str | list[str]]) -> ce.Profile:

@@ -29,6 +29,7 @@ class Announcer:
         self._log = log
         self._company = company
         self._outbox = outbox
+        self._began, self._began_at_position = datetime.now(UTC), 0
 
     def consumer(self) -> Consumer:
         return Consumer(NAME, self._log, self._announce, types=TOLD)
@@ -36,9 +37,10 @@ class Announcer:
     async def begin(self) -> None:
         """The first time, post what is pending and skip the history."""
         query, company = self._log.database.query, self._company
+        [(self._began,)] = await query("SELECT now()")
+        head = self._began_at_position = await self._log.head()
         if await query("SELECT 1 FROM consumers WHERE name = %s", [NAME]):
             return
-        head = await self._log.head()
         hello = cards.speech(company.words("discord.hello"), CEO, company, markdown=False)
         await self._outbox.add("hello", company.channels.routes.dashboard, *hello)
         async for notice in open_matters(self._log, company):
@@ -50,7 +52,8 @@ class Announcer:
             await self._post(notice)
 
     async def _announce(self, event: Event) -> None:
-        recent = datetime.now(UTC) - event.at < NEWS_LASTS
+        # What has happened since we began is news, whatever date a clock gave it.
+        recent = event.position > self._began_at_position or self._began - event.at < NEWS_LASTS
         async for notice in notices_of(event, self._log, self._company, recent=recent):
             await self._post(notice)
 

@@ -1,7 +1,6 @@
 """Starts the job that a team attaches to an approval, in place of the one that did the same work before."""
 
 from contextlib import suppress
-from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -40,25 +39,28 @@ async def start_jobs(event: Event, log: EventLog, company: Company, store: JobSt
             # Each run draws on the flow, and so has its mode.
             spec = replace(spec, order=kind.name, inputs=(flow.id,))
             await _start(
-                cron.JobAdded(f"{kind.name}_{flow.id}", spec, clock()), kind, flow, event.at, log, store
+                cron.JobAdded(f"{kind.name}_{flow.id}", spec, clock()), kind, flow, event.position, log, store
             )
 
 
 async def _start(
-    added: cron.JobAdded, kind: ApprovalJob, flow: Flow, approved_at: datetime, log: EventLog, store: JobStore
+    added: cron.JobAdded, kind: ApprovalJob, flow: Flow, approved_at: int, log: EventLog, store: JobStore
 ) -> None:
     # Read once: by a second reading, another replica may have added this very job, or a later one.
     jobs = await store.jobs(gone=True)
     if any(job.id == added.job for job in jobs):
         return
     replaced = await replaced_by(kind, added.spec, flow, jobs, log)
-    if any(old.flow.mode == flow.mode and _approved_after(old.flow, approved_at) for old in replaced):
-        return
+    for old in replaced:
+        if old.flow.mode == flow.mode and await _approved_after(old.flow, approved_at, log):
+            return
     for old in replaced:
         with suppress(NotFound):  # another replica has removed it
             await store.change(old.job.id, lambda job: [cron.JobRemoved(job.id, job.spec.title)], SCHEDULER)
     await store.append(added.job, 0, [added])
 
 
-def _approved_after(flow: Flow, moment: datetime) -> bool:
-    return any(a.status == "approved" and a.decided_at and a.decided_at > moment for a in flow.approvals)
+async def _approved_after(flow: Flow, position: int, log: EventLog) -> bool:
+    """By the log's order, which no clock can upset."""
+    later = await log.flow(flow.id, [ApprovalDecided.TYPE], after=position)
+    return any(isinstance(e.body, ApprovalDecided) and e.body.decision == "approved" for e in later)

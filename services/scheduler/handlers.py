@@ -78,7 +78,12 @@ class JobHandlers:
     async def _make_room(self, jobs: list[JobState]) -> None:
         """The oldest job that has had its one run gives way. Its history stays."""
         spent = [
-            job for job in jobs if job.spec.schedule.at and job.through and not (job.open or job.removed)
+            job
+            for job in jobs
+            if (at := job.spec.schedule.at)
+            and job.through
+            and job.through >= at
+            and not (job.open or job.removed)
         ]
         if not spent:
             raise Conflict(f"there are already {MAX_JOBS} jobs; remove one first")

@@ -13,6 +13,7 @@ from proto import cron
 from proto.events import Body
 
 LATE = timedelta(minutes=1)
+_EARLY = timedelta(hours=2)
 _SLOTS_AT_ONCE = 10_000  # a longer backlog is written off over several ticks
 
 
@@ -33,12 +34,44 @@ def is_worth_doing(job: JobState, zone: str, slot: datetime, now: datetime) -> b
     return now - slot <= window
 
 
+def realign(job: JobState, zone: str, now: datetime) -> list[cron.JobRealigned]:
+    """After the clock has gone back, the slots that a clock ahead had used up are to come again.
+
+    It may be the new time that is wrong. Then the clock will leap over those slots, where a right one would
+    reach each in its turn, and they count as dealt with after all.
+    """
+    if job.removed or not job.spec.enabled:
+        return []
+    reached = max(job.since, job.through or job.since)
+    if reached - now > LATE and not _ran_a_little_early(job, zone, now):
+        since = min(job.since, now)
+        if every := job.spec.schedule.every:  # it keeps its rhythm
+            since -= (since - job.since) % timedelta(seconds=every)
+        undone = None if job.was_missed and reached == job.through else reached
+        return [cron.JobRealigned(job.id, since, now, undone)]
+    if job.undone and reached < job.undone <= now:
+        in_its_turn = now - job.undone <= LATE and due(job, zone, now) == [job.undone]
+        return [] if in_its_turn else [cron.JobRealigned(job.id, job.since, job.undone)]
+    return []
+
+
+def _ran_a_little_early(job: JobState, zone: str, now: datetime) -> bool:
+    """The very next slot has had its run, near enough to its time to stand."""
+    if job.through is None or job.was_missed or job.since > now:
+        return False
+    schedule = job.spec.schedule
+    is_next = next(slots(schedule, zone, job.since, now), None) == job.through
+    return is_next and job.through - now <= min(worth_doing_for(schedule, zone, job.through), _EARLY)
+
+
 def next_run(job: JobState, zone: str, now: datetime) -> datetime | None:
     """In the past if it is due and still worth doing."""
+    for realigned in realign(job, zone, now):  # as the next tick will
+        job = replace(job, since=realigned.since, through=realigned.through, owed=None)
     for slot in due(job, zone, now)[-1:]:
         if is_worth_doing(job, zone, slot, now):
             return slot
-    return next(coming(replace(job, through=now, owed=None), zone), None)
+    return next(coming(replace(job, through=max(now, job.through or now), owed=None), zone), None)
 
 
 def on_time(job: JobState, zone: str, now: datetime, lacks: tuple[cron.Need, ...]) -> list[Body]:

@@ -36,10 +36,14 @@ class Runner:
 
     async def tick(self) -> None:
         """Any number of replicas may do this at once. A pause counts as downtime."""
-        now = self._clock()
-        for job in await self._store.jobs():
-            is_due = bool(rules.due(job, self._zone, now)) and not await is_paused(self._log)
+        jobs = await self._store.jobs()
+        now = self._clock()  # only now, or what another replica has just done could lie in the future
+        for job in jobs:
             try:
+                if realigned := rules.realign(job, self._zone, now):
+                    await self._store.append(job.id, job.version, realigned)
+                    job = await self._store.find(job.id, gone=True)
+                is_due = bool(rules.due(job, self._zone, now)) and not await is_paused(self._log)
                 job = await self.follow(job, make_way=is_due)
                 if is_due:
                     lacks = (await read_needs(self._log, self._company)).lacked_by(job.spec)

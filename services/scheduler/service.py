@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime
 from functools import partial
 
 import msgspec
@@ -10,6 +9,7 @@ import msgspec
 from kingclaw.company.company import Company
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
+from kingclaw.platform.log.clock import DatabaseClock
 from kingclaw.platform.log.consumer import Consumer
 from kingclaw.platform.loop import repeating
 from proto import subjects
@@ -19,12 +19,20 @@ from services.scheduler.handlers import JobHandlers
 from services.scheduler.runner import Clock, Runner
 from services.scheduler.store import JobStore
 
+SETTLE_SECONDS = 30.0  # a jump of the clock that is undone within this starts no run, and so costs nothing
+
 
 @asynccontextmanager
 async def scheduler_service(
-    link: Link, company: Company, *, private: bool = False, clock: Clock = lambda: datetime.now(UTC)
+    link: Link, company: Company, *, private: bool = False, clock: Clock | None = None
 ) -> AsyncIterator[Runner]:
-    """A `private` service answers only requests made in this process, and fires nothing by the clock."""
+    """A `private` service answers only requests made in this process, and fires nothing by the clock.
+
+    The clock is Postgres's unless one is given, so that replicas never disagree about what is due.
+    """
+    shared = DatabaseClock(link.log.database, SETTLE_SECONDS)
+    await shared.read()
+    clock = clock or shared.now
     store = JobStore(link.log)
     runner = Runner(link, company, store, clock)
     handlers = JobHandlers(link.log, company, store, runner, clock)
@@ -44,10 +52,16 @@ async def scheduler_service(
         ):
             yield runner
         return
+
+    async def tick() -> None:
+        await shared.read()
+        if shared.settled:
+            await runner.tick()
+
     await handlers.seed()
     async with (
         approvals.running(link.bus),
-        repeating("fire jobs", runner.tick),
+        repeating("fire jobs", tick),
         link.bus.serve(subjects.SCHEDULER_SERVICE, "Scheduled jobs", handlers.endpoints()),
     ):
         yield runner

@@ -26,9 +26,9 @@ def company_news(event: Event, company: Company) -> Notice | None:
         case ce.ProfileSaved(profile=profile):
             details = "\n".join(overview.profile_lines(profile, words))
             return decision(event, company, words("notice.profile_saved"), details)
-        case ce.CompanyPaused():
+        case ce.CompanyPaused(for_disk=False):
             return decision(event, company, words("notice.paused"))
-        case ce.CompanyResumed():
+        case ce.CompanyResumed(for_disk=False):
             return decision(event, company, words("notice.unpaused"))
         case MemoryOverflowed(role=role, omitted=omitted):
             text = words("memory.overflowed", role=company.title_of(role), omitted=omitted)

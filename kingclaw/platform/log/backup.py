@@ -6,8 +6,8 @@ between embedded and outside servers.
 
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -26,7 +26,7 @@ from proto.ids import flow_stream
 
 _MANIFEST, _FILES = "backup.json", "company/"
 # These change no stored row, so an earlier backup loads into a database that has them already.
-_ONLY_ADDITIONS = {"008_versions", "010_problems"}
+_ONLY_ADDITIONS = {"008_versions", "009_reviewer", "010_problems", "011_clock"}
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
 _PART_OF_THE_SCHEMA = {"writers"}
 _CHUNK = 2**20
@@ -55,8 +55,13 @@ class Manifest(msgspec.Struct):
     tables: dict[str, list[str]]
 
 
-async def write_backup(url: str, target: IO[bytes], files: Mapping[str, bytes]) -> Manifest:
-    """Safe while the company runs. `files` are the company files, by their path in the home."""
+async def write_backup(
+    url: str, target: IO[bytes], files: Mapping[str, bytes], check: Callable[[], None] | None = None
+) -> Manifest:
+    """Safe while the company runs. `files` are the company files, by their path in the home.
+
+    `check` is called as the backup grows, and stops it by raising.
+    """
     async with await connect(url) as connection:
         try:
             await connection.execute(
@@ -74,15 +79,32 @@ async def write_backup(url: str, target: IO[bytes], files: Mapping[str, bytes]) 
                     archive.writestr(_FILES + name, content)
                 for table, columns in manifest.tables.items():
                     with archive.open(f"tables/{table}", "w", force_zip64=True) as member:
-                        async with connection.cursor().copy(_copy(table, columns, "TO STDOUT")) as copy:
-                            async for row in copy:
-                                member.write(row)
+                        await _dump(connection, _copy(table, columns, "TO STDOUT"), member, check)
             return manifest
         except psycopg.errors.UndefinedTable:
             raise BadInput("this database holds no company, so there is nothing to back up") from None
         except psycopg.Error as error:
             advice = "" if is_outage(error) else "; it takes the login kingclaw_backup, or the owner's"
             raise Unavailable(f"cannot back up: {first_line(error)}{advice}") from None
+
+
+async def _dump(
+    connection: Connection, statement: sql.Composed, member: IO[bytes], check: Callable[[], None] | None
+) -> None:
+    unchecked = _CHUNK
+    async with connection.cursor().copy(statement) as copy:
+        async for row in copy:
+            if check and unchecked >= _CHUNK:
+                check()
+                unchecked = 0
+            unchecked += member.write(row)
+
+
+def events_in(path: Path) -> int:
+    """How far a backup reaches in the log, or -1 if it cannot be read."""
+    with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
+        return msgspec.json.decode(archive.read(_MANIFEST), type=Manifest).events
+    return -1
 
 
 class Backup:

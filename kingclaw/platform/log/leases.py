@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Collection
+from datetime import timedelta
 from typing import NamedTuple
 
+from kingclaw.platform.log.clock import DatabaseClock
 from kingclaw.platform.log.database import Database
 
 
@@ -20,7 +22,8 @@ _CLAIM = """
     WHERE task = ANY(ARRAY(
         SELECT task FROM leases AS this
         WHERE role = ANY(%(roles)s) AND NOT waiting AND NOT paused AND until < clock_timestamp()
-          AND held_until < clock_timestamp() AND (%(take_over)s OR NOT isfinite(until))
+          AND held_until < clock_timestamp()
+          AND (%(take_over)s AND clock_timestamp() < %(latest)s::timestamptz OR NOT isfinite(until))
           AND flow NOT IN (SELECT flow FROM damaged_flows)
           AND task <> ALL(%(busy)s) AND (%(flow)s::text IS NULL OR flow = %(flow)s)
           AND (conversation IS NULL OR asked_by IS NOT NULL OR NOT EXISTS (
@@ -47,11 +50,21 @@ _RECONSIDER = """
           AND (%(flow)s::text IS NULL OR flow = %(flow)s)
         FOR UPDATE SKIP LOCKED)"""
 
+# A holder that lives renews its lease as ever, and the task of one that died is free within a lease.
+_SHORTEN = """
+    UPDATE leases SET until = clock_timestamp() + make_interval(secs => %(seconds)s) WHERE task IN (
+        SELECT task FROM leases
+        WHERE until > clock_timestamp() + 2 * make_interval(secs => %(seconds)s) AND role = ANY(%(roles)s)
+        FOR UPDATE SKIP LOCKED)"""
+
+_JUMP_SECONDS = 3.0
+
 
 class Leases:
     def __init__(self, database: Database, seconds: float) -> None:
         self._database = database
         self._seconds = seconds
+        self._clock = DatabaseClock(database, seconds / 2, _JUMP_SECONDS)
 
     async def claim(
         self, roles: Collection[str], limit: int, busy: Collection[str] = (), flow: str | None = None
@@ -59,11 +72,23 @@ class Leases:
         """Take the oldest free tasks of these roles, but not the `busy` ones that the caller still runs.
 
         Leases also run out while Postgres is away, and their holders may have replies that were paid for.
-        So they get half a lease to come back before any is taken over.
+        So they get half a lease to come back before any is taken over. So too when its clock leaps ahead.
         """
         params = {"roles": [*roles], "limit": limit, "busy": [*busy], "flow": flow, "seconds": self._seconds}
-        params["take_over"] = time.monotonic() - self._database.last_outage > self._seconds / 2
+        just_back = time.monotonic() - self._database.last_outage <= self._seconds / 2
+        params["take_over"] = self._clock.settled and not just_back
+        latest = self._clock.now() + timedelta(
+            seconds=_JUMP_SECONDS
+        )  # later, it has jumped since it was read
+        params["latest"] = latest.isoformat() if self._clock.was_read else "infinity"
         return [Lease(*row[:3]) for row in await self._database.query(_CLAIM, params, resend=False)]
+
+    async def follow_clock(self, roles: Collection[str], flow: str | None = None) -> None:
+        """Call it at the start and often, so that no task waits for a time that a wrong clock has set."""
+        first = not self._clock.was_read
+        if any(await self._clock.read()) or first:
+            await self._database.query(_SHORTEN, {"roles": [*roles], "seconds": self._seconds})
+            await self.reconsider(roles, flow)  # at the start, the files may have new budgets or models too
 
     async def reconsider(self, roles: Collection[str], flow: str | None = None) -> None:
         """Let the tasks that a budget holds ask again."""

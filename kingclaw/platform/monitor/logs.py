@@ -6,6 +6,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from urllib.parse import unquote
 
 import structlog
@@ -44,11 +45,21 @@ def configure_logging(settings: Settings) -> None:
             render,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Printer(),
     )
     # Libraries warn of every reconnection; what matters of that is reported by our own code.
     logging.disable(logging.NOTSET if level == "debug" else logging.WARNING)
     logging.lastResort = _Forward(logging.WARNING)
+
+
+class _Printer:
+    def msg(self, line: str) -> None:
+        # Its file may be on a disk that is full, and an error here would end the loop that tried to log.
+        with suppress(OSError):
+            sys.stderr.write(f"{line}\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = exception = critical = msg
 
 
 class _Forward(logging.Handler):

@@ -8,6 +8,7 @@ from proto import subjects
 from proto.diff import StateDiff
 
 BY_ORDER_ONLY = True  # it covers every role's MEMORY.md
+_LOOK_BACK = 10
 
 
 async def state_diff(context: ToolContext) -> StateDiff:
@@ -15,9 +16,12 @@ async def state_diff(context: ToolContext) -> StateDiff:
     await context.bus.request(subjects.MEMORY_BACKLOG, m.Backlog(), m.Roles)  # so tonight's changes are in
     [(now,)] = await context.log.database.query("SELECT clock_timestamp()")
     since = now - timedelta(1)
-    for flow in await list_flows(context.log, ["completed"], 1, order=context.flow.plan.order):
-        if flow.result and "diff" in flow.result.content:
-            since = datetime.fromisoformat(flow.result.content["diff"]["until"])
+    for flow in await list_flows(context.log, ["completed"], _LOOK_BACK, order=context.flow.plan.order):
+        diffed = flow.result and flow.result.content.get("diff")
+        # One that a wrong clock dated ahead would fail every run until that day.
+        if diffed and (until := datetime.fromisoformat(diffed["until"])) <= now:
+            since = until
+            break
     changed = await diff.state_diff(context.log, context.company, since, now)
     changed.flows = [item for item in changed.flows if item.flow != context.flow.flow]
     return changed

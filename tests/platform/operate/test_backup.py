@@ -175,3 +175,52 @@ def test_a_nightly_backup_is_due_at_four_or_as_soon_after_as_we_run(last, now, d
         datetime.fromisoformat(f"2026-01-{t}").replace(tzinfo=ZoneInfo("Asia/Taipei")) for t in (last, now)
     )
     assert is_due(last, now) == due
+
+
+async def test_a_backup_has_the_tools_and_no_secret_and_a_restore_leaves_the_secrets_alone(
+    idle_office, kingclaw, new_database, tmp_path
+):
+    home, secret = idle_office.settings.home, "OTHER=hunter2-hunter2\n"
+    tools = {"tools/_rates.py", "tools/_data/rates.csv"}
+    copies = [
+        "secrets.env",
+        "secrets.env~",
+        "secrets.env.md",
+        ".draft-x",
+        "tools/secrets.env.bak",
+        "tools/.env",
+    ]
+    for name in [*tools, "tools/__pycache__/_rates.pyc", *copies]:
+        idle_office.write(name, secret if name in copies else "")
+    (home / "secrets.env").chmod(0o600)
+    (home / "tools/keys.txt").symlink_to(home / "secrets.env")
+    with (home / "tools/huge.bin").open("wb") as huge:
+        huge.truncate(2**27)
+    saved = await kingclaw.json("backup", "backups")
+    with Backup.open(tmp_path / saved["file"]) as backup:
+        assert backup.files().keys() == {"company.toml", *tools}
+    assert saved["files_left_out"] == ["tools/huge.bin"]
+
+    with zipfile.ZipFile(tmp_path / saved["file"], "a") as archive:
+        archive.writestr("company/secrets.env", "OTHER=from-a-backup\n")
+    kingclaw.environ["KINGCLAW_DATABASE_URL"] = new_database
+    shutil.rmtree(home / "tools")
+    assert (await kingclaw.json("restore", saved["file"]))["files_not_restored"] == []
+    assert (home / "secrets.env").read_text() == secret and (home / "tools/_data/rates.csv").exists()
+
+
+async def test_an_earlier_backup_does_not_undo_who_may_write(save, new_database, database_url):
+    with psycopg.connect(database_url) as old:
+        old.execute("DELETE FROM writers WHERE kind = 'problem'")
+    await migrate.migrate(new_database)
+    writers = contents(new_database)["writers"]
+    await restore(await save(), new_database)
+    assert contents(new_database)["writers"] == writers
+
+
+async def test_he_is_told_while_the_nightly_backup_fails(idle_office, kingclaw, tmp_path):
+    (tmp_path / "blocked").touch()
+    await kingclaw.serve("backup", "blocked/backups", "--nightly")
+    assert "blocked" in (await idle_office.until("problem.opened")).body.problem.details["reason"]
+    await kingclaw.serve("backup", "backups", "--nightly")
+    assert (await idle_office.until("problem.closed")).body.problem.kind == "backup_failed"

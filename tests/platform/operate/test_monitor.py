@@ -109,8 +109,8 @@ async def test_the_gauges_say_what_waits_and_for_whom(office):
 def test_cron_is_as_late_as_its_most_overdue_job():
     now, minute = datetime.now(UTC), timedelta(minutes=1)
     [late], [early] = (
-        gauges.of_schedule([None, now - minute, now - 5 * minute]),
-        gauges.of_schedule([now + minute]),
+        gauges.of_schedule([None, now - minute, now - 5 * minute], now),
+        gauges.of_schedule([now + minute], now),
     )
     assert (late.samples[0].value // 60, early.samples[0].value) == (5, 0)
 
