@@ -10,7 +10,7 @@ from proto.events import Body
 from proto.plan import FileRef
 from proto.work import Assignment, Usage
 
-Api = Literal["responses", "chat"]
+Api = Literal["responses", "chat", "anthropic"]
 FailureCode = Literal[
     "model",
     "key",
@@ -23,6 +23,13 @@ FailureCode = Literal[
     "chain_cap",
     "tool",
     "internal",
+]
+FailureKind = Literal[
+    "down",  # it cannot be reached, times out, or fails by itself
+    "rate_limited",
+    "out_of_credit",
+    "refused",  # for good: the key, the model's name or this request would be refused again
+    "garbled",  # it is up, but this one reply is of no use
 ]
 READ_RESULT = "read_result"
 
@@ -65,6 +72,7 @@ class ModelReplied(Body, frozen=True):
     seconds: float
     # Released: true where 0.1.0 left `text` empty, as that of the `task.completed` after it. Never set now.
     handed_in: bool = False
+    endpoint: str = ""  # the model and its host. A released event has none
 
 
 class ModelFailed(Body, frozen=True):
@@ -75,6 +83,10 @@ class ModelFailed(Body, frozen=True):
     seconds: float
     code: FailureCode = "model"
     fallback: str | None = None  # the model that the task goes on with
+    kind: FailureKind | None = None  # a released event has none of these three
+    asked_wait: float | None = None  # the seconds that the provider asked for
+    endpoint: str = ""  # the model and its host
+    drops_reasoning: bool = False  # the provider refused that of earlier replies, so it is no longer sent
 
 
 class ToolRequested(Body, frozen=True):

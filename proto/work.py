@@ -52,7 +52,7 @@ class Usage(Record, frozen=True, omit_defaults=False):
     cached_tokens: int = 0
     output_tokens: int = 0
     micro_usd: int = 0  # millionths of a US dollar, at the prices of the time
-    unpriced: int = 0  # calls whose model has no known price, and which `micro_usd` leaves out
+    unpriced: int = 0  # calls whose model has no known price. 0.1.0 booked no money for them
     estimated: int = 0  # calls that the server gave no count of
 
     @property

@@ -32,7 +32,7 @@ def pytest_configure():
     """No test may reach the developer's own company, model account or Discord server."""
     for name in [*os.environ]:
         kept = name == "KINGCLAW_CACHE" or name.startswith("KINGCLAW_TEST_")
-        if name.startswith(("KINGCLAW_", "OPENAI_", "DISCORD_", "PG")) and not kept:
+        if name.startswith(("KINGCLAW_", "OPENAI_", "ANTHROPIC_", "DISCORD_", "PG")) and not kept:
             del os.environ[name]
     os.environ["KINGCLAW_EMBEDDING_MODEL"] = "none"  # or a command would download the default one
     # The default renderer prints every local of a traceback, which takes minutes for a large reply.

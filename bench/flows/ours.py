@@ -34,6 +34,7 @@ def furnish(home: Path) -> None:
     (home / "orders").mkdir(parents=True, exist_ok=True)
     (home / "orders" / "bench.toml").write_text(order_file())
     (home / "company.toml").write_text(COMPANY)
+    (home / "prices.toml").write_text("models.bench = { input = 0, output = 0 }")
 
 
 @asynccontextmanager

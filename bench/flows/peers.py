@@ -14,7 +14,7 @@ import openai
 import uvloop
 
 from bench.flows.shape import STAGES, task
-from services.agents.model.client import connect
+from services.agents.model.openai_sdk import connect
 
 RunFlow = Callable[[], Awaitable[object]]
 POLL_SECONDS = 0.01

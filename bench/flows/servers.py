@@ -20,7 +20,7 @@ def servers() -> Iterator[Stack]:
 
 def plain_environ(home: str, model_url: str) -> dict[str, str]:
     """With nothing of the user's own company in it."""
-    theirs = ("KINGCLAW_", "OPENAI_", "DISCORD_", "PG", "LANGSMITH_", "LANGCHAIN_", "DBOS_")
+    theirs = ("KINGCLAW_", "OPENAI_", "ANTHROPIC_", "DISCORD_", "PG", "LANGSMITH_", "LANGCHAIN_", "DBOS_")
     return {
         name: v for name, v in os.environ.items() if not name.startswith(theirs) or name == "KINGCLAW_CACHE"
     } | {

@@ -1,20 +1,22 @@
 """Which model each role runs on: `[models.NAME]` in company.toml, completed by the environment."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import get_args
+from typing import NamedTuple, get_args
 from urllib.parse import urlsplit
 
 import msgspec
 
 from kingclaw.company.company import Company
-from kingclaw.company.schema import Model, Price
+from kingclaw.company.prices import catalogue_price, own_price
+from kingclaw.company.providers import Provider, is_claude, is_recent_gpt, provider_at
+from kingclaw.company.schema import CAUTIOUS_PRICE, Model, Price
 from kingclaw.errors import BadInput, unknown
 from kingclaw.platform.settings import Settings
 from proto.task_events import Api
 
 OPENAI_URL = "https://api.openai.com/v1"
+ANTHROPIC_URL = "https://api.anthropic.com"
 REHEARSAL = "rehearsal"
 CONTEXT_TOKENS = 128_000
 CONCURRENT_CALLS = 64
@@ -33,7 +35,9 @@ class ModelEndpoint:
     max_output_tokens: int | None = None
     context_tokens: int = CONTEXT_TOKENS
     concurrent_calls: int = CONCURRENT_CALLS
-    price: Price | None = None
+    provider: Provider | None = None
+    own_price: Price | None = None  # from his prices.toml
+    cautious_price: Price = CAUTIOUS_PRICE
     fallbacks: tuple["ModelEndpoint", ...] = ()
 
     @property
@@ -42,13 +46,37 @@ class ModelEndpoint:
         return self.max_output_tokens or min(_REPLY_TOKENS, self.context_tokens // 4)
 
     @property
-    def at_openai(self) -> bool:
-        return _origin(self.base_url) == _origin(OPENAI_URL)
+    def price(self) -> Price | None:
+        """None if it is unknown, and calls are booked at the provider's figure or the cautious price."""
+        return self.price_at(0)
+
+    def price_at(self, input_tokens: int) -> Price | None:
+        return self.own_price or catalogue_price(self.name, self.base_url, self.provider, input_tokens)
+
+    @property
+    def label(self) -> str:
+        """What tells it from other endpoints, in events and messages."""
+        return f"{self.name} at {self.host}"
 
     @property
     def host(self) -> str:
         """Where it is, without any password in the URL."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+
+class _Account(NamedTuple):
+    """The variables that name a server and hold its key. The key is sent to no other server."""
+
+    url_variable: str
+    key_variable: str
+    default_url: str
+
+    def url(self, settings: Settings) -> str:
+        return settings.get(self.url_variable) or self.default_url
+
+
+_OPENAI = _Account("OPENAI_BASE_URL", "OPENAI_API_KEY", OPENAI_URL)
+_ANTHROPIC = _Account("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", ANTHROPIC_URL)
 
 
 def _origin(url: str) -> tuple[str, str, int] | None:
@@ -87,40 +115,64 @@ def _settings_of(profile: str, company: Company) -> tuple[str, Model]:
     return profile if given else "default", msgspec.structs.replace(models["default"], **given)
 
 
-def _price_of(name: str, company: Company) -> Price | None:
-    """A router's prefix and a snapshot's date are ignored, unless the table lists the name with them."""
-    listed = {key.lower(): price for key, price in company.prices.models.items()}
-    plain = re.sub(r"^.*/|-\d{4}-?\d\d-?\d\d$", "", name.lower())
-    return listed.get(name.lower()) or listed.get(plain)
-
-
 def _endpoint(profile: str, model: Model, company: Company, settings: Settings) -> ModelEndpoint:
     name = _name(profile, model, settings)
-    usual_url = settings.get("OPENAI_BASE_URL") or OPENAI_URL
-    base_url = model.base_url or usual_url
+    api = model.api or _api_from_environment(model, company, settings)
+    if api is None and _goes_to_anthropic(name, model, settings):
+        api = "anthropic"
+    account = _account_for(api, model, settings)
+    base_url = model.base_url or account.url(settings)
     if (origin := _origin(base_url)) is None:
-        source = f"base_url under [models.{profile}]" if model.base_url else "OPENAI_BASE_URL"
+        source = f"base_url under [models.{profile}]" if model.base_url else account.url_variable
         raise BadInput(f"{source} must look like https://host/v1")
-    at_openai = origin == _origin(OPENAI_URL)
 
-    # OPENAI_API_KEY belongs to OPENAI_BASE_URL, and is sent nowhere else, not even to OpenAI.
-    variable = model.api_key_env or ("OPENAI_API_KEY" if origin == _origin(usual_url) else None)
+    is_accounts = origin == _origin(account.url(settings))
+    variable = model.api_key_env or (account.key_variable if is_accounts else None)
     key = _key(variable, settings)
-    if not key and (at_openai or model.api_key_env):
+    if not key and (origin == _origin(account.default_url) or model.api_key_env):
         missing = variable or f"`api_key_env` under [models.{profile}] in company.toml"
         raise BadInput(f"the model {name} needs a key: set {missing}")
 
+    provider = model.provider or provider_at(base_url)
+    # With no reasoning, Chat Completions takes tools, and a gateway may have nothing else.
+    needs_responses = provider == "openai" or (is_recent_gpt(name) and model.reasoning_effort != "none")
     return ModelEndpoint(
-        name,
+        # Routers write anthropic/claude-opus-5.5 for what Anthropic calls claude-opus-5-5.
+        name.removeprefix("anthropic/").replace(".", "-") if provider == "anthropic" else name,
         base_url,
-        model.api or _usual_api(settings, at_openai=at_openai),
+        api or ("responses" if needs_responses else "chat"),
         key,
         model.reasoning_effort,
         model.max_output_tokens,
         model.context_tokens or CONTEXT_TOKENS,
         model.concurrent_calls or CONCURRENT_CALLS,
-        _price_of(name, company),
+        provider,
+        own_price(name, company.prices),
+        company.prices.unknown,
     )
+
+
+def _goes_to_anthropic(name: str, model: Model, settings: Settings) -> bool:
+    """Claude does, unless he has named another server for it: a key that lies about must not reroute it."""
+    if not is_claude(name):
+        return False
+    if model.base_url:
+        return _origin(model.base_url) in {_origin(ANTHROPIC_URL), _origin(_ANTHROPIC.url(settings))} - {None}
+    usual = _origin(_OPENAI.url(settings))
+    if usual == _origin(OPENAI_URL):
+        return True
+    is_named = usual == _origin(ANTHROPIC_URL) or settings.get(_ANTHROPIC.url_variable)
+    return bool(is_named and settings.get(_ANTHROPIC.key_variable))
+
+
+def _account_for(api: Api | None, model: Model, settings: Settings) -> _Account:
+    """With nothing set for Anthropic, its API is spoken to the gateway at OPENAI_BASE_URL."""
+    if api != "anthropic":
+        return _OPENAI
+    has_own = settings.get(_ANTHROPIC.url_variable) or settings.get(_ANTHROPIC.key_variable)
+    usual = _origin(_OPENAI.url(settings))
+    is_gateway = usual != _origin(OPENAI_URL) and (not model.base_url or _origin(model.base_url) == usual)
+    return _OPENAI if is_gateway and not has_own else _ANTHROPIC
 
 
 def _name(profile: str, model: Model, settings: Settings) -> str:
@@ -138,10 +190,14 @@ def _key(variable: str | None, settings: Settings) -> str:
     return key
 
 
-def _usual_api(settings: Settings, *, at_openai: bool) -> Api:
+def _api_from_environment(model: Model, company: Company, settings: Settings) -> Api | None:
     apis: tuple[Api, ...] = get_args(Api)
-    api = (settings.get("KINGCLAW_MODEL_API") or ("responses" if at_openai else "chat")).lower()
-    for known in apis:
-        if api == known:
-            return known
-    raise BadInput(unknown("KINGCLAW_MODEL_API", api, apis))
+    if not (typed := (settings.get("KINGCLAW_MODEL_API") or "").lower()):
+        return None
+    is_another = model.name not in (None, company.config.models["default"].name)
+    if typed == "anthropic" and is_another and not is_claude(model.name or ""):
+        return None  # such as a fallback at another provider
+    for api in apis:
+        if typed == api:
+            return api
+    raise BadInput(unknown("KINGCLAW_MODEL_API", typed, apis))

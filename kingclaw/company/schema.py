@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from kingclaw.company.connections import VARIABLE_PATTERN, Connector, McpServer, Seconds
+from kingclaw.company.providers import Provider
 from kingclaw.lib.words import Language
 from proto import budgets
 from proto.base import Strict, Text
@@ -51,6 +52,7 @@ class Model(Strict, frozen=True):
     name: Text | None = None
     base_url: Text | None = None
     api: Api | None = None
+    provider: Provider | None = None
     api_key_env: Annotated[str, msgspec.Meta(pattern=VARIABLE_PATTERN)] | None = None
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
     max_output_tokens: Annotated[int, msgspec.Meta(ge=16, le=10**7)] | None = None
@@ -76,9 +78,13 @@ class Budgets(Strict, frozen=True):
 class Price(Strict, frozen=True):
     input: Dollars
     output: Dollars
-    as_of: date
+    as_of: date | None = None
     cached: Dollars | None = None
     cache_write: Dollars | None = None
+
+
+# As dear as the dearest models in common use.
+CAUTIOUS_PRICE = Price(input=10, output=50)
 
 
 class Rate(Strict, frozen=True):
@@ -90,6 +96,7 @@ class PriceTable(Strict, frozen=True):
     currency: str
     rates: dict[str, Rate]
     models: dict[Text, Price]
+    unknown: Price = CAUTIOUS_PRICE  # for a model that has no known price
 
     @property
     def per_usd(self) -> float:

@@ -25,11 +25,11 @@ def money(micro_usd: int, company: Company) -> str:
 
 
 def cost(used: Usage, company: Company) -> str:
-    """An unknown price never reads as free."""
+    """An unknown price never reads as free, nor a cautious one as exact."""
     if not used.unpriced:
         return money(used.micro_usd, company)
     return company.words(
-        "cost.partly" if used.micro_usd else "cost.unknown", money=money(used.micro_usd, company)
+        "price.cautious" if used.micro_usd else "cost.unknown", money=money(used.micro_usd, company)
     )
 
 
@@ -154,9 +154,15 @@ def _totals(costs: Costs, company: Company) -> list[Fact]:
     return facts
 
 
+def cautious_note(models: list[str], company: Company) -> str:
+    price = company.prices.unknown
+    read, written = (money(round(usd * budgets.MICRO), company) for usd in (price.input, price.output))
+    return company.words("price.unknown", models=", ".join(models), input=read, output=written)
+
+
 def _caveats(costs: Costs, company: Company) -> list[str]:
     words, unpriced = company.words, [name for name, used in costs.models.items() if used.unpriced]
-    found = [words("cost.unpriced", models=", ".join(unpriced))] if unpriced else []
+    found = [cautious_note(unpriced, company)] if unpriced else []
     return found + ([words("cost.estimated", calls=costs.total.estimated)] if costs.total.estimated else [])
 
 

@@ -169,6 +169,7 @@ class _Run:
             self._record(turns.fail("model", str(error)))
             return
         await self._rest(action.wait)
+        await client.connect(model)
         fixed = window.prompt_tokens(self._prompt)
         turns.page = min(self._deps.company.limits.result_characters, model.context_tokens // 4)
         if shortened := window.shorten(state, fixed, model.context_tokens - model.reply_tokens, turns.page):
@@ -180,7 +181,8 @@ class _Run:
             reserved = await self._reserve(model, window.input_tokens(fixed, state))
             began = time.monotonic()
             try:
-                self._record(await client.call(model, self._prompt, state.history, action.seconds, reserved))
+                reply = await client.call(model, self._prompt, state.history, action.seconds, reserved)
+                self._record(turns.model_replied(reply, self._prompt.parts))
             except ModelError as error:
                 fallback = fallbacks[0].name if fallbacks else None
                 self._record(turns.model_failed(error, time.monotonic() - began, fallback))

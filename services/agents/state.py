@@ -10,6 +10,7 @@ from proto import task_events as te
 from proto.budgets import TaskHeld
 from proto.events import Body
 from proto.work import Usage
+from services.agents.model.handover import after_edit
 from services.agents.model.reply import History
 
 
@@ -35,6 +36,14 @@ class TaskState:
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0  # spent in calls, so neither waiting nor downtime counts
     ended: bool = False
+
+    @property
+    def returned(self) -> list[te.ToolReturned]:
+        return [result for _, result in self.results]
+
+    @property
+    def has_reasoning(self) -> bool:
+        return any(isinstance(entry, te.ModelReplied) and entry.raw for entry in self.history)
 
     def evolve(self, event_id: UUID, event: Body | None) -> None:  # noqa: C901
         self._count_intents(event)
@@ -81,7 +90,10 @@ class TaskState:
         self.failure, self.failures = event, self.failures + 1
         self.usage, self.reserved = self.usage + event.usage, None
         if event.fallback:
-            self._fall_back()
+            self.fallbacks, self.failures, self.failure = self.fallbacks + 1, 0, None
+        # One model's reasoning means nothing to another, whose server would refuse it.
+        if event.fallback or event.drops_reasoning:
+            self.history = [replace(e, raw=[]) if isinstance(e, te.ModelReplied) else e for e in self.history]
 
     def _returned(self, event_id: UUID, event: te.ToolReturned) -> None:
         self.history.append(event)
@@ -91,15 +103,12 @@ class TaskState:
         if event.mistake:
             self._mistake(event.error or "")
 
-    def _fall_back(self) -> None:
-        """One model's reasoning means nothing to another, whose server would refuse it."""
-        self.fallbacks, self.failures, self.failure = self.fallbacks + 1, 0, None
-        self.history = [replace(e, raw=[]) if isinstance(e, te.ModelReplied) else e for e in self.history]
-
     def _shorten(self, kept: dict[int, int]) -> None:
         places = [place for place, entry in enumerate(self.history) if isinstance(entry, te.ToolReturned)]
         for number, characters in kept.items():
             self.history[places[number - 1]] = self.results[number - 1][1].shortened(number, characters)
+        if any(isinstance(entry, te.ModelReplied) for entry in self.history[places[min(kept) - 1] :]):
+            self.history = [*map(after_edit, self.history)]
         self.shortened |= kept
         if not all(kept.values()):
             self.counted = (0, 0)

@@ -23,6 +23,7 @@ from proto.work import Assignment
 from services.agents import actions, calculation, toolbox, window
 from services.agents.figures import WrongFigures
 from services.agents.mcp_tools import Arguments, check_arguments, mcp_tools
+from services.agents.model import habits
 from services.agents.model.errors import ModelError
 from services.agents.schema import function
 from services.agents.state import TaskState
@@ -125,7 +126,8 @@ class Turns:
     def model_failed(self, error: ModelError, seconds: float, fallback: str | None) -> te.ModelFailed:
         reason, wait = error.reason, None
         attempt = self._state.failures + 1
-        if error.code == "context" and window.droppable(self._state):
+        drops_reasoning = error.is_about_reasoning and self._state.has_reasoning
+        if drops_reasoning or (error.code == "context" and window.droppable(self._state)):
             wait = 0.0
         elif error.wait is not None and error.wait > MAX_RETRY_WAIT:
             reason += f" (it asks for a wait of {error.wait:.0f} s)"
@@ -134,14 +136,32 @@ class Turns:
         elif error.retry:
             backoff = Backoff(self._limits.retry_seconds, MAX_RETRY_WAIT, jitter=0.25).after(attempt)
             wait = round(max(backoff, error.wait or 0), 3)
-        if wait is None and fallback and not error.answered:
-            return te.ModelFailed(reason, 0.0, error.usage, round(seconds, 3), error.code, fallback)
-        return te.ModelFailed(reason, wait, error.usage, round(seconds, 3), error.code)
+        falls_back = wait is None and fallback and not error.answered
+        return te.ModelFailed(
+            reason,
+            0.0 if falls_back else wait,
+            error.usage,
+            round(seconds, 3),
+            error.code,
+            fallback if falls_back else None,
+            error.kind,
+            error.wait,
+            error.endpoint,
+            drops_reasoning,
+        )
+
+    def model_replied(self, reply: te.ModelReplied, brief: list[str]) -> te.ModelReplied:
+        if self._company.config.language != "zh-TW":
+            return reply
+        unquoted = [part for part in brief if not part.startswith("<")]
+        return habits.in_traditional(reply, unquoted, self._state.returned)
 
     def _complete(self, kind: str, output: dict[str, Any]) -> te.TaskCompleted:
         return te.TaskCompleted(self._assignment.task, kind, output, self._state.usage)
 
     def _hand_in(self, text: str) -> Body:
+        if correction := habits.unread_call(text):
+            return correction
         if self._deliverable:
             return te.TaskCorrected(
                 "Text is not handed in. Call the `submit` tool with your work, or `give_up`."
@@ -217,7 +237,7 @@ class Turns:
     def _use(self, call: te.ToolCall, arguments: msgspec.Struct) -> Body | RunTool:
         tool = self._tools[call.name]
         if tool.request is None:
-            return RunTool(call, tool, arguments)
+            return habits.needless(call, self._state.returned) or RunTool(call, tool, arguments)
         if isinstance(arguments, Arguments):
             check_arguments(call.name, arguments.arguments, self.shown)
         return actions.ask_for(call, tool.request(arguments), self._dossier, self._assignment)

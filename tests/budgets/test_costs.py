@@ -1,5 +1,6 @@
 """What he is shown of the spend, and what he types to change a budget."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -7,11 +8,14 @@ import pytest
 from kingclaw.channels.chat.actions import Action
 from kingclaw.channels.chat.budgets import read_limit
 from kingclaw.cli.command_scope import read_company
+from kingclaw.company.models import model_for
 from kingclaw.errors import BadInput
 from kingclaw.platform.settings import Settings
 from kingclaw.present.costs import cost
 from kingclaw.views.budgets import project
 from proto.work import Usage
+from services.agents.model import chat
+from services.agents.model.usage import charged, priced
 from tests.support.model import call, verdict
 from tests.support.spending import PRICE, costing, until_held
 
@@ -34,13 +38,13 @@ async def test_costs_add_up_by_day_role_model_and_flow(idle_office, model, kingc
     found = await kingclaw.json("costs")
     assert found["total"] == found["days"][str(office.company.today)]
     assert found["roles"][ROLE] == found["models"]["scripted"] == found["flows"][0]["usage"]
-    assert (found["flows"][0]["id"], found["total"]["micro_usd"]) == (flow.id, micro_usd)
+    assert (found["flows"][0]["id"], found["total"]["micro_usd"]) == (flow.id, micro_usd + 2 * 1500)
     assert (found["total"]["unpriced"], found["total"]["cached_tokens"]) == (2, 600_000)
     told = model.requests[-1].results[0]["report"], (await chairman.says("花費")).text
     for text in (await kingclaw.text("costs"), *told):
-        assert all(
-            part in text for part in ("NT$32.10 以上", "費用不明", "全月預估", "Dear work.", "600,000")
-        )
+        # The CEO reads the report between its own two calls.
+        assert re.search(r"NT\$32\.1[459]（估計）", text)
+        assert all(part in text for part in ("NT$300", "全月預估", "Dear work.", "600,000"))
     assert (await kingclaw.json("costs", "--month", "2020/1"))["total"]["calls"] == 0
     assert "write the month like" in (await kingclaw("costs", "--month", "May")).err
 
@@ -125,9 +129,38 @@ async def test_doctor_live_stops_at_its_cap(company, model, kingclaw):
     assert (await kingclaw.json("costs"))["total"]["micro_usd"] <= 2_000_000
 
 
-def test_a_price_replaces_the_packaged_one_whole(tmp_path):
-    (tmp_path / "prices.toml").write_text(
-        'models."gpt-6-sol" = { input = 0, output = 0, as_of = 2026-12-01 }'
-    )
-    prices = read_company(Settings({"KINGCLAW_HOME": str(tmp_path)})).prices.models
-    assert (prices["gpt-6-sol"].cache_write, prices["gpt-6-luna"].input) == (None, 0.1)
+@pytest.mark.parametrize(
+    ("name", "prices", "usage", "booked"),
+    [
+        ("gpt-4o", "models.gpt-4o = { input = 1, output = 1 }", {"cost": 0.5}, (1100, 0)),
+        ("gpt-4o", "", {"cost": 0.5}, (500_000, 0)),
+        (
+            "gpt-4o",
+            "",
+            {"cost": 0.1, "is_byok": True, "cost_details": {"upstream_inference_cost": 2}},
+            (2_100_000, 0),
+        ),
+        *(("gpt-4o", "", {"cost": cost}, (3500, 0)) for cost in (None, 0, -1, "0.5", True, float("inf"))),
+        ("gpt-4o", "", {"prompt_tokens_details": {"cached_tokens": 800}}, (2500, 0)),
+        ("gpt-6-sol", "", {"prompt_tokens": 300_000, "completion_tokens": 0}, (1_200_000, 0)),
+        ("mine", "", {"cost": 0.5}, (500_000, 0)),
+        ("mine", "", {"cost": 0}, (15_000, 1)),
+        ("google/gemma-of-mine:free", "", {}, (15_000, 1)),
+        ("mine", "unknown = { input = 1, output = 2 }", {}, (1200, 1)),
+        ("mine", "models.mine = { input = 0, output = 0 }", {}, (0, 0)),
+        ("rehearsal", "", {}, (0, 0)),
+    ],
+)
+def test_his_price_counts_then_the_providers_then_the_catalogue_then_the_cautious_one(
+    tmp_path, name, prices, usage, booked
+):
+    (tmp_path / "prices.toml").write_text(prices)
+    environ = {
+        "KINGCLAW_HOME": str(tmp_path),
+        "KINGCLAW_MODEL": name,
+        "OPENAI_BASE_URL": "http://127.0.0.1/v1",
+    }
+    model = model_for("ceo", read_company(Settings(environ)), Settings(environ))
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100} | usage
+    used = priced(model, chat.counts(usage), charged(usage))
+    assert (used.micro_usd, used.unpriced) == booked

@@ -126,7 +126,17 @@ async def test_a_payment_outlasts_a_spent_budget_on_both_sides_of_its_approval(c
     assert (len(hook.received), model.by(ROLE)[-1].results[0]["outcome"]) == (1, "done")
 
 
-async def test_an_unknown_price_is_bound_by_tokens(idle_office, model):
+async def test_a_dollar_cap_binds_a_model_of_unknown_price(idle_office, model):
+    idle_office.configure("[budgets]\nday = { usd = 2 }")
+    await idle_office.start()
+    model.always(ROLE, costing(1, call("flow_status")))
+    await idle_office.client.spawn(ROLE, "Loop.")
+    [held] = await until_held(idle_office, 1)
+    assert held.lacks_money and 0 < held.spent.micro_usd <= 2_100_000
+
+
+async def test_a_model_that_he_calls_free_is_bound_by_tokens(idle_office, model):
+    idle_office.write("prices.toml", "models.scripted = { input = 0, output = 0 }")
     idle_office.configure("[budgets]\nday = { tokens = 50_000, usd = 0 }")
     await idle_office.start()
     model.always(ROLE, costing(1, call("flow_status")))

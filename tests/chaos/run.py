@@ -89,6 +89,7 @@ async def run(folder, seed, flows, pace, *, disturb=None):
         servers = await enter(open_servers(Settings(environ)))
         limits = f"lease_seconds = {pace.lease}\nmodel_seconds = 20\nretry_seconds = 0.2\ndrain_seconds = 2"
         (folder / "home/company.toml").write_text(f"{receiver.connectors()}\n[limits]\n{limits}\n")
+        (folder / "home/prices.toml").write_text("models.scripted = { input = 0.01, output = 0.01 }")
         (folder / "home/schedule.toml").write_text("[jobs.nightly]\nenabled = false\n")
         shell = Shell(environ, folder)
         await shell.text("discord", "setup")

@@ -1,6 +1,6 @@
 import pytest
 
-from kingclaw.company.models import OPENAI_URL, is_rehearsal, model_for
+from kingclaw.company.models import ANTHROPIC_URL, OPENAI_URL, is_rehearsal, model_for
 from kingclaw.errors import BadInput
 from kingclaw.platform.settings import Settings
 
@@ -97,8 +97,73 @@ def test_a_fallback_is_a_configured_model_and_never_the_rehearsal(configure, tab
 
 @pytest.mark.parametrize(
     ("name", "output"),
-    [("gpt-5-mini", 2), ("openai/GPT-5-mini", 2), ("gpt-5-2025-08-07", 10), ("gpt-5-pro", None)],
+    [("gpt-5-mini", 2), ("openai/GPT-5-mini", 2), ("gpt-5-2025-08-07", 10), ("qwen-of-mine", None)],
 )
 def test_a_price_is_found_by_the_whole_name(configure, name, output):
     price = model_for("ceo", *configure(f'name = "{name}"', KEYED)).price
     assert (price and price.output) == output
+
+
+@pytest.mark.parametrize("url", [OTHER, "https://openrouter.ai/api/v1"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("anthropic/claude-opus-5.5", "gpt-5.6", "gpt-4o", "gemini-3.5-flash"),
+        *("deepseek-chat", "deepseek/deepseek-v4-pro", "kimi-k2.5", "moonshotai/kimi-k3"),
+    ],
+)
+def test_common_models_have_a_price_wherever_they_are_served(configure, name, url):
+    price = model_for("ceo", *configure(f'name = "{name}"\nbase_url = "{url}"', {})).price
+    assert 0 < price.cached < price.input < price.output
+
+
+@pytest.mark.parametrize(
+    ("name", "api"),
+    [
+        *((name, "responses") for name in ["gpt-5.6", "openai/gpt-6-luna", "GPT-6.2-sol", "prod-gpt-5-6"]),
+        *(
+            (name, "chat")
+            for name in ["gpt-5.5", "gpt-4o", "gpt-35-turbo", "gpt-oss-20b", "gpt-5-2025-08-07"]
+        ),
+        *((name, "chat") for name in ["gpt-j-6b", "gpt-oss:120b"]),
+    ],
+)
+def test_a_recent_gpt_is_called_by_responses_at_any_address(configure, name, api):
+    environ = {"KINGCLAW_MODEL": name, "OPENAI_BASE_URL": "https://mine.openai.azure.com/openai/v1"}
+    assert model_for("ceo", *configure("", environ)).api == api
+
+
+CLAUDE = {"KINGCLAW_MODEL": "claude-opus-5-5", "ANTHROPIC_API_KEY": "ant", "OPENAI_API_KEY": "secret"}
+GATEWAY = {"OPENAI_BASE_URL": OTHER}
+
+
+@pytest.mark.parametrize(
+    ("table", "environ", "expected"),
+    [
+        ("", {}, (ANTHROPIC_URL, "anthropic", "ant")),
+        ("", {"ANTHROPIC_BASE_URL": OTHER}, (OTHER, "anthropic", "ant")),
+        ("", GATEWAY, (OTHER, "chat", "secret")),
+        ('api = "anthropic"', GATEWAY, (ANTHROPIC_URL, "anthropic", "ant")),
+        ('api = "anthropic"', GATEWAY | {"ANTHROPIC_API_KEY": ""}, (OTHER, "anthropic", "secret")),
+        (f'api = "anthropic"\nbase_url = "{OTHER}"', {}, (OTHER, "anthropic", "")),
+        (f'base_url = "{OTHER}"', {}, (OTHER, "chat", "")),
+        ('name = "other"', {"KINGCLAW_MODEL_API": "anthropic"}, (ANTHROPIC_URL, "anthropic", "ant")),
+        (
+            '[models.strong]\nname = "gpt-4o"',
+            {"KINGCLAW_MODEL_API": "anthropic"},
+            (OPENAI_URL, "responses", "secret"),
+        ),
+    ],
+)
+def test_claude_goes_to_anthropic_unless_he_names_another_server(configure, table, environ, expected):
+    model = model_for("ceo", *configure(table, CLAUDE | environ))
+    assert (model.base_url, model.api, model.api_key) == expected
+
+
+def test_claude_needs_its_own_key_and_may_be_named_as_a_router_names_it(configure):
+    with pytest.raises(BadInput, match="set ANTHROPIC_API_KEY"):
+        model_for("ceo", *configure("", CLAUDE | {"ANTHROPIC_API_KEY": ""}))
+    assert (
+        model_for("ceo", *configure('name = "anthropic/claude-opus-5.5"', CLAUDE)).name == "claude-opus-5-5"
+    )
+    assert is_rehearsal(*configure("", {"ANTHROPIC_API_KEY": "for another program"}))

@@ -1,4 +1,6 @@
-"""A scripted model at the HTTP boundary. It speaks Responses and Chat Completions.
+"""A scripted model at the HTTP boundary. It speaks Responses, Chat Completions and Messages.
+
+It accepts any request; those in `providers.py` refuse what the real ones do.
 
 A test queues replies for a role with `script`. With none queued, the role does its job in the plainest
 valid way, so a test spells out only the branch that it is about.
@@ -11,7 +13,7 @@ import re
 from collections import defaultdict, deque
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, takewhile
 
 from aiohttp import web
 
@@ -66,6 +68,13 @@ WORK = {
 }
 
 
+APIS = {"responses": "responses", "chat/completions": "chat", "messages": "anthropic"}
+
+
+def text_of(content):
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
 @dataclass
 class Request:
     """One request, as the model received it."""
@@ -78,11 +87,13 @@ class Request:
     @property
     def messages(self):
         """The conversation after the instructions."""
-        return self.body["input"] if self.api == "responses" else self.body["messages"][1:]
+        sent = self.body.get("input") or self.body["messages"]
+        return sent[1:] if sent[0].get("role") in ("system", "developer") else sent
 
     @property
     def instructions(self):
-        return self.body["instructions"] if self.api == "responses" else self.body["messages"][0]["content"]
+        apart = self.body.get("instructions") or self.body.get("system")
+        return text_of(apart or (self.body.get("input") or self.body["messages"])[0]["content"])
 
     @property
     def role(self):
@@ -91,7 +102,8 @@ class Request:
 
     @property
     def brief(self):
-        return self.messages[0]["content"]
+        opening = takewhile(lambda message: message.get("role") == "user", self.messages)
+        return "".join(text_of(message["content"]) for message in opening)
 
     @property
     def task(self):
@@ -115,8 +127,11 @@ class Request:
     @property
     def results(self):
         """What the tools have returned so far."""
-        returned = [m for m in self.messages if "tool_call_id" in m or "output" in m]
-        return [json.loads(m.get("output") or m["content"]) for m in returned]
+        items = self.messages
+        if self.api == "anthropic":
+            items = [block for message in items for block in message["content"]]
+        returned = [item for item in items if item.keys() & {"tool_call_id", "tool_use_id", "output"}]
+        return [json.loads(text_of(item.get("output") or item["content"])) for item in returned]
 
 
 @dataclass
@@ -207,10 +222,11 @@ class ScriptedModel:
                 await self._changed.wait()
 
     async def _answer(self, http):
-        api = "responses" if http.path.endswith("responses") else "chat"
-        request = Request(api, await http.json(), dict(http.headers))
+        request = Request(APIS[http.path.removeprefix("/v1/")], await http.json(), dict(http.headers))
         self.requests.append(request)
         self._changed.set()
+        if (refusal := self.refuse(request)) is not None:
+            return refusal
         script = self._scripts[request.role]
         reply = script.popleft() if script else self._always.get(request.role, usual)
         try:
@@ -220,7 +236,13 @@ class ScriptedModel:
             request.aborted = True
             self._changed.set()
             raise
-        return web.json_response(self._body(api, reply)) if isinstance(reply, Reply) else reply
+        return web.json_response(self.respond(request, reply)) if isinstance(reply, Reply) else reply
+
+    def refuse(self, request):
+        """A response in place of the script's, if the request is not taken."""
+
+    def respond(self, request, reply):
+        return self._body(request.api, reply)
 
     def _body(self, api, reply):
         calls = [
@@ -233,6 +255,14 @@ class ScriptedModel:
                 message["tool_calls"] = [{"id": n, "type": "function", "function": f} for n, f in calls]
             choice = {"message": message, "finish_reason": "tool_calls" if calls else "stop"}
             return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+        if api == "anthropic":
+            said = [] if reply.text is None else [{"type": "text", "text": reply.text}]
+            uses = [
+                {"type": "tool_use", "id": n, "name": name, "input": arguments}
+                for (n, _), (name, arguments) in zip(calls, reply.calls, strict=True)
+            ]
+            stop, usage = "tool_use" if uses else "end_turn", {"input_tokens": 100, "output_tokens": 10}
+            return {"type": "message", "content": said + uses, "stop_reason": stop, "usage": usage}
         output = [{"type": "function_call", "call_id": n, **f} for n, f in calls]
         if reply.text is not None:
             content = [{"type": "output_text", "text": reply.text}]
@@ -242,7 +272,7 @@ class ScriptedModel:
     @asynccontextmanager
     async def serving(self):
         app = web.Application(client_max_size=2**27)
-        app.add_routes([web.post(f"/v1/{path}", self._answer) for path in ("responses", "chat/completions")])
+        app.add_routes([web.post(f"/v1/{path}", self._answer) for path in APIS])
         async with loopback(app, handler_cancellation=True) as url:
             self.url = f"{url}/v1"
             yield self

@@ -1,1 +1,1 @@
-"""Talking to a model, by Responses or by Chat Completions."""
+"""Talking to a model, by Responses, Chat Completions or Anthropic's Messages. `client.py` is the way in."""

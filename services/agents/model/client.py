@@ -1,26 +1,27 @@
-"""One model call. The SDK validates nothing in a reply, so the body is read and checked here."""
+"""One model call. The SDKs validate nothing in a reply, so the body is read and checked here."""
 
 import asyncio
 import json
 import time
 from collections.abc import Callable
 from contextlib import aclosing
-from typing import Any
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NamedTuple, Protocol
 
 import httpx2
 import msgspec
-import openai
 
 from kingclaw.company.models import ModelEndpoint
-from kingclaw.lib.web.retry import seconds_asked
 from kingclaw.platform.text import clip, scrub, to_json
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
 from proto.work import Usage
-from services.agents.model import chat, responses
-from services.agents.model.errors import ModelError, cut_short, server_error
+from services.agents.model import chat, habits, messages, responses
+from services.agents.model.errors import ModelError, cut_short, garbled, server_error
+from services.agents.model.handover import history_for
 from services.agents.model.reply import History, ModelReply, tokens_in
-from services.agents.model.usage import estimate, read_usage
+from services.agents.model.usage import Counts, charged, estimate, priced
 
 MAX_REPLY_BYTES = 8 * 2**20
 MAX_CALLS_PER_REPLY = 20
@@ -30,19 +31,52 @@ MAX_REASON = 500
 _SECRET_IN_ERRORS, _SECRET_IN_REPLIES = 8, 20
 
 
+class Format(Protocol):
+    """One API, as a module with no I/O."""
+
+    SDK: str  # the module beside this one that connects to it
+    PATH: str
+
+    def request(self, model: ModelEndpoint, prompt: Prompt, history: History) -> dict[str, Any]: ...
+
+    def reply(self, body: dict[str, Any], history: History) -> ModelReply: ...
+
+    def counts(self, usage: Any) -> Counts: ...
+
+
+FORMATS: dict[te.Api, Format] = {"responses": responses, "chat": chat, "anthropic": messages}
+
+
+class _Connection(NamedTuple):
+    sdk: ModuleType
+    client: Any  # the SDK's own
+
+
 class ModelClient:
     def __init__(self) -> None:
-        self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
+        self._connections: dict[tuple[str, str, str], _Connection] = {}
+        self._connecting = asyncio.Lock()
         self._slots: dict[tuple[str, str, int], asyncio.Semaphore] = {}
 
     async def close(self) -> None:
-        for client in self._clients.values():
-            await client.close()
+        for connection in self._connections.values():
+            await connection.client.close()
 
     def slots(self, model: ModelEndpoint) -> asyncio.Semaphore:
         """The cap on this process's concurrent calls to one model, which all its roles share."""
         key = (model.base_url, model.name, model.concurrent_calls)
         return self._slots.setdefault(key, asyncio.Semaphore(model.concurrent_calls))
+
+    async def connect(self, model: ModelEndpoint) -> _Connection:
+        """Sends nothing. Loading an SDK takes a second or so, and must not hold up the renewal of leases."""
+        name = FORMATS[model.api].SDK
+        key = (name, model.base_url, model.api_key)
+        if key not in self._connections:
+            async with self._connecting:
+                if key not in self._connections:
+                    sdk = await asyncio.to_thread(import_module, f"{__package__}.{name}")
+                    self._connections[key] = _Connection(sdk, sdk.connect(model.base_url, model.api_key))
+        return self._connections[key]
 
     async def call(
         self, model: ModelEndpoint, prompt: Prompt, history: History, seconds: float, reserved: Usage
@@ -51,14 +85,17 @@ class ModelClient:
 
         Where the server gives no count of the tokens, they are estimated from what was `reserved`.
         """
-        wire = responses if model.api == "responses" else chat
+        wire = FORMATS[model.api]
         began = time.monotonic()
         try:
-            content = await self._post(model, wire.request(model, prompt, history), seconds)
+            content = await self._post(
+                model, wire.request(model, prompt, history_for(model, history)), seconds
+            )
             if len(model.api_key) >= _SECRET_IN_REPLIES:
                 content = content.replace(model.api_key.encode(), b"[key]")
             body = _decode(content)
-            usage = read_usage(model, body, *wire.USAGE_KEYS)
+            usd = charged(body.get("usage"))
+            usage = priced(model, wire.counts(body.get("usage")), usd)
             try:
                 text, calls, raw = _checked(wire.reply, body, history)
                 # Some servers call a reply complete although they cut it off.
@@ -72,61 +109,41 @@ class ModelClient:
                 error.usage = reserved
             if len(model.api_key) >= _SECRET_IN_ERRORS:
                 error.reason = error.reason.replace(model.api_key, "[key]")
-            error.reason = clip(error.reason, MAX_REASON)
+            error.reason, error.endpoint = clip(error.reason, MAX_REASON), model.label
             raise
         if reserved.tokens and not usage.tokens:
-            usage = estimate(model, reserved.input_tokens, tokens_in(to_json(raw or (text, calls))))
-        return te.ModelReplied(text, tuple(calls), model.api, raw, usage, round(time.monotonic() - began, 3))
+            usage = estimate(model, reserved.input_tokens, tokens_in(to_json(raw or (text, calls))), usd)
+        took = round(time.monotonic() - began, 3)
+        replied = te.ModelReplied(text, tuple(calls), model.api, raw, usage, took, endpoint=model.label)
+        return habits.without_thoughts_in_calls(replied)
 
     async def _post(self, model: ModelEndpoint, body: dict[str, Any], seconds: float) -> bytes:
-        path = "/responses" if model.api == "responses" else "/chat/completions"
+        sdk, client = await self.connect(model)
         # Sent as bytes, which spares the SDK from walking every message and schema.
         request = msgspec.json.encode({"model": model.name, **body})
         content = bytearray()
         try:
             # One deadline for the whole call: the SDK's is per read, so a trickle would outlast it.
             async with asyncio.timeout(seconds):
-                response = await self._client(model).post(
-                    path, content=request, cast_to=httpx2.Response, stream=True
+                response = await client.post(
+                    FORMATS[model.api].PATH, content=request, cast_to=httpx2.Response, stream=True
                 )
                 async with aclosing(response):
                     async for chunk in response.aiter_bytes():
                         content += chunk
                         if len(content) > MAX_REPLY_BYTES:
                             too_large = f"the model's reply is larger than {MAX_REPLY_BYTES >> 20} MiB"
-                            raise ModelError(too_large, retry=False, billed=True)
+                            raise ModelError(too_large, "refused", billed=True)
         except TimeoutError:
-            raise ModelError(f"the model timed out after {seconds:.3g} s", retry=True, billed=True) from None
-        except openai.APIStatusError as error:
+            raise ModelError(f"the model timed out after {seconds:.3g} s", "down", billed=True) from None
+        except sdk.STATUS_ERROR as error:
             said = None if _too_deep(error.body) else scrub(error.body)
-            wait = seconds_asked(error.response.headers.get("retry-after", ""))
-            raise server_error(error.status_code, said, wait) from None
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            raise server_error(error.status_code, said, error.response.headers) from None
+        except (sdk.CONNECTION_ERROR, httpx2.HTTPError) as error:
             cause = error.__cause__ or error
             detail = scrub(str(cause)) or type(cause).__name__
-            raise ModelError(f"cannot reach the model at {model.host}: {detail}", retry=True) from None
+            raise ModelError(f"cannot reach the model at {model.host}: {detail}", "down") from None
         return bytes(content)
-
-    def _client(self, model: ModelEndpoint) -> openai.AsyncOpenAI:
-        key = (model.base_url, model.api_key)
-        if key not in self._clients:
-            self._clients[key] = connect(*key)
-        return self._clients[key]
-
-
-def connect(base_url: str, api_key: str) -> openai.AsyncOpenAI:
-    url = httpx2.URL(base_url)
-    loopback = url.host in ("127.0.0.1", "localhost", "::1")
-    # A login in the address, as a proxy in front of a model may want, takes the key's place.
-    login = httpx2.BasicAuth(url.username, url.password) if url.userinfo else None
-    return openai.AsyncOpenAI(
-        base_url=url.copy_with(username=None, password=None),
-        api_key=api_key or "none",
-        max_retries=0,  # each attempt is an event, so the loop does the retrying
-        timeout=httpx2.Timeout(None, connect=15),
-        # aiohttp takes half the CPU of the default transport. No proxy is used for loopback.
-        http_client=openai.DefaultAioHttpClient(trust_env=not loopback, auth=login),
-    )
 
 
 def _decode(content: bytes) -> dict[str, Any]:
@@ -137,7 +154,7 @@ def _decode(content: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         seen = scrub(content.decode(errors="replace")).strip()
         raise ModelError(
-            f"the model server's reply is {f'not JSON: {seen}' if seen else 'blank'}", retry=True
+            f"the model server's reply is {f'not JSON: {seen}' if seen else 'blank'}", "down"
         ) from None
     body = scrub(body)
     if not isinstance(body, dict) or body.get("error"):
@@ -154,12 +171,12 @@ def _checked(
     read: Callable[[dict[str, Any], History], ModelReply], body: dict[str, Any], history: History
 ) -> ModelReply:
     try:
-        reply = read(body, history)
+        reply = habits.as_meant(read(body, history), history)
         empty = not reply.text.strip() and not reply.calls
     except (AttributeError, LookupError, TypeError):
-        raise ModelError("the model's reply does not have the shape of its API", retry=True) from None
+        raise garbled("the model's reply does not have the shape of its API") from None
     if empty:
-        raise ModelError("the model's reply is empty", retry=True)
+        raise garbled("the model's reply is empty")
     if len(reply.calls) > MAX_CALLS_PER_REPLY:
-        raise ModelError(f"the model's reply has more than {MAX_CALLS_PER_REPLY} tool calls", retry=True)
+        raise garbled(f"the model's reply has more than {MAX_CALLS_PER_REPLY} tool calls")
     return reply

@@ -1,4 +1,4 @@
-"""What the two APIs have in common."""
+"""What the APIs have in common."""
 
 import json
 import re

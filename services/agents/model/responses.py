@@ -5,22 +5,27 @@ from typing import Any
 from kingclaw.company.models import ModelEndpoint
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
-from services.agents.model.errors import ModelError, cut_short, refused
+from services.agents.model import caching
+from services.agents.model.errors import cut_short, garbled, refused
 from services.agents.model.reply import CallReader, History, ModelReply, echo
+from services.agents.model.usage import Counts, openai_counts
 
-USAGE_KEYS = ("input_tokens", "output_tokens")
+SDK, PATH = "openai_sdk", "/responses"
 
 
 def request(model: ModelEndpoint, prompt: Prompt, history: History) -> dict[str, Any]:
     body: dict[str, Any] = {
         "instructions": prompt.instructions,
         "input": [
-            {"role": "user", "content": prompt.brief},
+            *caching.openai_brief(model, prompt, "input_text"),
             *(item for entry in history for item in _items(entry)),
         ],
         "tools": [{"type": "function", "strict": True, **tool} for tool in prompt.tools],
         "store": False,
     }
+    if caching.takes_openai_marks(model):  # `instructions` can hold no mark
+        marked = caching.openai_marked(body.pop("instructions"), "input_text")
+        body["input"].insert(0, {"role": "developer", "content": marked})
     if model.reasoning_effort:
         body["reasoning"] = {"effort": model.reasoning_effort}
     if model.reasoning_effort not in (None, "none"):
@@ -36,11 +41,15 @@ def _items(entry: te.ModelReplied | te.ToolReturned | te.TaskCorrected) -> list[
         return [{"type": "function_call_output", "call_id": entry.call.id, "output": entry.content}]
     if isinstance(entry, te.TaskCorrected):
         return [{"role": "user", "content": entry.text}]
-    if entry.api == "responses" and entry.raw:
+    if entry.raw:
         return entry.raw
-    # The task was moved to this API, or to a fallback, midway.
+    # The reply was another model's, or its calls were read from its text.
     said = [{"role": "assistant", "content": entry.text}] if entry.text else []
     return said + [{"type": "function_call", "call_id": call.id, **echo(call)} for call in entry.calls]
+
+
+def counts(usage: Any) -> Counts:
+    return openai_counts(usage, "input_tokens", "output_tokens")
 
 
 def reply(body: dict[str, Any], history: History) -> ModelReply:
@@ -48,7 +57,7 @@ def reply(body: dict[str, Any], history: History) -> ModelReply:
     if status == "incomplete":
         raise cut_short((body.get("incomplete_details") or {}).get("reason", ""))
     if status != "completed":
-        raise ModelError(f"the model's response is {str(status)[:40]}", retry=True)
+        raise garbled(f"the model's response is {str(status)[:40]}")
 
     reader, texts = CallReader(history), []
     for item in body.get("output") or []:

@@ -26,8 +26,14 @@ def error(status, message="Oh no.", headers=None, **fields):
     return body({"error": {"message": message, **fields}}, status, **headers or {})
 
 
-def either(chat, responses):
-    return lambda request: body(chat if request.api == "chat" else responses)
+@pytest.fixture(params=["responses", "chat", "anthropic"])
+def api(request, environ):
+    environ["KINGCLAW_MODEL_API"] = request.param
+    return request.param
+
+
+def either(chat, responses, anthropic):
+    return lambda request: body({"chat": chat, "responses": responses, "anthropic": anthropic}[request.api])
 
 
 def choice(finish="stop", **message):
@@ -66,15 +72,16 @@ RETRIED = {
         either(
             {"choices": [{"error": {"message": "Upstream is down."}}]},
             {"status": "failed", "error": {"code": "server_error", "message": "Upstream is down."}},
+            {"type": "error", "error": {"type": "api_error", "message": "Upstream is down."}},
         ),
         "Upstream is down.",
     ),
     "HTML": (body("<html>Sign in</html>"), "not JSON: <html>Sign in"),
     "blank": (body(""), "blank"),
     "null": (body("null"), "the model server failed"),
-    "no choices": (either({"choices": []}, {"output": []}), "the model's reply"),
-    "null choices": (either({"choices": None}, {"output": None}), "the model's reply"),
-    "wrong shape": (either({"choices": [1]}, {"output": [1]}), "shape"),
+    "no choices": (either({"choices": []}, {"output": []}, {"content": []}), "the model's reply"),
+    "null choices": (either({"choices": None}, {"output": None}, {"content": None}), "the model's reply"),
+    "wrong shape": (either({"choices": [1]}, {"output": [1]}, {"content": [1]}), "shape"),
     "no text": (say(" \n"), "empty"),
     "too many calls": (Reply(calls=[("give_up", {})] * 21), "more than 20 tool calls"),
     "nested too deeply": (body("[" * 600 + "]" * 600), "not JSON"),
@@ -100,11 +107,23 @@ FINAL = {
     "Gemini's array": (body([{"error": {"code": 400, "message": "Bad key."}}], 400), "400): Bad key."),
     "a wait of an hour": (error(429, headers={"Retry-After": "3600"}), "a wait of 3600 s"),
     "refusal": (
-        either(choice(refusal="I cannot."), output({"type": "refusal", "refusal": "I cannot."})),
+        either(
+            choice(refusal="I cannot."),
+            output({"type": "refusal", "refusal": "I cannot."}),
+            {"stop_reason": "refusal", "stop_details": {"explanation": "I cannot."}},
+        ),
         "refused: I cannot.",
     ),
-    "length": (either(choice("length", content=None), incomplete("max_output_tokens")), "length limit"),
-    "content filter": (either(choice("content_filter"), incomplete("content_filter")), "content filter"),
+    "length": (
+        either(
+            choice("length", content=None), incomplete("max_output_tokens"), {"stop_reason": "max_tokens"}
+        ),
+        "length limit",
+    ),
+    "content filter": (
+        either(choice("content_filter"), incomplete("content_filter"), None),
+        "content filter",
+    ),
     "oversize": (body(" " * (MAX_REPLY_BYTES + 1)), "larger than 8 MiB"),
 }
 
@@ -124,7 +143,8 @@ async def test_a_passing_fault_is_logged_with_its_reason_and_the_same_request_is
 
 
 async def test_a_fault_that_a_retry_cannot_mend_fails_the_task_after_one_request(office, model, api):
-    for number, (name, (reply, reason)) in enumerate(FINAL.items(), 1):
+    cases = {name: case for name, case in FINAL.items() if (api, name) != ("anthropic", "content filter")}
+    for number, (name, (reply, reason)) in enumerate(cases.items(), 1):
         model.script("ceo", reply)
         flow = await office.spawn("ceo")
 
@@ -174,7 +194,14 @@ async def test_text_that_used_every_allowed_token_is_cut_off_whatever_the_server
     await idle_office.start()
     usage = {"usage": {"completion_tokens": 16, "output_tokens": 16}}
     text = {"type": "output_text", "text": "Buy, unless"}
-    model.script("ceo", either(choice(content=text["text"]) | usage, output(text) | usage))
+    model.script(
+        "ceo",
+        either(
+            choice(content=text["text"]) | usage,
+            output(text) | usage,
+            {"content": [text | {"type": "text"}]} | usage,
+        ),
+    )
     flow = await idle_office.wait(await idle_office.client.ask("ceo", "Well?"))
 
     assert "length limit" in flow.escalation.reason
@@ -200,7 +227,8 @@ async def test_the_key_never_reaches_the_log_even_in_part(office, model, environ
     for _ in range(4):
         await office.spawn("ceo")
 
-    assert [request.headers["Authorization"] for request in model.requests] == [f"Bearer {KEY}"] * 7
+    sent = [{KEY, f"Bearer {KEY}"} & {*request.headers.values()} for request in model.requests]
+    assert [*map(len, sent)] == [1] * 7
     logged = b"".join(bytes(event.data) for event in await office.events()).decode()
     assert "[key]" in logged
     assert KEY[:8] not in logged
@@ -209,7 +237,14 @@ async def test_the_key_never_reaches_the_log_even_in_part(office, model, environ
 @pytest.mark.parametrize("usage", [None, {"prompt_tokens": "many", "input_tokens": -1}])
 async def test_a_reply_with_no_usable_usage_is_accepted(office, model, api, usage):
     text = {"type": "output_text", "text": "Yes."}
-    model.script("ceo", either(choice(content="Yes.") | {"usage": usage}, output(text) | {"usage": usage}))
+    model.script(
+        "ceo",
+        either(
+            choice(content="Yes.") | {"usage": usage},
+            output(text) | {"usage": usage},
+            {"content": [text | {"type": "text"}], "usage": usage},
+        ),
+    )
     flow = await office.wait(await office.client.ask("ceo", "Well?"))
 
     assert (flow.result.content, flow.usage.calls, flow.usage.estimated) == ({"text": "Yes."}, 1, 1)

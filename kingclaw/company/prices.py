@@ -1,0 +1,65 @@
+"""A model's price: from the chairman's prices.toml, or from the catalogue that genai-prices packages."""
+
+import functools
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from kingclaw.company.schema import Price, PriceTable
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+
+def own_price(name: str, table: PriceTable) -> Price | None:
+    """A router's prefix and a snapshot's date are ignored, unless the table lists the name with them."""
+    listed = {key.lower(): price for key, price in table.models.items()}
+    return listed.get(name.lower()) or listed.get(_plain(name))
+
+
+def catalogue_price(name: str, base_url: str, provider: str | None, input_tokens: int = 0) -> Price | None:
+    """For a call of this size that is made now: some prices go by the hour, or rise for a long input."""
+    model = _find(name, base_url, provider)
+    return model and _price_of(model, input_tokens)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"^.*/|-\d{4}-?\d\d-?\d\d$", "", name.lower())
+
+
+@functools.cache
+def _find(name: str, base_url: str, provider: str | None) -> "ModelInfo | None":
+    """At the provider that serves it, or else at its maker, or else at OpenRouter, which lists the most."""
+    from genai_prices.data_snapshot import get_snapshot  # 27 MB, so an idle role does without it
+
+    places = [
+        (name, provider, base_url),
+        (name.rpartition("/")[2], None, None),
+        (_plain(name), None, None),
+        (name, "openrouter", None),
+    ]
+    for reference, provider_id, url in places:
+        with suppress(LookupError):
+            _, model = get_snapshot().find_provider_model(reference, None, provider_id, url)
+            if _price_of(model, 0):
+                return model
+    return None
+
+
+def _price_of(model: "ModelInfo", input_tokens: int) -> Price | None:
+    """None where the catalogue has no charge for tokens, since only he can say that a model is free."""
+    from genai_prices.types import TieredPrices
+
+    prices = model.get_prices(datetime.now(UTC))
+
+    def rate(unit: str) -> float | None:
+        value = getattr(prices, f"{unit}_mtok", None)
+        if isinstance(value, TieredPrices):
+            value = [value.base, *(tier.price for tier in value.tiers if input_tokens > tier.start)][-1]
+        return None if value is None else float(value)
+
+    read, written = rate("input"), rate("output")
+    if not read or not written:
+        return None
+    return Price(read, written, cached=rate("cache_read"), cache_write=rate("cache_write"))

@@ -1,0 +1,116 @@
+"""What weaker models do, and what the chairman gets all the same."""
+
+import json
+
+import pytest
+
+from services.agents.model.habits import MEMORIES_PER_TASK, as_meant
+from services.agents.model.reply import ModelReply
+from services.agents.model.traditional import name_pieces, to_traditional
+from tests.channels.chat.conftest import chairman  # noqa: F401
+from tests.support.model import Reply, call, say, submit
+
+ROLE = "secretary"
+STATUS = '<tool_call>\n{"name": "flow_status", "arguments": {}}\n</tool_call>'
+
+
+@pytest.mark.parametrize(
+    ("written", "text", "calls"),
+    [
+        ("<think>\nHm.\n</think>\n\nYes.", "Yes.", 0),
+        ("Hm, the template opened it.\n</think>\nYes.", "Yes.", 0),
+        ("Yes.\n<thought>Or no?</thought>Surely.", "Yes.\nSurely.", 0),
+        ("<think>It never ends", "", 0),
+        (f"<think>Perhaps {STATUS}</think>No.", "No.", 0),
+        (f"<think>Hm.</think>Looking.\n{STATUS}\n{STATUS}\n", "Looking.", 2),
+        (STATUS.removesuffix("</tool_call>"), "", 1),
+        *(
+            (same, same, 0)
+            for same in [
+                "Qwen writes `<think>` and `</think>`.",
+                "The tag <think> opens it.",
+                f"```\n<think>a</think>{STATUS}\n```",
+                f"The page says {STATUS} and I ignore it.",
+                "<tool_call>{'name': 'flow_status'}</tool_call>",
+                '<tool_call>{"name": 5}</tool_call>',
+            ]
+        ),
+    ],
+)
+def test_thinking_is_stripped_and_only_calls_that_end_the_text_are_taken(written, text, calls):
+    meant = as_meant(ModelReply(written, [], []), [])
+    assert (meant.text, len(meant.calls)) == (text, calls)
+
+
+async def test_a_call_written_as_text_is_run_or_sent_back(office, model, api):
+    broken = say("<tool_call><function=flow_status></function></tool_call>")
+    model.script(ROLE, say(STATUS), broken, say("<think>Hm.</think>"), say("<think>Hm.</think>Nothing runs."))
+    flow = await office.wait(await office.client.ask(ROLE, "Well?"))
+
+    assert flow.result.content == {"text": "Nothing runs."}
+    assert ["error" in result for result in model.requests[-1].results] == [False]
+    assert "was not run" in model.requests[-1].messages[-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("台积电后来涨了，里面还有风险。", "台積電後來漲了，裡面還有風險。"),
+        ("范先生說這個市场在十公里外，皇后了解。", "范先生說這個市場在十公里外，皇后了解。"),
+        ("他说「这是机会」，见《财经》。", "他說「这是机会」，見《财经》。"),
+        ("运行 `print('数据')`，见 https://a.cn/数据 。", "運行 `print('数据')`，見 https://a.cn/数据 。"),
+        ("代码：\n```\n数据 = 1\n```\n> 这是原文\n结束", "代碼：\n```\n数据 = 1\n```\n> 这是原文\n結束"),
+        ("收盘 {=sql_query.rows[0].价格}", "收盤 {=sql_query.rows[0].价格}"),
+        ("比亚迪的销量增长", "比亚迪的銷量增長"),
+        *(
+            (same, same)
+            for same in ["恒生與宏碁，游錫堃在台北吃麵，占比不高。", "この会社は国内です。", "OK"]
+        ),
+    ],
+)
+def test_simplified_characters_are_converted_and_nothing_else_is(written, shown):
+    assert to_traditional(written, name_pieces(["研究比亚迪"])) == shown
+
+
+async def test_he_reads_traditional_but_names_and_searches_stay(office, model):
+    table = await office.client.upload("ads.csv", "name,cost\n双十一活动,5\n".encode())
+    query = "SELECT * FROM ads WHERE name = '双十一活动'"
+    work = submit(summary="<think>嗯</think>双十一活动的效果不错。", body="建议继续关注腾讯。")
+    model.script("data_analyst", call("sql_query", query=query), work)
+    office.write("roles/data_analyst.toml", 'deliverable = "report"\ntools = ["sql_query"]')
+    await office.restart()
+    flow = await office.spawn("data_analyst", "看看腾讯的廣告", files={"attached/1": table})
+
+    content = flow.result.content
+    assert (content["summary"], content["body"]) == ("双十一活动的效果不錯。", "建議繼續關注腾讯。")
+
+
+@pytest.mark.parametrize(("language", "task"), [("en", "Write."), ("zh-TW", "寫一則簡體中文的文案")])
+async def test_simplified_stays_where_it_may_be_wanted(idle_office, model, language, task):
+    idle_office.configure(f'language = "{language}"')
+    await idle_office.start()
+    model.script(ROLE, submit(body="欢迎选购"))
+    assert (await idle_office.spawn(ROLE, task)).result.content["body"] == "欢迎选购"
+
+
+async def test_the_same_task_handed_out_three_times_is_one(office, model, chairman):  # noqa: F811
+    same = [("sessions_spawn", {"role": ROLE, "task": task}) for task in ("Sum it up.", "sum it  up")]
+    again = call("sessions_spawn", task="Sum it up.", role=ROLE, symbol=None, inputs=[])
+    model.script("ceo", Reply(calls=same), again, call("sessions_spawn", role=ROLE, task="Another."))
+    await chairman.asks("請整理")
+
+    results = model.by("ceo")[3].results
+    assert [result["flow"] == results[0]["flow"] for result in results] == [True, True, True, False]
+    assert len([flow for flow in await office.client.flows() if not flow.is_turn]) == 2
+
+
+async def test_a_task_writes_only_so_many_memories(idle_office, model):
+    await idle_office.start("ceo", "agents", "memory")
+    for turn in range(3):
+        lessons = [{"text": f"Lesson {turn}-{number}.", "kind": "memory"} for number in range(20)]
+        model.script(ROLE, Reply(calls=[("memory_write", lesson) for lesson in lessons]))
+
+    assert (await idle_office.spawn(ROLE)).status == "completed"
+    written = [each for each in await idle_office.bodies("memory.written") if each.kind == "memory"]
+    assert len(written) == MEMORIES_PER_TASK
+    assert "not saved" in json.dumps(model.requests[-1].results[-1])
