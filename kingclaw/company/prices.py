@@ -21,7 +21,7 @@ def own_price(name: str, table: PriceTable) -> Price | None:
 def catalogue_price(name: str, base_url: str, provider: str | None, input_tokens: int = 0) -> Price | None:
     """For a call of this size that is made now: some prices go by the hour, or rise for a long input."""
     model = _find(name, base_url, provider)
-    return model and _price_of(model, input_tokens)
+    return _price_of(model, input_tokens) if model else None
 
 
 def _plain(name: str) -> str:

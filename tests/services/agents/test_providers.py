@@ -3,7 +3,6 @@
 import json
 import sys
 from contextlib import AsyncExitStack
-from itertools import permutations
 
 import aiohttp
 import pytest
@@ -42,9 +41,10 @@ async def test_a_task_runs_at_a_known_price_and_its_reasoning_is_sent_back(idle_
     assert sum(signature in last for signature in fake.issued) == (2 if provider is Gemini else 3)
 
 
-async def test_a_task_falls_back_in_its_middle_between_any_two(idle_office, serve):
-    fakes = [await serve(provider) for provider in PROVIDERS]
-    for first, second in permutations(fakes, 2):
+@pytest.mark.parametrize("provider", PROVIDERS)
+async def test_a_task_falls_back_in_its_middle_between_any_two(idle_office, serve, provider):
+    first = await serve(provider)
+    for second in [await serve(other) for other in PROVIDERS if other is not provider]:
         await run_on(idle_office, first.table("default", 'fallbacks = ["spare"]'), second.table("spare"))
         first.script(ROLE, TWO_CALLS, say("In prose."), first.out_of_credit())
         second.script(ROLE, call("flow_status"))
