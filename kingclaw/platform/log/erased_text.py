@@ -27,6 +27,7 @@ _TRANSCRIPT = (
 )  # what these hold is the model's or the web's, and no name of ours
 _LONG_NUMBER = 8  # digits: a telephone or an account, which a table may hold as a number
 _AROUND = 30
+_QUOTE = r'\\*"'  # where a string of JSON ends, at any depth
 
 
 def of_event(event: Event, phrase: Phrase) -> str | None:
@@ -64,8 +65,8 @@ def of_column(text: str, phrase: Phrase) -> str | None:
 def excerpt(erased: str) -> str:
     """The first tombstone with what stands around it, so that showing a match never shows the words."""
     at = max(erased.find(ERASED), 0)
-    before = re.split(r'(?<!\\)"', erased[max(at - _AROUND, 0) : at])[-1]
-    after = re.split(r'(?<!\\)"', erased[at : at + len(ERASED) + _AROUND])[0]
+    before = re.split(_QUOTE, erased[max(at - _AROUND, 0) : at])[-1]
+    after = re.split(_QUOTE, erased[at : at + len(ERASED) + _AROUND])[0]
     return clip((before + after).replace("\\n", " "), 100)
 
 
