@@ -20,6 +20,8 @@ from kingclaw.cli import (
     prune,
     schemas,
     serve,
+    service,
+    setup,
     status,
     tasks,
     teams,
@@ -29,6 +31,7 @@ from kingclaw.cli.runtime import add_commands, group
 
 app = group(
     "A company of AI agents that one person runs.",
+    setup.setup,
     work.run,
     work.spawn,
     work.send,
@@ -62,6 +65,7 @@ app.add_typer(importing.app, name="import")
 app.add_typer(memory.app, name="memory")
 app.add_typer(data.app, name="data")
 app.add_typer(discord.app, name="discord")
+app.add_typer(service.app, name="service")
 
 
 def names() -> set[str]:

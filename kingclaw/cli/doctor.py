@@ -22,13 +22,15 @@ from kingclaw.company.schema import Config
 from kingclaw.company.teams import foreign_code
 from kingclaw.errors import BadInput, KingClawError, Unavailable, unknown
 from kingclaw.local.servers import open_servers
+from kingclaw.platform import secrets_file
 from kingclaw.platform.link import Link
 from kingclaw.platform.programs import environment
-from kingclaw.platform.settings import VARIABLES, Settings
+from kingclaw.platform.settings import VARIABLES, Settings, overridden
 from kingclaw.platform.text import printable
 from kingclaw.present.costs import money
 from kingclaw.sdk import Health, HealthCheck
 from kingclaw.views.transcript import Prompt
+from proto.task_events import FailureCode
 from proto.work import Usage
 
 _PING = {
@@ -74,9 +76,7 @@ async def doctor(
     settings, checklist = Settings(), Checklist(quiet=json)
     if live and offline:
         raise BadInput("--live calls the models, so it cannot go with --offline")
-    for name in sorted(settings.environ):
-        if name.startswith("KINGCLAW_") and name not in VARIABLES:
-            checklist.add("settings", unknown("variable", name, VARIABLES), "warning")
+    _check_settings(checklist, settings)
     with checklist.checking("company"):
         company = read_company(settings)
         checklist.add(
@@ -103,26 +103,41 @@ async def doctor(
         raise KingClawError("; ".join(f"{check.name}: {check.detail}" for check in failed))
 
 
+def _check_settings(checklist: Checklist, settings: Settings) -> None:
+    for name in sorted(settings.environ):
+        if name.startswith("KINGCLAW_") and name not in VARIABLES:
+            checklist.add("settings", unknown("variable", name, VARIABLES), "warning")
+    path = settings.home / secrets_file.NAME
+    if secrets_file.is_exposed(settings.home):
+        checklist.add("settings", f"other users can read {path}; `chmod 600` it", "warning")
+    if names := ", ".join(overridden(settings)):
+        checklist.add(
+            "settings", f"the environment overrides {names} in {path}, but not for the service", "warning"
+        )
+
+
 async def _check_models(checklist: Checklist, company: Company, settings: Settings, offline: bool) -> None:
     if is_rehearsal(company, settings):
-        checklist.add(
-            "model", "none, so flows are rehearsals; set OPENAI_API_KEY and KINGCLAW_MODEL", "warning"
-        )
+        checklist.add("model", f"none, so flows are rehearsals; run `{settings.command} setup`", "warning")
         return
-    chosen = [model_for(role, company, settings) for role in company.roles]
-    for model in dict.fromkeys(
-        replace(each, fallbacks=()) for first in chosen for each in (first, *first.fallbacks)
-    ):
+    for model in models_in_use(company, settings):
         where = f"{model.name} at {model.host} ({model.api})"
         if offline:
             checklist.add("model", f"{where} was not called")
         else:
-            detail, status = await _call(model, min(company.limits.model_seconds, 60))
+            detail, status, _ = await try_model(model, company)
             checklist.add("model", f"{where}: {detail}", status)
         if model.price is None:
             checklist.add(
                 "price", f"prices.toml does not list {model.name}, so only token limits bound it", "warning"
             )
+
+
+def models_in_use(company: Company, settings: Settings) -> list[ModelEndpoint]:
+    """Each once, fallbacks included."""
+    chosen = [model_for(role, company, settings) for role in company.roles]
+    every = (replace(each, fallbacks=()) for first in chosen for each in (first, *first.fallbacks))
+    return [*dict.fromkeys(every)]
 
 
 def _check_connections(checklist: Checklist, config: Config, settings: Settings) -> None:
@@ -167,7 +182,7 @@ async def _check_live(
     checklist: Checklist, company: Company, settings: Settings, cap: str
 ) -> live_check.LiveCheck:
     if is_rehearsal(company, settings):
-        raise BadInput("there is no model to try; set OPENAI_API_KEY and KINGCLAW_MODEL")
+        raise BadInput(f"there is no model to try; run `{settings.command} setup`")
     limit, order = read_limit(cap, company), sample_of(company).name
     checklist.add("live", f"running the {order} order on its sample, for at most {cap}; this takes minutes")
     async with command_scope(json=True, company=company) as scope:
@@ -189,22 +204,27 @@ async def _check_live(
     return tried
 
 
-async def _call(model: ModelEndpoint, seconds: float) -> tuple[str, Health]:
+async def try_model(model: ModelEndpoint, company: Company) -> tuple[str, Health, FailureCode | None]:
+    """One small call that asks for a tool."""
     from services.agents.model.client import ModelClient
     from services.agents.model.errors import ModelError
 
-    client = ModelClient()
+    client, seconds = ModelClient(), min(company.limits.model_seconds, 60)
     try:
         reply = await client.call(
             model, Prompt("This is a test.", [_PING], ["Call ping."]), [], seconds, Usage()
         )
     except ModelError as error:
-        return error.reason, "failed"
+        return error.reason, "failed", error.code
     finally:
         await client.close()
     if reply.calls:
-        return "it answered with a tool call", "ok"
-    return "it answered, but did not call the tool that it was asked to; tasks need tool calls", "warning"
+        return "it answered with a tool call", "ok", None
+    return (
+        "it answered, but did not call the tool that it was asked to; tasks need tool calls",
+        "warning",
+        None,
+    )
 
 
 async def _check_postgres(checklist: Checklist, link: Link, kind: str) -> None:

@@ -31,7 +31,12 @@ class FlowDriver:
                     f"the flow needs the role {step.role}, and {why}; restore it, or cancel the flow"
                 )
         if not self.resident and not (flow.rehearsal if flow else is_rehearsal(company, settings)):
-            wiring.check_models(company, settings, [*company.roles])
+            try:
+                wiring.check_models(company, settings, [*company.roles])
+            except BadInput as error:
+                raise BadInput(
+                    f"{error}. `{settings.command} setup` asks for the model and its key"
+                ) from None
 
     async def see_through(self, flow: Flow, *, after: int = 0, quiet: bool = False) -> Flow:
         """Show the flow's events past `after` until it ends or needs the chairman."""

@@ -18,7 +18,7 @@ _STARTER = """\
 # language = "zh-TW"  # or "en"
 # timezone = "Asia/Taipei"
 
-# Without this table, the model is KINGCLAW_MODEL at OPENAI_BASE_URL with OPENAI_API_KEY.
+# Without this table, the model is the one that `kingclaw setup` saved, or that the environment names.
 # [models.default]
 # name = "gpt-5.6-luna"
 # reasoning_effort = "low"

@@ -6,7 +6,7 @@ import inspect
 import signal
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 import uvloop
@@ -15,6 +15,9 @@ from kingclaw.platform.settings import Settings
 
 if TYPE_CHECKING:
     from kingclaw.platform.monitor.server import Monitor
+
+T = TypeVar("T")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many of the newest flows to cover.")]
@@ -43,16 +46,25 @@ def add_commands(app: typer.Typer, *commands: Callable[..., Any]) -> None:
 def _blocking(command: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        received: list[int] = []
-        try:
-            uvloop.run(_until_signalled(command(**arguments), received))
-        except (asyncio.CancelledError, KeyboardInterrupt):
-            raise typer.Exit(128 + (received or [signal.SIGINT])[0]) from None
+        run_to_end(command(**arguments))
 
     return run
 
 
-async def _until_signalled(work: Coroutine[Any, Any, None], received: list[int]) -> None:
+def run_to_end(work: Coroutine[Any, Any, T]) -> T:
+    """A command that asks questions runs each step in this, since Ctrl-C must also end a question."""
+    received: list[int] = []
+    handlers = {number: signal.getsignal(number) for number in _SIGNALS}
+    try:
+        return uvloop.run(_until_signalled(work, received))
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        raise typer.Exit(128 + (received or [signal.SIGINT])[0]) from None
+    finally:
+        for number, handler in handlers.items():  # uvloop leaves its own, which then swallow the signal
+            signal.signal(number, handler)
+
+
+async def _until_signalled(work: Coroutine[Any, Any, T], received: list[int]) -> T:
     """A signal cancels the command, so that it lets go of its tasks and servers. A second one hurries it."""
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert task is not None
@@ -61,10 +73,10 @@ async def _until_signalled(work: Coroutine[Any, Any, None], received: list[int])
         received.append(number)
         task.cancel()
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             loop.add_signal_handler(number, on_signal, number)
-    await work
+    return await work
 
 
 @asynccontextmanager

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from dotenv.parser import Binding
 
 NAME = "secrets.env"
-# These are needed before the file is found.
-ENVIRONMENT_ONLY = ("KINGCLAW_CACHE", "KINGCLAW_COMMAND", "KINGCLAW_HOME")
+# The first three are needed before the file is found, and only one process can listen at an address.
+ENVIRONMENT_ONLY = ("KINGCLAW_CACHE", "KINGCLAW_COMMAND", "KINGCLAW_HOME", "KINGCLAW_LISTEN")
 _HEADER = "# Written by `kingclaw setup`. Keep it to yourself. The environment overrides it.\n"
 
 

@@ -77,3 +77,9 @@ class Settings:
     @property
     def nats_url(self) -> str | None:
         return self.get("KINGCLAW_NATS_URL")
+
+
+def overridden(settings: Settings) -> list[str]:
+    """The saved variables to which the environment gives another value."""
+    saved = secrets_file.read(settings.home)
+    return [name for name, value in saved.items() if settings.get(name) != (value.strip() or None)]

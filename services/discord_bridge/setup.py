@@ -12,6 +12,7 @@ from services.discord_bridge.bot import INTENT_ADVICE, Bot, choose_guild
 from services.discord_bridge.config import Config
 from services.discord_bridge.permissions import IN_CHANNELS, INVITED_WITH, lacking
 from services.discord_bridge.places import channel_ids, remember_channel
+from services.discord_bridge.survey import invite_link
 
 
 class Outcome(msgspec.Struct):
@@ -29,8 +30,7 @@ async def set_up(
     outcome = Outcome()
     async with Bot() as bot:
         await bot.sign_in(config)
-        assert bot.application_id is not None
-        outcome.invite = discord.utils.oauth_url(bot.application_id, permissions=INVITED_WITH)
+        outcome.invite = invite_link(bot)
         tell(f"Invite link: {outcome.invite}")
         if not bot.reads_content:
             outcome.problems.append(INTENT_ADVICE)
