@@ -146,6 +146,7 @@ async def test_ctrl_c_ends_a_question_and_what_was_checked_is_kept(kingclaw, mod
     await answer(process, "Language", ENGLISH, COMPATIBLE, model.url, "sk-1", "scripted")
     await answer(process, "from Discord?")
     process.send_signal(signal.SIGINT)
+    process.stdin.close()  # a signal that comes just before Python begins to read is seen only after the read
     assert await asyncio.wait_for(process.wait(), 30) == 130
     assert secrets_file.read(home)["OPENAI_API_KEY"] == "sk-1"
 
