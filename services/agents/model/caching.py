@@ -65,8 +65,12 @@ def openai_brief(model: ModelEndpoint, prompt: Prompt, part_type: str) -> list[d
     """
     if not is_recent_gpt(model.name):
         return [{"role": "user", "content": prompt.brief}]
-    may_mark = takes_openai_marks(model)
+    if not takes_openai_marks(model):
+        return [{"role": "user", "content": text} for text, _ in blocks(prompt)]
     return [
-        {"role": "user", "content": openai_marked(text, part_type) if is_marked and may_mark else text}
+        {
+            "role": "user",
+            "content": [{"type": part_type, "text": text, **(_OPENAI_MARK if is_marked else {})}],
+        }
         for text, is_marked in blocks(prompt)
     ]

@@ -21,6 +21,7 @@ _LEFT_ALONE = re.compile(
 _BIG5_COMMON = (b"\xa4\x40", b"\xc6\x7e")
 _BIG5_NAMES = b"\xf9\xd6"  # from here on: 恒, 碁 and others that Taiwan's firms and people are named with
 _FEW = 8
+_UNUSUAL = "臺佈"  # the converter prefers these, but Taiwan writes 台積電 and 發布
 
 
 def may_be_simplified(text: str) -> bool:
@@ -59,9 +60,7 @@ def _sentence(text: str) -> str:
         converted = "".join(_converter()(character)[0] for character in text)
     is_mixed = any(_HAN.match(character) and not _encoded(character, "gb2312") for character in text)
     return "".join(
-        old
-        if new == "臺" or (is_mixed and not _is_simplified(old))
-        else new  # 台灣 and 台積電 are so written
+        old if new in _UNUSUAL or (is_mixed and not _is_simplified(old)) else new
         for old, new in zip(text, converted, strict=True)
     )
 

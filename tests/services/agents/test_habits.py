@@ -61,6 +61,7 @@ async def test_a_call_written_as_text_is_run_or_sent_back(office, model, api):
         ("运行 `print('数据')`，见 https://a.cn/数据 。", "運行 `print('数据')`，見 https://a.cn/数据 。"),
         ("代码：\n```\n数据 = 1\n```\n> 这是原文\n结束", "代碼：\n```\n数据 = 1\n```\n> 这是原文\n結束"),
         ("收盘 {=sql_query.rows[0].价格}", "收盤 {=sql_query.rows[0].价格}"),
+        ("数据还没发布", "數據還沒發布"),
         ("比亚迪的销量增长", "比亚迪的銷量增長"),
         *(
             (same, same)

@@ -8,7 +8,7 @@ import aiohttp
 import pytest
 
 from kingclaw.company.models import model_for
-from tests.support.model import Reply, call, say
+from tests.support.model import Reply, call, say, submit
 from tests.support.providers import PROVIDERS, Anthropic, DeepSeek, Gemini, Kimi, OpenAI, OpenRouter
 
 ROLE = "secretary"
@@ -108,6 +108,18 @@ async def test_another_task_of_the_role_reads_all_but_its_own_words_from_the_cac
     assert first.cached_tokens == 0 < other.cached_tokens < same.cached_tokens
     assert same.input_tokens - same.cached_tokens < 50
     assert provider is OpenRouter or same.micro_usd < first.micro_usd / 5
+
+
+@pytest.mark.parametrize("provider", [OpenAI, Anthropic, OpenRouter])
+async def test_a_later_turn_of_a_debate_reads_the_earlier_work_from_the_cache(idle_office, serve, provider):
+    fake = await serve(provider)
+    await run_on(idle_office, fake.table("default"))
+    fake.script("finance_researcher", submit(summary="Long news. " * 100, gaps=["A gap. " * 100] * 10))
+    flow = await idle_office.quant()
+
+    last = [task for task in flow.tasks if task.role == "bearish_researcher"][-1]
+    assert "A gap." in fake.by("bearish_researcher")[-1].brief
+    assert last.usage.input_tokens - last.usage.cached_tokens < 400
 
 
 async def test_claude_is_priced_by_what_it_read_and_wrote_and_openrouter_by_its_own_figure(
