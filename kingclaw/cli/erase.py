@@ -2,18 +2,17 @@
 
 import asyncio
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from kingclaw.channels.terminal import Terminal
+from kingclaw.cli.backup_files import home_files
 from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.keyboard import read_line
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.wiring import projections
-from kingclaw.company.files import FOLDERS
 from kingclaw.errors import BadInput
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log import erased_text
@@ -161,7 +160,9 @@ def _say_what_is_left(
         *Path().glob(f"*/{_BACKUP}"),
     ]
     older = sorted({str(path.resolve()) for path in [*near, *(p for f in folders for p in f.glob(_BACKUP))]})
-    own = [str(path) for path in _company_files(home) if _holds(path, phrase)]
+    own = [
+        str(home / name) for name, text in home_files(home)[0].items() if erased_text.of_file(text, phrase)
+    ]
     for name in withdrawn:
         terminal.notice("erase.withdrawn", id=name, flow=name.partition("-")[0])
     if own:
@@ -170,16 +171,3 @@ def _say_what_is_left(
         terminal.notice("erase.backups" if older else "erase.no_backups", names="\n  ".join(older))
         terminal.notice("erase.elsewhere")
     return {"backups": older, "company_files": own}
-
-
-def _company_files(home: Path) -> list[Path]:
-    folders = [home, *(home / name for name in (*FOLDERS, "tools"))]
-    return sorted(
-        {p for folder in folders for p in folder.glob("*") if p.suffix in (".toml", ".md", ".py", ".env")}
-    )
-
-
-def _holds(path: Path, phrase: Phrase) -> bool:
-    with suppress(OSError):
-        return erased_text.of_file(path.read_bytes(), phrase) is not None
-    return False

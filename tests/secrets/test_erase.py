@@ -203,3 +203,17 @@ async def test_a_dry_run_changes_nothing(office, kingclaw):
     before = await office.events()
     found = await erase(kingclaw, "--dry-run")
     assert found["events"] and not found["erased"] and await office.events() == before
+
+
+async def test_a_file_that_held_them_takes_its_packet_and_a_prompt_its_reasoning(
+    idle_office, kingclaw, environ
+):
+    office, environ["KINGCLAW_MODEL_API"] = idle_office, "responses"
+    await office.start()
+    files = {"attached/1": await office.client.upload("a.txt", WORDS.encode())}
+    packet = await office.wait(await office.client.run("content", params={"request": "Tea"}, files=files))
+    told = await office.spawn("secretary", WORDS)
+
+    assert (await erase(kingclaw))["withdrawn"] == [packet.pending[0].id]
+    assert [bool(body.raw) for body in await office.bodies("task.model_replied", told)] == [False]
+    assert all(body.raw for body in await office.bodies("task.model_replied", packet))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+import msgspec
 from psycopg import sql
 
 from kingclaw.errors import BadInput
@@ -15,10 +16,12 @@ from kingclaw.platform.log.reading import COLUMNS, event_from
 from kingclaw.platform.log.rewriting import bury, record, replace_data, rewriting
 from kingclaw.platform.log.store import PAGE, TOMBSTONE
 from kingclaw.platform.phrase import Phrase
+from kingclaw.platform.text import to_json
 from proto.erasure import ERASED, ERASED_STREAM, WordsErased
-from proto.events import Body, Event
+from proto.events import Body, Event, types
 from proto.flow_events import ApprovalRequested, ApprovalWithdrawn
 from proto.ids import flow_stream
+from proto.task_events import ModelReplied, TaskStarted
 
 # Given a flow's events as they now are, and the approvals whose packets held the words: what follows.
 Consequences = Callable[[str, list[Event], set[str]], Sequence[Body]]
@@ -81,12 +84,12 @@ class Erasure:
         connection, matches = self._connection, self._matches
         async with rewriting(connection):
             await self._search_log()
-            held = await self._rewrite_events()
-            await self._rewrite_files(held)
+            touched = [*await self._rewrite_events(), *await self._rewrite_files()]
+            await self._drop_reasoning({event.stream for event in touched})
             await connection.execute(_TAKE_BACK_TASKS)
             withdrawn = [
                 name
-                for flow, packets in held.items()
+                for flow, packets in _by_flow(touched).items()
                 for name in await self._tell(flow, packets, consequences)
             ]
             rows = await self._columns(change=True)
@@ -131,28 +134,34 @@ class Erasure:
         statement = "SELECT hash, content FROM blobs WHERE hash = ANY(%s)"
         return await rows_of(self._connection, statement, [names], binary=True)
 
-    async def _rewrite_events(self) -> dict[str, set[str]]:
-        """Returns each flow that was changed, with its approvals that were."""
-        held: dict[str, set[str]] = {}
+    async def _rewrite_events(self) -> list[Event]:
+        changed = []
         for position in self._matches.events:
             [event] = await self._events("position = %s", position)
             if data := erased_text.of_event(event, self._phrase):
                 await replace_data(self._connection, position, data)
-                if event.flow:
-                    held.setdefault(event.flow, set()).update(_approval_of(event))
-        return held
+                changed.append(event)
+        return changed
 
-    async def _rewrite_files(self, held: dict[str, set[str]]) -> None:
-        """A packet that names one of the files is added to `held`."""
+    async def _rewrite_files(self) -> list[Event]:
+        """Returns the packets and the starts of tasks that name one of them."""
         for wanted in self._matches.files:
             for name, content in await self._blobs([wanted]):
                 if new := erased_text.of_file(content, self._phrase):
                     await bury(self._connection, name, new)
             self._searched.discard(wanted)  # it may be stored again
-        if digests := {name.removesuffix(TOMBSTONE).encode() for name in self._matches.files}:
-            for event in await self._events("type = %s", ApprovalRequested.TYPE):
-                if event.flow and digests.intersection(bytes(event.data).split(b'"')):
-                    held.setdefault(event.flow, set()).update(_approval_of(event))
+        digests = {name.removesuffix(TOMBSTONE).encode() for name in self._matches.files}
+        naming = (
+            await self._events("type = ANY(%s)", types(ApprovalRequested, TaskStarted)) if digests else []
+        )
+        return [event for event in naming if digests.intersection(bytes(event.data).split(b'"'))]
+
+    async def _drop_reasoning(self, streams: set[str]) -> None:
+        """A provider's own items may hold the words encrypted, and are refused after an edit."""
+        for event in await self._events("stream = ANY(%s) AND type = %s", [*streams], ModelReplied.TYPE):
+            data = msgspec.json.decode(event.data)
+            if isinstance(data, dict) and data.get("raw"):
+                await replace_data(self._connection, event.position, to_json(data | {"raw": []}))
 
     async def _tell(self, flow: str, packets: set[str], consequences: Consequences) -> list[str]:
         bodies = consequences(flow, await self._events("flow = %s ORDER BY position", flow), packets)
@@ -189,8 +198,12 @@ async def was_ever_erased(connection: Connection) -> bool:
     return bool(await rows_of(connection, "SELECT 1 FROM events WHERE stream = %s LIMIT 1", [ERASED_STREAM]))
 
 
-def _approval_of(event: Event) -> list[str]:
-    if event.type != ApprovalRequested.TYPE or not erased_text.is_readable(event):
-        return []
-    assert isinstance(event.body, ApprovalRequested)
-    return [event.body.approval]
+def _by_flow(events: list[Event]) -> dict[str, set[str]]:
+    """Their flows, each with the approvals that they request."""
+    flows: dict[str, set[str]] = {}
+    for event in events:
+        if event.flow:
+            packets = flows.setdefault(event.flow, set())
+            if erased_text.is_readable(event) and isinstance(event.body, ApprovalRequested):
+                packets.add(event.body.approval)
+    return flows
