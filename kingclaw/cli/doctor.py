@@ -128,8 +128,12 @@ async def _check_models(checklist: Checklist, company: Company, settings: Settin
             detail, status, _ = await try_model(model, company)
             checklist.add("model", f"{where}: {detail}", status)
         if model.price is None:
+            price = model.cautious_price
+            booked = f"the provider's figure, or else US${price.input:g} in and US${price.output:g} out"
             checklist.add(
-                "price", f"prices.toml does not list {model.name}, so only token limits bound it", "warning"
+                "price",
+                f"{model.name} has no known price, so a million tokens are booked at {booked}",
+                "warning",
             )
 
 

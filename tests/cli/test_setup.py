@@ -102,6 +102,17 @@ async def test_a_refused_key_is_asked_for_again_and_never_saved(kingclaw, enviro
     assert secrets_file.read(home) == {"OPENAI_API_KEY": "sk-right", "KINGCLAW_MODEL": "gpt-5.6-luna"}
 
 
+async def test_he_can_change_to_anthropic_and_back(kingclaw, environ, model, home):
+    environ["ANTHROPIC_BASE_URL"] = model.url.removesuffix("/v1")
+    secrets_file.save(home, {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "sk-1", "KINGCLAW_MODEL": "old"})
+    await kingclaw.text("setup", stdin=lines(ENGLISH, "n", ANTHROPIC, "sk-ant-1", ENTER, "n", "n"))
+    await kingclaw.text("doctor")
+    await kingclaw.text("setup", stdin=lines(ENTER, "n", COMPATIBLE, ENTER, ENTER, "old", "n", "n"))
+    calls = [(each.api, each.body["model"], "sk-ant-1" in str(each.headers)) for each in model.requests]
+    old, claude = ("chat", "old", False), ("anthropic", "claude-haiku-4-5", True)
+    assert calls == [old, claude, claude, claude, old]
+
+
 async def test_a_key_is_not_offered_to_another_address_and_an_override_is_named(kingclaw, environ, model):
     environ["OPENAI_API_KEY"] = "sk-for-openai"
     printed = await kingclaw.text(
