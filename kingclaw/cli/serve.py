@@ -2,9 +2,9 @@
 
 import asyncio
 import gc
-import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import structlog
@@ -13,6 +13,7 @@ import typer
 from kingclaw.cli import wiring
 from kingclaw.cli.command_scope import problems_of, read_company
 from kingclaw.cli.runtime import monitoring
+from kingclaw.cli.serve_notices import ServeNotices
 from kingclaw.company.company import Company
 from kingclaw.company.models import is_rehearsal
 from kingclaw.errors import BadInput, KingClawError, NotSetUp, Unavailable, unknown
@@ -56,44 +57,33 @@ async def serve(
     if "discord" in names:
         read_config(settings)
     served = [*(name for name in names if not name.startswith("agent")), *(f"agent:{role}" for role in roles)]
-    space = _SpaceNotice(company, settings)
+    notices = ServeNotices(company, settings.home)
     async with monitoring(settings, served) as monitor, AsyncExitStack() as exits:
         while True:
             try:
                 running = await exits.enter_async_context(_running(settings, company, names, roles, monitor))
                 break
             except (Unavailable, NotSetUp) as error:
-                _wait_or_raise(error, monitor, space)
+                _wait_or_raise(error, monitor, notices)
                 await asyncio.sleep(START_AGAIN_SECONDS)
         mode = " (rehearsal: no model is configured)" if rehearsal else ""
         gc.freeze()  # what start-up loaded is never garbage, so no collection need walk it
         print(f"ready: {', '.join(names)}{mode}", flush=True)
+        servers, links, vital = running
+        if "ceo" in names:
+            await exits.enter_async_context(
+                repeating("show problems", partial(notices.show_problems, links[0].log))
+            )
         with suppress(asyncio.CancelledError):
-            await _keep_watch(*running, space)
+            await _keep_watch(servers, links, vital, notices)
         with suppress(OSError):  # after a hang-up there is no terminal to tell
             print(f"stopping: calls in flight get {company.limits.drain_seconds:g} s to finish", flush=True)
 
 
-class _SpaceNotice:
-    """With Postgres stopped, the terminal is the only place where he can be told."""
-
-    def __init__(self, company: Company, settings: Settings) -> None:
-        self._words = company.words
-        self._home = settings.home
-        self._full = False
-
-    def show(self, *, full: bool) -> None:
-        if full != self._full:
-            key = "problems.waiting_for_space" if full else "problems.space_is_back"
-            with suppress(OSError):  # the output may go to a file on that very disk
-                print(self._words(key, folder=self._home), file=sys.stderr, flush=True)
-        self._full = full
-
-
-def _wait_or_raise(error: KingClawError, monitor: "Monitor | None", space: _SpaceNotice) -> None:
+def _wait_or_raise(error: KingClawError, monitor: "Monitor | None", notices: ServeNotices) -> None:
     """Under probes, a server that is away makes us unready. It is no reason to be restarted."""
     if isinstance(error, DiskFull):
-        space.show(full=True)
+        notices.waiting_for_space()
     elif monitor is None:
         raise error
     elif monitor.not_serving != str(error):
@@ -166,7 +156,7 @@ def _roles(names: list[str], company: Company) -> list[str]:
 
 
 async def _keep_watch(
-    servers: Servers, links: list[Link], vital: list[asyncio.Task[None]], space: _SpaceNotice
+    servers: Servers, links: list[Link], vital: list[asyncio.Task[None]], notices: ServeNotices
 ) -> None:
     """Revive embedded servers, and exit for a supervisor to restart us if a connection is lost for good."""
     addresses = servers.database_url("owner"), servers.nats_url("owner")
@@ -178,9 +168,9 @@ async def _keep_watch(
         try:
             await servers.revive()
         except DiskFull:
-            space.show(full=True)
+            notices.waiting_for_space()
             continue
-        space.show(full=False)
+        notices.running()
         if addresses != (servers.database_url("owner"), servers.nats_url("owner")):
             raise Unavailable("an embedded server came back on another port; start this command again")
         if any(link.bus.closed.is_set() for link in links):

@@ -13,6 +13,7 @@ from kingclaw.platform.monitor.gauges import gauge, gauges
 from kingclaw.views.actions import in_trouble
 from kingclaw.views.company import is_paused
 from proto.budgets import MICRO, MONTH
+from proto.problems import DISK_FULL, DISK_LOW
 from proto.views import OPEN
 
 _TASK_STATES = ("queued", "running", "waiting", "held")
@@ -44,7 +45,10 @@ async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]
     [(spent,)] = await query(_MONTH, [MONTH, f"{company.today:%Y-%m}"])
     consumers = await query(_CONSUMERS)
     [(stored,)] = await query("SELECT pg_database_size(current_database())")
-    problems = Counter[tuple[str, ...]]((each.problem.kind,) for each in await open_problems(log))
+    problems = Counter[tuple[str, ...]](
+        {(DISK_LOW,): 0, (DISK_FULL,): 0}
+    )  # so that the gauge is never absent
+    problems.update((each.problem.kind,) for each in await open_problems(log))
 
     def by_consumer(name: str, meaning: str, column: int) -> GaugeMetricFamily:
         return gauges(name, meaning, ["consumer"], {(row[0],): row[column] for row in consumers})

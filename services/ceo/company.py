@@ -33,7 +33,7 @@ def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
 
         await change(log, ce.PAUSE_STREAM, decide, first_id=request_id(request), actor=request.by)
         if no_room:
-            raise Conflict(company.words("problems.cannot_unpause"))
+            raise BadInput(company.words("problems.cannot_unpause"))
         return requests.Done()
 
     async def propose(request: requests.ProposeProfile) -> requests.Done:

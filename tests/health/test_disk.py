@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from kingclaw.cli.doctor_health import company_findings, disk_findings
-from kingclaw.errors import Conflict
+from kingclaw.errors import BadInput
 from kingclaw.platform.disk import Room
 from kingclaw.platform.log.problems import open_problem, open_problems
 from kingclaw.platform.settings import Settings
@@ -50,7 +50,7 @@ async def test_his_own_pause_outlasts_the_disks_and_he_cannot_end_the_disks(look
     await office.client.pause()
     assert await look(9000) == ([], True)
     await look(0)
-    with pytest.raises(Conflict, match="清出空間"):
+    with pytest.raises(BadInput, match="清出空間"):
         await office.client.unpause()
     assert await is_paused(office.log)
     assert await look(9000) == ([], False)
@@ -127,8 +127,11 @@ async def test_he_is_warned_work_pauses_and_freeing_space_is_all_that_it_takes(s
 
     disk.leave(120 * MB)
     await fake.post("errors", "磁碟空間不多了")
+    assert "磁碟空間不多了" in (await up.stdout.readline()).decode()
     disk.leave(0)
     await fake.post("errors", "工作已暫停")
+    await fake.chairman.say("dashboard", "恢復")
+    await fake.post("dashboard", "清出空間後工作會自動繼續")
     flow = await shell.json("spawn", "secretary", "Work.", "--detach")
     assert "would fill the company's disk" in (await shell("backup", disk.path / "backups")).err
     assert [*(disk.outside / "backups").iterdir()] == []

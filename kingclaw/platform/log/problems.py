@@ -69,7 +69,7 @@ async def open_problem(
         version, known = await log.version(stream), await _read(log, stream)
         if not known:
             await _append(log, version, ProblemOpened(problem), stream)
-            logger.warning("problem_opened", kind=kind, subject=subject, details=texts)
+            logger.info("problem_opened", kind=kind, subject=subject, details=texts)
         elif known[0].problem != problem and abs(known[0].unchanged_for) >= REFRESH_AFTER:
             await _append(log, known[0].version, ProblemChanged(problem), stream)
 
@@ -83,7 +83,7 @@ async def close_problem(log: EventLog, kind: str, subject: str = "") -> None:
     async def attempt() -> None:
         for known in await _read(log, stream):
             await _append(log, known.version, ProblemClosed(known.problem), stream)
-            logger.warning("problem_closed", kind=kind, subject=subject)
+            logger.info("problem_closed", kind=kind, subject=subject)
 
     await retry_on_conflict(attempt)
 

@@ -47,7 +47,9 @@ async def test_status_the_chat_and_the_gauge_show_what_is_open(office, kingclaw)
             await open_problem(log, "leak", subject, {"amount": "{two} litres"})
         await close_problem(log, "leak", "pipe")
         [gauge] = [f for f in await gauges.of_company(log, office.company) if "problems" in f.name]
-    assert [(sample.labels, sample.value) for sample in gauge.samples] == [({"kind": "leak"}, 2)]
+    assert [(sample.labels, sample.value) for sample in gauge.samples if sample.value] == [
+        ({"kind": "leak"}, 2)
+    ]
     said = await kingclaw.text("status")
     assert (
         said.startswith("公司已啟動，但有狀況")
