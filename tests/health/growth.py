@@ -68,6 +68,8 @@ async def test_growth(environ, idle_office, model, sources, database_url):
     for hour in range(1, 7 * 24 + 1):
         await clock.at(monday + timedelta(hours=hour))
         await clock.settle()
+        if hour % 12 == 0:
+            assert await office.bodies("task.failed") == []
         if hour % 24 == 0:
             for _ in range(MESSAGES):
                 said = requests.Chat(message=text(50), origin=Origin("terminal"))
@@ -78,7 +80,7 @@ async def test_growth(environ, idle_office, model, sources, database_url):
     fetched = [
         result for request in model.requests for result in request.results if len(str(result)) > PAGE / 2
     ]
-    assert fetched and await office.events("task.failed") == []
+    assert fetched
     print(f"\n{await office.log.head():,} events and {len(model.requests)} model calls in a week")
     print(
         f"A year: the database grows by {database * 52 / 1e6:.0f} MB, a backup by {backup * 52 / 1e6:.0f} MB"
