@@ -156,7 +156,7 @@ class _Reading:
     def _date_by_contrast(self) -> None:
         """Last week is the newest one, unless the sentence has a this week too."""
         periods = (m.values for m in within(self._scan.mentions, *self._sentence) if m.aspect == PERIOD)
-        if self._figure.beside(PERIOD) == {"now", "before"} and {"now"} in periods:
+        if self._figure.beside(PERIOD) == {"now", "before"} and frozenset(["now"]) in periods:
             del self._figure.said[PERIOD]["now"]
 
     def _weigh_words(self) -> None:

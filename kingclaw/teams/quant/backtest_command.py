@@ -88,7 +88,7 @@ def backtest(
 
         curve = msgspec.structs.replace(curve, symbol=instrument.symbol if instrument else None)
         if adjusted:
-            curve = with_traded(curve, series.traded.bars, series.restated().bars)
+            curve = with_traded(curve, series)
         write_file(chart, equity_chart(curve, terminal.words))
         terminal.line(terminal.words("terminal.chart_saved", path=chart))
     used = series.adjustment if adjusted else "as_written"
