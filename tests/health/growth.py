@@ -16,6 +16,7 @@ from kingclaw.views.flows import FLOW_VIEWS
 from proto import requests, subjects
 from proto.plan import Origin
 from tests.services.scheduler.conftest import Timekeeper
+from tests.support.markets import daily_csv
 from tests.support.model import call, say, submit, usual
 from tests.support.sources import article
 
@@ -60,6 +61,7 @@ async def test_growth(environ, idle_office, model, sources, database_url):
     office, clock, monday = idle_office, Timekeeper(idle_office), datetime.fromisoformat("2026-03-02")
     environ["KINGCLAW_PRIVATE_HOSTS"] = sources.address
     office.configure('[profile]\nbusiness = "Tea"\nwatchlist = ["2330.TW"]')
+    sources.set_bars("2330.TW", daily_csv(office.company.today, 1250))
     for role in office.company.roles:
         model.always(role, wordy)
     clock.set(monday)
