@@ -145,6 +145,8 @@ async def test_backtest_takes_a_symbols_costs_and_shorting_rule_and_saves_a_char
     assert figures["costs"] == {"fee": 0, "sell_tax": 0.003, "slippage": 0.0005}
     assert (figures["bars_per_year"], figures["buy_and_hold"]["trades"]) == (245, 1)
     assert (kingclaw.folder / "out" / "chart.png").read_bytes().startswith(b"\x89PNG")
+    await kingclaw.json(*command, "2330.tw", "--adjusted", "--chart", "out/adjusted.png")
+    assert (kingclaw.folder / "out" / "adjusted.png").read_bytes().startswith(b"\x89PNG")
     refused = await kingclaw(*command, "BTC-USDT")
     assert refused.code == 1 and "cannot be sold short" in refused.err
 

@@ -32,8 +32,8 @@ def reply(talk: Conversation, teams: Sequence[Rehearsal]) -> Call | str:
 
 def _nothing_to_say(talk: Conversation) -> str:
     return talk.say(
-        "I received this, but only a real model can answer it. Set KINGCLAW_MODEL and OPENAI_API_KEY.",
-        "收到了，但要有真的模型才能回答。請設定 KINGCLAW_MODEL 和 OPENAI_API_KEY。",
+        "I received this, but only a real model can answer it. Run `kingclaw setup`.",
+        "收到了，但要有真的模型才能回答。請執行 `kingclaw setup`。",
     )
 
 
