@@ -16,6 +16,7 @@ from kingclaw.cli.runtime import monitoring
 from kingclaw.cli.serve_notices import ServeNotices
 from kingclaw.company.company import Company
 from kingclaw.company.models import is_rehearsal
+from kingclaw.company.schema import REVIEWER
 from kingclaw.errors import BadInput, KingClawError, NotSetUp, Unavailable, unknown
 from kingclaw.local.servers import Servers, open_servers
 from kingclaw.platform.disk import DiskFull
@@ -43,7 +44,10 @@ async def up() -> None:
 async def serve(
     names: Annotated[
         list[str],
-        typer.Argument(metavar="NAME...", help="ceo, memory, scheduler, discord, agents, or agent:ROLE."),
+        typer.Argument(
+            metavar="NAME...",
+            help="ceo, memory, scheduler, discord, agents, agent:ROLE, or agents:others (not the reviewer).",
+        ),
     ],
 ) -> None:
     """Run some services in this process."""
@@ -147,11 +151,11 @@ def _roles(names: list[str], company: Company) -> list[str]:
             logger.warning("role_absent", role=name)  # its pod idles, where it would fail again and again
         elif name.startswith("agent:"):
             roles.append(company.find_role(name.removeprefix("agent:")))
-        elif name == "agents":
-            roles += company.roles
+        elif name in ("agents", "agents:others"):
+            roles += [role for role in company.roles if name == "agents" or role != REVIEWER]
         elif name not in SERVICES:
             hint = f"; a role is served as agent:{name}" if name in company.roles else ""
-            raise BadInput(unknown("service", name, [*SERVICES, "agent:ROLE"]) + hint)
+            raise BadInput(unknown("service", name, [*SERVICES, "agents:others", "agent:ROLE"]) + hint)
     return [*dict.fromkeys(roles)]
 
 

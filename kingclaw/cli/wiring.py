@@ -116,11 +116,11 @@ async def agents(
                     stand_in = ModelEndpoint(server.NAME, url, "chat")
             return stand_in
 
-        link = await stack.enter_async_context(servers.connect("agents"))
-        await stack.enter_async_context(
-            agents_service(link, company, servers.settings, roles, choose_model, only_flow=only_flow)
+        yield await stack.enter_async_context(
+            agents_service(
+                servers.connect, company, servers.settings, roles, choose_model, only_flow=only_flow
+            )
         )
-        yield link
 
 
 @asynccontextmanager

@@ -35,7 +35,7 @@ from proto import task_events as te
 from proto.events import Body, Event
 from proto.ids import task_stream
 from proto.work import Usage
-from services.agents import brief, mcp_tools, window
+from services.agents import actions, brief, mcp_tools, window
 from services.agents.budget import Claim, claim
 from services.agents.context import ToolContext
 from services.agents.material import gather
@@ -83,7 +83,7 @@ class _Run:
         self._deps = deps
         self._lease = lease
         self._dossier = dossier
-        self._assignment = dossier.assignments[lease.task]
+        self._assignment = actions.assignment_of(dossier, lease.task)
         self._state = TaskState()
         self._prompt: Prompt | None = None
         self._past = past
