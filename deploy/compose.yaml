@@ -76,12 +76,21 @@ services:
 
   agents:
     <<: *service
-    command: [serve, agents]
+    command: [serve, "agents:others"]
     env_file: [company/settings.env, {path: secrets/agents.env, format: raw}]
     environment:
       KINGCLAW_LISTEN: "0.0.0.0:8080"
       KINGCLAW_DATABASE_URL: postgresql://kingclaw_agents:${DATABASE_PASSWORD_AGENTS}@postgres:5432/kingclaw
       KINGCLAW_NATS_URL: nats://agents:${NATS_PASSWORD_AGENTS}@nats:4222
+
+  reviewer:
+    <<: *service
+    command: [serve, "agent:reviewer"]
+    env_file: [company/settings.env, {path: secrets/agents.env, format: raw}]
+    environment:
+      KINGCLAW_LISTEN: "0.0.0.0:8080"
+      KINGCLAW_DATABASE_URL: postgresql://kingclaw_reviewer:${DATABASE_PASSWORD_REVIEWER:?run ./make-secrets again, to add the login of the reviewer}@postgres:5432/kingclaw
+      KINGCLAW_NATS_URL: nats://reviewer:${NATS_PASSWORD_REVIEWER}@nats:4222
 
   memory:
     <<: *service

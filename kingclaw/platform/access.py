@@ -35,6 +35,20 @@ def _service(user: str, name: str, serves: Sequence[str], asks: Sequence[str]) -
     }
 
 
+def _roles(user: str, trusts: Sequence[str]) -> Permissions:
+    return {
+        "publish": {
+            "allow": [_CEO, _CRON, _MEMORY, _WAKE, _REPLIES],
+            # The last are the shared inboxes, where only trusted services answer. See `Bus._ask`.
+            "deny": [subjects.CEO_CHAT, subjects.CEO_SUPERSEDE, *(f"_INBOX.{each}.*.*" for each in trusts)],
+        },
+        "subscribe": {
+            "allow": [_AGENTS, _DISCOVERY, _WAKE, f"_INBOX.{user}.>"],
+            "deny": _discovery(subjects.CEO_SERVICE, subjects.MEMORY_SERVICE, subjects.SCHEDULER_SERVICE),
+        },
+    }
+
+
 # Whoever may publish to the chairman's subjects answers no request, so cannot be made to pass one on.
 PERMISSIONS: dict[str, Permissions] = {
     "ceo": _service(
@@ -49,17 +63,8 @@ PERMISSIONS: dict[str, Permissions] = {
     ),
     "memory": _service("memory", subjects.MEMORY_SERVICE, [_MEMORY, subjects.REMEMBER, subjects.FIND], []),
     "scheduler": _service("scheduler", subjects.SCHEDULER_SERVICE, [_CRON], [_CEO]),
-    "agents": {
-        "publish": {
-            "allow": [_CEO, _CRON, _MEMORY, _WAKE, _REPLIES],
-            # The last are the shared inboxes, where only trusted services answer. See `Bus._ask`.
-            "deny": [subjects.CEO_CHAT, subjects.CEO_SUPERSEDE, *(f"_INBOX.{user}.*.*" for user in _TRUSTED)],
-        },
-        "subscribe": {
-            "allow": [_AGENTS, _DISCOVERY, _WAKE, "_INBOX.agents.>"],
-            "deny": _discovery(subjects.CEO_SERVICE, subjects.MEMORY_SERVICE, subjects.SCHEDULER_SERVICE),
-        },
-    },
+    "agents": _roles("agents", trusts=(*_TRUSTED, "reviewer")),
+    "reviewer": _roles("reviewer", trusts=_TRUSTED),  # so that no other role can answer it in memory's place
     "bridge": {
         "publish": {"allow": [_CHAIRMAN, _CEO, _CRON, _MEMORY, _DISCOVERY]},
         "subscribe": {"allow": [_WAKE, "_INBOX.bridge.>"]},

@@ -34,6 +34,7 @@ class Dossier:
         gate = self.started.plan.step(assignment.step)
         if (
             review is None
+            or assignment.asked_by  # its asker chose its step and its inputs
             or review.content.get("verdict") != "pass"
             or [*gate.reviews] != [gate.id.removesuffix(".review")]
         ):

@@ -58,17 +58,29 @@ def ask_for(
         closed = earlier.status == "rejected" or earlier.dismissed
         if closed and (earlier.asked_by, earlier.kind) == (assignment.task, request.kind):
             raise BadInput(f"the chairman has closed the matter of this {request.kind}; finish and say so")
-    if len(content := to_json(request.content)) > MAX_REQUEST_CHARACTERS:
+    if len(to_json(request.content)) > MAX_REQUEST_CHARACTERS:
         raise BadInput(f"a request may have {MAX_REQUEST_CHARACTERS:,} characters at most")
+    review = _review_of(request, assignment, task_id(assignment.task, len(asked) + 1))
+    return te.QuestionAsked(call, review, request)
+
+
+def assignment_of(dossier: Dossier, task: str) -> Assignment:
+    """An action's review is made afresh from the action, or its asker could have another one reviewed."""
+    asked = dossier.assigned_by[task].body
+    if isinstance(asked, te.QuestionAsked) and asked.action:
+        return _review_of(asked.action, dossier.assignments[asked.assignment.asked_by or ""], task)
+    return dossier.assignments[task]
+
+
+def _review_of(request: ActionRequest, assignment: Assignment, task: str) -> Assignment:
     text = _REVIEW.format(
         role=assignment.role,
         kind=request.kind.replace("_", " "),
         task=quote("message", f'to="{assignment.role}"', assignment.text),
-        request=quote("work", f'by="{assignment.role}" type="{request.type}"', content),
+        request=quote("work", f'by="{assignment.role}" type="{request.type}"', to_json(request.content)),
     )
-    child = task_id(assignment.task, len(asked) + 1)
-    review = Assignment(
-        child,
+    return Assignment(
+        task,
         REVIEWER,
         "review",
         assignment.step,
@@ -77,7 +89,6 @@ def ask_for(
         guidance=assignment.guidance,
         asked_by=assignment.task,
     )
-    return te.QuestionAsked(call, review, request)
 
 
 def outcome(question: te.QuestionAsked, dossier: Dossier) -> te.ToolReturned:

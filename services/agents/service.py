@@ -1,16 +1,18 @@
-"""Wires the agents service: a worker for some roles, and a NATS service for each of them."""
+"""Wires the agents service: a worker for each login that its roles need, and a NATS service for each role."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 
 import msgspec
 
 from kingclaw.client import Client
 from kingclaw.company.company import Company
-from kingclaw.errors import Unavailable
+from kingclaw.company.schema import REVIEWER
+from kingclaw.errors import BadInput, Unavailable
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
+from kingclaw.platform.log.database import User
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import to_json
 from proto import requests, subjects
@@ -19,34 +21,73 @@ from services.agents.model.client import ModelClient
 from services.agents.runner import ChooseModel, TaskDependencies
 from services.agents.worker import Worker
 
+_NEEDS_ITS_LOGIN = (
+    "The reviewer needs a login of its own: run `kingclaw migrate` with DATABASE_PASSWORD_REVIEWER set, and "
+    'put that login in KINGCLAW_DATABASE_URL here. See "The reviewer\'s login" in docs/operator/deploy.md'
+)
+
+Connect = Callable[[User], AbstractAsyncContextManager[Link]]
+
 
 @asynccontextmanager
 async def agents_service(
-    link: Link,
+    connect: Connect,
     company: Company,
     settings: Settings,
     roles: Sequence[str],
     choose_model: ChooseModel,
     *,
     only_flow: str | None = None,
-) -> AsyncIterator[None]:
+) -> AsyncIterator[Link]:
     """With `only_flow`, it works for one command: on that flow alone, unseen on NATS, with no drain."""
-    deps = TaskDependencies(
-        link.log, link.bus, company, settings, choose_model, ModelClient(), asyncio.Event()
-    )
+    client, draining = ModelClient(), asyncio.Event()
+    drain_seconds = 0 if only_flow else company.limits.drain_seconds
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(deps.client.close)
+        stack.push_async_callback(client.close)
+        claims = _claims(company, roles)
+        links = {user: await stack.enter_async_context(_connected(connect, user)) for user in claims}
         for role in [] if only_flow else roles:
+            link = links["reviewer" if role == REVIEWER else "agents"]
             service = link.bus.serve(
                 subjects.agent_service(role), company.title_of(role), _endpoints(link, company, role)
             )
             await stack.enter_async_context(service)
-        # Last in, so it drains first: a send whose model call is in flight still gets its answer.
-        drain_seconds = 0 if only_flow else company.limits.drain_seconds
-        # The task of a role that is switched off is claimed too, to fail it, or it would wait for ever.
-        worker = Worker(deps, [*roles, *company.absent_roles], only_flow)
-        await stack.enter_async_context(worker.running(link.bus, drain_seconds))
-        yield
+        # Last in, so they drain first: a send whose model call is in flight still gets its answer.
+        workers = {user: AsyncExitStack() for user in claims}
+        stack.push_async_callback(_close_together, workers.values())
+        for user, link in links.items():
+            deps = TaskDependencies(link.log, link.bus, company, settings, choose_model, client, draining)
+            worker = Worker(deps, claims[user], only_flow)
+            await workers[user].enter_async_context(worker.running(link.bus, drain_seconds))
+        yield next(iter(links.values()))
+
+
+def _claims(company: Company, roles: Sequence[str]) -> dict[User, list[str]]:
+    """The roles whose tasks each user claims. Postgres gives reviews to one, and all else to the other."""
+    claims: dict[User, list[str]] = {}
+    if {*roles} != {REVIEWER}:
+        claims["agents"] = [role for role in roles if role != REVIEWER]
+    if REVIEWER in roles:
+        claims["reviewer"] = [*company.roles]  # an order may have any role give a review
+    # The task of a role that is switched off is claimed too, to fail it, or it would wait for ever.
+    return {user: [*claimed, *company.absent_roles] for user, claimed in claims.items()}
+
+
+@asynccontextmanager
+async def _connected(connect: Connect, user: User) -> AsyncIterator[Link]:
+    async with AsyncExitStack() as stack:
+        try:
+            link = await stack.enter_async_context(connect(user))
+        except BadInput as error:
+            if "kingclaw_reviewer" not in str(error):
+                raise
+            raise BadInput(f"{error}. {_NEEDS_ITS_LOGIN}") from None
+        yield link
+
+
+async def _close_together(workers: Iterable[AsyncExitStack]) -> None:
+    """One after the other, they would take twice the time that a stop allows."""
+    await asyncio.gather(*(worker.aclose() for worker in workers))
 
 
 def _endpoints(link: Link, company: Company, role: str) -> list[Endpoint]:

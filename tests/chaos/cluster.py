@@ -16,7 +16,8 @@ import psutil
 from tests.chaos.proxy import Proxy
 from tests.support.shell import Shell
 
-LOGINS = {"ceo": "ceo", "agents": "agents", "memory": "memory", "scheduler": "scheduler", "discord": "bridge"}
+LOGINS = {name: name for name in ("ceo", "agents", "reviewer", "memory", "scheduler")} | {"discord": "bridge"}
+WORKERS = {"agents": "agents:others", "reviewer": "agent:reviewer"}  # with what `serve` calls them
 
 
 async def until(condition, seconds=120):
@@ -40,7 +41,7 @@ class Replica:
         streams = self.shell.folder / "processes" / f"{self.name}.{len(self.lives) + 1}"
         streams.mkdir(parents=True)
         self.lives.append(streams)
-        self._process = self.shell.fork(["serve", self.service], streams)
+        self._process = self.shell.fork(["serve", WORKERS.get(self.service, self.service)], streams)
 
     def is_ready(self):
         assert self._process.is_alive(), (self.lives[-1] / "2").read_text()

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from tests.chaos.cluster import until
+from tests.chaos.cluster import WORKERS, until
 from tests.chaos.workload import insist
 
 
@@ -46,7 +46,7 @@ class Faults:
             await self._apply(kind, target, cause, seconds)
 
     async def _apply(self, kind, target, cause, seconds):
-        if target.startswith("agents"):  # a worker is struck in the middle of a call, if one comes soon
+        if target.startswith((*WORKERS,)):  # a worker is struck in the middle of a call, if one comes soon
             with suppress(TimeoutError):
                 await until(lambda: self._model.is_busy_for(target), 2 * self._pace.outage)
         self.record.append(fault := Fault(kind, target, time.time()))
@@ -68,12 +68,12 @@ class Faults:
             add("kill", replica.name, partial(_restart, replica, signal.SIGKILL))
             replica = one_of(service)
             add("freeze", replica.name, partial(_freeze, replica), pace.freeze)
-        replica = one_of(random.choice(["ceo", "agents"]))
+        replica = one_of(random.choice(["ceo", *WORKERS]))
         add("stop", replica.name, partial(_restart, replica, signal.SIGTERM))
         for server, services in [
-            ("postgres", ["ceo", "agents", None]),
+            ("postgres", ["ceo", *WORKERS, None]),
             ("nats", [None]),
-            ("model", ["agents"]),
+            ("model", [*WORKERS]),
         ]:
             for service in services:
                 replica = one_of(service)

@@ -103,7 +103,7 @@ async def test_prometheus_discovers_the_pods_that_have_metrics(kubectl, checkout
         targets = await until(discovered, "Prometheus found pods", 90)
     found = {each["labels"]["instance"]: each["discoveredLabels"]["__address__"] for each in targets}
     assert found == dict.fromkeys(
-        ["agents", "backup", "ceo", "discord", "memory", "scheduler"], "127.0.0.1:8080"
+        ["agent-reviewer", "agents", "backup", "ceo", "discord", "memory", "scheduler"], "127.0.0.1:8080"
     )
 
 
@@ -141,7 +141,9 @@ def test_each_secret_is_only_where_it_is_needed(checkout, layout):
     def holders(secret):
         return {name for name, container in found.items() if secret in repr(container)}
 
+    reviewer = "reviewer" if layout == "compose" else "agent-reviewer"
     users = {
+        "REVIEWER": reviewer,
         "BRIDGE": "discord",
         "READER": "console",
         "CHAIRMAN": "console",
@@ -155,7 +157,7 @@ def test_each_secret_is_only_where_it_is_needed(checkout, layout):
             {"DATABASE": "migrate", "NATS": "nats"}[server],
         }
     for service in ("agents", "ceo", "discord", "memory"):
-        assert holders(f"secret of {service}") == {service}
+        assert holders(f"secret of {service}") == ({service, reviewer} if service == "agents" else {service})
 
 
 def test_a_secret_reaches_its_service_as_it_was_written(checkout):

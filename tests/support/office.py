@@ -45,7 +45,10 @@ class Office:
         return load_company(self.settings, tools)
 
     async def start(self, *names):
-        """Start `ceo` and `agents`, or those named. `agents-2` is a second replica."""
+        """Start `ceo` and `agents`, or those named. `agents-2` is a second replica.
+
+        `reviewer` and `others` are the two parts of `agents`.
+        """
         company = self.company
 
         async def choose(role, _):
@@ -53,17 +56,24 @@ class Office:
 
         services = {
             "ceo": lambda link: ceo_service(link, company, self.settings, rehearsal=False),
-            "agents": lambda link: agents_service(link, company, self.settings, [*company.roles], choose),
             "memory": lambda link: memory_service(link, company, self.settings),
             "scheduler": lambda link: scheduler_service(
                 link, company, clock=lambda: self.now or datetime.now(UTC)
             ),
         }
+        roles = {
+            "agents": [*company.roles],
+            "reviewer": ["reviewer"],
+            "others": [role for role in company.roles if role != "reviewer"],
+        }
         for name in names or ("ceo", "agents"):
             kind = name.partition("-")[0]
             stack = self._running[name] = AsyncExitStack()
-            link = await stack.enter_async_context(self.servers.connect(kind))
-            self.services[name] = await stack.enter_async_context(services[kind](link))
+            if kind in roles:
+                service = agents_service(self.servers.connect, company, self.settings, roles[kind], choose)
+            else:
+                service = services[kind](await stack.enter_async_context(self.servers.connect(kind)))
+            self.services[name] = await stack.enter_async_context(service)
 
     async def stop(self, *names):
         for name in names or [*self._running]:

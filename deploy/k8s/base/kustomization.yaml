@@ -29,3 +29,5 @@ patches:
     target: {kind: Deployment, labelSelector: "app.kubernetes.io/component in (service, role, backup)"}
   - path: each-role.yaml
     target: {kind: Deployment, labelSelector: app.kubernetes.io/component=role}
+  - path: reviewer.yaml
+    target: {kind: Deployment, name: agent-reviewer}

@@ -12,7 +12,7 @@ from tests.chaos.workload import insist
 from tests.platform.log.writing import asked, assigned, completed, work, write
 
 INTENT = te.ModelRequested("model")
-ROLES = ["engineer", "reviewer"]
+ROLES = ["engineer", "copywriter"]
 
 
 def tasks(claimed):
@@ -20,7 +20,7 @@ def tasks(claimed):
 
 
 async def test_a_claim_takes_the_oldest_free_tasks_of_its_roles(ceo, leases):
-    await write(ceo, "f", assigned("f-1", "reviewer"), *(assigned(f"f-{n}") for n in (2, 3, 4)))
+    await write(ceo, "f", assigned("f-1", "copywriter"), *(assigned(f"f-{n}") for n in (2, 3, 4)))
     await write(ceo, "g", assigned("g-1"))
     assert tasks(await leases.claim(["engineer"], 9, flow="g")) == ["g-1"]
     assert tasks(await leases.claim(["engineer"], 1, busy=["f-2"])) == ["f-3"]

@@ -67,6 +67,7 @@ async def test_the_agents_login_cannot_become_another_user(open_log, login):
     with psycopg.connect(login("agents"), autocommit=True) as connection:
         for statement in [
             "SET ROLE kingclaw_ceo",
+            "SET ROLE kingclaw_reviewer",
             "SET ROLE kingclaw_owner",
             "SELECT set_config('role', 'kingclaw_ceo', false)",
             "SET SESSION AUTHORIZATION kingclaw_ceo",

@@ -22,12 +22,12 @@ def assigned(task, role="engineer"):
 
 
 def asked(task, by):
-    question = Assignment(task, "reviewer", "send", "work", "Why?", asked_by=by)
+    question = Assignment(task, "copywriter", "send", "work", "Why?", asked_by=by)
     return te.QuestionAsked(te.ToolCall("1", "sessions_send", "{}"), question)
 
 
 def completed(task):
-    return te.TaskCompleted(task, "review", {"verdict": "pass"}, Usage(calls=1))
+    return te.TaskCompleted(task, "report", {"summary": "Done."}, Usage(calls=1))
 
 
 def hashed(text):

@@ -18,7 +18,7 @@ from proto import requests, subjects
 
 pytestmark = pytest.mark.slow
 
-SERVICES = ["agents", "ceo", "memory", "scheduler"]
+SERVICES = ["agents", "reviewer", "ceo", "memory", "scheduler"]
 
 
 @pytest.fixture
@@ -84,6 +84,7 @@ async def test_no_reply_can_be_sent_to_a_chairman_subject(idle_office, login):
     [
         *(subjects.APPROVE, subjects.CEO_RUN, subjects.CRON_ADD, subjects.MEMORY_GET, subjects.EVENTS),
         *("kingclaw.>", "kingclaw.*.*", ">", "_INBOX.>", "_INBOX.bridge.>", "$SRV.PING.kingclaw-ceo"),
+        "_INBOX.reviewer.>",
     ],
 )
 async def test_agents_cannot_listen_in_another_services_place(login, subject):
@@ -99,7 +100,7 @@ async def test_agents_hear_no_ping_that_is_meant_for_the_ceo_service(login):
     assert (await pings.next_msg(30)).subject.endswith("agent-ceo")
 
 
-@pytest.mark.parametrize("user", ["bridge", "reader", "scheduler"])
+@pytest.mark.parametrize("user", ["bridge", "reader", "scheduler", "reviewer"])
 async def test_agents_cannot_write_to_where_the_ceo_service_answers(servers, login, user):
     agents, requests_made = await login("agents"), await listen(await login("owner"), subjects.CEO_CANCEL)
     async with servers.connect(user) as link:

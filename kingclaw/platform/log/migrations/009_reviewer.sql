@@ -1,4 +1,58 @@
--- What keeps a review from being forged.
+-- What keeps a review from being forged: the reviewer's own user, and the tasks that it alone may hold.
+
+-- Users belong to the whole server, so another database may be creating this one too.
+DO $$
+BEGIN
+    BEGIN
+        IF to_regrole('kingclaw_reviewer') IS NULL THEN
+            CREATE ROLE kingclaw_reviewer;
+        END IF;
+    EXCEPTION WHEN duplicate_object OR unique_violation THEN
+    END;
+    BEGIN
+        -- It needs all that a role needs, and one process may serve the other roles under its login.
+        IF NOT pg_has_role('kingclaw_reviewer', 'kingclaw_agents', 'USAGE') THEN
+            GRANT kingclaw_agents TO kingclaw_reviewer;
+        END IF;
+    EXCEPTION WHEN unique_violation THEN
+    END;
+    IF NOT pg_has_role('kingclaw_reviewer', 'USAGE') THEN
+        GRANT kingclaw_reviewer TO CURRENT_USER;
+    END IF;
+END $$;
+
+-- Whether the event at this position hands out any task of the reviewer's, or a review by any role.
+CREATE FUNCTION is_for_reviewer(assigned bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = public, pg_temp AS $$
+DECLARE
+    given json;
+    its_flow text;
+BEGIN
+    SELECT data -> 'assignment', flow INTO given, its_flow FROM events WHERE position = assigned;
+    IF given ->> 'role' = 'reviewer' OR given ->> 'kind' = 'review' THEN
+        RETURN true;
+    END IF;
+    -- A role that reviews may also be given a task directly. That gates nothing, but ends in a verdict.
+    RETURN given ->> 'kind' = 'spawn' AND EXISTS (
+        SELECT FROM events WHERE stream = 'flow-' || its_flow AND version = 1
+        AND (data #> '{plan,steps}')::jsonb
+            @> jsonb_build_array(jsonb_build_object('id', given ->> 'step', 'deliverable', 'review')));
+END $$;
+
+-- That answer, kept. It is null in a row from before this migration, or from a backup of that time.
+ALTER TABLE leases ADD for_reviewer boolean;
+CREATE FUNCTION mark_lease() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.for_reviewer := is_for_reviewer(NEW.position);
+    RETURN NEW;
+END $$;
+CREATE TRIGGER mark BEFORE INSERT ON leases FOR EACH ROW EXECUTE FUNCTION mark_lease();
+
+-- Each of the two users can claim, renew or change its own leases alone. The other's are passed over.
+ALTER TABLE leases ENABLE ROW LEVEL SECURITY;
+CREATE POLICY as_granted ON leases USING (true);
+CREATE POLICY only_its_own ON leases AS RESTRICTIVE FOR UPDATE TO kingclaw_agents
+    USING (coalesce(for_reviewer, is_for_reviewer(position), false) = (current_user = 'kingclaw_reviewer'));
 
 -- Whether the holder of a lease may append these events to its task.
 CREATE FUNCTION holder_may(caller text, lease leases, actor text, news new_event[]) RETURNS boolean
@@ -7,6 +61,13 @@ DECLARE
     last new_event := news[cardinality(news)];
     given json;
 BEGIN
+    -- Anyone can read a lease's fence, so it proves nothing about who is writing.
+    IF coalesce(lease.for_reviewer, is_for_reviewer(lease.position)) OR actor = 'reviewer'
+    OR (CASE WHEN last.type = 'task.completed' THEN last.data::json ->> 'type' = 'review' END) THEN
+        IF NOT pg_has_role(caller, 'kingclaw_reviewer', 'MEMBER') THEN
+            RETURN false;
+        END IF;
+    END IF;
     -- Each of these gives up the lease. Of two results, the reviewer could be shown one and the chairman the other.
     FOR n IN 1 .. cardinality(news) - 1 LOOP
         IF news[n].type IN ('task.completed', 'task.failed', 'task.asked') THEN
