@@ -31,6 +31,7 @@ class Schedule(Record, frozen=True):
     every: int | None = None
     at: datetime | None = None
     tz: str | None = None
+    anchor: datetime | None = None  # a run of `every`, from which the others are counted
 
 
 class Spec(Record, frozen=True):
@@ -48,6 +49,7 @@ class Spec(Record, frozen=True):
     needs: tuple[Need, ...] = ()
     catch_up: int | None = None  # for how many minutes after its time a run is still worth doing
     origin: Origin | None = None  # where its results go, besides the role's channel
+    silent: bool = False  # its results are not posted
 
     @property
     def title(self) -> str:
@@ -151,6 +153,7 @@ class Job(msgspec.Struct):
     last_run: Run | None
     lacks: tuple[Need, ...] = ()  # inputs without which its next run will be skipped
     created: bool = False  # by this request
+    silent: bool = False
 
 
 class Change(Request, frozen=True, kw_only=True):
@@ -165,6 +168,7 @@ class Change(Request, frozen=True, kw_only=True):
     origin: Origin | None = None
     catch_up: Minutes | None = None
     enabled: bool | None = None
+    silent: bool | None = None
     by: Name = CHAIRMAN
 
 
@@ -172,6 +176,7 @@ class AddJob(Change, frozen=True, kw_only=True):
     agent: Name
     task: JobTask
     seed: bool = False  # not added if it was ever there, so that what he changed or removed stays so
+    anchor: Annotated[datetime, msgspec.Meta(tz=True)] | None = None  # for `every`; without it, now
 
 
 class EditJob(Change, frozen=True, kw_only=True):

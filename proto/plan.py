@@ -34,6 +34,7 @@ class Unattended(Record, frozen=True):
     trigger: Annotated[str, msgspec.Meta(max_length=200)] | None = None  # that other flow
     title: Annotated[str, msgspec.Meta(max_length=200)] = ""
     quiet: bool = False  # it failed last time too, so a failure ends it without calling the chairman again
+    silent: bool = False  # its work is not posted. A failure or an approval still calls him
 
 
 class FileRef(Record, frozen=True):

@@ -32,6 +32,9 @@ At = Annotated[
 ]
 Zone = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="The company's, unless given.")]
 To = Annotated[str | None, typer.Option(metavar="channel:ID", help="Also post its results there.")]
+Silent = Annotated[
+    bool | None, typer.Option("--silent/--no-silent", help="Post no results. A failure still calls you.")
+]
 CatchUp = Annotated[
     int | None, typer.Option(metavar="MINUTES", min=1, help="How late a run is still worth doing.")
 ]
@@ -55,6 +58,7 @@ async def add(
     tz: Zone = None,
     name: Name = None,
     to: To = None,
+    silent: Silent = None,
     catch_up: CatchUp = None,
     disabled: Annotated[bool, typer.Option("--disabled", help="Add it switched off.")] = False,
     json: Json = False,
@@ -71,6 +75,7 @@ async def add(
         tz=tz,
         name=name,
         to=to,
+        silent=silent,
         catch_up=catch_up,
         enabled=not disabled,
     )
@@ -89,6 +94,7 @@ async def edit(
     tz: Zone = None,
     name: Name = None,
     to: To = None,
+    silent: Silent = None,
     catch_up: CatchUp = None,
     json: Json = False,
 ) -> None:
@@ -103,6 +109,7 @@ async def edit(
         tz=tz,
         name=name,
         to=to,
+        silent=silent,
         catch_up=catch_up,
     )
     if request == cron.EditJob(id=job_id):

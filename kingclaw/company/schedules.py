@@ -65,12 +65,13 @@ def read_zone(typed: str) -> str:
 
 
 def slots(schedule: Schedule, default_zone: str, since: datetime, after: datetime) -> Iterator[datetime]:
-    """The runs later than `after`. An interval counts from `since`."""
+    """The runs later than `after`. An interval counts from its anchor, or else from `since`."""
     if schedule.at:
         yield from [schedule.at] if schedule.at > after else []
     elif schedule.every:
         step = timedelta(seconds=schedule.every)
-        yield from (since + n * step for n in count(max((after - since) // step, 0) + 1))
+        first = schedule.anchor or since + step
+        yield from (first + n * step for n in count(max((after - first) // step + 1, 0)))
     else:
         local = after.astimezone(ZoneInfo(schedule.tz or default_zone))
         # From within the hour that autumn repeats, cronsim can answer with the first pass of that hour.

@@ -136,6 +136,7 @@ class JobHandlers:
     def _twin(self, spec: cron.Spec, jobs: list[JobState], *, ever: bool = False) -> JobState | None:
         forms = [(job, job.spec) for job in jobs if ever or not job.removed]
         forms += [(job, job.first) for job in jobs if ever and job.first]
+        forms = [(job, form) for job, form in forms if specs.in_step(form.schedule, spec.schedule)]
         wanted = specs.identity(spec, self._company)
         return next((job for job, form in forms if specs.identity(form, self._company) == wanted), None)
 
@@ -159,6 +160,7 @@ class JobHandlers:
             next_run=next_run and next_run.astimezone(zone),
             last_run=job.last and await self._current(job.last, job),
             lacks=needs.lacked_by(spec),
+            silent=spec.silent,
         )
 
     async def _current(self, run: cron.Run, job: JobState) -> cron.Run:

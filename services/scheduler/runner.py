@@ -80,7 +80,9 @@ class Runner:
         spec = job.spec
         if not (fired.manual or rules.is_worth_doing(job, self._zone, fired.scheduled_for, self._clock())):
             return cron.JobFinished(job.id, spec.title, "missed")
-        unattended = Unattended(job=job.id, title=clip(spec.title, 80), quiet=job.failures > 0)
+        unattended = Unattended(
+            job=job.id, title=clip(spec.title, 80), quiet=job.failures > 0, silent=spec.silent
+        )
         subject: str
         request: requests.StartRequest
         if spec.order:

@@ -24,6 +24,7 @@ def added(request: cron.AddJob, company: Company, now: datetime) -> cron.Spec:
     schedule = read_schedule(
         request.cron, request.every, request.at, request.tz, company.config.timezone, now
     )
+    schedule = replace(schedule, anchor=request.anchor if schedule.every else None)
     spec = cron.Spec(company.find_role(request.agent), request.task.strip(), schedule)
     for job in company.jobs.values():
         if job.agent == spec.agent and spec.task in _spellings(job):
@@ -36,7 +37,8 @@ def edited(spec: cron.Spec, request: cron.EditJob, company: Company, now: dateti
     if any(given is not None for given in (request.cron, request.every, request.at)):
         tz = request.tz or spec.schedule.tz
         schedule = read_schedule(request.cron, request.every, request.at, tz, company.config.timezone, now)
-        spec = replace(spec, schedule=schedule)
+        anchor = spec.schedule.anchor if schedule.every == spec.schedule.every else None
+        spec = replace(spec, schedule=replace(schedule, anchor=anchor))
     elif request.tz:
         spec = replace(spec, schedule=replace(spec.schedule, tz=read_zone(request.tz)))
     agent = company.find_role(request.agent) if request.agent else spec.agent
@@ -56,6 +58,13 @@ def identity(spec: cron.Spec, company: Company) -> tuple[object, ...]:
     when = spec.schedule
     zone = (when.tz or company.config.timezone) if when.cron else None
     return spec.agent, next(same, None) or spec.task, when.cron, when.every, when.at, zone, spec.params
+
+
+def in_step(one: cron.Schedule, other: cron.Schedule) -> bool:
+    """False for two of one interval whose anchors put them at different times."""
+    if not (one.anchor and other.anchor and one.every):
+        return True
+    return (one.anchor - other.anchor).total_seconds() % one.every == 0
 
 
 def _spellings(job: Job) -> list[str]:
@@ -78,6 +87,7 @@ def _with_options(spec: cron.Spec, request: cron.Change) -> cron.Spec:
         spec,
         name=spec.name if request.name is None else request.name.strip(),
         enabled=spec.enabled if request.enabled is None else request.enabled,
+        silent=(spec.silent and request.to is None) if request.silent is None else request.silent,
         catch_up=request.catch_up or spec.catch_up,
         origin=origin,
     )

@@ -19,10 +19,15 @@ from proto.events import Event
 from proto.views import Flow
 from proto.work import Feedback
 
+# What a silent job keeps to itself.
+_OF_WORK = (fe.StepCompleted, fe.StepsReset, fe.DiscussionConcluded)
+
 
 async def flow_news(event: Event, dossier: Dossier, log: EventLog, company: Company) -> Sequence[Notice]:
     flow, words = dossier.view, company.words
     title = documents.titled(flow, words)
+    if flow.unattended and flow.unattended.silent and isinstance(event.body, _OF_WORK):
+        return []
     match event.body:
         case fe.FlowStarted() if not flow.is_turn:
             return [Started(key=f"started:{flow.id}", origin=conversation_of(flow), flow=flow, title=title)]
@@ -115,7 +120,7 @@ def _cancelled(event: Event, flow: Flow, company: Company) -> list[Notice]:
 
 async def _answers(event: Event, dossier: Dossier, log: EventLog, company: Company) -> list[ChatAnswer]:
     flow = dossier.view
-    if flow.origin is None:
+    if flow.origin is None or (flow.unattended and flow.unattended.silent):
         return []
     return [
         ChatAnswer(
