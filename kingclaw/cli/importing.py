@@ -113,6 +113,8 @@ async def _schedule(scope: CommandScope, source: "Home", wanted: list[cron.AddJo
             source.leave(label, "same_job", job=job.id)
         elif job.enabled and not request.enabled:
             source.leave(label, "enabled", job=job.id)
+        elif request.silent and not job.silent:
+            source.leave(label, "posts", job=job.id)
         if job.enabled and job.lacks:
             lacks = words("mark.comma").join(words.get(f"need.{need}", need) for need in job.lacks)
             source.leave(label, "lacks", lacks=lacks)

@@ -122,7 +122,9 @@ def _with_schedule(request: AddJob, job: Job, home: Home, company: Company, note
         case "at":
             return replace(request, at=timing.moment(when.at or when.at_ms or "").isoformat())
         case "every":
-            return replace(request, every=f"{(when.every_ms or 0) / 1000:.0f}s")
+            start = job.created_at_ms if when.anchor_ms is None else when.anchor_ms
+            anchor = None if start is None else timing.moment(start)
+            return replace(request, every=f"{(when.every_ms or 0) / 1000:.0f}s", anchor=anchor)
     return replace(request, cron=timing.expression(when), tz=when.tz or _zone(job, home, company, note))
 
 
@@ -142,7 +144,7 @@ def _with_delivery(request: AddJob, job: Job, note: Note) -> AddJob:
     delivery = job.delivery or Delivery("none" if old.deliver is False else None, old.channel, old.to)
     mode, channel = ((text or "").strip().lower() for text in (delivery.mode, delivery.channel))
     if mode == "none":
-        return request
+        return replace(request, silent=True)
     to = f"channel:{delivery.thread_id}" if delivery.thread_id else str(delivery.to or "").strip()
     in_discord = mode != "webhook" and channel in ("", "last", "discord")
     if in_discord and (found := _DISCORD_CHANNEL.fullmatch(to)):
