@@ -243,16 +243,21 @@ class Bus:
 
             return hand_off
 
-        service = await nats.micro.add_service(
-            self.connection, name=name, version=version("kingclaw"), description=description
-        )
-        for endpoint in endpoints:
-            await service.add_endpoint(
-                name=endpoint.subject.rpartition(".")[2], subject=endpoint.subject, handler=handler(endpoint)
+        try:
+            service = await nats.micro.add_service(
+                self.connection, name=name, version=version("kingclaw"), description=description
             )
-        # The client's ping can overtake buffered subscriptions, so only a second one proves them made.
-        await self.connection.flush()
-        await self.connection.flush()
+            for endpoint in endpoints:
+                await service.add_endpoint(
+                    name=endpoint.subject.rpartition(".")[2],
+                    subject=endpoint.subject,
+                    handler=handler(endpoint),
+                )
+            # The client's ping can overtake buffered subscriptions, so only a second one proves them made.
+            await self.connection.flush()
+            await self.connection.flush()
+        except nats.errors.Error as error:
+            raise Unavailable(f"cannot serve {name} on NATS: {error}") from None
         try:
             yield
         finally:

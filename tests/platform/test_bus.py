@@ -232,3 +232,11 @@ async def test_just_after_an_outage_a_request_waits_for_its_service_to_come_back
         await until(lambda: cut_off.connection.stats["in_msgs"])  # that nobody answers
         async with serving(bus):
             assert await asking == Say("a")
+
+
+async def test_a_service_that_loses_nats_as_it_starts_says_so(stack):
+    async with Bus.open(stack.nats_url("owner")) as bus:
+        await bus.connection.close()
+        with pytest.raises(Unavailable, match="cannot serve kingclaw-test"):
+            async with serving(bus):
+                pass
