@@ -61,7 +61,9 @@ def falsifications(record):
 
     delivery, post = record.deliveries[0], copy(record.posts[-1])
     post.id += 1
-    yield ONCE, "began again", again(first(fe.StepStarted, lambda body: body.assignment.kind == "call"))
+    # Twice, since its step may have been withdrawn by the end, and then it may begin once more.
+    begun = first(fe.StepStarted, lambda body: body.assignment.kind == "call")
+    yield ONCE, "began again", replace(record, events=[*record.events, begun, begun])
     yield ONCE, "a task ended 2 times", again(first(te.TaskCompleted))
     yield ONCE, "was dealt with 2 times", again(first(cron.JobFired))
     yield ONCE, "neither run nor written off", without(first(cron.JobFired))
