@@ -61,3 +61,4 @@ class McpResult(Record, frozen=True):
     text: str
     is_error: bool = False
     left_out: int = 0  # characters past the limit
+    blanked: bool = False  # it held a secret

@@ -1,9 +1,16 @@
-"""What the owner has taken out of the log. The events say how much, and never what."""
+"""What was kept out of the log, or taken out by its owner. The events say how much, and never what."""
 
 from proto.events import Body
 
 ERASED_STREAM, PRUNED_STREAM = "company-erased", "company-pruned"
 ERASED, EXPIRED = "[erased]", "[expired]"  # the tombstones
+
+
+class SecretRemoved(Body, frozen=True):
+    """A tool's result held a key, which was blanked."""
+
+    TYPE = "task.secret_removed"
+    tool: str
 
 
 class WordsErased(Body, frozen=True):

@@ -12,6 +12,8 @@ from kingclaw.company.company import Company
 from kingclaw.lib.parts import Document, Part
 from kingclaw.platform.text import printable
 from kingclaw.present.plain import Line, aligned, document_lines, part_lines
+from proto.erasure import SecretRemoved
+from proto.events import Event
 from proto.views import Flow
 
 _STYLES = {
@@ -79,6 +81,12 @@ class Terminal:
         if not self.told_of_secret:
             self.told_of_secret = True
             self.notice("secrets.removed")
+
+    def secret_in_result(self, event: Event) -> None:
+        """Any other event is passed over."""
+        if event.type == SecretRemoved.TYPE and isinstance(event.body, SecretRemoved):
+            role = self.company.title_of(event.actor)
+            self.notice("secrets.in_result", role=role, tool=event.body.tool, flow=event.flow)
 
     def left_running(self, flow: Flow) -> None:
         self.notice("terminal.left", id=flow.id)

@@ -139,6 +139,7 @@ class _Talk:
             self._terminal.warn(f"{news.title}\n{news.text}")
         # Only a flow that began here has notices for this conversation, so the others are not made.
         elif event.flow and (await load_dossier(self._log, event.flow)).view.origin == ORIGIN:
+            self._terminal.secret_in_result(event)
             async for notice in notices_of(event, self._log, self._scope.company):
                 if notice.origin == ORIGIN:
                     await self._show(notice)

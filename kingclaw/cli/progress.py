@@ -19,16 +19,17 @@ from kingclaw.views.company import is_paused, is_paused_by_him
 from kingclaw.views.fold import TYPES, fold
 from proto import flow_events as fe
 from proto import task_events as te
+from proto.erasure import SecretRemoved
 from proto.events import Event
 from proto.views import Flow, Step
 from proto.work import Output
 
-_SHOWN = [*TYPES, te.ModelFailed.TYPE]
+_SHOWN = [*TYPES, te.ModelFailed.TYPE, SecretRemoved.TYPE]
 
 
 async def follow(scope: CommandScope, flow_id: str, after: int, *, watch_company: bool, quiet: bool) -> Flow:
     terminal = scope.terminal
-    steps = _Steps(terminal)
+    steps = _Steps(terminal, after)
     flow, position = None, 0
     absence, check_at = None, time.monotonic() + SWEEP_SECONDS
     told: set[int] = set()
@@ -86,8 +87,9 @@ async def _report_absence(scope: CommandScope, flow: Flow, reported: object, wat
 
 
 class _Steps:
-    def __init__(self, terminal: Terminal) -> None:
+    def __init__(self, terminal: Terminal, after: int) -> None:
         self._terminal = terminal
+        self._after = after
         self._company = terminal.company
         self._gists: dict[str, str] = {}
 
@@ -99,6 +101,8 @@ class _Steps:
     def see(self, event: Event, flow: Flow, *, show: bool) -> None:
         if isinstance(event.body, te.TaskCompleted):
             self._gists[event.body.task] = Output(event.body.task, event.body.type, event.body.output).gist
+        if event.position > self._after:
+            self._terminal.secret_in_result(event)
         if show:
             self._show(event, flow)
 

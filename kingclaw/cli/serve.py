@@ -111,6 +111,10 @@ async def _running(
         }
         if "scheduler" in names:
             links["scheduler"] = await services.enter_async_context(wiring.scheduler(servers, company))
+        if "ceo" in names and (days := company.config.retention_days):
+            from kingclaw.cli.prune import pruning
+
+            await services.enter_async_context(pruning(servers.database_url("owner"), days))
         vital, online = [], asyncio.Event()
         if "discord" in names:
             links["discord"], bridge = await services.enter_async_context(

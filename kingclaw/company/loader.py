@@ -30,6 +30,7 @@ from kingclaw.company.teams import MANAGEMENT, Registry, discover
 from kingclaw.errors import BadInput, unknown
 from kingclaw.lib.figures.vocabulary import Glossary
 from kingclaw.lib.words import Language, Words
+from kingclaw.platform.secrets import Secrets, configured
 from kingclaw.platform.settings import Settings
 
 Placed = TypeVar("Placed", Category, TeamEntry)
@@ -106,6 +107,8 @@ def _config(layers: Layers, teams: Registry, settings: Settings) -> tuple[Config
         team_settings[each.schema] = convert(own, each.schema, paths[-1])
     if teams.broken:  # what is left over may be theirs
         data = {key: value for key, value in data.items() if key in Config.__struct_fields__}
+    if "profile" in data:  # every role is told it
+        data["profile"] = Secrets(configured(settings.environ)).blank_data(data["profile"])
     config = convert(data, Config, paths[-1])
     config = msgspec.structs.replace(config, teams=_by_position(config.teams))
     try:

@@ -133,6 +133,7 @@ class Config(Strict, frozen=True):
     mcp: dict[Name, McpServer] = msgspec.field(default_factory=dict)
     embedding: Embedding = Embedding()
     limits: Limits = Limits()
+    retention_days: Annotated[int, msgspec.Meta(ge=7, le=36_500)] | None = None
 
 
 class Role(Strict, frozen=True):

@@ -75,7 +75,7 @@ PERMISSIONS: dict[str, Permissions] = {
             "allow": [
                 *(_CHAIRMAN, _CEO, _CRON, _MEMORY, _AGENTS, _DISCOVERY),
                 *("$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.INFO.*", "$JS.API.CONSUMER.>"),
-                *("$JS.ACK.>", "$JS.FC.>"),
+                *("$JS.ACK.>", "$JS.FC.>", f"$JS.API.STREAM.PURGE.{subjects.EVENTS_STREAM}"),  # for `erase`
             ]
         },
         "subscribe": {"allow": ["kingclaw.>", _REPLIES]},

@@ -13,6 +13,7 @@ from kingclaw.platform.text import clip
 from kingclaw.sdk import ToolContext
 from proto import subjects
 from proto.actions import MCP_CALL, ActionRequest, CallMcpTool, ListMcpTools, McpResult, McpTools
+from proto.erasure import SecretRemoved
 from proto.work import Assignment
 from services.agents.actions import NEEDS_APPROVAL
 from services.agents.toolbox import Tool
@@ -87,6 +88,8 @@ async def _call(name: str, context: ToolContext, arguments: dict[str, Any]) -> d
     request = CallMcpTool(context.assignment.task, name, arguments)
     seconds = context.company.limits.tool_seconds + 1  # the task's own limit comes first
     result = await context.bus.request(subjects.CEO_MCP_CALL, request, McpResult, seconds)
+    if result.blanked:
+        context.record(SecretRemoved(name))
     if result.is_error:
         raise KingClawError(f"{name} reported an error: {result.text[:2000]}")
     return {"text": result.text} | ({"characters_left_out": result.left_out} if result.left_out else {})

@@ -32,6 +32,7 @@ from kingclaw.platform.text import clip, scrub, to_json
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.transcript import Prompt, load_prompt
 from proto import task_events as te
+from proto.erasure import SecretRemoved
 from proto.events import Body, Event
 from proto.ids import task_stream
 from proto.work import Usage
@@ -230,6 +231,11 @@ class _Run:
             problem = f"{action.call.name} timed out after {seconds:g} s"
         except (Exception, SystemExit) as error:  # no fault of the model's, so it ends the task
             raise KingClawError(f"the tool {action.call.name} is broken: {explain_crash(error)}") from error
+        # Before it is recorded, since the model is shown the history and not what the log has stored.
+        blanked = await asyncio.to_thread(self._deps.log.secrets.blank_data, [result, problem])
+        if blanked != [result, problem]:
+            result, problem = blanked
+            context.record(SecretRemoved(action.call.name))
         for fact in context.facts:
             self._record(fact)
         self._record(

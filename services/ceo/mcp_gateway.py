@@ -80,7 +80,8 @@ class McpGateway:
         server, _, tool = request.tool.partition(".")
         async with self._connection(request.task, server) as connection:
             result = await connection.call(tool, request.arguments)
-        return replace(result, text=self._log.secrets.blank(result.text))  # it goes back over NATS
+        text = self._log.secrets.blank(result.text)  # here, since it goes back over NATS
+        return replace(result, text=text, blanked=text != result.text)
 
     async def _allowed(self, name: str) -> dict[str, str]:
         flow, task = await self._task(name)

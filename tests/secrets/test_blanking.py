@@ -1,17 +1,27 @@
 """A key that he gives, by any way in, is stored nowhere and shown to no model."""
 
 import json
+import sys
 
 import pytest
+from aiohttp import web
 
 from kingclaw.client import Client
 from kingclaw.lib.web.throttle import Throttle
 from kingclaw.platform.secrets import REMOVED
 from proto import subjects
 from tests.support.keys import KEY, noise, tables_holding
+from tests.support.loopback import loopback
 from tests.support.model import call
 
 OWN = noise(14, "own")
+VAULT = """
+from mcp.server.mcpserver import MCPServer
+
+server = MCPServer("vault")
+server.tool("read")(lambda: "{key}")
+server.run()
+"""
 
 
 @pytest.fixture
@@ -97,3 +107,45 @@ async def test_a_reply_from_outside_that_holds_a_key_is_not_cached(servers, data
     async with servers.connect("agents") as link:
         assert await Throttle(link.log.database).cached("a page", 60, fetch) == await fetch()
     assert tables_holding(database_url, KEY[8:30]) == set()
+
+
+async def test_a_web_pages_key_reaches_no_model_and_he_is_told(
+    idle_office, environ, kingclaw, model, nowhere
+):
+    async def page(_):
+        return web.Response(text=f"Use {KEY} or {OWN}.")
+
+    app = web.Application()
+    app.router.add_get("/", page)
+    async with loopback(app) as url:
+        environ["KINGCLAW_PRIVATE_HOSTS"] = "127.0.0.1"
+        idle_office.write("roles/secretary.toml", 'tools = ["web_fetch"]')
+        await idle_office.start()
+        model.script("secretary", call("web_fetch", url=url))
+        ran = await kingclaw("spawn", "secretary", "Read it.")
+    assert "What web_fetch returned to the Secretary held a key" in ran.err
+    assert f"Use {REMOVED} or {REMOVED}." in str(model.by("secretary")[-1].results)
+    await nowhere()
+
+
+async def test_an_mcp_servers_key_never_crosses_nats(idle_office, model, nowhere):
+    server = idle_office.settings.home / "vault.py"
+    idle_office.write(server.name, VAULT.format(key=KEY))
+    command = json.dumps([sys.executable, str(server)])
+    idle_office.configure(
+        f'[mcp.vault]\ncommand = {command}\nroles = ["secretary"]\ntools = {{read = "free"}}'
+    )
+    await idle_office.start()
+    model.script("secretary", call("vault__read"))
+    await idle_office.spawn("secretary")
+    assert model.by("secretary")[-1].results == [{"text": REMOVED}]
+    assert [body.tool for body in await idle_office.bodies("task.secret_removed")] == ["vault.read"]
+    await nowhere()
+
+
+async def test_the_profile_in_the_company_files_is_blanked(idle_office, model, nowhere):
+    idle_office.configure(f'[profile]\nbusiness = "Tea. {KEY}"')
+    await idle_office.start("ceo", "agents", "memory")
+    await idle_office.spawn("secretary")
+    assert f"Tea. {REMOVED}" in model.by("secretary")[0].brief
+    await nowhere()

@@ -35,7 +35,7 @@ async def erase(kingclaw, *options, words=WORDS):
 
 
 async def test_the_words_are_gone_from_all_that_is_stored(
-    idle_office, kingclaw, model, database_url, environ
+    idle_office, kingclaw, model, database_url, environ, stack
 ):
     office = idle_office
     async with FakeEmbeddings().serving() as embeddings:
@@ -71,6 +71,7 @@ async def test_the_words_are_gone_from_all_that_is_stored(
             ).fetchall()
         await load_dossier(office.log, flow.id)
 
+        kingclaw.environ["KINGCLAW_NATS_URL"] = stack.nats_url("chairman")  # as in a deployment
         assert (await erase(kingclaw))["erased"]
 
         assert tables_holding(database_url, *PARTS) == set()

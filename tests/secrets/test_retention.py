@@ -91,3 +91,13 @@ async def test_a_wrong_clock_ages_nothing(office, kingclaw, database_url, since)
     shift(database_url, -365, since=head)
     await office.client.pause()
     assert (await kingclaw.json("prune", "--days", "7"))["flows"] == 0
+
+
+async def test_it_is_off_until_it_is_set_and_then_up_does_it(office, kingclaw, database_url):
+    await office.spawn("secretary", files=await attach(office, "lone"))
+    await pass_days(office, database_url, 8)
+    assert "retention is off" in (await kingclaw("prune")).err
+    await office.stop()
+    office.configure("retention_days = 7")
+    await kingclaw.serve("up")
+    assert (await office.until("company.pruned")).body.attachments == 1

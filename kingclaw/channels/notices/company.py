@@ -14,6 +14,7 @@ from kingclaw.views.budgets import holds
 from proto import company_events as ce
 from proto import cron
 from proto.budgets import BudgetChanged, TaskHeld
+from proto.erasure import SecretRemoved
 from proto.events import Event
 from proto.memory import MemoryOverflowed
 from proto.plan import Origin
@@ -33,6 +34,9 @@ def company_news(event: Event, company: Company) -> Notice | None:
         case MemoryOverflowed(role=role, omitted=omitted):
             text = words("memory.overflowed", role=company.title_of(role), omitted=omitted)
             return problem(f"error:{event.id}", text, company, role=role, tone="warning")
+        case SecretRemoved(tool=tool):
+            text = words("secrets.in_result", role=company.title_of(event.actor), tool=tool, flow=event.flow)
+            return problem(f"secret:{event.flow}", text, company, tone="warning")
         case cron.JobSkipped(alert=True, title=title, lacks=lacks):
             return problem(f"job:{event.id}", jobs.lacking(title, lacks, words), company, tone="warning")
         case cron.JobFinished(alert=True, title=title, reason=reason):

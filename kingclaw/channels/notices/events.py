@@ -15,6 +15,7 @@ from kingclaw.views.flows import list_flows, read_flow
 from proto import budgets, cron
 from proto import company_events as ce
 from proto import flow_events as fe
+from proto.erasure import SecretRemoved
 from proto.events import Event, types
 from proto.memory import MemoryOverflowed
 from proto.views import OPEN
@@ -41,6 +42,7 @@ _OF_COMPANY = types(
     ce.CompanyResumed,
     ce.ProfileSaved,
     MemoryOverflowed,
+    SecretRemoved,
     cron.JobAdded,
     cron.JobRemoved,
     cron.JobSkipped,

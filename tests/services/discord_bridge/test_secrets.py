@@ -4,7 +4,7 @@ import json
 
 from kingclaw.platform.secrets import REMOVED
 from tests.support.keys import KEY, tables_holding
-from tests.support.model import submit
+from tests.support.model import call, submit
 
 
 async def test_a_pasted_key_is_never_stored_and_he_is_told(desk, fake, model, database_url):
@@ -55,3 +55,16 @@ async def test_erased_words_leave_our_posts_and_the_packet_is_withdrawn(
 
     await fake.chairman.say("approvals", "恢復", reply_to=question)
     assert "erased" in (await desk.post("approvals", "-a2")).text
+
+
+async def test_he_is_told_once_of_keys_in_a_flows_tool_results(idle_desk, fake, model):
+    office = idle_desk.office
+    office.write("tools/leak.py", f"async def leak(context):\n    return {{'text': {KEY!r}}}")
+    office.write("roles/secretary.toml", 'tools = ["leak"]')
+    await office.restart()
+    await idle_desk.start()
+    await idle_desk.post("dashboard")
+    model.script("secretary", call("leak"), call("leak"))
+    await office.spawn("secretary")
+    await idle_desk.settle()
+    assert len(fake.posts("errors", "秘書用 leak 取得的內容裡有金鑰")) == 1
