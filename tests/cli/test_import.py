@@ -7,8 +7,9 @@ import pytest
 
 from kingclaw.cli.openclaw.home import Home
 from kingclaw.cli.openclaw.jobs import read_jobs
-from kingclaw.cli.openclaw.secrets import REMOVED, Redactor
+from kingclaw.cli.openclaw.secrets import Redactor
 from kingclaw.errors import BadInput
+from kingclaw.platform.secrets import REMOVED
 
 TOKEN, KEY = "not-a-real-bot-token", "sk-" + "x1" * 12
 
