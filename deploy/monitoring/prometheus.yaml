@@ -7,7 +7,7 @@ alerting:
 scrape_configs:
   - job_name: kingclaw
     # With compose, use this in its place, and no relabelling:
-    # static_configs: [{targets: ["ceo:8080", "agents:8080", "memory:8080", "scheduler:8080", "discord:8080", "backup:8080"]}]
+    # static_configs: [{targets: ["ceo:8080", "agents:8080", "reviewer:8080", "memory:8080", "scheduler:8080", "discord:8080", "backup:8080"]}]
     kubernetes_sd_configs:
       - {role: pod, namespaces: {names: [kingclaw]}}
     relabel_configs:
