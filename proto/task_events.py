@@ -8,6 +8,7 @@ from proto.actions import ActionRequest
 from proto.base import Record
 from proto.events import Body
 from proto.plan import FileRef
+from proto.problems import Problem
 from proto.work import Assignment, Usage
 
 Api = Literal["responses", "chat", "anthropic"]
@@ -56,6 +57,15 @@ class TaskResumed(Body, frozen=True):
     TYPE = "task.resumed"
 
 
+class TaskWaiting(Body, frozen=True):
+    """It gives up its lease until the outage of one of these models, or of memory, is over."""
+
+    TYPE = "task.waiting"
+    subjects: tuple[str, ...]
+    problem: Problem
+    again: bool = False  # it has got no further since it last waited
+
+
 class ModelRequested(Body, frozen=True):
     TYPE = "task.model_requested"
     model: str
@@ -73,6 +83,7 @@ class ModelReplied(Body, frozen=True):
     # Released: true where 0.1.0 left `text` empty, as that of the `task.completed` after it. Never set now.
     handed_in: bool = False
     endpoint: str = ""  # the model and its host. A released event has none
+    check: bool = False  # it only shows that the model is up, and is no part of the task's conversation
 
 
 class ModelFailed(Body, frozen=True):
@@ -87,6 +98,7 @@ class ModelFailed(Body, frozen=True):
     asked_wait: float | None = None  # the seconds that the provider asked for
     endpoint: str = ""  # the model and its host
     drops_reasoning: bool = False  # the provider refused that of earlier replies, so it is no longer sent
+    outage: bool = False  # no fault of this task's: all work keeps off the model until a probe gets through
 
 
 class ToolRequested(Body, frozen=True):

@@ -12,9 +12,11 @@ from kingclaw.cli.command_scope import CommandScope
 from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.inputs import gather
 from kingclaw.errors import BadInput
+from kingclaw.platform.log.outages import read_outages
 from kingclaw.platform.loop import until_woken
 from kingclaw.views.budgets import hold_of, spent_on
 from kingclaw.views.company import is_paused
+from kingclaw.views.outages import wait_of
 from proto import budgets
 from proto import flow_events as fe
 from proto import task_events as te
@@ -61,14 +63,24 @@ async def run_live_check(scope: CommandScope, order: str, cap: Limit) -> LiveChe
             )
             async with own, scope.link.bus.wakes(_HALTS) as woken:
                 while (flow := await client.flow(flow.id)).status == "running":
-                    if held := await hold_of(log, flow.id):
+                    if hindrance := await _hindrance(scope, flow.id):
                         break
                     await until_woken(woken)
         finally:
             if flow.is_open:  # it leaves nothing for him to decide
                 await client.cancel(flow.id, reason="a check by doctor", by=_BY)
-        stopped = f"the {held.budget} budget was spent" if flow.status == "running" and held else ""
+        stopped = hindrance if flow.status == "running" else ""
         return await _measure(scope, flow, stopped, time.monotonic() - began)
+
+
+async def _hindrance(scope: CommandScope, flow: str) -> str:
+    """What the flow waits for. A short limit on calls is waited out, since a new account meets many."""
+    log = scope.link.log
+    if held := await hold_of(log, flow):
+        return f"the {held.budget} budget was spent"
+    problem = await wait_of(log, flow)
+    lasting = (outage.problem for outage in await read_outages(log.database) if not outage.brief)
+    return problem.details["reason"] if problem and problem in lasting else ""
 
 
 async def _measure(scope: CommandScope, flow: Flow, stopped: str, seconds: float) -> LiveCheck:

@@ -11,12 +11,13 @@ from kingclaw.cli.command_scope import CommandScope
 from kingclaw.platform.log.problems import open_problems
 from kingclaw.platform.loop import SWEEP_SECONDS, until_woken
 from kingclaw.platform.text import clip
-from kingclaw.present import problems
+from kingclaw.present import outages, problems
 from kingclaw.present.costs import held
 from kingclaw.present.documents import revision
 from kingclaw.views.budgets import hold_of, with_spend
 from kingclaw.views.company import is_paused, is_paused_by_him
 from kingclaw.views.fold import TYPES, fold
+from kingclaw.views.outages import wait_of
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.erasure import SecretRemoved
@@ -63,7 +64,7 @@ async def _report_problems(scope: CommandScope, told: set[int]) -> None:
 
 
 async def _report_absence(scope: CommandScope, flow: Flow, reported: object, watch_company: bool) -> object:
-    """Say once why nothing moves, if the cause is a pause or a service that is not running."""
+    """Say once why nothing moves, if the cause is a pause, a budget, an outage or a missing service."""
     if await is_paused(scope.link.log):
         if reported != "paused" and await is_paused_by_him(scope.link.log):
             scope.terminal.notice("terminal.paused")
@@ -73,6 +74,15 @@ async def _report_absence(scope: CommandScope, flow: Flow, reported: object, wat
             scope.terminal.warn(held(hold, scope.company))
             scope.terminal.notice("terminal.raise_budget")
         return hold.limit
+    if waits := await wait_of(scope.link.log, flow.id):
+        if reported != waits.kind:
+            scope.terminal.warn(outages.work_waits(waits, scope.company.words))
+            scope.terminal.notice("outage.may_leave")
+        return waits.kind
+    return await _report_services(scope, flow, reported, watch_company)
+
+
+async def _report_services(scope: CommandScope, flow: Flow, reported: object, watch_company: bool) -> object:
     if not watch_company:
         await scope.servers.revive()
         return None
@@ -137,6 +147,6 @@ class _Steps:
                     "cyan",
                     words("terminal.asks", asker=asker, role=role, text=clip(assignment.text, 80)),
                 )
-            case te.ModelFailed(retry_in=float(wait), reason=reason):
+            case te.ModelFailed(retry_in=float(wait), reason=reason, outage=False):
                 role = title_of(event.actor)
                 line("!", "yellow", words("terminal.retry", role=role, seconds=f"{wait:.0f}", reason=reason))

@@ -39,6 +39,7 @@ class ModelEndpoint:
     own_price: Price | None = None  # from his prices.toml
     cautious_price: Price = CAUTIOUS_PRICE
     fallbacks: tuple["ModelEndpoint", ...] = ()
+    key_variable: str | None = field(default=None, compare=False)  # if its table names one
 
     @property
     def reply_tokens(self) -> int:
@@ -57,6 +58,11 @@ class ModelEndpoint:
     def label(self) -> str:
         """What tells it from other endpoints, in events and messages."""
         return f"{self.name} at {self.host}"
+
+    @property
+    def account(self) -> str:
+        """What an outage is of. One key may be out of credit while another for the same model is not."""
+        return f"{self.label} with {self.key_variable}" if self.key_variable else self.label
 
     @property
     def host(self) -> str:
@@ -149,6 +155,7 @@ def _endpoint(profile: str, model: Model, company: Company, settings: Settings) 
         provider,
         own_price(name, company.prices),
         company.prices.unknown,
+        key_variable=model.api_key_env,
     )
 
 

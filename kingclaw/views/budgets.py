@@ -60,7 +60,8 @@ def usage_from(row: Iterable[int]) -> Usage:
 async def holds(log: EventLog) -> list[Hold]:
     """One for each task that waits for a budget now, oldest first."""
     rows = await log.database.query(
-        "SELECT flow, conversation, held::text FROM leases WHERE held_until > now() ORDER BY position"
+        "SELECT flow, conversation, held::text FROM leases "
+        "WHERE held_until > now() AND held IS NOT NULL ORDER BY position"
     )
     return [Hold(flow, talk, msgspec.json.decode(held, type=TaskHeld)) for flow, talk, held in rows]
 
@@ -77,6 +78,12 @@ async def limit_of(log: EventLog, company: Company, budget: str, period: str) ->
 async def spent_on(log: EventLog, budget: str, period: str) -> Usage:
     rows = await log.database.query(_DAYS, [[budget], period, period])
     return usage_from(rows[0][2:]) if rows else Usage()
+
+
+async def has_answered(log: EventLog, model: str) -> bool:
+    """Whether a model of this name has ever done work for the company."""
+    query = "SELECT 1 FROM accounts WHERE budget = %s AND output_tokens > 0 LIMIT 1"
+    return bool(await log.database.query(query, [budgets.MODEL + model]))
 
 
 async def with_spend(log: EventLog, flows: Sequence[Flow]) -> list[Flow]:

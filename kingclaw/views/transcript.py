@@ -41,7 +41,7 @@ async def read_transcript(log: EventLog, task: Task) -> Transcript:
             case te.TaskStarted() if prompt := await load_prompt(log, body):
                 transcript.tools = prompt.tools
                 messages += [Message("system", prompt.instructions), Message("user", prompt.brief)]
-            case te.ModelReplied():
+            case te.ModelReplied(check=False):
                 messages.append(Message("assistant", body.text, body.calls))
             case te.ModelRequested():
                 sent = len(messages)

@@ -23,6 +23,7 @@ from proto.plan import AS_OF, ATTACHED, EARLIER
 from proto.work import Assignment
 from services.agents.actions import earlier_actions
 from services.agents.conversation import conversation, roster
+from services.agents.outages import OutageGate
 from services.agents.quoting import bullet, defuse, for_models, quote, section
 from services.agents.recall import recall
 from services.agents.visibility import visible_output
@@ -56,11 +57,11 @@ def instructions(company: Company, role: str) -> str:
     ) + (f"\n\n{roster(company)}" if "sessions_spawn" in company.roles[role].tools else "")
 
 
-async def brief(context: ToolContext, dossier: Dossier, now: datetime) -> list[str]:
+async def brief(context: ToolContext, dossier: Dossier, now: datetime, gate: OutageGate) -> list[str]:
     log, company, assignment = context.log, context.company, context.assignment
     works = partial(_works, context, dossier)
     profile, remembered = await asyncio.gather(
-        read_profile(log, company), recall(context.bus, dossier.started, assignment)
+        read_profile(log, company), recall(context, dossier.started, gate)
     )
     told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile.saved).items() if v]
     parts = section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])

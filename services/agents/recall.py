@@ -10,8 +10,11 @@ from proto import subjects
 from proto.base import doc
 from proto.deliverables import CONSOLIDATES
 from proto.flow_events import FlowStarted
+from proto.outages import MEMORY, MEMORY_DOWN
+from proto.problems import Problem
 from proto.requests import Request
 from proto.work import Assignment
+from services.agents.outages import MustWait, OutageGate
 from services.agents.quoting import quote, section
 
 T = TypeVar("T")
@@ -25,19 +28,35 @@ def has_memory(flow: FlowStarted) -> bool:
     return not flow.rehearsal and not any(step.deliverable in CONSOLIDATES for step in flow.plan.steps)
 
 
-async def recall(bus: Bus, flow: FlowStarted, assignment: Assignment) -> list[str]:
+async def recall(context: ToolContext, flow: FlowStarted, gate: OutageGate) -> list[str]:
+    """Raises MustWait while memory is away, since the chairman's rules are in it."""
     if flow.rehearsal:
         return []
-    if flow.plan.step(assignment.step).deliverable in CONSOLIDATES and not assignment.asked_by:
+    assignment = context.assignment
+    admission = await gate.admit([MEMORY])
+    try:
+        parts = await _recalled(context.bus, flow, assignment)
+    except Unavailable as error:
+        streams = map(m.memory_stream, context.company.roles)
+        if not (_consolidates(flow, assignment) or any(await context.log.versions(streams))):
+            return []  # nothing has been remembered yet, so nothing is missed
+        problem = Problem(MEMORY_DOWN, details={"reason": str(error)})
+        await gate.failed(admission, problem)
+        raise MustWait([MEMORY], problem) from None
+    await gate.answered(admission)
+    return parts
+
+
+def _consolidates(flow: FlowStarted, assignment: Assignment) -> bool:
+    return flow.plan.step(assignment.step).deliverable in CONSOLIDATES and not assignment.asked_by
+
+
+async def _recalled(bus: Bus, flow: FlowStarted, assignment: Assignment) -> list[str]:
+    if _consolidates(flow, assignment):
         page = await bus.request(subjects.MEMORY_CONSOLIDATE, m.Consolidate(task=assignment.task), m.Page)
         return ["# The memory to work on", quote("memory", 'of="colleague"', page.text)]
     request = m.Recall(agent=assignment.role, flow=flow.flow, until=flow.as_of)
-    try:
-        page = await bus.request(subjects.MEMORY_RECALL, request, m.Page, resend=True)
-    except Unavailable:
-        return [
-            "# Your memory\n\nIt cannot be reached just now. Work without it, and say so if that matters."
-        ]
+    page = await bus.request(subjects.MEMORY_RECALL, request, m.Page, resend=True)
     return section(
         "# Your memory", [quote("memory", f'of="{assignment.role}"', page.text)] if page.text else []
     )

@@ -29,20 +29,24 @@ from kingclaw.platform.log.store import (
 from kingclaw.platform.loop import SWEEP_SECONDS
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip, scrub, to_json
+from kingclaw.views.budgets import has_answered
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.transcript import Prompt, load_prompt
 from proto import task_events as te
 from proto.erasure import SecretRemoved
 from proto.events import Body, Event
 from proto.ids import task_stream
+from proto.outages import MODEL_DOWN
 from proto.work import Usage
-from services.agents import actions, brief, mcp_tools, window
+from services.agents import actions, brief, check, mcp_tools, window
 from services.agents.budget import Claim, claim
 from services.agents.context import ToolContext
 from services.agents.material import gather
 from services.agents.model.client import ModelClient
 from services.agents.model.errors import ModelError
 from services.agents.model.usage import estimate
+from services.agents.outages import Admission, MustWait, OutageGate, model_problem
+from services.agents.retries import Attempt, failure_of
 from services.agents.state import TaskState
 from services.agents.turns import CallModel, RunTool, Turns
 
@@ -50,6 +54,8 @@ from services.agents.turns import CallModel, RunTool, Turns
 ChooseModel = Callable[[str, bool], Awaitable[ModelEndpoint]]
 
 CROWDED = Backoff(0.025, SWEEP_SECONDS, jitter=1.0)  # the waits for calls in flight to settle
+
+_Called = tuple[te.ModelReplied | ModelError, float]  # with the seconds that it took
 
 logger = structlog.get_logger()
 
@@ -74,7 +80,8 @@ async def run_task(deps: TaskDependencies, lease: Lease) -> bool:
     with suppress(LeaseLost, VersionConflict, Held, _Drained):
         log, stream = deps.log, task_stream(lease.task)
         dossier = await load_dossier(log, lease.flow)
-        begun = any(event.stream == stream for event in dossier.events)
+        # One that was claimed before may have waited for memory, which the dossier does not show.
+        begun = lease.fence > 1 or any(event.stream == stream for event in dossier.events)
         return await _Run(deps, lease, dossier, await log.stream(stream) if begun else []).run()
     return False
 
@@ -86,6 +93,7 @@ class _Run:
         self._dossier = dossier
         self._assignment = actions.assignment_of(dossier, lease.task)
         self._state = TaskState()
+        self._gate = OutageGate(deps.log.database, deps.company.limits, lease.task)
         self._prompt: Prompt | None = None
         self._past = past
         self._version = len(self._past)
@@ -95,7 +103,7 @@ class _Run:
 
     async def run(self) -> bool:
         try:
-            await self._work()
+            await self._work_or_wait()
         except (LeaseLost, VersionConflict, Held, _Drained, Unavailable):
             raise
         except Exception as error:
@@ -105,6 +113,13 @@ class _Run:
             self._record(te.TaskFailed(self._assignment.task, "internal", reason, self._state.usage))
             await self._commit()
         return self._state.ended
+
+    async def _work_or_wait(self) -> None:
+        try:
+            await self._work()
+        except MustWait as wait:
+            self._record(te.TaskWaiting(wait.subjects, wait.problem, again=self._state.waited))
+            await self._commit()
 
     async def _work(self) -> None:
         for event in self._past:
@@ -146,7 +161,7 @@ class _Run:
         elif assignment.kind == "call":
             self._record(te.TaskStarted(assignment.task))
         else:
-            parts = await brief.brief(self._context(), self._dossier, datetime.now(UTC))
+            parts = await brief.brief(self._context(), self._dossier, datetime.now(UTC), self._gate)
             functions = await mcp_tools.described(turns.functions(), deps.bus, deps.company, assignment)
             prompt = self._prompt = Prompt(
                 brief.instructions(deps.company, assignment.role), functions, parts
@@ -157,36 +172,84 @@ class _Run:
             self._record(te.TaskStarted(assignment.task, hashes[0], hashes[1], tuple(hashes[2:])))
 
     async def _models(self) -> list[ModelEndpoint]:
-        """The one that the task is on, then the fallbacks that are left."""
+        """The one that the task is on, then the others that it has not given up, in their order."""
+        state = self._state
         first = await self._deps.choose_model(self._assignment.role, self._dossier.started.rehearsal)
-        return [first, *first.fallbacks][min(self._state.fallbacks, len(first.fallbacks)) :]
+        models = [first, *first.fallbacks]
+        left = [model for model in models[state.fallbacks :] if model.label not in state.given_up]
+        return sorted(left or models[-1:], key=lambda model: model.label != state.endpoint)
 
     async def _call_model(self, turns: Turns, action: CallModel) -> None:
-        assert self._prompt is not None
-        client, state = self._deps.client, self._state
+        client = self._deps.client
         try:
-            model, *fallbacks = await self._models()
+            models = await self._models()
         except KingClawError as error:
             self._record(turns.fail("model", str(error)))
             return
         await self._rest(action.wait)
+        accounts = [model.account for model in models]
+        admission = await self._gate.admit(accounts)
+        model = models.pop(accounts.index(admission.subject))
         await client.connect(model)
-        fixed = window.prompt_tokens(self._prompt)
-        turns.page = min(self._deps.company.limits.result_characters, model.context_tokens // 4)
-        if shortened := window.shorten(state, fixed, model.context_tokens - model.reply_tokens, turns.page):
-            self._record(shortened)
-        if client.slots(model).locked():
+        if queues := client.slots(model).locked():
             await self._commit()
         # The slot comes first, so that a task which waits for one has reserved nothing.
         async with client.slots(model):
-            reserved = await self._reserve(model, window.input_tokens(fixed, state))
-            began = time.monotonic()
-            try:
-                reply = await client.call(model, self._prompt, state.history, action.seconds, reserved)
-                self._record(turns.model_replied(reply, self._prompt.parts))
-            except ModelError as error:
-                fallback = fallbacks[0].name if fallbacks else None
-                self._record(turns.model_failed(error, time.monotonic() - began, fallback))
+            if queues and not admission.probes and await self._gate.admit(accounts) != admission:
+                return  # an outage has begun meanwhile
+            down = admission.probes is not None and admission.probes.problem.kind == MODEL_DOWN
+            is_check = down or (action.check and model.label == self._state.endpoint)
+            call = self._check(model) if is_check else self._converse(turns, model, action.seconds)
+            outcome, seconds = await call
+        if isinstance(outcome, ModelError):
+            worked = outcome.code == "key" and await has_answered(self._deps.log, model.name)
+            fallback = models[0].name if models else None
+            attempt = Attempt(seconds, is_check, bool(admission.probes), worked, fallback)
+            await self._settle(model, admission, self._outcome_of(outcome, attempt, model))
+        else:
+            await self._settle(model, admission, outcome)
+
+    def _outcome_of(
+        self, error: ModelError, attempt: Attempt, model: ModelEndpoint
+    ) -> te.ModelFailed | te.ModelReplied:
+        failure = failure_of(error, attempt, self._state, self._deps.company.limits)
+        if attempt.is_check and not failure.outage:  # whatever else it says, the model is up
+            return check.passed(model, failure.usage, failure.seconds)
+        return failure
+
+    async def _settle(
+        self, model: ModelEndpoint, admission: Admission, outcome: te.ModelFailed | te.ModelReplied
+    ) -> None:
+        self._record(outcome)
+        if isinstance(outcome, te.ModelFailed) and outcome.outage:
+            problem = model_problem(model, outcome, self._deps.settings.command)
+            await self._gate.failed(admission, problem, outcome.asked_wait)
+        else:
+            await self._gate.answered(admission)
+
+    async def _converse(self, turns: Turns, model: ModelEndpoint, seconds: float) -> _Called:
+        assert self._prompt is not None
+        state, fixed = self._state, window.prompt_tokens(self._prompt)
+        turns.page = min(self._deps.company.limits.result_characters, model.context_tokens // 4)
+        if shortened := window.shorten(state, fixed, model.context_tokens - model.reply_tokens, turns.page):
+            self._record(shortened)
+        reserved = await self._reserve(model, window.input_tokens(fixed, state))
+        began = time.monotonic()
+        try:
+            reply = await self._deps.client.call(model, self._prompt, state.history, seconds, reserved)
+        except ModelError as error:
+            return error, time.monotonic() - began
+        return turns.model_replied(reply, self._prompt.parts), reply.seconds
+
+    async def _check(self, model: ModelEndpoint) -> _Called:
+        small = check.cheaply(model)
+        reserved = await self._reserve(small, window.prompt_tokens(check.PROMPT))
+        began, seconds = time.monotonic(), self._deps.company.limits.model_seconds
+        try:
+            reply = await self._deps.client.call(small, check.PROMPT, [], seconds, reserved)
+        except ModelError as error:
+            return error, time.monotonic() - began
+        return check.passed(model, reply.usage, reply.seconds), reply.seconds
 
     async def _reserve(self, model: ModelEndpoint, input_tokens: int) -> Usage:
         """Commit the intent of a call together with its claim on the budgets. Raises Held."""

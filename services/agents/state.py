@@ -26,7 +26,12 @@ class TaskState:
     question: te.QuestionAsked | None = None
     failure: te.ModelFailed | None = None
     failures: int = 0  # in a row
-    fallbacks: int = 0  # how many models have been given up
+    failed_seconds: float = 0.0  # in those calls, which an outage gives back
+    checks_passed: int = 0  # since the model last replied, or failed one
+    endpoint: str = ""  # the model that it is on
+    given_up: set[str] = field(default_factory=set)  # the models that it has left for good
+    fallbacks: int = 0  # Released: how many it left, by events that do not name them
+    waited: bool = False  # for an outage, and it has got no further since
     reserved: Usage | None = None  # by the model call in flight
     held: bool = False
     unanswered_intents: int = 0  # in a row: each was in flight when a holder died
@@ -47,14 +52,18 @@ class TaskState:
 
     def evolve(self, event_id: UUID, event: Body | None) -> None:  # noqa: C901
         self._count_intents(event)
-        self.held = isinstance(event, TaskHeld)
+        self.held = isinstance(event, TaskHeld | te.TaskWaiting)
         match event:
             case te.TaskStarted():
-                self.started = event
+                self.started, self.waited = event, False
+            case te.TaskWaiting():
+                self._waiting()
             case te.TaskResumed() if self.reserved:
                 self.usage, self.reserved = self.usage + self.reserved, None
             case te.ModelRequested():
                 self.reserved = event.reserved
+            case te.ModelReplied(check=True):
+                self._checked(event)
             case te.ModelReplied():
                 self._replied(event)
             case te.ModelFailed():
@@ -83,14 +92,40 @@ class TaskState:
         self.counted, self.reserved = (event.usage.tokens, len(self.history)), None
         self.open_calls = list(event.calls)
         self.turns += 1
-        self.failure, self.failures = None, 0
         self.usage += event.usage
+        self.endpoint, self.waited, self.checks_passed = event.endpoint, False, 0
+        self._forget_failures()
+
+    def _checked(self, event: te.ModelReplied) -> None:
+        self.usage, self.reserved = self.usage + event.usage, None
+        self.endpoint, self.failure = event.endpoint, None
+        self.checks_passed += 1
+
+    def _waiting(self) -> None:
+        self.seconds -= self.failed_seconds
+        self.endpoint, self.waited = "", True
+        self._forget_failures()
+
+    def _forget_failures(self) -> None:
+        self.failure, self.failures, self.failed_seconds = None, 0, 0.0
 
     def _failed(self, event: te.ModelFailed) -> None:
-        self.failure, self.failures = event, self.failures + 1
+        if self.failure and self.failure.endpoint != event.endpoint:
+            self.failures = 0
+        self.failure, self.failures, self.endpoint = event, self.failures + 1, event.endpoint
+        self.failed_seconds += event.seconds
         self.usage, self.reserved = self.usage + event.usage, None
-        if event.fallback:
-            self.fallbacks, self.failures, self.failure = self.fallbacks + 1, 0, None
+        if event.outage:
+            self.seconds -= self.failed_seconds
+        if event.fallback and event.endpoint:
+            self.given_up.add(event.endpoint)
+        elif event.fallback:
+            self.fallbacks += 1
+        # A server that fails on this request and asks for a wait each time must not clear it of blame.
+        if event.fallback or (event.outage and not (event.kind == "down" and event.asked_wait)):
+            self.checks_passed = 0
+        if event.fallback or event.outage:
+            self._forget_failures()
         # One model's reasoning means nothing to another, whose server would refuse it.
         if event.fallback or event.drops_reasoning:
             self.history = [replace(e, raw=[]) if isinstance(e, te.ModelReplied) else e for e in self.history]

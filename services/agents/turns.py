@@ -10,7 +10,6 @@ from kingclaw.company.teams import attempt
 from kingclaw.errors import BadInput, unknown
 from kingclaw.lib.figures.facts import CALCULATE
 from kingclaw.lib.figures.references import REFERENCE
-from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain, to_json
 from kingclaw.views.dossier import Dossier
 from proto import task_events as te
@@ -24,13 +23,12 @@ from services.agents import actions, calculation, toolbox, window
 from services.agents.figures import WrongFigures
 from services.agents.mcp_tools import Arguments, check_arguments, mcp_tools
 from services.agents.model import habits
-from services.agents.model.errors import ModelError
+from services.agents.retries import needs_check
 from services.agents.schema import function
 from services.agents.state import TaskState
 from services.agents.submission import SUBMIT, Submissions
 
 MAX_INTERRUPTIONS = 5
-MAX_RETRY_WAIT = 120.0
 
 
 class GiveUp(Strict, frozen=True):
@@ -45,6 +43,7 @@ class Question(Strict, frozen=True):
 class CallModel(NamedTuple):
     wait: float
     seconds: float
+    check: bool = False  # only to see whether the model is up
 
 
 class RunTool(NamedTuple):
@@ -123,33 +122,6 @@ class Turns:
     def fail(self, code: te.FailureCode, reason: str) -> te.TaskFailed:
         return te.TaskFailed(self._assignment.task, code, clip(reason, 2000), self._state.usage)
 
-    def model_failed(self, error: ModelError, seconds: float, fallback: str | None) -> te.ModelFailed:
-        reason, wait = error.reason, None
-        attempt = self._state.failures + 1
-        drops_reasoning = error.is_about_reasoning and self._state.has_reasoning
-        if drops_reasoning or (error.code == "context" and window.droppable(self._state)):
-            wait = 0.0
-        elif error.wait is not None and error.wait > MAX_RETRY_WAIT:
-            reason += f" (it asks for a wait of {error.wait:.0f} s)"
-        elif error.retry and attempt >= self._limits.model_attempts:
-            reason += f" (tried {attempt} times)"
-        elif error.retry:
-            backoff = Backoff(self._limits.retry_seconds, MAX_RETRY_WAIT, jitter=0.25).after(attempt)
-            wait = round(max(backoff, error.wait or 0), 3)
-        falls_back = wait is None and fallback and not error.answered
-        return te.ModelFailed(
-            reason,
-            0.0 if falls_back else wait,
-            error.usage,
-            round(seconds, 3),
-            error.code,
-            fallback if falls_back else None,
-            error.kind,
-            error.wait,
-            error.endpoint,
-            drops_reasoning,
-        )
-
     def model_replied(self, reply: te.ModelReplied, brief: list[str]) -> te.ModelReplied:
         if self._company.config.language != "zh-TW":
             return reply
@@ -183,9 +155,11 @@ class Turns:
             )
         if state.turns >= limits.task_turns:
             return self.fail("turns", f"the model had not finished after {state.turns} turns")
+        wait = state.failure and state.failure.retry_in
+        if needs_check(state, limits):  # first, since time that an outage took is given back
+            return CallModel((state.checks_passed and wait) or 0.0, limits.model_seconds, check=True)
         if late := self._out_of_time():
             return late
-        wait = state.failure and state.failure.retry_in
         return CallModel(wait or 0.0, min(limits.model_seconds, limits.task_seconds - state.seconds))
 
     def _out_of_time(self) -> te.TaskFailed | None:

@@ -10,10 +10,11 @@ import structlog
 from kingclaw.errors import Unavailable
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.leases import Lease, Leases
-from kingclaw.platform.loop import repeating, stop
+from kingclaw.platform.loop import SWEEP_SECONDS, repeating, stop
 from proto import subjects
 from proto.company_events import CompanyPaused
 from proto.flow_events import StepWithdrawn
+from services.agents.outage_watch import OutageWatch
 from services.agents.runner import TaskDependencies, run_task
 
 # A few at a time, so that replicas share a burst, and the first calls go out while the rest are prepared.
@@ -36,8 +37,11 @@ class Worker:
         """On leaving, calls in flight get `drain_seconds` to finish, and the rest goes to other replicas."""
         follow_clock = partial(self._leases.follow_clock, self._roles, self._flow)
         await follow_clock()
+        outages = OutageWatch(self._deps, self._roles, self._flow)
+        await outages.start()
         async with (
             repeating("follow the clock", follow_clock),
+            repeating("watch outages", outages.sweep, every=min(self._limits.probe_seconds, SWEEP_SECONDS)),
             bus.wakes([StepWithdrawn.TYPE, CompanyPaused.TYPE]) as withdrawn,
             bus.wakes(map(subjects.work, self._roles)) as work,
             repeating("renew leases", self._renew, withdrawn, every=self._limits.lease_seconds / 4),

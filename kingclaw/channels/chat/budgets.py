@@ -9,8 +9,9 @@ from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
-from kingclaw.present import costs
+from kingclaw.present import costs, outages
 from kingclaw.views.budgets import holds
+from kingclaw.views.outages import untold_waits, wait_ahead
 from proto.budgets import TaskHeld
 
 _AMOUNT = re.compile(
@@ -67,11 +68,16 @@ def held_reply(hold: TaskHeld, company: Company) -> ChatReply:
 async def why_silent(log: EventLog, conversation: str, company: Company) -> ChatReply | None:
     """Turns run one at a time, so a held one keeps him waiting for every later answer."""
     held = next((hold.held for hold in await holds(log) if hold.conversation == conversation), None)
-    return held_reply(held, company) if held else None
+    if held:
+        return held_reply(held, company)
+    problem = await wait_ahead(log, conversation)
+    return ChatReply(outages.answer_waits(problem, company.words)) if problem else None
 
 
 async def with_hold(text: str, log: EventLog, company: Company) -> ChatReply:
-    """The text, and then the budget that has held work up for longest, if any has."""
+    """The text, and then the outage and the budget that have held work up for longest, if any has."""
+    for problem in (await untold_waits(log))[:1]:
+        text += f"\n\n{outages.work_waits(problem, company.words)}"
     for hold in await holds(log):
         reply = held_reply(hold.held, company)
         return reply._replace(text=f"{text}\n\n{reply.text}")

@@ -15,7 +15,7 @@ from kingclaw.channels.notices.work import objection
 from kingclaw.company.company import Company
 from kingclaw.lib.parts import Paragraph, Section
 from kingclaw.platform.log.store import EventLog
-from kingclaw.present import actions, brief, conclusions, documents
+from kingclaw.present import actions, brief, conclusions, documents, outages
 from kingclaw.present.costs import usage
 from kingclaw.present.outputs import Picture, picture_of
 from kingclaw.present.overview import MARKS
@@ -24,6 +24,7 @@ from kingclaw.views.approval_jobs import would_replace
 from kingclaw.views.budgets import hold_of, with_spend
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import Dossier
+from kingclaw.views.outages import wait_of
 from proto import flow_events as fe
 from proto.actions import TROUBLE
 from proto.events import Event
@@ -53,6 +54,8 @@ async def progress(flow: Flow, log: EventLog, company: Company, *, even_if_over:
         return []  # a job's result says enough, and a check that finds nothing is no news
     words, title = company.words, documents.titled(flow, company.words)
     [spent] = (each.usage for each in await with_spend(log, [flow]))
+    status = await _status(flow, log)
+    waits = await wait_of(log, flow.id) if status == "running" else None
     card = Progress(
         key=f"progress:{flow.id}",
         place=company.channels.routes.dashboard,
@@ -60,9 +63,9 @@ async def progress(flow: Flow, log: EventLog, company: Company, *, even_if_over:
         due=flow.is_open or even_if_over,
         flow=flow,
         title=words("notice.discussion", topic=title) if flow.order == "discuss" else title,
-        text=flow.reason,
+        text=outages.work_waits(waits, words) if waits else flow.reason,
         tone=_TONES.get(flow.status, "quiet"),
-        state=words(f"status.{await _status(flow, log)}"),
+        state=outages.state(waits, words) if waits else words(f"status.{status}"),
         cost="" if flow.is_open and not spent.tokens else usage(spent, company),
     )
     return [card]

@@ -7,6 +7,7 @@ from kingclaw.channels.notices import cards
 from kingclaw.channels.notices.company import budget_changed, budget_spent, company_news
 from kingclaw.channels.notices.flows import flow_news
 from kingclaw.channels.notices.kinds import Card, Notice
+from kingclaw.channels.notices.outages import waiting_news
 from kingclaw.channels.notices.problems import OF_PROBLEMS, problem_news, problems_now
 from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
@@ -18,6 +19,8 @@ from proto import flow_events as fe
 from proto.erasure import SecretRemoved
 from proto.events import Event, types
 from proto.memory import MemoryOverflowed
+from proto.problems import ProblemClosed
+from proto.task_events import TaskWaiting
 from proto.views import OPEN
 
 _OF_FLOWS = types(
@@ -49,6 +52,7 @@ _OF_COMPANY = types(
     cron.JobFinished,
     budgets.TaskHeld,
     budgets.BudgetChanged,
+    TaskWaiting,
 )
 TOLD = _OF_FLOWS + _OF_COMPANY + OF_PROBLEMS
 
@@ -96,6 +100,9 @@ async def _of_company(event: Event, log: EventLog, company: Company, recent: boo
             yield card
         if event.body.alert:
             yield await budget_spent(event, event.body, flow, log, company)
+    elif isinstance(event.body, TaskWaiting):
+        for news in await waiting_news(event, event.body, log, company):
+            yield news
     elif isinstance(event.body, budgets.BudgetChanged):
         yield budget_changed(event, event.body, company)
     elif recent and (notice := company_news(event, company) or problem_news(event, company)):
@@ -106,7 +113,7 @@ async def _of_company(event: Event, log: EventLog, company: Company, recent: boo
 
 async def _cards_outdated_by(event: Event, log: EventLog, company: Company) -> list[Card]:
     outdated: list[Card] = []
-    if isinstance(event.body, ce.CompanyPaused | ce.CompanyResumed | budgets.BudgetChanged):
+    if isinstance(event.body, ce.CompanyPaused | ce.CompanyResumed | budgets.BudgetChanged | ProblemClosed):
         for running in await list_flows(log, ["running"], None):
             outdated += await cards.progress(running, log, company)
     elif isinstance(event.body, cron.JobAdded | cron.JobRemoved):  # a packet names the job that it replaces

@@ -91,7 +91,7 @@ class Leases:
             await self.reconsider(roles, flow)  # at the start, the files may have new budgets or models too
 
     async def reconsider(self, roles: Collection[str], flow: str | None = None) -> None:
-        """Let the tasks that a budget holds ask again."""
+        """Let the tasks that a budget or an outage holds ask again."""
         await self._database.query(_RECONSIDER, {"roles": [*roles], "flow": flow})
 
     async def renew(self, leases: Collection[Lease]) -> set[str]:

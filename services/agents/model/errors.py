@@ -86,6 +86,8 @@ def server_error(status: int | None, body: Any, headers: Mapping[str, str] | Non
         return error("the task does not fit the model's context", "refused", "context")
     if status == 404 or (status == 400 and "/v1/responses" in str(said)):
         return error("check the model's name, base URL and api", "refused")
+    if status == 429 and "request too large" in str(said).lower():  # OpenAI: no wait would make it fit
+        return error("the task is larger than the account's rate limit", "refused", "context")
     if status == 429 or codes & _LIMITED:
         return error("the model server is limiting calls", "rate_limited")
     if _is_transient(status, codes):

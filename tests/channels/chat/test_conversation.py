@@ -68,12 +68,12 @@ async def test_one_message_can_lead_to_only_so_many_flows(idle_office, model, ch
 async def test_a_result_reaches_him_although_the_ceos_model_has_failed(office, model, chairman):
     model.script("secretary", held := Held(submit(body="The report.")))
     model.script("ceo", call("sessions_spawn", role="secretary", task="Report."), say("Asked."))
-    model.always("ceo", lambda _: web.json_response({"error": {"type": "insufficient_quota"}}, status=429))
+    model.always("ceo", lambda _: web.json_response({"error": {"message": "No such model."}}, status=404))
     await chairman.asks("A report, please.")
     held.release()
     turn = await report_on(office, started(model))
     apology, result = await replies(office, turn)
-    assert turn.status == "cancelled" and "額度用完" in apology.text
+    assert turn.status == "cancelled" and "無法回答" in apology.text
     assert result.document.sections[0].parts[-1].text == "The report."
 
 

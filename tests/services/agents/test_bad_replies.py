@@ -97,15 +97,18 @@ RETRIED = {
     ),
 }
 
+SPENT = [
+    error(402),
+    error(200, code=402),
+    error(429, type="insufficient_quota", code="credit_balance_exhausted"),
+]
+
 FINAL = {
     "wrong key": (error(401, code="invalid_api_key"), "refused the API key"),
-    "402": (error(402), "quota or credit is spent"),
-    "402 inside a 200": (error(200, code=402), "quota or credit is spent"),
-    "no quota": (error(429, type="insufficient_quota", code="credit_balance_exhausted"), "is spent"),
+    "over the rate limit by itself": (error(429, "Request too large for gpt-4o on TPM."), "is larger than"),
     "unknown model": (error(404), "check the model's name"),
     "bad request": (error(400, "Too long."), "400): Too long."),
     "Gemini's array": (body([{"error": {"code": 400, "message": "Bad key."}}], 400), "400): Bad key."),
-    "a wait of an hour": (error(429, headers={"Retry-After": "3600"}), "a wait of 3600 s"),
     "refusal": (
         either(
             choice(refusal="I cannot."),
@@ -152,6 +155,15 @@ async def test_a_fault_that_a_retry_cannot_mend_fails_the_task_after_one_request
         assert reason in flow.escalation.reason, name
 
 
+async def test_spent_credit_is_known_in_each_of_its_forms(idle_office, model, api):
+    idle_office.configure(probe_seconds=0.05)
+    await idle_office.start()
+    model.script("ceo", *SPENT)
+
+    assert (await idle_office.spawn("ceo")).status == "completed"
+    assert [failed.kind for failed in await idle_office.bodies("task.model_failed")] == ["out_of_credit"] * 3
+
+
 async def test_retries_back_off_and_run_out_and_an_empty_result_is_a_failure(office, model, api):
     model.always("ceo", say(""))
     flow = await office.wait(await office.client.ask("ceo", "Well?"))
@@ -166,16 +178,17 @@ async def test_retries_back_off_and_run_out_and_an_empty_result_is_a_failure(off
 async def test_retry_after_is_honoured_as_seconds_or_as_a_date(office, model, api):
     tomorrow = format_datetime(datetime.now(UTC) + timedelta(days=1), usegmt=True)
     model.script("ceo", *(error(429, headers={"Retry-After": wait}) for wait in ("0.2", "soon", tomorrow)))
-    flow = await office.spawn("ceo")
+    await office.client.spawn("ceo", "Work.")
+    last = await office.until("task.model_failed", lambda event: (event.body.asked_wait or 0) > 1)
 
     failed, retried = (
         (await office.events("task.model_failed"))[0],
         await office.events("task.model_requested"),
     )
-    assert failed.body.retry_in == 0.2
+    assert failed.body.asked_wait == 0.2
     assert retried[1].at - failed.at >= timedelta(seconds=0.19)
     assert len(retried) == 3
-    assert "asks for a wait of 86" in flow.escalation.reason
+    assert 86_000 < last.body.asked_wait <= 86_400
 
 
 async def test_a_hang_times_out_before_the_reply_or_in_the_middle_of_it(idle_office, model, api):
@@ -184,7 +197,8 @@ async def test_a_hang_times_out_before_the_reply_or_in_the_middle_of_it(idle_off
     model.script("ceo", hang, lambda _: Trickle())
     flow = await idle_office.spawn("ceo")
 
-    assert flow.escalation.reason == "the model timed out after 0.4 s (tried 2 times)"
+    reasons = [failed.reason for failed in await idle_office.bodies("task.model_failed", flow)]
+    assert reasons[:2] == ["the model timed out after 0.4 s"] * 2
 
 
 async def test_text_that_used_every_allowed_token_is_cut_off_whatever_the_server_says(
@@ -212,10 +226,11 @@ async def test_a_server_that_is_not_there_is_named_without_its_password(office, 
         unused.bind(("127.0.0.1", 0))
         host = f"127.0.0.1:{unused.getsockname()[1]}"
         environ["OPENAI_BASE_URL"] = f"http://me:hunter2@{host}/v1"
-        flow = await office.spawn("ceo")
+        await office.client.spawn("ceo", "Work.")
+        waiting = await office.until("task.waiting")
 
-    assert f"cannot reach the model at {host}" in flow.escalation.reason
-    assert "hunter2" not in flow.escalation.reason
+    assert f"cannot reach the model at {host}" in waiting.body.problem.details["reason"]
+    assert not any(b"hunter2" in bytes(event.data) for event in await office.events())
 
 
 async def test_the_key_never_reaches_the_log_even_in_part(office, model, environ, api):

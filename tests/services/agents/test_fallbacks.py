@@ -11,12 +11,13 @@ ROLE = "secretary"
 SPARE = '[models.default]\nfallbacks = ["spare"]\n[models.spare]\nname = "spare"'
 
 
-@pytest.mark.parametrize(("status", "tries"), [(503, 2), (401, 1), (402, 1), (404, 1)])
+@pytest.mark.parametrize(("status", "tries"), [(503, 3), (401, 1), (402, 1), (404, 1)])
 async def test_a_task_moves_to_the_fallback_and_stays_there(idle_office, model, status, tries):
     idle_office.configure(SPARE, model_attempts=2)
     await idle_office.start()
-    failures = [lambda _: web.Response(status=status)] * tries
+    failures = [lambda _: web.Response(status=status)] * min(tries, 2)
     model.script(ROLE, *failures, call("flow_status"))
+    model.script(None, web.Response(status=status))  # the check
 
     assert (await idle_office.spawn(ROLE)).status == "completed"
     assert [request.body["model"] for request in model.requests] == ["scripted"] * tries + ["spare"] * 2
@@ -41,10 +42,10 @@ async def test_the_last_fallback_fails_the_task_and_a_refusal_asks_none(idle_off
     idle_office.configure(SPARE)
     await idle_office.start()
     refusal = web.json_response({"choices": [{"message": {"refusal": "No."}}]})
-    model.script(ROLE, refusal, web.Response(status=401), web.Response(status=402))
+    model.script(ROLE, refusal, web.Response(status=400), web.Response(status=404))
 
     assert "refused: No." in (await idle_office.spawn(ROLE)).escalation.reason
-    assert "credit is spent" in (await idle_office.spawn(ROLE)).escalation.reason
+    assert "check the model's name" in (await idle_office.spawn(ROLE)).escalation.reason
     assert [request.body["model"] for request in model.requests] == ["scripted", "scripted", "spare"]
 
 

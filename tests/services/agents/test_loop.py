@@ -94,7 +94,7 @@ async def test_the_time_limit_of_a_task_cuts_its_model_call_short(idle_office, m
     model.always("ceo", hang)
 
     assert (await failure(idle_office, "ceo")).code == "timeout"
-    assert len(await idle_office.events("task.model_requested")) == 1
+    assert len(model.by("ceo")) <= 1 and len(await idle_office.events("task.model_failed")) == 1
 
 
 async def test_a_tool_times_out_and_tools_cannot_outlast_the_task(idle_office, model, price_stats):

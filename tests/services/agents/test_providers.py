@@ -23,7 +23,7 @@ async def serve():
 
 async def run_on(office, *tables):
     await office.stop()
-    office.configure("".join(tables), model_attempts=1)
+    office.configure("".join(tables), model_attempts=1, probe_seconds=0.05)
     await office.start()
 
 
@@ -78,18 +78,19 @@ async def test_reasoning_that_a_new_account_cannot_read_is_left_out(idle_office,
 async def test_a_failure_says_its_kind_its_wait_and_its_endpoint(idle_office, serve, provider):
     fake = await serve(provider)
     await run_on(idle_office, fake.table("default"))
-    failures = [fake.down(), fake.rate_limited(300), fake.out_of_credit(), fake.wrong_key(), say("")]
-    fake.script(ROLE, *failures)
-    for _ in failures:
+    fake.script(ROLE, fake.wrong_key(), say(""), fake.down(), fake.out_of_credit(), fake.rate_limited(300))
+    for _ in range(2):
         await idle_office.spawn(ROLE)
+    await idle_office.client.spawn(ROLE, "Work.")
+    await idle_office.until("task.model_failed", lambda event: event.body.asked_wait)
 
     failed = await idle_office.bodies("task.model_failed")
     assert [(each.kind, each.code, each.asked_wait) for each in failed] == [
-        ("down", "model", None),
-        ("rate_limited", "model", 300),
-        ("out_of_credit", "quota", None),
         ("refused", "key", None),
         ("garbled", "model", None),
+        ("down", "model", None),
+        ("out_of_credit", "quota", None),
+        ("rate_limited", "model", 300),
     ]
     assert {each.endpoint for each in failed} == {f"{fake.name} at {fake.url.split('/')[2]}"}
 

@@ -40,10 +40,11 @@ async def test_a_takeover_repeats_only_the_call_in_flight_and_fences_the_old_hol
 async def test_a_call_that_outlasts_the_lease_is_not_taken_over(idle_office, model):
     idle_office.configure(lease_seconds=1.5, model_seconds=4, model_attempts=1)
     await idle_office.start("ceo", "agents", "agents-2")
-    model.always("ceo", hang)
+    model.script("ceo", hang)
 
-    assert "timed out" in (await idle_office.spawn("ceo")).escalation.reason
-    assert len(model.requests) == 1
+    assert (await idle_office.spawn("ceo")).status == "completed"
+    assert "timed out" in (await idle_office.bodies("task.model_failed"))[0].reason
+    assert await idle_office.events("task.resumed") == []
 
 
 async def test_replicas_share_the_work_and_do_each_task_once(office, model):

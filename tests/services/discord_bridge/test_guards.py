@@ -132,7 +132,7 @@ async def test_he_can_decide_with_the_model_down_and_hears_when_the_company_is(d
     card = await desk.packet()
     model.always("ceo", lambda _: web.json_response({"error": {"message": "bad key"}}, status=401))
     await fake.chairman.say("dashboard", "在嗎")
-    await desk.post("dashboard", "我現在無法回答")
+    await desk.post("dashboard", "我暫時無法回答")
     await desk.post("errors", "金鑰")
     await desk.office.stop("ceo")
     assert "連不上" in (await (await fake.chairman.click(card, "批准")).answer()).text

@@ -90,10 +90,11 @@ async def test_a_rehearsal_reaches_no_memory(office, model, memory):
     assert not [r for r in model.requests if "secret\n" in r.brief or "memory_write" in r.tools]
 
 
-async def test_with_the_service_down_a_task_is_told_and_its_note_comes_later(office, model, memory):
+async def test_with_the_service_down_and_nothing_stored_a_task_runs_and_its_note_comes_later(
+    office, model, memory
+):
     await office.stop("memory")
     assert "cannot be reached" in (await memory.uses("engineer", "memory_search", query="x"))["error"]
-    assert "cannot be reached" in model.requests[0].brief
     await office.start("memory")
     assert await memory.texts("engineer", "note") == ["Go on.：Answer by engineer."]
 

@@ -1,0 +1,108 @@
+"""What fails just now, and which one task may try it again. Times are on the database's clock."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import msgspec
+
+from kingclaw.platform.log.database import Database
+from kingclaw.platform.text import to_json
+from proto.problems import Problem
+
+_READ = """
+    SELECT subject, problem::text, brief, failures,
+           extract(epoch FROM greatest(failed_at, least(asked_until, now())) - since)::float8
+    FROM outages WHERE %(subjects)s::text[] IS NULL OR subject = ANY(%(subjects)s) ORDER BY since"""
+
+_TAKE_PROBE = """
+    UPDATE outages SET prober = %(task)s, probe_began = now()
+    WHERE subject = %(subject)s AND (prober = %(task)s AND probe_began IS NOT NULL OR probe_is_due(outages))
+    RETURNING true"""
+
+# A call that was in flight when the outage began says nothing new, unless it was asked to wait longer.
+_FAILED = """
+    INSERT INTO outages AS known (subject, problem, brief, asked_until, next_probe)
+    VALUES (%(subject)s, %(problem)s, %(brief)s, now() + make_interval(secs => %(asked)s),
+            now() + make_interval(secs => %(wait)s))
+    ON CONFLICT (subject) DO UPDATE SET
+        problem = excluded.problem, brief = known.brief AND excluded.brief, failed_at = now(),
+        asked_until = excluded.asked_until, next_probe = excluded.next_probe,
+        failures = known.failures + %(probed)s::int,
+        probe_began = CASE WHEN NOT %(probed)s THEN known.probe_began END
+    WHERE %(probed)s OR %(asked)s > 0 AND excluded.asked_until > known.next_probe"""
+
+# As in `leases.py`, rows that an append has locked are skipped, and the next sweep finds them.
+_OWN = "role = ANY(%(roles)s) AND (%(flow)s::text IS NULL OR flow = %(flow)s)"
+_RELEASE_ALL = f"""
+    UPDATE leases SET waits_for = NULL,
+        held_until = CASE WHEN held IS NULL THEN '-infinity' ELSE held_until END
+    WHERE task IN (
+        SELECT task FROM leases WHERE NOT waits_for <@ ARRAY(SELECT subject FROM outages) AND {_OWN}
+        FOR UPDATE SKIP LOCKED)
+    RETURNING role"""
+# By turns, so that a request which is refused for its own sake is not the only one to be tried.
+_RELEASE_PROBES = f"""
+    WITH due AS (
+        SELECT subject, prober FROM outages WHERE probe_is_due(outages) FOR UPDATE SKIP LOCKED
+    ), chosen AS (
+        SELECT subject, task FROM due, LATERAL (
+            SELECT task FROM leases
+            WHERE subject = ANY(waits_for) AND held IS NULL AND held_until > now() AND NOT paused AND {_OWN}
+              AND flow NOT IN (SELECT flow FROM damaged_flows)
+            ORDER BY task = prober, random() LIMIT 1 FOR UPDATE SKIP LOCKED) AS one
+    ), named AS (
+        UPDATE outages SET prober = task, probe_began = now()
+        FROM chosen WHERE outages.subject = chosen.subject
+    )
+    UPDATE leases SET held_until = '-infinity' WHERE task IN (SELECT task FROM chosen) RETURNING role"""
+
+
+class Outage(NamedTuple):
+    subject: str
+    problem: Problem
+    brief: bool
+    failures: int
+    seconds: float  # that it is known to have lasted
+
+
+async def read_outages(database: Database, subjects: Collection[str] | None = None) -> list[Outage]:
+    """Oldest first."""
+    rows = await database.query(_READ, {"subjects": None if subjects is None else [*subjects]})
+    return [Outage(name, msgspec.json.decode(problem, type=Problem), *rest) for name, problem, *rest in rows]
+
+
+async def take_probe(database: Database, subject: str, task: str) -> bool:
+    """Whether this task is the one that may try now."""
+    return bool(await database.query(_TAKE_PROBE, {"subject": subject, "task": task}))
+
+
+async def record_failure(
+    database: Database,
+    subject: str,
+    problem: Problem,
+    *,
+    wait: float,
+    asked: float,
+    brief: bool,
+    probed: bool,
+) -> None:
+    """Nobody tries again for `wait` seconds, of which the provider `asked` for so many."""
+    params = {"wait": float(wait), "asked": float(asked), "brief": brief, "probed": probed}
+    await database.query(_FAILED, {"subject": subject, "problem": to_json(problem), **params})
+
+
+async def end_outage(database: Database, subject: str) -> None:
+    await database.query("DELETE FROM outages WHERE subject = %s", [subject])
+
+
+async def hasten_probes(database: Database) -> None:
+    """Only a wait that a provider asked for still holds."""
+    await database.query("UPDATE outages SET next_probe = asked_until")
+
+
+async def release_waiting(database: Database, roles: Collection[str], flow: str | None) -> set[str]:
+    """Free every task whose outage is over, and one for each probe that is due. Returns their roles."""
+    params = {"roles": [*roles], "flow": flow}
+    return {
+        role for query in (_RELEASE_ALL, _RELEASE_PROBES) for (role,) in await database.query(query, params)
+    }

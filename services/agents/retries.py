@@ -1,0 +1,72 @@
+"""What a failed model call leads to: another try, a wait for all, a fallback, or the task's end. No I/O.
+
+A server that fails on one request looks like one that is down. A `check` tells them apart.
+"""
+
+from typing import NamedTuple
+
+from kingclaw.company.schema import Limits
+from kingclaw.platform.backoff import Backoff
+from proto import task_events as te
+from services.agents import window
+from services.agents.model.errors import ModelError
+from services.agents.state import TaskState
+
+MAX_RETRY_WAIT = 120.0
+CHECKS = 3  # so many in a row must pass, each between two failures, before the request is blamed
+
+
+class Attempt(NamedTuple):
+    seconds: float
+    is_check: bool
+    is_probe: bool
+    key_worked: bool  # a key that never has is a slip in the set-up, and nothing to wait for
+    fallback: str | None
+
+
+def needs_check(state: TaskState, limits: Limits) -> bool:
+    failure = state.failure
+    if failure is None or failure.kind != "down" or failure.retry_in is None:
+        return False
+    took_long = state.failed_seconds >= MAX_RETRY_WAIT or state.seconds >= limits.task_seconds
+    return state.failures >= limits.model_attempts or took_long or state.checks_passed > 0
+
+
+def is_outage(error: ModelError, attempt: Attempt, state: TaskState, limits: Limits) -> bool:
+    match error.kind:
+        case "out_of_credit":
+            return True
+        case "rate_limited":
+            tried_enough = state.failures + 1 >= limits.model_attempts
+            return attempt.is_check or attempt.is_probe or bool(error.wait) or tried_enough
+        case "down":
+            return attempt.is_check or attempt.is_probe or (bool(error.wait) and state.checks_passed < CHECKS)
+    return error.code == "key" and attempt.key_worked
+
+
+def failure_of(error: ModelError, attempt: Attempt, state: TaskState, limits: Limits) -> te.ModelFailed:
+    reason, wait, tries = error.reason, None, state.failures + 1
+    outage = is_outage(error, attempt, state, limits)
+    drops_reasoning = error.is_about_reasoning and state.has_reasoning
+    if outage or drops_reasoning or (error.code == "context" and window.droppable(state)):
+        wait = 0.0
+    elif error.kind == "down" and state.checks_passed >= CHECKS:
+        reason += " (again and again, though the model answers other requests)"
+    elif error.kind == "garbled" and tries >= limits.model_attempts:
+        reason += f" (tried {tries} times)"
+    elif error.retry:
+        wait = round(Backoff(limits.retry_seconds, MAX_RETRY_WAIT, jitter=0.25).after(tries), 3)
+    fallback = attempt.fallback if wait is None and not error.answered else None
+    return te.ModelFailed(
+        reason,
+        0.0 if fallback else wait,
+        error.usage,
+        round(attempt.seconds, 3),
+        error.code,
+        fallback,
+        error.kind,
+        error.wait,
+        error.endpoint,
+        drops_reasoning,
+        outage,
+    )
