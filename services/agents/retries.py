@@ -52,6 +52,8 @@ def failure_of(error: ModelError, attempt: Attempt, state: TaskState, limits: Li
         wait = 0.0
     elif error.kind == "down" and state.checks_passed >= CHECKS:
         reason += " (again and again, though the model answers other requests)"
+    elif error.kind == "down" and tries >= limits.model_attempts and not state.checks_passed:
+        wait = 0.0  # the first check follows at once
     elif error.kind == "garbled" and tries >= limits.model_attempts:
         reason += f" (tried {tries} times)"
     elif error.retry:

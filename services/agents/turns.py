@@ -157,7 +157,7 @@ class Turns:
             return self.fail("turns", f"the model had not finished after {state.turns} turns")
         wait = state.failure and state.failure.retry_in
         if needs_check(state, limits):  # first, since time that an outage took is given back
-            return CallModel((state.checks_passed and wait) or 0.0, limits.model_seconds, check=True)
+            return CallModel(wait or 0.0, limits.model_seconds, check=True)
         if late := self._out_of_time():
             return late
         return CallModel(wait or 0.0, min(limits.model_seconds, limits.task_seconds - state.seconds))
