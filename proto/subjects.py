@@ -41,6 +41,21 @@ MEMORY_CONSOLIDATE = "kingclaw.memory.consolidate"
 MEMORY_BACKLOG = "kingclaw.memory.backlog"
 MEMORY_EMBED = "kingclaw.memory.embed"
 
+# All that memory answers is safe to ask twice, so a replica that is frozen holds nobody up.
+RESENT = frozenset(
+    [
+        REMEMBER,
+        FIND,
+        MEMORY_SEARCH,
+        MEMORY_GET,
+        MEMORY_RECALL,
+        MEMORY_WRITE,
+        MEMORY_CONSOLIDATE,
+        MEMORY_BACKLOG,
+        MEMORY_EMBED,
+    ]
+)
+
 ANY = "any"  # the wake-up of every commit
 EVENTS = "kingclaw.events.>"
 EVENTS_STREAM = "KINGCLAW_EVENTS"

@@ -1,7 +1,6 @@
 """NATS: requests, the services that answer them, and the wake-ups that say the log has news."""
 
 import asyncio
-import math
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
@@ -9,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+from uuid import uuid4
 
 import msgspec
 import nats.errors
@@ -20,15 +20,16 @@ from nats.micro.request import Request
 
 from kingclaw.errors import BadInput, KingClawError, Unavailable, from_code
 from kingclaw.platform.access import inbox
-from kingclaw.platform.backoff import Backoff
 from kingclaw.platform.loop import stop
+from kingclaw.platform.resends import HEADER, Resends
 from kingclaw.platform.secrets import Secrets
 from kingclaw.platform.text import DECODE_ERRORS, clip, explain, scrub
 from proto import subjects
 from proto.requests import ErrorReply
 
 REQUEST_SECONDS = 30.0
-RESEND = Backoff(2.0, math.inf)
+# NATS gives each try to any one replica, so it takes many to be sure of missing a frozen one.
+RESEND_AFTER_SECONDS, RESEND_EVERY_SECONDS = 2.0, 0.5
 REJOIN_SECONDS = 3.0  # after NATS has been away, for the services to find it again too
 MAX_OPEN_REQUESTS = 1000
 # The server counts headers towards its limit and hangs up on a client that passes it.
@@ -154,7 +155,7 @@ class Bus:
         """Raises the service's own error, or Unavailable, after which it may still have been done.
 
         `resend` is for a quick request that is safe to repeat. If it went to a replica that has died or
-        frozen, another then gets it.
+        frozen, another then gets it. Those in `subjects.RESENT` always are.
         """
         payload = msgspec.json.encode(_cleaned(msgspec.to_builtins(request), self.secrets))
         if len(payload) > self.max_payload:
@@ -164,7 +165,7 @@ class Bus:
         if endpoint := self._private.get(subject):
             return msgspec.convert(await endpoint.answer(payload, self.secrets), reply)
         try:
-            ask = self._keep_asking if resend else self._ask
+            ask = self._keep_asking if resend or subject in subjects.RESENT else self._ask
             message = await ask(subject, payload, seconds or REQUEST_SECONDS)
         except nats.errors.NoRespondersError:
             raise Unavailable(f"no service answers {subject}; start the company with `kingclaw up`") from None
@@ -185,12 +186,16 @@ class Bus:
             return False
         return True
 
-    async def _ask(self, subject: str, payload: bytes, seconds: float) -> Msg:
+    async def _ask(
+        self, subject: str, payload: bytes, seconds: float, headers: dict[str, str] | None = None
+    ) -> Msg:
         """Agents may not write to the inbox where the other services answer, so they get one per request."""
         of_agents = subject.startswith(("kingclaw.agent.", f"$SRV.PING.{subjects.agent_service('')}"))
         while True:
             try:
-                return await self.connection.request(subject, payload, timeout=seconds, old_style=of_agents)
+                return await self.connection.request(
+                    subject, payload, timeout=seconds, old_style=of_agents, headers=headers
+                )
             except nats.errors.NoRespondersError:
                 if time.monotonic() > self._rejoined_by:
                     raise
@@ -198,13 +203,13 @@ class Bus:
 
     async def _keep_asking(self, subject: str, payload: bytes, seconds: float) -> Msg:
         """Earlier tries stay open, since a service that is only slow answers them first."""
-        deadline = time.monotonic() + seconds
+        deadline, headers = time.monotonic() + seconds, {HEADER: uuid4().hex}
         tries: list[asyncio.Task[Msg]] = []
         try:
             while True:
                 left = max(deadline - time.monotonic(), 0)
-                tries.append(asyncio.create_task(self._ask(subject, payload, left)))
-                wait = RESEND.after(len(tries))
+                tries.append(asyncio.create_task(self._ask(subject, payload, left, headers)))
+                wait = RESEND_AFTER_SECONDS if len(tries) == 1 else RESEND_EVERY_SECONDS
                 done, _ = await asyncio.wait(tries, timeout=wait, return_when=asyncio.FIRST_COMPLETED)
                 if done:
                     return min(done, key=lambda each: each.exception() is not None).result()
@@ -228,10 +233,14 @@ class Bus:
     async def serve(self, name: str, description: str, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:
         """Answer requests as a `nats.micro` service. On leaving, those in hand get a moment to finish."""
         open_requests: set[asyncio.Task[None]] = set()
+        resends = Resends()
 
         def handler(endpoint: Endpoint) -> Callable[[Request], Awaitable[None]]:
             # Micro runs an endpoint's requests one after another, so hand each off at once.
             async def hand_off(request: Request) -> None:
+                resent_as = (request.headers or {}).get(HEADER)
+                if resent_as and resends.can_ignore(resent_as):
+                    return
                 if len(open_requests) >= MAX_OPEN_REQUESTS:
                     await _refuse(
                         request, Unavailable(f"{name} has {MAX_OPEN_REQUESTS} requests open; try later")
@@ -240,6 +249,8 @@ class Bus:
                 task = asyncio.create_task(_respond(endpoint, request, self.max_payload, self.secrets))
                 open_requests.add(task)
                 task.add_done_callback(open_requests.discard)
+                if resent_as:
+                    resends.keep_until_done(resent_as, task)
 
             return hand_off
 
@@ -259,7 +270,8 @@ class Bus:
         except nats.errors.Error as error:
             raise Unavailable(f"cannot serve {name} on NATS: {error}") from None
         try:
-            yield
+            async with resends.watching():
+                yield
         finally:
             with suppress(nats.errors.Error):
                 await service.stop()

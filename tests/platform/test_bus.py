@@ -199,7 +199,8 @@ async def test_a_password_may_be_percent_encoded(stack):
 
 @pytest.mark.parametrize("answering", [0, 1], ids=["slow", "lost"])
 async def test_a_request_that_is_resent_takes_the_first_answer_to_any_try(bus, monkeypatch, answering):
-    monkeypatch.setattr(bus_module, "RESEND", bus_module.RESEND._replace(first=0.05))
+    monkeypatch.setattr(bus_module, "RESEND_AFTER_SECONDS", 0.05)
+    monkeypatch.setattr(bus_module, "RESEND_EVERY_SECONDS", 0.05)
     tries, resent = [], asyncio.Event()
 
     async def handle(request):
@@ -210,13 +211,28 @@ async def test_a_request_that_is_resent_takes_the_first_answer_to_any_try(bus, m
         return Say(str(number))
 
     over = asyncio.Event()
-    async with serving(bus, handle):
+    async with serving(bus, handle), serving(bus, handle):
         assert await bus.request(SUBJECT, Say("a"), Say, resend=True) == Say(str(answering))
         over.set()
 
 
+async def test_tries_add_no_work_to_a_service_that_is_only_slow(bus, monkeypatch):
+    monkeypatch.setattr(bus_module, "RESEND_AFTER_SECONDS", 0.01)
+    monkeypatch.setattr(bus_module, "RESEND_EVERY_SECONDS", 0.01)
+    handled, tries = [], await bus.connection.subscribe(SUBJECT)
+
+    async def handle(request):
+        handled.append(request)
+        for _ in range(10):
+            await tries.next_msg(10)
+        return Say(str(len(handled)))
+
+    async with serving(bus, handle):
+        assert await bus.request(SUBJECT, Say("a"), Say, resend=True) == Say("1")
+
+
 async def test_a_resent_request_gives_up_in_time(bus, monkeypatch):
-    monkeypatch.setattr(bus_module, "RESEND", bus_module.RESEND._replace(first=0.05))
+    monkeypatch.setattr(bus_module, "RESEND_AFTER_SECONDS", 0.05)
     await bus.connection.subscribe(SUBJECT)
     with pytest.raises(Unavailable, match="no reply"):
         await bus.request(SUBJECT, Say("a"), Say, 0.3, resend=True)
