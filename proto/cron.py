@@ -106,6 +106,8 @@ class JobFinished(Body, frozen=True):
     reason: str = ""
     resumed: bool = False  # it was interrupted, and went on from where it was
     alert: bool = False  # a failure that nothing else tells the chairman of
+    dropped: bool = False  # it was missed because it waited until it was of no more use
+    started: bool = True  # false if it never had a flow. A released event does not say
 
 
 class JobSkipped(Body, frozen=True):
@@ -133,6 +135,7 @@ class Run(msgspec.Struct):
     manual: bool = False
     late: bool = False
     resumed: bool = False
+    dropped: bool = False
 
 
 class Job(msgspec.Struct):

@@ -4,6 +4,7 @@ from datetime import datetime
 
 import msgspec
 
+from proto.problems import Problem
 from proto.work import Usage
 
 
@@ -29,3 +30,4 @@ class StateDiff(msgspec.Struct):
     schedule: list[Item] = []
     errors: list[Item] = []
     cost: Usage = Usage()
+    problems: list[Problem] = []  # that are open at `until`

@@ -200,3 +200,5 @@ class FlowEnded(Body, frozen=True):
     result: Output | None = None
     failed: bool = False  # the work went wrong, and nobody put it right
     damaged: bool = False  # it was ended with an event that could not be read
+    dropped: bool = False  # it waited until it was of no more use
+    quiet: bool = False  # and he is not told so

@@ -77,6 +77,8 @@ class Supersede(Command, frozen=True, kw_only=True):
     """End a flow that only waits for the chairman, because newer work takes its place."""
 
     newer: Name | None = None
+    outlived: Note = ""  # instead, drop one that waits for anything but him, with this reason
+    quiet: bool = False  # he has been told of a dropped run of this job already
 
 
 class CancelTask(Command, frozen=True, kw_only=True):

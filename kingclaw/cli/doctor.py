@@ -1,6 +1,6 @@
 """`kingclaw doctor`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated
@@ -13,6 +13,8 @@ from kingclaw.channels.chat.budgets import read_limit
 from kingclaw.channels.terminal import print_json
 from kingclaw.cli import live_check as live_check
 from kingclaw.cli.command_scope import command_scope, problems_of, read_company
+from kingclaw.cli.doctor_health import Finding, company_findings, disk_findings
+from kingclaw.cli.doctor_jobs import job_findings
 from kingclaw.cli.inputs import sample_of
 from kingclaw.cli.runtime import Json
 from kingclaw.company.company import Company
@@ -56,6 +58,10 @@ class Checklist:
         if not self._quiet:
             print(printable(f"{status:<8} {name:<9} {detail}"), flush=True)
 
+    def extend(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            self.add(*finding)
+
     @contextmanager
     def checking(self, name: str) -> Iterator[None]:
         try:
@@ -72,11 +78,12 @@ async def doctor(
     ] = f"{live_check.USD:g} USD",
     json: Json = False,
 ) -> None:
-    """Check the settings, the teams and the servers, and make one small call to each model."""
+    """Check the settings, the teams, the servers and the jobs, and make one small call to each model."""
     settings, checklist = Settings(), Checklist(quiet=json)
     if live and offline:
         raise BadInput("--live calls the models, so it cannot go with --offline")
     _check_settings(checklist, settings)
+    company = None
     with checklist.checking("company"):
         company = read_company(settings)
         checklist.add(
@@ -86,13 +93,21 @@ async def doctor(
             await _check_models(checklist, company, settings, offline)
         _check_connections(checklist, company.config, settings)
         _check_teams(checklist, company, settings)
+    checklist.extend(disk_findings(settings))
     with checklist.checking("servers"):
         async with open_servers(settings) as servers, servers.connect("reader") as link:
             await _check_postgres(checklist, link, "outside" if settings.database_url else "embedded")
             with checklist.checking("nats"):
                 await _check_nats(checklist, link, "outside" if settings.nats_url else "embedded")
+            checklist.extend(await company_findings(link.log, company))
+            checklist.extend(await job_findings(link, company, settings) if company else [])
     tried = None
-    if live and all(check.status != "failed" for check in checklist.checks):
+    # Failing jobs are a reason to try the models, and no obstacle to it.
+    if (
+        live
+        and company
+        and all(c.status != "failed" or c.name in ("jobs", "problem") for c in checklist.checks)
+    ):
         with checklist.checking("live"):
             tried = await _check_live(checklist, company, settings, cap)
 

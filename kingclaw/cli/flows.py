@@ -4,6 +4,7 @@ from typing import Annotated, cast
 
 import typer
 
+from kingclaw.channels import resuming
 from kingclaw.channels.terminal import Terminal
 from kingclaw.cli.command_scope import command_scope
 from kingclaw.cli.flow_driver import flow_driver
@@ -65,12 +66,17 @@ async def cancel(
 
 
 async def resume(
-    flow_id: Id,
+    flow_id: Annotated[
+        str, typer.Argument(metavar="ID", help="Or `all`, for every flow that stopped on a failure.")
+    ],
     note: Annotated[str, typer.Option(help="Guidance for all that follows.")] = "",
     detach: Detach = False,
     json: Json = False,
 ) -> None:
     """Go on with a flow that called for you, or that was interrupted."""
+    if resuming.ALL.fullmatch(flow_id):
+        await _resume_all(note, detach, json)
+        return
     async with command_scope(json) as scope, flow_driver(scope) as driver:
         flow, before = await driver.client.flow(flow_id), await scope.link.log.head()
         if flow.status in ("running", "escalated"):
@@ -83,6 +89,27 @@ async def resume(
         await show_outcome(scope, flow)
         scope.terminal.value(flow)
     raise_if_failed(flow)
+
+
+async def _resume_all(note: str, detach: bool, json: bool) -> None:
+    if note:
+        raise BadInput("a note is guidance for one flow; resume that one by its id")
+    async with command_scope(json) as scope, flow_driver(scope) as driver:
+        terminal, before = scope.terminal, await scope.link.log.head()
+        done = await resuming.resume_all(scope.link)
+        terminal.line("\n".join(resuming.in_words(done, terminal.words)))
+        if done.needs_guidance:
+            terminal.commands({"resume": f'tasks flow resume ID --note "{terminal.words("terminal.note")}"'})
+        for number, flow in enumerate(done.resumed):
+            if not (detach or driver.resident):  # so this command does the work, one flow after another
+                driver.check_models(flow)
+                done.resumed[number] = await driver.carry_on(flow.id, before)
+                await show_outcome(scope, done.resumed[number])
+        for flow in done.resumed[:1]:
+            driver.leave(flow)
+        terminal.value(done)
+    for flow in done.resumed:
+        raise_if_failed(flow)
 
 
 app = group("Follow, cancel and resume flows.", list_, show, cancel, resume)

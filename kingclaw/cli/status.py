@@ -10,10 +10,12 @@ from kingclaw.cli.runtime import Json
 from kingclaw.cli.teams import show_problems
 from kingclaw.platform.log.problems import open_problems
 from kingclaw.present.costs import held
+from kingclaw.present.job_health import lines as job_lines
 from kingclaw.present.problems import lines as problem_lines
 from kingclaw.views.budgets import holds, with_spend
 from kingclaw.views.company import is_paused, is_paused_by_him
 from kingclaw.views.flows import list_flows
+from kingclaw.views.job_health import job_faults
 from proto.views import OPEN
 
 
@@ -29,12 +31,13 @@ async def status(json: Json = False) -> None:
         parked = [dict(zip(("consumer", "stream", "error"), row, strict=True)) for row in rows]
 
         state = {"serving": len(roles) - len(unserved), "roles": len(roles), "command": terminal.command}
-        wrong = await open_problems(log)
-        terminal.heading(
-            words(("problems.up" if wrong else "terminal.up") if up else "terminal.down", **state)
-        )
+        wrong, faults = await open_problems(log), await job_faults(log, scope.company)
+        how = "problems.up" if wrong else "jobs.up" if faults else "terminal.up"
+        terminal.heading(words(how if up else "terminal.down", **state))
         for line in problem_lines(wrong, scope.company):
             terminal.line(line, "red")
+        for line in job_lines(faults, scope.company):
+            terminal.line(line, "yellow")
         if await is_paused_by_him(log):
             terminal.line(words("terminal.paused", command=terminal.command), "yellow")
         waiting = [hold.held for hold in await holds(log)]
@@ -66,5 +69,6 @@ async def status(json: Json = False) -> None:
                 "parked": parked,
                 "problems": problems,
                 "open_problems": [{**asdict(each.problem), "since": each.since} for each in wrong],
+                "job_faults": faults,
             }
         )

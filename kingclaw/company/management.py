@@ -8,6 +8,7 @@ from kingclaw.company.teams import Team
 from proto.deliverables import Consolidation, Digest, Report, Review
 
 DEFAULTS = Path(__file__).with_name("defaults")
+PLAIN_SUMMARY = "plain_summary"  # the order that gives the daily summary without a model
 
 
 async def _has_business(supplies: Supplies) -> bool:

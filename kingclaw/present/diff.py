@@ -6,6 +6,7 @@ from kingclaw.company.company import Company
 from kingclaw.lib.parts import Bullets, Fact, Part
 from kingclaw.platform.text import clip
 from kingclaw.present.costs import budget_name, usage
+from kingclaw.present.problems import begun
 from proto.diff import Item, StateDiff
 
 # What needs him comes first. Released: `strategies` has all work with a `headline`.
@@ -35,6 +36,7 @@ def diff_parts(diff: StateDiff, company: Company) -> list[Part]:
         items = getattr(diff, name)
         return [Bullets(words.get(f"diff.{name}", name), [*map(line, items)])] if items else []
 
+    problems = [begun(problem, words) for problem in diff.problems]
     span = " – ".join(
         f"{moment.astimezone(company.zone):%Y-%m-%d %H:%M}" for moment in (diff.since, diff.until)
     )
@@ -43,5 +45,6 @@ def diff_parts(diff: StateDiff, company: Company) -> list[Part]:
         Fact(words("diff.flows"), tally(diff.flows)),
         Fact(words("diff.memory"), words("diff.memory_count", entries=tally(diff.memory), notes=diff.notes)),
         Fact(words("diff.cost"), usage(diff.cost, company)),
+        *([Bullets(words("diff.problems"), problems)] if problems else []),
         *(part for name in (*_SECTIONS, "memory", "flows") for part in listed(name)),
     ]

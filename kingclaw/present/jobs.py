@@ -36,7 +36,8 @@ def outcome(run: cron.Run, words: Words) -> str:
         *(words(f"cron.{flag}") for flag in ("manual", "late", "resumed") if getattr(run, flag)),
         clip(run.reason, 100),
     ]
-    status, aside = words(f"status.{run.status}"), words("mark.comma").join(filter(None, notes))
+    status = words("diff.dropped" if run.dropped else f"status.{run.status}")
+    aside = words("mark.comma").join(filter(None, notes))
     return words("mark.aside", text=status, aside=aside) if aside else status
 
 

@@ -10,7 +10,9 @@ from kingclaw.lib.words import Words
 from kingclaw.platform.log.problems import OpenProblem
 from kingclaw.present.actions import outcome
 from kingclaw.present.documents import titled
+from kingclaw.present.job_health import lines as job_lines
 from kingclaw.present.problems import lines as problem_lines
+from kingclaw.views.job_health import JobFault
 from proto.company_events import Profile
 from proto.problems import DISK_FULL
 from proto.views import Approval, Flow
@@ -36,11 +38,18 @@ MARKS = {
 _MOST = 15
 
 
-def status(flows: Sequence[Flow], paused: bool, problems: Sequence[OpenProblem], company: Company) -> str:
+def status(
+    flows: Sequence[Flow],
+    paused: bool,
+    problems: Sequence[OpenProblem],
+    faults: Sequence[JobFault],
+    company: Company,
+) -> str:
     words = company.words
     lines = problem_lines(problems, company)
     if paused and all(each.problem.kind != DISK_FULL for each in problems):  # which says how it ends
         lines.append(words("chat.is_paused"))
+    lines += job_lines(faults, company, _MOST)
     lines.append(words("chat.open_count", count=len(flows)) if flows else words("chat.nothing_open"))
     for flow in flows[:_MOST]:
         done = sum(step.status == "completed" for step in flow.steps)

@@ -7,6 +7,7 @@ from functools import partial
 import msgspec
 
 from kingclaw.company.company import Company
+from kingclaw.company.management import PLAIN_SUMMARY
 from kingclaw.company.outputs import DeliverableType
 from kingclaw.errors import BadInput, Unreadable
 from kingclaw.platform.log.store import EventLog
@@ -22,6 +23,7 @@ from proto.budgets import BudgetChanged, TaskHeld
 from proto.diff import Item, StateDiff
 from proto.events import Event, types
 from proto.plan import CHAT, Plan
+from proto.problems import Problem
 
 _TYPES = types(
     fe.FlowStarted,
@@ -44,6 +46,7 @@ _TYPES = types(
     cron.JobEdited,
     cron.JobRemoved,
     cron.JobSkipped,
+    cron.JobFinished,
 )
 _WINDOW = "SELECT min(position) - 1, max(position) FROM events WHERE at > %s AND at <= %s"
 _SUM = "sum(CASE json_typeof(used -> '{0}') WHEN 'number' THEN (used ->> '{0}')::numeric END)"
@@ -63,6 +66,13 @@ _PENDING = """
               ELSE type IN ('approval.decided', 'approval.withdrawn')
                    AND data ->> 'approval' = asked.data ->> 'approval' END)
     ORDER BY position"""
+_PROBLEMS = """
+    SELECT (data -> 'problem')::text
+    FROM (SELECT DISTINCT stream FROM events WHERE type = 'problem.opened') AS known,
+    LATERAL (
+        SELECT * FROM events WHERE stream = known.stream AND at <= %s ORDER BY version DESC LIMIT 1
+    ) AS latest
+    WHERE type <> 'problem.closed' ORDER BY position"""
 _ENTRY = """
     SELECT (array_agg(data ->> 'kind' ORDER BY version))[1],
            (array_agg(data ->> 'text' ORDER BY version DESC))[1]
@@ -80,6 +90,7 @@ async def state_diff(log: EventLog, company: Company, since: datetime, until: da
         with suppress(Unreadable):
             title = title or (await load_dossier(log, flow)).view.title
         diff.approvals.append(Item(at, what, title or flow, flow=flow, rehearsal=rehearsal))
+    diff.problems = [msgspec.json.decode(each, type=Problem) for (each,) in await query(_PROBLEMS, [until])]
     [(position, last)] = await query(_WINDOW, [since, until])
     if last is None:
         return diff
@@ -121,17 +132,15 @@ class _Reading:
                 diff.errors.append(Item(event.at, "overflowed", "MEMORY.md", str(omitted), role))
             case ce.CompanyPaused(for_disk=False) | ce.CompanyResumed(for_disk=False) | ce.ProfileSaved():
                 diff.decisions.append(Item(event.at, event.type.replace(".", "_"), ""))
-            case cron.JobAdded(spec=spec) | cron.JobEdited(spec=spec):
-                what = event.type.replace(".", "_") if spec.enabled else "job_disabled"
-                diff.schedule.append(Item(event.at, what, spec.title, spec.schedule.cron or "", spec.agent))
+            case cron.JobAdded() | cron.JobEdited() | cron.JobRemoved() | cron.JobSkipped():
+                diff.schedule += _of_job(event)
+            case cron.JobFinished(status=status, title=title, reason=reason, started=started):
+                if not started and status in ("failed", "missed"):  # so no flow tells of it
+                    diff.errors.append(Item(event.at, "job_failed", title, reason))
             case TaskHeld(budget=budget, period=period, alert=alert):
                 diff.errors += [Item(event.at, "budget_spent", budget, period)] * alert
             case BudgetChanged(budget=budget, period=period):
                 diff.decisions.append(Item(event.at, "budget_changed", budget, period))
-            case cron.JobRemoved(title=title):
-                diff.schedule.append(Item(event.at, "job_removed", title))
-            case cron.JobSkipped(title=title, cause=cause, count=count):
-                diff.schedule += [Item(event.at, "job_missed", title, str(count))] * (cause == "missed")
             case _:
                 await self._flow(event)
 
@@ -179,7 +188,9 @@ class _Reading:
             ]
 
     def _ended(self, event: Event, ended: fe.FlowEnded, plan: Plan) -> None:
-        if _is_work(plan):
+        if ended.dropped:
+            self.flows[event.stream] = _item(event, plan, "dropped", ended.reason)
+        elif _is_work(plan):
             self.flows[event.stream] = _item(event, plan, ended.status, ended.reason)
         if ended.status == "cancelled" and ended.by is None:
             self._diff.errors.append(_item(event, plan, "failed", ended.reason))
@@ -205,8 +216,22 @@ class _Reading:
             )
 
 
+def _of_job(event: Event) -> list[Item]:
+    match event.body:
+        case cron.JobAdded(spec=spec) | cron.JobEdited(spec=spec):
+            what = event.type.replace(".", "_") if spec.enabled else "job_disabled"
+            return [Item(event.at, what, spec.title, spec.schedule.cron or "", spec.agent)]
+        case cron.JobRemoved(title=title):
+            return [Item(event.at, "job_removed", title)]
+        case cron.JobSkipped(title=title, cause="missed", count=count):
+            return [Item(event.at, "job_missed", title, str(count))]
+        case cron.JobSkipped(title=title, cause="overlap"):
+            return [Item(event.at, "job_overlapped", title)]
+    return []
+
+
 def _is_work(plan: Plan) -> bool:
-    return plan.order not in (CHAT, "send")
+    return plan.order not in (CHAT, "send", PLAIN_SUMMARY)
 
 
 def _item(event: Event, plan: Plan, what: str, detail: str = "", role: str | None = None) -> Item:

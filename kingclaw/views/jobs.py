@@ -1,6 +1,6 @@
 """A job's state, and the projection that keeps it, since a job's stream grows without end."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -8,6 +8,7 @@ import msgspec
 
 from kingclaw.company.company import Company
 from kingclaw.company.extensions import ApprovalJob
+from kingclaw.company.schedules import slots
 from kingclaw.platform.log.database import Connection
 from kingclaw.platform.log.projection import Projection, whole_rows
 from kingclaw.platform.log.store import EventLog
@@ -31,7 +32,15 @@ class JobState(msgspec.Struct):
     open: cron.JobFired | None = None
     last: cron.Run | None = None
     failures: int = 0  # in a row
+    was_dropped: bool = False  # a run, since the last that was completed
     told: tuple[cron.Need, ...] = ()  # what the chairman knows that it lacks
+
+
+def coming(job: JobState, zone: str) -> Iterator[datetime]:
+    """The slots that have not been dealt with, past ones too."""
+    if job.spec.enabled and not job.removed:
+        yield from [job.owed] if job.owed else []
+        yield from slots(job.spec.schedule, zone, job.since, max(job.since, job.through or job.since))
 
 
 def evolve(job: JobState | None, event: Event) -> JobState:
@@ -54,6 +63,7 @@ def evolve(job: JobState | None, event: Event) -> JobState:
         case cron.JobFinished() if job.open:
             job.last, job.open = _finished(_run(job.open), body), None
             job.failures = {"failed": job.failures + 1, "completed": 0}.get(body.status, job.failures)
+            job.was_dropped = body.dropped or (job.was_dropped and body.status != "completed")
     return job
 
 
@@ -99,6 +109,7 @@ def _run(event: cron.JobFired | cron.JobSkipped) -> cron.Run:
 
 def _finished(run: cron.Run, event: cron.JobFinished) -> cron.Run:
     run.status, run.reason, run.resumed = event.status, event.reason, event.resumed
+    run.dropped = event.dropped
     return run
 
 

@@ -145,7 +145,12 @@ def _cancel(draft: Draft, request: requests.Cancel) -> None:
 def _supersede(draft: Draft, request: requests.Supersede) -> None:
     """If he has decided or resumed it meanwhile, that stands."""
     state = draft.state
-    if state.escalation:
+    if request.outlived:
+        if not (state.ended or state.escalation or state.approvals):
+            draft.end(
+                fe.FlowEnded("superseded", request.outlived, request.by, dropped=True, quiet=request.quiet)
+            )
+    elif state.escalation:
         draft.end(fe.FlowEnded("superseded", state.escalation.reason, request.by, failed=True))
     elif any(approval.status == "pending" for approval in state.approvals.values()):
         draft.end(fe.FlowEnded("superseded", f"→ {request.newer}" if request.newer else "", request.by))

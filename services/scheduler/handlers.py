@@ -177,4 +177,5 @@ class JobHandlers:
                 run.status, run.reason = "escalated", clip(flow.escalation.reason, 500)
             elif finished := await self._runner.outcome(job, flow):
                 run.status, run.reason, run.resumed = finished.status, finished.reason, finished.resumed
+                run.dropped = finished.dropped
         return run

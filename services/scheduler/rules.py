@@ -1,6 +1,5 @@
 """What a job does at a given moment. No I/O."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
@@ -8,20 +7,13 @@ from msgspec.structs import replace
 
 from kingclaw.company.schedules import slots, worth_doing_for
 from kingclaw.errors import Conflict
-from kingclaw.views.jobs import JobState
+from kingclaw.views.jobs import JobState, coming
 from proto import cron
 from proto.events import Body
 
 LATE = timedelta(minutes=1)
 _EARLY = timedelta(hours=2)
 _SLOTS_AT_ONCE = 10_000  # a longer backlog is written off over several ticks
-
-
-def coming(job: JobState, zone: str) -> Iterator[datetime]:
-    """The slots that have not been dealt with, past ones too."""
-    if job.spec.enabled and not job.removed:
-        yield from [job.owed] if job.owed else []
-        yield from slots(job.spec.schedule, zone, job.since, max(job.since, job.through or job.since))
 
 
 def due(job: JobState, zone: str, now: datetime) -> list[datetime]:
@@ -32,6 +24,13 @@ def is_worth_doing(job: JobState, zone: str, slot: datetime, now: datetime) -> b
     minutes = job.spec.catch_up
     window = timedelta(minutes=minutes) if minutes else worth_doing_for(job.spec.schedule, zone, slot)
     return now - slot <= window
+
+
+def has_outlived_its_use(job: JobState, zone: str, now: datetime) -> bool:
+    """Of the open run. One that he started by hand, or asked for once, is his own request, and never has."""
+    if job.open is None or job.open.manual or job.spec.schedule.at:
+        return False
+    return bool(due(job, zone, now)) or not is_worth_doing(job, zone, job.open.scheduled_for, now)
 
 
 def realign(job: JobState, zone: str, now: datetime) -> list[cron.JobRealigned]:

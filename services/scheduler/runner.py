@@ -1,6 +1,7 @@
 """Fires the jobs that are due, starts their flows, and records how those end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 import structlog
@@ -13,12 +14,15 @@ from kingclaw.views.company import is_paused
 from kingclaw.views.flows import read_flow
 from kingclaw.views.jobs import JobState
 from proto import cron, requests, subjects
+from proto.flow_events import FlowEnded
 from proto.ids import flow_id
 from proto.plan import Unattended
 from proto.task_events import TaskResumed
 from proto.views import Flow
 from services.scheduler import rules
+from services.scheduler.dropping import drop_if_waiting, drop_old_work
 from services.scheduler.needs import read_needs
+from services.scheduler.plain_summary import stand_in
 from services.scheduler.store import SCHEDULER, JobStore
 
 Clock = Callable[[], datetime]
@@ -26,8 +30,20 @@ Clock = Callable[[], datetime]
 logger = structlog.get_logger()
 
 
+@contextmanager
+def _on_its_own(job: str | None) -> Iterator[None]:
+    """One job must not hold up those after it."""
+    try:
+        yield
+    except Unavailable as error:
+        logger.warning("job_held_up", job=job, error=str(error))
+    except Exception:
+        logger.exception("job_crashed", job=job)
+
+
 class Runner:
     def __init__(self, link: Link, company: Company, store: JobStore, clock: Clock) -> None:
+        self._link = link
         self._log, self._bus = link
         self._company = company
         self._zone = company.config.timezone
@@ -39,21 +55,27 @@ class Runner:
         jobs = await self._store.jobs()
         now = self._clock()  # only now, or what another replica has just done could lie in the future
         for job in jobs:
-            try:
-                if realigned := rules.realign(job, self._zone, now):
-                    await self._store.append(job.id, job.version, realigned)
-                    job = await self._store.find(job.id, gone=True)
-                is_due = bool(rules.due(job, self._zone, now)) and not await is_paused(self._log)
-                job = await self.follow(job, make_way=is_due)
-                if is_due:
-                    lacks = (await read_needs(self._log, self._company)).lacked_by(job.spec)
-                    events = rules.on_time(job, self._zone, now, lacks)
-                    await self._store.append(job.id, job.version, events)
-                    await self.follow(await self._store.find(job.id, gone=True))
-            except Unavailable as error:
-                logger.warning("job_held_up", job=job.id, error=str(error))
-            except Exception:  # one job must not hold up those after it
-                logger.exception("job_crashed", job=job.id)
+            with _on_its_own(job.id):
+                await self._keep_time(job, now)
+        for job in await self._store.jobs():
+            with _on_its_own(job.id):
+                await stand_in(self._link, self._company, job, now)
+        with _on_its_own(None):
+            await drop_old_work(self._link, self._company, now)
+
+    async def _keep_time(self, job: JobState, now: datetime) -> None:
+        if realigned := rules.realign(job, self._zone, now):
+            await self._store.append(job.id, job.version, realigned)
+            job = await self._store.find(job.id, gone=True)
+        if job.open and rules.has_outlived_its_use(job, self._zone, now):
+            with _on_its_own(job.id):  # if that is refused, its slots are still to be dealt with
+                await drop_if_waiting(self._link, self._company, flow_id(job.open.key), quiet=job.was_dropped)
+        is_due = bool(rules.due(job, self._zone, now)) and not await is_paused(self._log)
+        job = await self.follow(job, make_way=is_due)
+        if is_due:
+            lacks = (await read_needs(self._log, self._company)).lacked_by(job.spec)
+            await self._store.append(job.id, job.version, rules.on_time(job, self._zone, now, lacks))
+            await self.follow(await self._store.find(job.id, gone=True))
 
     async def follow(self, job: JobState, *, make_way: bool = False) -> JobState:
         """See that the open run has its flow, and close it once that is over.
@@ -79,7 +101,7 @@ class Runner:
     async def _start(self, job: JobState, fired: cron.JobFired) -> cron.JobFinished | None:
         spec = job.spec
         if not (fired.manual or rules.is_worth_doing(job, self._zone, fired.scheduled_for, self._clock())):
-            return cron.JobFinished(job.id, spec.title, "missed")
+            return cron.JobFinished(job.id, spec.title, "missed", started=False)
         unattended = Unattended(
             job=job.id, title=clip(spec.title, 80), quiet=job.failures > 0, silent=spec.silent
         )
@@ -108,14 +130,19 @@ class Runner:
             if await read_flow(self._log, flow_id(fired.key)):  # another replica started it, before an edit
                 return None
             if isinstance(error, Conflict):  # there is nothing to do
-                return cron.JobFinished(job.id, spec.title, "skipped", str(error))
-            return cron.JobFinished(job.id, spec.title, "failed", str(error), alert=not job.failures)
+                return cron.JobFinished(job.id, spec.title, "skipped", str(error), started=False)
+            return cron.JobFinished(
+                job.id, spec.title, "failed", str(error), alert=not job.failures, started=False
+            )
         return None
 
     async def outcome(self, job: JobState, flow: Flow) -> cron.JobFinished | None:
         """A flow that has reached its approval has done the job's work."""
         if flow.status in ("running", "escalated"):
             return None
+        ends = await self._log.flow(flow.id, [FlowEnded.TYPE]) if not flow.damage else []
+        if any(isinstance(end.body, FlowEnded) and end.body.dropped for end in ends):
+            return cron.JobFinished(job.id, job.spec.title, "missed", flow.reason, dropped=True)
         status: cron.RunStatus = (
             "failed"
             if flow.failed or flow.damage

@@ -20,6 +20,7 @@ Verb = Literal[
     "cancel",
     "stop_job",
     "resume",
+    "resume_all",
     "pause",
     "unpause",
     "confirm",

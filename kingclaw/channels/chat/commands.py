@@ -28,7 +28,7 @@ _LEADING: dict[Verb, str] = {
     "cancel": "停止|停掉|取消|stop|cancel",
     "remember": "記住|记住|remember(?: that)?",
     "forget": "忘記|忘掉|忘记|forget(?: that| about)?",
-    "resume": "全部恢復|恢復|恢复|resume all|resume|unpause",
+    "resume": "恢復|恢复|resume|unpause",
 }
 _DISCUSS = re.compile(
     r"(?:請|请)?召集(?P<zh>.{0,200}?)(?:來|一起|開會)?(?:討論|讨论)(?:一下)?(?P<zh_topic>.*)"
@@ -96,6 +96,8 @@ def _whole_command(text: str) -> Command | None:
             return Command(verb)
     if re.fullmatch("取消|cancel", text, re.I):  # alone, it may as well be his answer to the CEO
         return Command("cancel", distinct=False)
+    if re.fullmatch(r"[請请]?全部\s*恢[復复][了吧]?", text):
+        return Command("resume", "全部")
     if match := _RAISE.fullmatch(text):
         return Command("raise_budget", members=match[1] or "")
     if match := _SET.fullmatch(text):

@@ -8,6 +8,7 @@ from kingclaw.channels.chat.decisions import Pending, read_decision
 from kingclaw.channels.chat.recollect import find_to_forget
 from kingclaw.channels.chat.stopping import read_stop
 from kingclaw.channels.chat.targets import ask, choice_of, label_of, matching
+from kingclaw.channels.resuming import ALL, stopped_on_failure
 from kingclaw.company.company import Company
 from kingclaw.company.schema import CEO
 from kingclaw.errors import NotFound
@@ -126,7 +127,9 @@ class Interpreter:
         return read_stop(command, self._heard, flows, jobs, replied_job, self._company)
 
     async def _resume(self, command: Command) -> Action | ChatReply | None:
-        if not command.distinct and command.rest not in ("工作", "運作", "全部"):
+        if ALL.fullmatch(command.rest):
+            return Action("resume_all")
+        if not command.distinct and command.rest not in ("工作", "運作"):
             return None
         stuck = [flow for flow in await self._open() if flow.escalation]
         first, rest = first_word(command.rest)
@@ -143,6 +146,8 @@ class Interpreter:
             choice_of(Action("resume", flow.id, note), label_of(flow, self._company), self._words)
             for flow in found or stuck
         ]
+        if not found and not note and sum(stopped_on_failure(flow) for flow in stuck) > 1:
+            choices.insert(0, Choice(self._words("resuming.button"), Action("resume_all")))
         return ask("chat.which_resume", choices, self._words)
 
     def _discussion(self, command: Command) -> Action | ChatReply:

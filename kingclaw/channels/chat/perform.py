@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from kingclaw.channels import resuming
 from kingclaw.channels.chat.actions import Action, ChatReply, Heard
 from kingclaw.channels.chat.budgets import change_budget, why_silent, with_hold
 from kingclaw.channels.chat.recollect import beliefs, change_memory
@@ -16,8 +17,11 @@ from kingclaw.present.documents import titled
 from kingclaw.views.budgets import read_costs
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows
+from kingclaw.views.job_health import job_faults
 from proto import cron, requests, subjects
 from proto.views import OPEN, Approval
+
+_MOST_LISTED = 10
 
 
 async def perform(action: Action, heard: Heard, link: Link, company: Company) -> ChatReply | None:
@@ -52,7 +56,7 @@ class _Performer:
                 return await self._discuss()
             case "approve" | "revise" | "reject" | "retry" | "dismiss":
                 return ChatReply(overview.decided(await self._decide(action.verb), self._company))
-            case "cancel" | "stop_job" | "resume" | "pause" | "unpause":
+            case "cancel" | "stop_job" | "resume" | "resume_all" | "pause" | "unpause":
                 return ChatReply(await self._steer(action.verb))
             case "confirm" | "discard":
                 return await self._confirm()
@@ -100,7 +104,9 @@ class _Performer:
                 settle = client.retry if verb == "retry" else client.dismiss
                 return await settle(name, attempt=int(attempt) if attempt else None, by=by, key=key)
 
-    async def _steer(self, verb: Literal["cancel", "stop_job", "resume", "pause", "unpause"]) -> str:
+    async def _steer(
+        self, verb: Literal["cancel", "stop_job", "resume", "resume_all", "pause", "unpause"]
+    ) -> str:
         client, target, words = self._client, self._action.target, self._words
         by, key = self._heard.by, self._heard.key
         match verb:
@@ -114,6 +120,10 @@ class _Performer:
             case "resume":
                 flow = await client.resume(target, note=self._action.text, by=by, key=key)
                 return words("chat.resumed", title=titled(flow, words))
+            case "resume_all":
+                done = await resuming.resume_all(self._link, by=by, key=key)
+                how = [words("resuming.how")] if done.needs_guidance else []
+                return "\n".join([*resuming.in_words(done, words, _MOST_LISTED), *how])
             case "pause":
                 await client.pause(by=by, key=key)
                 return words("chat.paused")
@@ -136,7 +146,8 @@ class _Performer:
         match verb:
             case "status":
                 flows = [flow for flow in await list_flows(log, OPEN, None) if not flow.is_turn]
-                text = overview.status(flows, await is_paused(log), await open_problems(log), company)
+                problems, faults = await open_problems(log), await job_faults(log, company)
+                text = overview.status(flows, await is_paused(log), problems, faults, company)
                 return await with_hold(text, log, company)
             case "approvals":
                 waiting = overview.pending(await client.approvals(), company)

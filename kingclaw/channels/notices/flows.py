@@ -41,6 +41,8 @@ async def flow_news(event: Event, dossier: Dossier, log: EventLog, company: Comp
             return [_waiting(event, flow, "awaiting_approval", company)]
         case fe.FlowEscalated() as raised:
             return [_escalated(event, raised, dossier, company), _waiting(event, flow, "escalated", company)]
+        case fe.FlowEnded(dropped=True, quiet=quiet):
+            return [] if quiet else [_dropped(flow, company)]
         case fe.FlowEnded():
             return [*_cancelled(event, flow, company), *await _answers(event, dossier, log, company)]
     return _decisions(event, flow, company)
@@ -98,6 +100,13 @@ def _escalated(event: Event, raised: fe.FlowEscalated, dossier: Dossier, company
         text += f"\n{words('cron.fails_quietly')}"
     title = documents.titled(flow, words)
     return problem(f"error:{event.id}", text, company, role=role, flow=flow, title=title)
+
+
+def _dropped(flow: Flow, company: Company) -> Notice:
+    """One briefing may have set off a flow for each of many subjects, and those share a notice."""
+    key = f"dropped:{(flow.unattended and flow.unattended.trigger) or flow.id}"
+    text = company.words("jobs.dropped", title=documents.titled(flow, company.words))
+    return problem(key, text, company, flow=flow, tone="warning")
 
 
 def _cancelled(event: Event, flow: Flow, company: Company) -> list[Notice]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from kingclaw.channels.notices.company import stop_choices
 from kingclaw.channels.notices.kinds import DailySummary, Notice, WorkReport
 from kingclaw.company.company import Company
+from kingclaw.company.management import PLAIN_SUMMARY
 from kingclaw.company.outputs import Content
 from kingclaw.company.schema import SECRETARY
 from kingclaw.lib.parts import Document, Paragraph, Section
@@ -32,7 +33,7 @@ def finished(event: Event, task: str, dossier: Dossier, company: Company) -> lis
         )
         report = _report(passed, dossier, company, quoted_from(output.content, remarks))
         return [replace(report, text=closing)]
-    if output.type == "digest":
+    if output.type == "digest" or dossier.view.order == PLAIN_SUMMARY:
         return [_digest(event, output, dossier, company)]
     told_elsewhere = dossier.is_gated(task) or output.type in CONSOLIDATES
     if assignment.kind == "spawn" and not told_elsewhere:
@@ -82,12 +83,17 @@ def _report(output: Output, dossier: Dossier, company: Company, *quoted: Content
 def _digest(event: Event, output: Output, dossier: Dossier, company: Company) -> DailySummary:
     flow, assignment = dossier.view, dossier.assignments[output.task]
     title = f"{dossier.started.plan.step(assignment.step).title} · {company.moment(event.at)}"
+    document = documents.work_document(flow, output, company, company.today)
+    if flow.order == PLAIN_SUMMARY and flow.unattended:
+        [(heading, parts)] = document.sections
+        why = Paragraph(company.words("jobs.plain_summary"))
+        document = document._replace(sections=[Section(heading, [why, *parts])])
     return DailySummary(
         key=f"work:{output.task}",
         place=company.channels.routes.dashboard,
         role=assignment.role,
         flow=flow,
-        document=documents.work_document(flow, output, company, company.today)._replace(title=title),
+        document=document._replace(title=title),
     )
 
 
