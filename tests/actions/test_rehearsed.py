@@ -63,8 +63,8 @@ async def test_every_job_and_every_other_order(company):
     added = await company.until("job.added", lambda event: quant.id in event.body.job)
     paper = await run(added.body.job)
 
-    dream = await company.wait(await company.client.run("dream"))
-    ran = {flow.order for flow in (*flows.values(), quant, paper, dream) if flow.status == "completed"}
+    others = [await company.wait(await company.client.run(name)) for name in ("dream", "plain_summary")]
+    ran = {flow.order for flow in (*flows.values(), quant, paper, *others) if flow.status == "completed"}
     assert company.company.orders.keys() - ran == {"content", "engineering"}
     said = overview.decided(quant.approvals[0], company.company)
     assert "策略已開始模擬交易" in said and "沒有執行任何動作" in said
