@@ -11,11 +11,13 @@ from kingclaw.cli.teams import show_problems
 from kingclaw.platform.log.problems import open_problems
 from kingclaw.present.costs import held
 from kingclaw.present.job_health import lines as job_lines
+from kingclaw.present.outages import work_waits
 from kingclaw.present.problems import lines as problem_lines
 from kingclaw.views.budgets import holds, with_spend
 from kingclaw.views.company import is_paused, is_paused_by_him
 from kingclaw.views.flows import list_flows
 from kingclaw.views.job_health import job_faults
+from kingclaw.views.outages import untold_waits
 from proto.views import OPEN
 
 
@@ -32,10 +34,13 @@ async def status(json: Json = False) -> None:
 
         state = {"serving": len(roles) - len(unserved), "roles": len(roles), "command": terminal.command}
         wrong, faults = await open_problems(log), await job_faults(log, scope.company)
-        how = "problems.up" if wrong else "jobs.up" if faults else "terminal.up"
+        untold = await untold_waits(log)
+        how = "problems.up" if wrong or untold else "jobs.up" if faults else "terminal.up"
         terminal.heading(words(how if up else "terminal.down", **state))
         for line in problem_lines(wrong, scope.company):
             terminal.line(line, "red")
+        for problem in untold:
+            terminal.line(work_waits(problem, words), "yellow")
         for line in job_lines(faults, scope.company):
             terminal.line(line, "yellow")
         if await is_paused_by_him(log):

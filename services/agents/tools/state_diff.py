@@ -1,5 +1,7 @@
+from contextlib import suppress
 from datetime import datetime, timedelta
 
+from kingclaw.errors import Unavailable
 from kingclaw.sdk import ToolContext
 from kingclaw.views import diff
 from kingclaw.views.flows import list_flows
@@ -13,7 +15,8 @@ _LOOK_BACK = 10
 
 async def state_diff(context: ToolContext) -> StateDiff:
     """What has changed in the company since this order last reported, or else in the last day."""
-    await context.bus.request(subjects.MEMORY_BACKLOG, m.Backlog(), m.Roles)  # so tonight's changes are in
+    with suppress(Unavailable):  # he gets a summary with memory down too
+        await context.bus.request(subjects.MEMORY_BACKLOG, m.Backlog(), m.Roles)  # so tonight's are in
     [(now,)] = await context.log.database.query("SELECT clock_timestamp()")
     since = now - timedelta(1)
     for flow in await list_flows(context.log, ["completed"], _LOOK_BACK, order=context.flow.plan.order):

@@ -7,8 +7,9 @@ import pytest
 
 from kingclaw.platform.log.outages import read_outages
 from kingclaw.platform.log.problems import open_problems
+from kingclaw.present.outages import work_waits
 from kingclaw.views.budgets import holds
-from kingclaw.views.outages import waits
+from kingclaw.views.outages import untold_waits, waits
 from proto import memory, subjects
 from tests.support.model import call, hang
 from tests.support.outages import Unreliable, until_waiting
@@ -228,3 +229,19 @@ async def test_work_waits_for_memory_and_never_runs_without_his_rules(start, pro
     assert ["Never use margin." in request.brief for request in provider.requests] == [True] * 3
     await office.until("problem.closed")
     assert await waits(office.log) == []
+
+
+async def test_the_plain_summary_is_sent_with_memory_down(start):
+    office = await start("ceo", "agents")
+    flow = await office.wait(await office.client.run("plain_summary"))
+    assert flow.status == "completed"
+
+
+async def test_status_says_why_work_waits_before_he_is_sent_a_notice(start, provider, kingclaw):
+    office = await start("ceo", "agents", "memory", **SLOW)
+    provider.fault = provider.down
+    await spawn(office, 1)
+    await until_waiting(office, 1)
+    [problem] = await untold_waits(office.log)
+    said = "".join((await kingclaw("status")).out.split())
+    assert "".join(work_waits(problem, office.company.words).split()) in said
