@@ -22,6 +22,7 @@ from kingclaw.errors import BadInput, KingClawError
 from kingclaw.lib.files import write_file
 from kingclaw.local.files import explained
 from kingclaw.local.servers import bare_database
+from kingclaw.platform import secrets_file
 from kingclaw.platform.disk import DiskFull, room_at
 from kingclaw.platform.log.backup import Backup, events_in, write_backup
 from kingclaw.platform.log.clock import TOLERANCE
@@ -72,13 +73,17 @@ async def restore(file: Path, json: Json = False) -> None:
     settings = Settings()
     with Backup.open(file) as saved, bare_database(settings, "owner") as url:
         files = {name: content for name, content in saved.files().items() if not is_secret(name)}
+        executable = {*filter(saved.is_executable, files)}
         flows = await saved.restore(url)
     left = []
     for name, content in files.items():
         path = settings.home / name
-        with suppress(KingClawError):  # in a container, the home is read-only
+        with suppress(KingClawError, OSError):  # in a container, the home is read-only
             if not path.exists():
                 write_file(path, content)
+                if name in executable:
+                    mode = path.stat().st_mode
+                    path.chmod(mode | (mode & 0o444) >> 2)  # for whoever may read it
         if not path.is_file() or path.read_bytes() != content:
             left.append(name)
 
@@ -88,6 +93,8 @@ async def restore(file: Path, json: Json = False) -> None:
     terminal.line(words("backup.since"), "yellow")
     if left:
         terminal.line(words("backup.files_left", names=", ".join(left)), "yellow")
+    if not (settings.home / secrets_file.NAME).exists():
+        terminal.notice("backup.needs_setup")
     terminal.value({"at": at, "events": events, "open_flows": flows, "files_not_restored": left})
 
 
@@ -101,11 +108,11 @@ def _terminal(settings: Settings, json: bool, done: str) -> Terminal:
 
 async def _back_up(settings: Settings, folder: Path, keep: int | None) -> _Saved:
     path = folder / datetime.now(UTC).strftime(_NAME)
-    files, left_out = home_files(settings.home)
+    files = home_files(settings.home)
     with bare_database(settings, "backup") as url, _replacing(path, keep) as draft:
         check = partial(_require_room, folder) if _shares_the_disk(folder, settings) else None
-        manifest = await write_backup(url, draft, files, check)
-    return _Saved(path, manifest.events, left_out)
+        manifest = await write_backup(url, draft, files.contents, check, files.executable)
+    return _Saved(path, manifest.events, files.left_out)
 
 
 def _shares_the_disk(folder: Path, settings: Settings) -> bool:

@@ -4,9 +4,10 @@ Tables are in COPY's text form, so no client program has to match the server's v
 between embedded and outside servers.
 """
 
+import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -30,6 +31,7 @@ _ONLY_ADDITIONS = {"008_versions", "009_reviewer", "010_problems", "011_clock"}
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
 _PART_OF_THE_SCHEMA = {"writers"}
 _CHUNK = 2**20
+_EXECUTABLE = stat.S_IXUSR << 16  # where a zip keeps a file's mode
 # zipfile has no common error. A changed header reads as encryption, an unknown method or a bad offset.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 _TABLES = """
@@ -56,7 +58,11 @@ class Manifest(msgspec.Struct):
 
 
 async def write_backup(
-    url: str, target: IO[bytes], files: Mapping[str, bytes], check: Callable[[], None] | None = None
+    url: str,
+    target: IO[bytes],
+    files: Mapping[str, bytes],
+    check: Callable[[], None] | None = None,
+    executable: Container[str] = (),
 ) -> Manifest:
     """Safe while the company runs. `files` are the company files, by their path in the home.
 
@@ -77,6 +83,8 @@ async def write_backup(
                 archive.writestr(_MANIFEST, to_json(manifest))
                 for name, content in files.items():
                     archive.writestr(_FILES + name, content)
+                    if name in executable:
+                        archive.getinfo(_FILES + name).external_attr |= _EXECUTABLE
                 for table, columns in manifest.tables.items():
                     with archive.open(f"tables/{table}", "w", force_zip64=True) as member:
                         await _dump(connection, _copy(table, columns, "TO STDOUT"), member, check)
@@ -141,6 +149,9 @@ class Backup:
         if any(PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts for name in found):
             raise BadInput("the backup names a file outside the home, so nothing was restored")
         return {name: self._archive.read(member) for name, member in found.items()}
+
+    def is_executable(self, name: str) -> bool:
+        return bool(self._archive.getinfo(_FILES + name).external_attr & _EXECUTABLE)
 
     async def restore(self, url: str) -> list[str]:
         """All or nothing, into a database with no events. Returns the open flows, each marked as restored."""

@@ -1,3 +1,4 @@
+import os
 import shutil
 import zipfile
 from datetime import datetime
@@ -207,6 +208,28 @@ async def test_a_backup_has_the_tools_and_no_secret_and_a_restore_leaves_the_sec
     shutil.rmtree(home / "tools")
     assert (await kingclaw.json("restore", saved["file"]))["files_not_restored"] == []
     assert (home / "secrets.env").read_text() == secret and (home / "tools/_data/rates.csv").exists()
+
+
+async def test_no_file_stops_a_backup_and_a_restored_tool_can_be_run(
+    idle_office, kingclaw, new_database, tmp_path
+):
+    home, new = idle_office.settings.home, tmp_path / "new"
+    kingclaw.environ["KINGCLAW_LANGUAGE"] = "en"
+    idle_office.write("notes.md", "筆記" * 50_000)
+    idle_office.write("tools/send.sh", "#!/bin/sh\n")
+    (home / "tools/send.sh").chmod(0o755)
+    (home / "tools/_lib").symlink_to(tmp_path)
+    (home / "tools/_gone").symlink_to(tmp_path / "gone")
+    with (home / "huge.md").open("wb") as huge:
+        huge.truncate(2**27)
+    saved = await kingclaw.json("backup", "backups")
+    assert sorted(saved["files_left_out"]) == ["huge.md", "tools/_gone", "tools/_lib"]
+
+    kingclaw.environ |= {"KINGCLAW_DATABASE_URL": new_database, "KINGCLAW_HOME": str(new)}
+    ran = await kingclaw("restore", saved["file"])
+    assert ran.code == 0 and "kingclaw setup" in ran.err
+    assert (new / "notes.md").read_text() == "筆記" * 50_000
+    assert os.access(new / "tools/send.sh", os.X_OK) and not os.access(new / "notes.md", os.X_OK)
 
 
 async def test_an_earlier_backup_does_not_undo_who_may_write(save, new_database, database_url):
