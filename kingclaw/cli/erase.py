@@ -58,13 +58,15 @@ async def erase(
             counts = {name: sum(getattr(each, name) for each in passes) for name in counts}
             terminal.line(terminal.words("erase.done", **counts))
         else:
-            terminal.line(terminal.words("erase.unchanged" if matches else "erase.none"))
+            nothing = "erase.none_read" if erasure.unread else "erase.none"
+            terminal.line(terminal.words("erase.unchanged" if matches else nothing))
+        unread = _say_what_was_not_read([*erasure.unread.values()], terminal)
         withdrawn = [name for each in passes for name in each.withdrawn]
         left = _say_what_is_left(scope, phrase, backups or [], withdrawn, erased=bool(passes))
         # With no match left, this finishes a run that was cut off after its commit.
         if passes or (not (matches or dry_run) and await was_ever_erased(connection)):
             await _tidy(scope, connection, phrase)
-        terminal.value({"erased": bool(passes), **counts, "withdrawn": withdrawn, **left})
+        terminal.value({"erased": bool(passes), **counts, "withdrawn": withdrawn, "unread": unread, **left})
 
 
 async def _read_phrase(terminal: Terminal) -> Phrase:
@@ -82,24 +84,37 @@ async def _read_phrase(terminal: Terminal) -> Phrase:
 
 
 def _show(matches: Matches, terminal: Terminal) -> None:
-    """On stderr, like the question. One line stands for all the matches that read the same."""
+    """On stderr, like the question. Each file has a line, and one stands for all else that reads the same."""
     found = [*matches.events.values(), *matches.files.values(), *matches.rows]
     first = dict[str, Match]()
     for match in found:
-        first.setdefault(match.excerpt, match)
+        if not match.name:
+            first.setdefault(match.excerpt, match)
     words = terminal.words
     rows = [
         [
             terminal.time(match.at) if match.at else "",
-            words.get(f"erase.in_{match.place.partition('.')[0]}", match.place),
+            match.name or words.get(f"erase.in_{match.place.partition('.')[0]}", match.place),
             match.flow or "",
             match.excerpt,
         ]
-        for match in [*first.values()][:_SHOWN]
+        for match in [*(match for match in found if match.name), *[*first.values()][:_SHOWN]]
     ]
     terminal.warn("\n".join(aligned(rows)), style="")
     if len(first) > _SHOWN:
         terminal.notice("erase.more", count=len(first) - _SHOWN)
+
+
+def _say_what_was_not_read(files: list[Match], terminal: Terminal) -> list[str]:
+    """Those with no flow are charts, or were never used. A list of their hashes would tell him nothing."""
+    rows = [[terminal.time(file.at), file.flow, file.name] for file in files if file.at and file.flow]
+    if files:
+        terminal.notice("erase.unread", count=len(files))
+    if rows:
+        terminal.warn("\n".join(f"  {line}" for line in aligned(rows[:_SHOWN])), style="")
+    if rows and (others := len(files) - len(rows[:_SHOWN])):
+        terminal.notice("erase.more_files", count=others)
+    return [file.name for file in files]
 
 
 async def _agrees(terminal: Terminal) -> bool:
@@ -160,13 +175,18 @@ def _say_what_is_left(
         *Path().glob(f"*/{_BACKUP}"),
     ]
     older = sorted({str(path.resolve()) for path in [*near, *(p for f in folders for p in f.glob(_BACKUP))]})
+    files = home_files(home)
     own = [
-        str(home / name) for name, text in home_files(home)[0].items() if erased_text.of_file(text, phrase)
+        str(home / name)
+        for name, content in files.contents.items()
+        if erased_text.of_file(content, phrase).content != content
     ]
     for name in withdrawn:
         terminal.notice("erase.withdrawn", id=name, flow=name.partition("-")[0])
     if own:
         terminal.notice("erase.company_files", names="\n  ".join(own))
+    if files.left_out:
+        terminal.notice("erase.company_unread", names="\n  ".join(str(home / n) for n in files.left_out))
     if erased:
         terminal.notice("erase.backups" if older else "erase.no_backups", names="\n  ".join(older))
         terminal.notice("erase.elsewhere")

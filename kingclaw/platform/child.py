@@ -45,9 +45,11 @@ class Child:
         *,
         seconds: float = math.inf,
         mebibytes: int | None = None,
+        output_bytes: int = OUTPUT_BYTES,
         **options: Any,
     ) -> None:
         self._seconds, self._mebibytes, self._began = seconds, mebibytes, time.monotonic()
+        self._output_bytes = output_bytes
         # Files, not pipes: if we die, it still reads its whole input, and can still print.
         with TemporaryFile() as source, ExitStack() as unless_started:
             self._printed = unless_started.enter_context(TemporaryFile())
@@ -94,5 +96,5 @@ class Child:
                 with suppress(ProcessLookupError, subprocess.TimeoutExpired):
                     os.killpg(self._process.pid, signal.SIGKILL)
                     self._process.wait(1)
-            cut = printed.seek(max(0, printed.seek(0, os.SEEK_END) - OUTPUT_BYTES))
+            cut = printed.seek(max(0, printed.seek(0, os.SEEK_END) - self._output_bytes))
             self.output = printed.read().lstrip(IN_A_KEY if cut else b"").decode(errors="replace").strip()

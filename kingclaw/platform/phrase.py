@@ -7,6 +7,7 @@ from kingclaw.errors import BadInput
 from kingclaw.platform.text import Span, scrub
 
 MAX_CHARACTERS = 20_000
+LONG_NUMBER = 8  # digits: a telephone or an account, which a table may hold as a number
 _LEAST_BYTES = 3
 _HEAD_BYTES = 8  # so much of them before an ellipsis is taken for the words, clipped as in a title
 _WHOLE_WORD_BELOW = 12  # or "Chen" would be found in "kitchen", and a PIN in a hash
@@ -15,6 +16,12 @@ _SPACE = r"(?:\s|\\+[nrt]|%20|\+)++"
 _ELLIPSIS = re.compile(r"…|\\+u2026")
 _WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})|(?<=%[0-9A-F]{2})")
 _WORD_END = re.compile(r"(?![A-Za-z0-9])")
+_NUMBER = re.compile(r"\d[\d.,]*")
+_ESCAPE = re.compile(r"(?<=\\u[0-9a-fA-F]{4})|(?<=%[0-9A-F]{2})")
+_DIGITS_BEFORE = re.compile(r"(?<=\d)|(?<=\d\.)")
+_DIGITS_AFTER = re.compile(r"\.?\d")
+_NO_FRACTION = re.compile(r"\.0(?!\d)")
+_THOUSANDS = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 
 
 class Phrase:
@@ -30,8 +37,9 @@ class Phrase:
         head = len(text.encode()[: _HEAD_BYTES + 1].decode(errors="ignore"))
         self._head = re.compile("".join(map(_spellings, text[:head])), re.I)
         self._rest = [re.compile(_spellings(character), re.I) for character in text[head:]]
-        short = len(text) < _WHOLE_WORD_BELOW
-        self._bounded = [short and end.isascii() and end.isalnum() for end in (text[0], text[-1])]
+        self.is_short = len(text) < _WHOLE_WORD_BELOW
+        self._bounded = [self.is_short and end.isascii() and end.isalnum() for end in (text[0], text[-1])]
+        self._is_number = bool(_NUMBER.fullmatch(text))
 
     def find(self, text: str) -> list[Span]:
         return [*self._spans(text)]
@@ -40,7 +48,8 @@ class Phrase:
         position = 0
         while head := self._head.search(text, position):
             start, end = head.start(), self._end(text, head.end())
-            if end is None or (self._bounded[0] and not _WORD_START.match(text, start)):
+            in_a_word = self._bounded[0] and not _WORD_START.match(text, start)
+            if end is None or in_a_word or (self._is_number and _in_a_longer_number(text, start, end)):
                 position = start + 1
             else:
                 yield start, end
@@ -52,6 +61,15 @@ class Phrase:
                 return position if _ELLIPSIS.match(text, position) else None
             position = match.end()
         return None if self._bounded[1] and not _WORD_END.match(text, position) else position
+
+
+def _in_a_longer_number(text: str, start: int, end: int) -> bool:
+    if _DIGITS_BEFORE.match(text, start) and not _ESCAPE.match(text, start):
+        return True
+    if _DIGITS_AFTER.match(text, end):
+        return not (end - start >= LONG_NUMBER and _NO_FRACTION.match(text, end))
+    near = _THOUSANDS.finditer(text, max(start - 30, 0), end + 30)
+    return any(n.start() <= start and end <= n.end() and n.span() != (start, end) for n in near)
 
 
 def _spellings(character: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kingclaw.errors import BadInput
-from kingclaw.platform.child import POLL_SECONDS, Child, inherited
+from kingclaw.platform.child import OUTPUT_BYTES, POLL_SECONDS, Child, inherited
 from kingclaw.platform.settings import Settings
 
 _HARMLESS = ("HOME", "LANG", "LC_ALL", "PATH", "TMPDIR", "TZ", "USER")
@@ -49,11 +49,16 @@ def _keys_in(url: str) -> list[str]:
 
 
 async def run_program(
-    command: Sequence[str], stdin: bytes, env: dict[str, str], folder: Path, seconds: float
+    command: Sequence[str],
+    stdin: bytes,
+    env: dict[str, str],
+    folder: Path,
+    seconds: float,
+    output_bytes: int = OUTPUT_BYTES,
 ) -> Finished:
     """Raises BadInput if it cannot start. Out of time or cancelled, it is killed with its children."""
     try:
-        child = Child(command, stdin, env, seconds=seconds, cwd=folder)
+        child = Child(command, stdin, env, seconds=seconds, output_bytes=output_bytes, cwd=folder)
     except (OSError, ValueError) as error:
         raise BadInput(f"cannot start {command[0]}: {getattr(error, 'strerror', error)}") from None
     with child:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from kingclaw.platform.file_text import rewrite_text
+from kingclaw.platform.file_text import Rewriter
+from kingclaw.platform.secret_labels import LABELS, labelled
 from kingclaw.platform.text import Span, replace_spans
 
 REMOVED = "[secret removed]"
@@ -20,16 +21,28 @@ _KEYS = [
         r"(?:(?:[^-]|-(?!----)){0,12000}+-----END [A-Z ]{0,50}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)+)",
     ),
     # OpenAI, Anthropic and their likes. Not the address of a story about SK Hynix.
-    ("sk-", r"(?:(?:proj|svcacct|admin|ant|or)-|(?=[\w-]{0,40}?[A-Za-z0-9]{16}))[\w-]{16,}"),
+    (
+        "sk-",
+        r"(?:(?:proj|svcacct|admin|ant|or-v1)-|(?![a-z]{2,}-)(?=[\w-]{0,40}?[A-Za-z0-9]{16})"
+        r"|(?!hynix|telecom)(?=[a-z]{2,8}-(?!\d{14})[A-Za-z0-9]{16})|(?=[a-z-]{3,20}(?:[a-z\d]*+[A-Z]++){4}))"
+        r"[\w-]{16,}",
+    ),
     ("AIza", r"[\w-]{30,}"),  # Google
     (r"ya29\.", r"[\w.-]{30,}"),
+    (r"AQ\.Ab", r"[\w-]{30,}"),
+    ("1//0", r"[\w-]{40,}"),
     ("GOCSPX-", r"[\w-]{20,}"),
     ("[MNO]", r"[\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}"),  # a Discord bot
     ("api/", r"(?:v\d+/)?webhooks/(\d{15,}/[\w-]{16,})"),
     ("gh[pousr]_", "[A-Za-z0-9]{20,}"),
     ("github_pat_", r"\w{20,}"),
     ("glpat-", r"[\w-]{20,}"),
-    ("A[KS]IA", r"[A-Z0-9]{16}\b"),  # AWS
+    ("AKIA", r"[A-Z0-9]{16}\b"),  # AWS
+    ("ASIA", r"(?=[A-Z]*[2-7])[A-Z2-7]{16}\b"),
+    ("EAA", "(?<![+/]EAA)[A-Za-z0-9]{80,}+(?![+/=])"),  # Meta. Not a stretch of base64
+    ("shp(?:at|ca|pa|ss)_", "[A-Za-z0-9]{32,}"),  # Shopify
+    ("pplx-", "[A-Za-z0-9]{30,}"),
+    ("nvapi-", r"[\w-]{30,}"),
     ("x(?:ox[abeprs]|app)-", r"[\w-]{16,}"),  # Slack
     (r"hooks\.slack\.com/", r"(?:services|workflows|triggers)/([\w/]{20,})"),
     ("eyJ", r"[\w-]{8,500}+\.[\w-]{6,8000}+\.[\w-]{10,}"),  # a JWT
@@ -54,25 +67,6 @@ _FORMATS = [
     )
 ]
 
-_PASSWORDS = ("password", "passwd", "passphrase", "pwd", "密碼", "密码")
-_LABELS = (*_PASSWORDS, "key", "token", "secret", "金鑰", "密鑰", "權杖")
-# `key` alone is any dictionary's, and a token for the next page is only a position.
-_SECRET_KEY = re.compile(
-    r"(?i:(?:api|access|secret|private|auth|hash|license)[ _-]?key|[?&]key)\Z|[A-Z]_KEY\Z"
-)
-_POSITION = re.compile(r"(?i)(?:page|next|continuation|cursor|sync)[ _-]?token\Z")
-_ASSIGNED = re.compile(
-    r"""[*`"'\\]{0,3}(?P<sign>\ {0,3}(?:[:：=]|是|為)|\ is(?=\ ))\ {0,3}(?P<quote>[*`"'「\\]{0,3})\ ?
-    (?P<value>[!#-&(-+\--:=?-Z\[\]^_a-~]{6,500})""",
-    re.VERBOSE,
-)
-# Code, a placeholder, an address, a date, or a coin's contract.
-_NO_VALUE = re.compile(
-    r"[\[({$%*/~]|\w+://|[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\Z|[A-Z]+(?:_[A-Z0-9]+)+\Z"
-    r"|(?i:your|xxx)|\d{4}-\d\d-\d\d|0x[0-9a-fA-F]{40}\Z"
-)
-_ASCII_LOWER = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", b"abcdefghijklmnopqrstuvwxyz")
-
 _SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|WEBHOOK)(?:_|\Z)")
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 # Such as `postgres`, or the path of a file that holds the key.
@@ -96,7 +90,9 @@ class Secrets:
         self.on_found: Callable[[], None] = lambda: None  # for whoever can tell the sender
 
     def blank(self, text: str) -> str:
-        return replace_spans(text, self._find(text), REMOVED)
+        if spans := self._find(text):
+            self.on_found()
+        return replace_spans(text, spans, REMOVED)
 
     def blank_data(self, value: Any) -> Any:
         """Anywhere in plain data. A key such as `password` counts as its value's label."""
@@ -110,51 +106,24 @@ class Secrets:
 
     def blank_file(self, content: bytes) -> bytes:
         """The same bytes if it holds none."""
-        return rewrite_text(content, self._find, REMOVED)
+        blanked = Rewriter(self._find, REMOVED, in_binary=True, in_markup=True).rewrite(content).content
+        if blanked != content:
+            self.on_found()
+        return blanked
 
     def _entry(self, name: object, item: object) -> object:
-        if isinstance(name, str) and isinstance(item, str) and name.lower().endswith(_LABELS):
+        if isinstance(name, str) and isinstance(item, str) and name.lower().endswith(LABELS):
             label = f'{name}="'
-            if (blanked := self.blank(label + item)).startswith(label):
-                return blanked.removeprefix(label)
+            if (blanked := self.blank(f'{label}{item}"')).startswith(label):
+                return blanked.removeprefix(label).removesuffix('"')
         return self.blank_data(item)
 
     def _find(self, text: str) -> list[Span]:
         if len(text) < SHORTEST:
             return []
         known = (match.span() for value in self._known for match in value.finditer(text))
-        if spans := [*known, *_by_format(text), *_by_label(text)]:
-            self.on_found()
-        return spans
+        return [*known, *_by_format(text), *labelled(text)]
 
 
 def _by_format(text: str) -> Iterator[Span]:
     return (match.span(pattern.groups) for pattern in _FORMATS for match in pattern.finditer(text))
-
-
-def _by_label(text: str) -> Iterator[Span]:
-    # Not `str.lower`, which makes some letters longer.
-    lower = text.encode(errors="surrogatepass").translate(_ASCII_LOWER).decode(errors="surrogatepass")
-    for label in _LABELS:
-        for named in re.finditer(label, lower) if label in lower else ():
-            if assigned := _ASSIGNED.match(text, named.end()):
-                value = _secret_in(text[max(0, named.start() - 20) : named.end()], label, assigned)
-                if value:
-                    yield assigned.start("value"), assigned.start("value") + len(value)
-
-
-def _secret_in(name: str, label: str, assigned: re.Match[str]) -> str | None:
-    """What follows a label is a secret unless it reads as a word, a number or code."""
-    value = assigned["value"]
-    if label not in _PASSWORDS or re.search(r"[?&]\w+\Z", name):
-        value = value.partition("&")[0]
-    value = value.rstrip(".)]}*")
-    if _NO_VALUE.match(value) or _POSITION.search(name) or (label == "key" and not _SECRET_KEY.search(name)):
-        return None
-    has_digit, has_letter = re.search(r"\d", value), re.search("[A-Za-z]", value)
-    if label in _PASSWORDS:
-        spelt_out = assigned["sign"] == "=" or {*assigned["quote"]} & {*"\"'「"} or not label.isascii()
-        return value if len(value) >= 6 and (has_digit or (spelt_out and label not in value)) else None
-    is_random = (has_digit and has_letter) or re.search("(?:[a-z]+[A-Z]+){5}", value[:60])
-    least = 20 if name[-4:].lower() in ("?key", "&key") else 10
-    return value if is_random and len(value) >= least else None

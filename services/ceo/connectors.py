@@ -21,10 +21,13 @@ from kingclaw.platform.programs import (
     secret,
     working_folder,
 )
+from kingclaw.platform.secrets import Secrets, configured
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import scrub
 from proto.actions import MCP_CALL, REQUEST, ActionRequest, Outcome
 from proto.work import Packet
+
+_READ_BYTES = 2**16  # more than is kept, so that no cut parts a secret from what it is known by
 
 logger = structlog.get_logger()
 
@@ -38,6 +41,7 @@ class Connectors:
     def __init__(self, config: Config, settings: Settings) -> None:
         self._config = config
         self._settings = settings
+        self._secrets = Secrets(configured(settings.environ))
 
     def label(self, packet: Packet) -> str:
         """Where the packet would go now. Empty if nowhere."""
@@ -56,14 +60,17 @@ class Connectors:
             if connector.mcp:
                 return await self._mcp(connector.mcp, _filled(connector.arguments, approval, content))
             send = self._webhook if connector.webhook else self._command
-            outcome, detail = await send(connector, approval, content)
-            secrets = [connector.webhook, connector.secret_env, *connector.env]
-            return Result(outcome, scrub(redact(detail, secrets, self._settings)).strip())
+            return await send(connector, approval, content)
         except BadInput as error:
             return Result("failed", f"nothing was sent: {error}")
         except Exception as error:
             logger.exception("connector_crashed", approval=approval)
             return Result("unknown", f"the connector crashed with {type(error).__name__}")
+
+    def _blanked(self, output: str, connector: Connector) -> bytes:
+        """Its own secrets go first, since they are replaced by their names."""
+        own = [connector.webhook, connector.secret_env, *connector.env]
+        return self._secrets.blank(scrub(redact(output, own, self._settings))).strip().encode()
 
     async def _webhook(self, connector: Connector, approval: str, body: bytes) -> Result:
         import aiohttp
@@ -78,7 +85,7 @@ class Connectors:
             ):
                 status = reply.status
                 try:
-                    said = (await reply.content.readexactly(OUTPUT_BYTES)).rstrip(IN_A_KEY)
+                    said = (await reply.content.readexactly(_READ_BYTES)).rstrip(IN_A_KEY)
                 except asyncio.IncompleteReadError as short:
                     said = short.partial
                 except (aiohttp.ClientError, TimeoutError):
@@ -93,17 +100,23 @@ class Connectors:
             return Result("unknown", f"the connection broke ({type(error).__name__})")
         # A server error may come after the work, and so may a redirect to a result.
         outcome: Outcome = "done" if status < 300 else "failed" if 400 <= status < 500 else "unknown"
-        return Result(outcome, f"HTTP {status} {said.decode(errors='replace')}")
+        kept = self._blanked(said.decode(errors="replace"), connector)[:OUTPUT_BYTES]
+        return Result(outcome, f"HTTP {status} {kept.decode(errors='ignore')}".strip())
 
     async def _command(self, connector: Connector, approval: str, body: bytes) -> Result:
         env = environment(connector.env, self._settings) | {"KINGCLAW_APPROVAL": approval}
         folder = working_folder(self._settings)
-        code, output = await run_program(connector.command, body, env, folder, connector.seconds)
+        code, printed = await run_program(
+            connector.command, body, env, folder, connector.seconds, _READ_BYTES
+        )
+        whole = self._blanked(printed, connector)
+        kept = whole if len(whole) <= OUTPUT_BYTES else whole[-OUTPUT_BYTES:].lstrip(IN_A_KEY)
+        output = kept.decode(errors="ignore").strip()
         if code is None:
-            return Result("unknown", f"stopped after {connector.seconds:g} s\n{output}")
+            return Result("unknown", f"stopped after {connector.seconds:g} s\n{output}".strip())
         if code < 0:
-            return Result("unknown", f"killed by signal {-code}\n{output}")
-        return Result("failed", f"exit code {code}\n{output}") if code else Result("done", output)
+            return Result("unknown", f"killed by signal {-code}\n{output}".strip())
+        return Result("failed", f"exit code {code}\n{output}".strip()) if code else Result("done", output)
 
     async def _mcp(self, name: str, arguments: dict[str, Any]) -> Result:
         from services.ceo.mcp_client import Connection
@@ -121,7 +134,9 @@ class Connectors:
                 result = await connection.call(tool, arguments)
             except KingClawError as error:
                 return Result("unknown", str(error))
-            return Result("failed" if result.is_error else "done", result.text[:OUTPUT_BYTES])
+            return Result(
+                "failed" if result.is_error else "done", self._secrets.blank(result.text)[:OUTPUT_BYTES]
+            )
         finally:
             await connection.close()
 

@@ -16,6 +16,7 @@ from kingclaw.company.connections import McpServer, address
 from kingclaw.errors import KingClawError
 from kingclaw.platform.loop import stop
 from kingclaw.platform.programs import environment, redact, secret, working_folder
+from kingclaw.platform.secrets import Secrets, configured
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip, scrub, to_json
 from proto.actions import McpResult, McpTool
@@ -112,7 +113,7 @@ class Connection:
                     await self._closing.wait()
             except Exception as error:
                 errors.seek(0)
-                said = self._redact(errors.read(2**20)).strip().rpartition("\n")[2]
+                said = self._blank(errors.read(2**20)).strip().rpartition("\n")[2]
                 self._problem = clip(f"{self._explain(error)} {said}", 500)
             finally:
                 self._client = None
@@ -138,7 +139,11 @@ class Connection:
     def _explain(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        return clip(self._redact(str(error) or type(error).__name__), 300)
+        return clip(self._blank(str(error) or type(error).__name__), 300)
+
+    def _blank(self, complaint: str) -> str:
+        """Before it is clipped. A result is left to the caller, who may have to say that it held a secret."""
+        return Secrets(configured(self._settings.environ)).blank(self._redact(complaint))
 
     def _redact(self, text: str) -> str:
         return redact(text, [*self._server.env, self._server.token_env, self._server.url], self._settings)

@@ -8,10 +8,12 @@ from aiohttp.test_utils import RawTestServer
 
 from kingclaw.company.loader import load_company
 from kingclaw.errors import BadInput
+from kingclaw.platform.secrets import REMOVED
 from kingclaw.platform.settings import Settings
 from proto.work import Packet, Usage
 from services.agents import tools
 from services.ceo.connectors import Connectors
+from tests.support.keys import KEY, noise
 from tests.support.receiver import SECRET, Receiver
 
 pytestmark = pytest.mark.slow
@@ -77,8 +79,36 @@ async def test_no_half_of_a_secret_is_left_where_output_is_cut(connect):
     code = "import os; print(os.environ['BANK_KEY'], '!' * 3990)"
     assert await connect(python(code, 'env = ["BANK_KEY"]'), BANK_KEY="bank-secret-1234") == (
         "done",
-        "!" * 3990,
+        f"$BANK_KEY {'!' * 3990}",
     )
+
+
+async def test_a_key_is_blanked_before_a_commands_output_is_cut(connect):
+    said = f"password: {noise(9)}7 {'!' * 3960} {KEY[:28]}"  # the cut would fall just after the label
+    result = await connect(python(f"print({said!r})"))
+    assert result.detail.endswith(f"{'!' * 3960} {REMOVED}") and noise(9) not in result.detail
+
+
+async def test_a_key_is_blanked_before_a_webhooks_reply_is_cut(connect):
+    async def reply(_):
+        return web.Response(text=f"{KEY} {'!' * 3870} postgres://me:{noise(9)}!{noise(90)}@db")
+
+    async with RawTestServer(reply) as server:
+        text = f'connectors.payment = {{ webhook = "{server.make_url("/")}", secret_env = "HOOK_SECRET" }}'
+        assert await connect(text) == ("done", f"HTTP 200 {REMOVED} {'!' * 3870} postgres://{REMOVED}@db")
+
+
+async def test_an_mcp_servers_key_is_blanked_in_its_result_and_its_complaint(connect):
+    def server(code):
+        return f'connectors.payment.mcp = "b.pay"\nmcp.b.command = {json.dumps([sys.executable, "-c", code])}'
+
+    serves = (
+        "from mcp.server.mcpserver import MCPServer as S; s = S('b'); s.tool('pay')(lambda: {!r}); s.run()"
+    )
+    result = await connect(server(serves.format(f"{'!' * 3980} {KEY}")))
+    assert result == ("done", f"{'!' * 3980} {REMOVED}")
+    result = await connect(server(f"raise SystemExit('refused {KEY}')"))
+    assert result.outcome == "failed" and result.detail.endswith(f"refused {REMOVED}")
 
 
 async def test_a_command_gets_the_packet_on_stdin_and_only_its_own_secrets(connect, tmp_path, monkeypatch):

@@ -41,6 +41,16 @@ def test_short_words_are_found_only_whole():
     assert erased("4821", "PIN 4821, hash 9f4821ab") == "PIN #, hash 9f4821ab"
 
 
+def test_a_number_is_not_found_inside_a_longer_one():
+    assert (
+        erased("1085", "1085.0 0.1085 1085.5 PIN 1085. a,1085,200") == "1085.0 0.1085 1085.5 PIN #. a,#,200"
+    )
+    assert erased("085", "1,085 and 085") == "1,085 and #"
+    assert erased("1,085", "1,085,000 and 1,085") == "1,085,000 and #"
+    assert erased("4" * 12, f"{'4' * 13} no{'4' * 12} {'4' * 12}.0") == f"{'4' * 13} no# #.0"
+    assert erased("1085", json.dumps("密碼一1085")) == json.dumps("密碼一#")
+
+
 @pytest.mark.parametrize("words", ["", " \n", "ab", "王", "a" * 20_001])
 def test_too_little_or_too_much_is_refused(words):
     with pytest.raises(BadInput, match="give the words to erase on stdin"):

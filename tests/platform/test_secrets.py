@@ -37,6 +37,11 @@ KEYS = {
     "jwt": ".".join(["ey" + "J" + noise(30), "ey" + "J" + noise(60), noise(43)]),
     "stripe": "_".join(["sk", "live", noise(24)]),
     "hugging face": "hf" + "_" + noise(34),
+    "meta": "EA" + "AG" + noise(180),
+    "perplexity": "pplx" + "-" + noise(48),
+    "nvidia": "nvapi" + "-" + noise(30) + "_" + noise(33, "n"),
+    "shopify": "shpat" + "_" + noise(32, letters=HEX),
+    "kimi": "-".join(["sk", "kimi", noise(64)]),
     "private key": "\n".join([pem("BEGIN"), "DEK-Info: AES-128", noise(64), noise(9) + "==", pem("END")]),
     "private key, cut short": "\n".join([pem("BEGIN"), noise(64), noise(64, "d")]),
 }
@@ -68,6 +73,47 @@ def test_a_key_is_blanked_and_nothing_beside_it(name, around):
         ("password: {}", "p@ss&" + "w0rd!"),
         ("券商密碼是{}，別忘了", "1357" + "2468"),
         ("**金鑰**：{}", noise(24) + "1"),
+        *(
+            (around, noise(32, letters=letters))
+            for letters in (string.ascii_letters + string.digits, HEX)
+            for around in [
+                "永豐 API Key {} 請收好",
+                "API金鑰{}",
+                "我的 key 是 {}",
+                "my key is {}.",
+                "API Key:\n{}\nThanks",
+                "Secret Key\r\n{}",
+                '"API Key:\\n{}\\nThanks"',
+                "API Key（正式）：{}",
+                "API key 如下：\n```\n{}\n```",
+                "API key for Shioaji: {}",
+                "這是廣告的 token {}",
+                "API_KEY    = '{}'",
+                "| HashIV | {} |",
+            ]
+        ),
+        *(
+            (around, password)
+            for password in [
+                "John." + "Smith1985",
+                "Abc" + "12345!",
+                "$uper" + "S3cret1",
+                "Pa55" + "(word)99",
+                "Abcdef1" + ";xyz789",
+                "Ab1," + "xyz789",
+                "ABC_" + "12345",
+            ]
+            for around in [
+                "密碼：{}",
+                "密碼 {} 別忘了",
+                "密碼改成{}。",
+                "密碼是：\n{}",
+                "(password: {}), thanks",
+                "Uid=me;Pwd={};Server=db",
+                'login(password="{}")',
+            ]
+        ),
+        ('passphrase = "{}" # mine', "correct " + "horse battery"),
     ],
 )
 def test_a_secret_is_known_by_what_stands_before_it(around, secret):
@@ -94,6 +140,18 @@ def test_a_secret_is_known_by_what_stands_before_it(around, secret):
         "https://example.com:8080/a@b https://medium.com/@someone mailto:me@example.com",
         '{"a":"https://example.com","b":"c@d.example"}',
         "PWD=/home/me/2026 Bearer bonds-are-unregistered-securities",
+        "流量密碼是Threads，財富密碼：006208，折扣密碼：SUMMER2026，財富密碼是 2330.TW，他的密碼是 2330.TW",
+        "密碼學 SHA256withRSA；密碼：至少8碼；忘記密碼：support@example.com",
+        "price per token: US$0.000015, token: 1000SATSUSDT. Secret: iPhone17Pro",
+        "https://news.example/sk-hynix-q3-earnings-2026102812345678 /sk-telecom-AI20261028000123456",
+        "def login(user, password=DEFAULT):",
+        "PRIMARY_KEY = 'order_id_2024'\nCACHE_KEY='prices_2330_daily'",
+        "run(pwd=current_dir)\npwd=current_dir\nself.password = password1\ntoken = tokens_v2_list",
+        'password = input("Password: ").strip()\nif not password:\n    user2_name = sha256(pw)',
+        "password: Optional[str] = args.password2\nprivate_key: Ed25519PrivateKey",
+        "PASSWORD=$DB_PASSWORD_2 password: %(pw1)s password: {{ vault.pw1 }} password: ********",
+        f"name,token\n{uuid4()},BTC\nname,password\nroom101a,none",
+        f"base64,{noise(40)}/EAA{noise(90)}+{noise(20)} ASIAPACIFICMARKETING",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -120,7 +178,7 @@ def test_in_data_a_key_labels_its_value():
     assert Secrets().blank_data(data) == json.loads(expected)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp950"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp950", "gbk"])
 def test_a_text_file_keeps_its_encoding(encoding):
     text = "許功蓋,{}\r\n密碼：{}\r\n"
     blanked = Secrets().blank_file(text.format(KEY, PASSWORD).encode(encoding))
@@ -133,6 +191,16 @@ def test_a_workbook_can_still_be_read():
     assert [*sheet.values] == [("服務", "值"), ("模型", REMOVED), ("費用", 12.5)]
     older = Secrets().blank_file(xls(grid))
     assert KEY[:20].encode() not in older and "*" * 100 in str(read_tables(older))
+
+
+def test_a_key_in_a_workbooks_formula_or_link_is_blanked():
+    book = openpyxl.Workbook()
+    book.active["A1"] = f'=WEBSERVICE("https://api.example/?token={noise(24)}&id="&B1)'
+    book.active["A2"].hyperlink = f"https://api.example/?a=1&b={KEY}"
+    book.save(saved := io.BytesIO())
+    sheet = openpyxl.load_workbook(io.BytesIO(Secrets().blank_file(saved.getvalue()))).active
+    assert sheet["A1"].value == f'=WEBSERVICE("https://api.example/?token={REMOVED}&id="&B1)'
+    assert sheet["A2"].hyperlink.target == f"https://api.example/?a=1&b={REMOVED}"
 
 
 @pytest.mark.parametrize("content", [b"", b"PK\x03\x04 cut short", bytes(range(256)), xlsx({"a": [[1]]})])

@@ -12,7 +12,7 @@ from kingclaw.platform.secrets import REMOVED
 from proto import subjects
 from tests.support.keys import KEY, noise, tables_holding
 from tests.support.loopback import loopback
-from tests.support.model import call
+from tests.support.model import call, pay
 
 OWN = noise(14, "own")
 VAULT = """
@@ -140,6 +140,16 @@ async def test_an_mcp_servers_key_never_crosses_nats(idle_office, model, nowhere
     await idle_office.spawn("secretary")
     assert model.by("secretary")[-1].results == [{"text": REMOVED}]
     assert [body.tool for body in await idle_office.bodies("task.secret_removed")] == ["vault.read"]
+    await nowhere()
+
+
+async def test_a_connectors_key_reaches_neither_the_log_nor_a_model(idle_office, model, nowhere):
+    idle_office.configure('connectors.payment.command = ["cat", "reply.txt"]')
+    idle_office.write("reply.txt", f"Authorization: Bearer {KEY} and {OWN}")
+    await idle_office.start("ceo", "agents", "memory")
+    model.script("secretary", pay())
+    await idle_office.approve(await idle_office.spawn("secretary"))
+    assert f"Bearer {REMOVED} and {REMOVED}" in str(model.requests[-1].body)
     await nowhere()
 
 

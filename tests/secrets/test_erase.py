@@ -199,6 +199,34 @@ async def test_at_a_terminal_he_sees_the_matches_and_is_asked(office, kingclaw, 
     os.close(terminal)
 
 
+async def test_each_file_is_named_and_so_are_those_that_cannot_be_searched(office, kingclaw):
+    given = {
+        "王小明.csv": "name\n王小明\n".encode("gbk"),
+        "b.xlsx": xlsx({"clients": [["王小明"]]}),
+        "c.xlsx": xlsx({"clients": [["王小明"], [1]]}),
+        "scan.pdf": b"%PDF-1.7\n",
+    }
+    files = {f"attached/{n}": await office.client.upload(*file) for n, file in enumerate(given.items())}
+    flow = await office.spawn("secretary", files=files)
+    ran = await kingclaw("erase", "--dry-run", stdin="王小明")
+    for name in (f"{ERASED}.csv", "b.xlsx", "c.xlsx"):
+        assert re.search(rf"{re.escape(name)} +{flow.id} .*{re.escape(ERASED)}", ran.err), ran.err
+    assert "王小明" not in ran.err
+
+    assert (await erase(kingclaw, words="王小明"))["unread"] == ["scan.pdf"]
+    ran = await kingclaw("erase", stdin="王小明")
+    assert "Nothing that could be searched" in ran.out and "charts: 1." in ran.err and "scan.pdf" in ran.err
+
+
+async def test_a_large_file_in_the_home_is_searched_or_named(office, kingclaw):
+    office.write("notes.md", "筆記" * 50_000 + WORDS)
+    with (office.settings.home / "huge.md").open("wb") as huge:
+        huge.truncate(2**27)
+    await office.spawn("secretary", WORDS)
+    ran = await kingclaw("erase", stdin=WORDS)
+    assert ran.code == 0 and all(said in ran.err for said in ("notes.md", "huge.md", "Any backup"))
+
+
 async def test_a_dry_run_changes_nothing(office, kingclaw):
     await office.spawn("secretary", WORDS)
     before = await office.events()

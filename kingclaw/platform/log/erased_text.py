@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from kingclaw.errors import BadInput
-from kingclaw.platform.file_text import rewrite_text
-from kingclaw.platform.phrase import Phrase
-from kingclaw.platform.text import DECODE_ERRORS, clip, replace_spans, to_json
+from kingclaw.platform.file_text import Rewriter, Rewritten
+from kingclaw.platform.phrase import LONG_NUMBER, Phrase
+from kingclaw.platform.text import DECODE_ERRORS, clip, replace_spans, scrub, to_json
 from proto.erasure import ERASED
 from proto.events import Event
 
@@ -25,7 +25,6 @@ _TRANSCRIPT = (
     "task.tool_",
     "task.model_",
 )  # what these hold is the model's or the web's, and no name of ours
-_LONG_NUMBER = 8  # digits: a telephone or an account, which a table may hold as a number
 _AROUND = 30
 _QUOTE = r'\\*"'  # where a string of JSON ends, at any depth
 
@@ -46,9 +45,23 @@ def of_event(event: Event, phrase: Phrase) -> str | None:
     raise _needed()
 
 
-def of_file(content: bytes, phrase: Phrase) -> bytes | None:
-    new = rewrite_text(content, phrase.find, ERASED)
-    return None if new == content else new
+def of_file(content: bytes, phrase: Phrase) -> Rewritten:
+    new = Rewriter(phrase.find, ERASED, in_binary=not phrase.is_short, in_markup=False).rewrite(content)
+    if new.content == content or not content.lstrip().startswith((b"{", b"[")) or _is_json(new.content):
+        return new
+    with suppress(*DECODE_ERRORS):  # JSON must stay JSON, so its numbers are treated like an event's
+        old = msgspec.json.decode(content)
+        if (kept := _Eraser(phrase, guarded=False, numbers=True).value(old)) == old:
+            return Rewritten(content)
+        return Rewritten(to_json(kept).encode(), to_json(kept))
+    return new
+
+
+def _is_json(content: bytes) -> bool:
+    with suppress(*DECODE_ERRORS):
+        msgspec.json.decode(content)
+        return True
+    return False
 
 
 def of_column(text: str, phrase: Phrase) -> str | None:
@@ -67,7 +80,7 @@ def excerpt(erased: str) -> str:
     at = max(erased.find(ERASED), 0)
     before = re.split(_QUOTE, erased[max(at - _AROUND, 0) : at])[-1]
     after = re.split(_QUOTE, erased[at : at + len(ERASED) + _AROUND])[0]
-    return clip((before + after).replace("\\n", " "), 100)
+    return clip(scrub(before + after).replace("\\n", " "), 100)
 
 
 def is_readable(event: Event) -> bool:
@@ -88,7 +101,7 @@ class _Eraser:
     def __init__(self, phrase: Phrase, guarded: bool, numbers: bool) -> None:
         self._phrase = phrase
         self._guarded = guarded
-        self._numbers = numbers and len(phrase.text) >= _LONG_NUMBER
+        self._numbers = numbers and len(phrase.text) >= LONG_NUMBER
 
     def value(self, value: Any, field: str = "") -> Any:
         if isinstance(value, str):

@@ -16,12 +16,13 @@ from kingclaw.platform.log.reading import COLUMNS, event_from
 from kingclaw.platform.log.rewriting import bury, record, replace_data, rewriting
 from kingclaw.platform.log.store import PAGE, TOMBSTONE
 from kingclaw.platform.phrase import Phrase
-from kingclaw.platform.text import to_json
+from kingclaw.platform.text import replace_spans, to_json
 from proto.erasure import ERASED, ERASED_STREAM, WordsErased
 from proto.events import Body, Event, types
-from proto.flow_events import ApprovalRequested, ApprovalWithdrawn
+from proto.flow_events import ApprovalRequested, ApprovalWithdrawn, FlowStarted
 from proto.ids import flow_stream
-from proto.task_events import ModelReplied, TaskStarted
+from proto.plan import FileRef
+from proto.task_events import FileFetched, FileKept, ModelReplied, TaskStarted
 
 # Given a flow's events as they now are, and the approvals whose packets held the words: what follows.
 Consequences = Callable[[str, list[Event], set[str]], Sequence[Body]]
@@ -38,6 +39,7 @@ _TEXT_COLUMNS = """
       AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
       AND atttypid IN ('text'::regtype, 'json'::regtype, 'jsonb'::regtype)
     ORDER BY 1, attnum"""
+_WITH_FILES = types(FlowStarted, FileFetched, FileKept)
 _NOT_SEARCHED = ["events", "blobs", "migrations", "writers", "outside_cache"]
 # A post that Discord shows is edited there too. One that was given up is not tried again.
 _ALSO_SET = {"discord_posts": ", revision = revision + (message_id IS NOT NULL)::int"}
@@ -50,6 +52,7 @@ class Match(NamedTuple):
     flow: str | None
     at: datetime | None
     excerpt: str
+    name: str = ""  # of a file
 
 
 @dataclass
@@ -71,6 +74,8 @@ class Erasure:
         self._projections = projections
         self._position = 0  # how far the events have been searched
         self._searched: set[str] = set()  # blobs
+        self._files: dict[str, tuple[str, Event]] = {}  # by hash: its name, and where it first came
+        self.unread: dict[str, Match] = {}  # the files that could not be searched, or not all through
         self._matches = Matches()
 
     async def search(self) -> Matches:
@@ -109,13 +114,22 @@ class Erasure:
                 if data := erased_text.of_event(event, self._phrase):
                     found = Match(event.type, event.flow, event.at, erased_text.excerpt(data))
                     self._matches.events[event.position] = found
+                for file in _files_of(event):
+                    self._files.setdefault(file.hash, (file.name, event))
             self._position = page[-1].position
         async for name, content in self._unsearched_blobs():
-            if new := erased_text.of_file(content, self._phrase):
-                text = new.decode(errors="replace")
-                self._matches.files[name] = Match(
-                    "file", None, None, erased_text.excerpt(text) if ERASED in text else ""
-                )
+            new = erased_text.of_file(content, self._phrase)
+            if new.content != content:
+                self._matches.files[name] = self._file_match(name, erased_text.excerpt(new.text))
+            if not new.is_whole:
+                self.unread[name.removesuffix(TOMBSTONE)] = self._file_match(name, "")
+
+    def _file_match(self, blob: str, excerpt: str) -> Match:
+        if blob.removesuffix(TOMBSTONE) not in self._files:  # a prompt, or a file that no flow was given
+            return Match("file", None, None, excerpt, "" if excerpt else blob[:12])
+        name, event = self._files[blob.removesuffix(TOMBSTONE)]
+        shown = replace_spans(name, self._phrase.find(name), ERASED)
+        return Match("file", event.flow, event.at, excerpt, shown)
 
     async def _unsearched_blobs(self) -> AsyncIterator[tuple[str, bytes]]:
         batches, size = [list[str]()], 0
@@ -147,7 +161,7 @@ class Erasure:
         """Returns the packets and the starts of tasks that name one of them."""
         for wanted in self._matches.files:
             for name, content in await self._blobs([wanted]):
-                if new := erased_text.of_file(content, self._phrase):
+                if (new := erased_text.of_file(content, self._phrase).content) != content:
                     await bury(self._connection, name, new)
             self._searched.discard(wanted)  # it may be stored again
         digests = {name.removesuffix(TOMBSTONE).encode() for name in self._matches.files}
@@ -196,6 +210,14 @@ class Erasure:
 
 async def was_ever_erased(connection: Connection) -> bool:
     return bool(await rows_of(connection, "SELECT 1 FROM events WHERE stream = %s LIMIT 1", [ERASED_STREAM]))
+
+
+def _files_of(event: Event) -> list[FileRef]:
+    if event.type not in _WITH_FILES or not erased_text.is_readable(event):
+        return []
+    if isinstance(body := event.body, FlowStarted):
+        return [*body.files.values()]
+    return [body.file] if isinstance(body, FileFetched | FileKept) else []
 
 
 def _by_flow(events: list[Event]) -> dict[str, set[str]]:
