@@ -1,7 +1,7 @@
 """The habits of weaker models, put right where the meaning is plain. No I/O."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -10,7 +10,13 @@ from msgspec.structs import replace
 from kingclaw.platform.text import DECODE_ERRORS, scrub, to_json
 from proto import task_events as te
 from services.agents.model.reply import CallReader, History, ModelReply
-from services.agents.model.traditional import CODE, may_be_simplified, name_pieces, to_traditional
+from services.agents.model.traditional import (
+    CODE,
+    asks_for_simplified,
+    may_be_simplified,
+    name_pieces,
+    to_traditional,
+)
 
 MEMORIES_PER_TASK = 10
 
@@ -22,13 +28,13 @@ _CALL_START = re.compile(rf"{CODE}|(<tool_call>)", re.S)
 _CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>\s*|\Z)", re.S)
 
 _HAND_OUT = ("sessions_spawn", "run_order", "start_discussion", "cron_add")
+_UNDOES = {"cron_change": "id", "flow_cancel": "flow"}  # with the key of their results that says what
 # The tools whose arguments a person reads. A search or a query may be in Simplified Chinese on purpose.
 _READ_BY_PEOPLE = (
     *("submit", "give_up", "sessions_send", "sessions_spawn", "start_discussion", "cron_add", "cron_change"),
     *("memory_write", "memory_correct", "propose_profile", "request_message", "request_payment"),
 )
 _NOT_PROSE = re.compile(r"(^|_)(code|content|path|url|name|file|attachment|payee|to|quote|source|id)s?$")
-_ASKS_FOR_SIMPLIFIED = re.compile(r"簡體|简体|簡中|简中|simplified chinese|zh-(cn|hans)", re.I)
 _NAME = re.compile(r'"([^"\\，。！？；]{2,20})"')  # a whole short string of a tool's result
 
 
@@ -87,10 +93,10 @@ def without_thoughts_in_calls(reply: te.ModelReplied) -> te.ModelReplied:
 def in_traditional(
     reply: te.ModelReplied, told: list[str], returned: list[te.ToolReturned]
 ) -> te.ModelReplied:
-    """`told` is what the chairman and the task say. Names are known from that, and from `returned`."""
+    """`told` is the brief, which ends with the task. Names are known from it, and from `returned`."""
     if not any(map(may_be_simplified, [reply.text, *_prose_of(reply)])):
         return reply
-    if any(map(_ASKS_FOR_SIMPLIFIED.search, told)):
+    if asks_for_simplified(told[-1]):
         return reply
     results = [each.content for each in returned if each.error is None]
     short = {name for content in results for name in _NAME.findall(content)}
@@ -134,18 +140,33 @@ def _arguments(call: te.ToolCall) -> dict[str, Any]:
         return {}
 
 
-def needless(call: te.ToolCall, returned: Iterable[te.ToolReturned]) -> te.ToolReturned | None:
+def needless(call: te.ToolCall, returned: list[te.ToolReturned]) -> te.ToolReturned | None:
     """The answer to a call that is not run: it hands out the same work again, or is one memory too many."""
     done = [each for each in returned if each.call.name == call.name and each.result is not None]
     if call.name == "memory_write" and len(done) >= MEMORIES_PER_TASK:
         return te.ToolReturned(
             call, error=f"not saved: a task may write {MEMORIES_PER_TASK} memories. Finish your task."
         )
-    for earlier in done if call.name in _HAND_OUT else ():
-        if _gist(earlier.call) == _gist(call):
+    for earlier in _still_standing(returned) if call.name in _HAND_OUT else ():
+        if earlier.call.name == call.name and _gist(earlier.call) == _gist(call):
+            result = earlier.result or {}
+            again = {"created": False} if "created" in result else {}
             note = "You had already asked for this, so it was not done again."
-            return te.ToolReturned(call, (earlier.result or {}) | {"note": note})
+            return te.ToolReturned(call, result | again | {"note": note})
     return None
+
+
+def _still_standing(returned: list[te.ToolReturned]) -> list[te.ToolReturned]:
+    """What the task has handed out, less the jobs that it has changed and the flows that it has cancelled."""
+    standing: list[te.ToolReturned] = []
+    for each in returned:
+        if each.result is None:
+            continue
+        if each.call.name in _HAND_OUT:
+            standing.append(each)
+        elif key := _UNDOES.get(each.call.name):
+            standing = [other for other in standing if (other.result or {}).get(key) != each.result[key]]
+    return standing
 
 
 def _gist(call: te.ToolCall) -> dict[str, str]:

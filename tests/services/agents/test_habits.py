@@ -6,9 +6,9 @@ import pytest
 
 from services.agents.model.habits import MEMORIES_PER_TASK, as_meant
 from services.agents.model.reply import ModelReply
-from services.agents.model.traditional import name_pieces, to_traditional
+from services.agents.model.traditional import asks_for_simplified, name_pieces, to_traditional
 from tests.channels.chat.conftest import chairman  # noqa: F401
-from tests.support.model import Reply, call, say, submit
+from tests.support.model import Reply, call, pay, say, submit
 
 ROLE = "secretary"
 STATUS = '<tool_call>\n{"name": "flow_status", "arguments": {}}\n</tool_call>'
@@ -63,9 +63,20 @@ async def test_a_call_written_as_text_is_run_or_sent_back(office, model, api):
         ("收盘 {=sql_query.rows[0].价格}", "收盤 {=sql_query.rows[0].价格}"),
         ("数据还没发布", "數據還沒發布"),
         ("比亚迪的销量增长", "比亚迪的銷量增長"),
+        ("這個系统的范围和后台制作", "這個系統的範圍和後台製作"),
+        ("這個问题之后再說，几個人听了", "這個問題之後再說，幾個人聽了"),
+        ("余文樂和小庄在后里談這個项目", "余文樂和小庄在后里談這個項目"),
+        ("涂小姐在后里上班，范经理说完后就走了", "涂小姐在后里上班，范經理說完後就走了"),
+        ("温小姐和小庄在大安里", "溫小姐和小庄在大安里"),
+        ("台積電的股价在后里不重要", "台積電的股價在后里不重要"),
+        ("村庄里的涂料和淀粉很贵，这是问题", "村莊裡的塗料和澱粉很貴，這是問題"),
+        ("由于经理不了解家具的占比", "由於經理不了解家具的占比"),
         *(
             (same, same)
-            for same in ["恒生與宏碁，游錫堃在台北吃麵，占比不高。", "この会社は国内です。", "OK"]
+            for same in [
+                *("恒生與宏碁，游錫堃在台北吃麵，占比不高。", "この会社は国内です。", "OK"),
+                *("涂小姐在后里上班", "小庄和涂經理明天到公司。", "蚝油芥蘭、熏雞、炖肉", "胜肽面膜"),
+            ]
         ),
     ],
 )
@@ -92,6 +103,70 @@ async def test_simplified_stays_where_it_may_be_wanted(idle_office, model, langu
     await idle_office.start()
     model.script(ROLE, submit(body="欢迎选购"))
     assert (await idle_office.spawn(ROLE, task)).result.content["body"] == "欢迎选购"
+
+
+@pytest.mark.parametrize(
+    ("task", "asks"),
+    [
+        *(
+            (task, True)
+            for task in [
+                *("寫一則簡體中文的文案", "請用簡體", "把這段繁體翻成簡中", "不要繁體要簡體", "请用简体回答"),
+                *("不要太長，用簡體寫", "用簡體不要用繁體", "繁體和簡體版各一份", "語言：zh-CN"),
+                *("Translate it into Simplified Chinese.", "A Simplified Chinese version, please"),
+            ]
+        ),
+        *(
+            (task, False)
+            for task in [
+                *("請用繁體，不要用簡體字", "一律繁體中文，禁止簡體", "別寫成簡體", "請勿使用簡體字"),
+                *("用繁體而非簡體", "把簡體改成繁體", "把簡體版翻成繁體", "檢查有沒有簡體字", "用簡體不行"),
+                *(
+                    "你為什麼用簡體？",
+                    "不要用英文或簡體",
+                    "Never write in Simplified Chinese.",
+                    "Don't use zh-CN",
+                ),
+            ]
+        ),
+    ],
+)
+def test_only_a_request_for_simplified_counts_as_one(task, asks):
+    assert asks_for_simplified(task) is asks
+
+
+@pytest.mark.parametrize("voice", ["一律繁體中文，禁止簡體", "小紅書用簡體"])
+async def test_neither_his_profile_nor_a_rule_against_simplified_stops_the_conversion(
+    idle_office, model, voice
+):
+    idle_office.configure(f'[profile]\nbrand_voice = "{voice}"')
+    await idle_office.start()
+    model.script(ROLE, submit(body="这个问题已经处理。"))
+    flow = await idle_office.spawn(ROLE, "整理一下。請用繁體，不要用簡體字")
+    assert voice in json.dumps(model.requests[-1].body, ensure_ascii=False)
+    assert flow.result.content["body"] == "這個問題已經處理。"
+
+
+@pytest.mark.parametrize(("change", "created", "enabled"), [("remove", True, True), ("pause", False, False)])
+async def test_a_changed_job_is_added_afresh(office, model, chairman, change, created, enabled):  # noqa: F811
+    await office.start("scheduler")
+    add = call("cron_add", role=ROLE, name="n", task="t", cron_expression="0 9 * * *", at=None)
+    model.script("ceo", add, add, lambda r: call("cron_change", job=r.results[0]["id"], change=change), add)
+    await chairman.asks("請排程")
+
+    first, repeat, _, last = model.by("ceo")[4].results
+    assert (first["created"], repeat["created"], repeat["id"]) == (True, False, first["id"])
+    assert (last["created"], last["enabled"], last["id"] != first["id"]) == (created, enabled, created)
+
+
+async def test_work_that_was_cancelled_can_be_handed_out_again(office, model, chairman):  # noqa: F811
+    spawn = call("sessions_spawn", role=ROLE, task="Pay.")
+    model.always(ROLE, pay())
+    model.script("ceo", spawn, lambda r: call("flow_cancel", flow=r.results[0]["flow"], reason="No."), spawn)
+    await chairman.asks("請付款")
+
+    first, cancelled, second = model.by("ceo")[3].results
+    assert first["flow"] == cancelled["flow"] != second["flow"]
 
 
 async def test_the_same_task_handed_out_three_times_is_one(office, model, chairman):  # noqa: F811
