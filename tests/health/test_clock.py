@@ -13,6 +13,7 @@ from kingclaw.platform.log.clock import DatabaseClock
 from kingclaw.platform.log.leases import Leases
 from kingclaw.platform.log.problems import open_problem, open_problems, remind_of_problems
 from kingclaw.views.budgets import holds, spent_on
+from services.ceo import clock_watch
 from services.ceo.clock_watch import ClockWatch
 from tests.platform.log.writing import assigned, write
 from tests.support.clock import ShiftedClock
@@ -71,6 +72,17 @@ async def ceo(servers):
 async def agents(servers):
     async with servers.connect("agents") as link:
         yield link.log.database
+
+
+@pytest.fixture
+def let_pass(monkeypatch):
+    """Time that the watch counts as having passed."""
+
+    def let_pass(time):
+        before = clock_watch.steady
+        monkeypatch.setattr(clock_watch, "steady", lambda: before() + time.total_seconds())
+
+    return let_pass
 
 
 async def told(office, stage, kind):
@@ -132,7 +144,7 @@ async def test_a_hold_that_was_dated_a_month_ahead_ends_tonight(idle_office, mod
 
 
 async def test_what_a_clock_ahead_spent_is_not_taken_from_that_days_budget(
-    idle_office, kingclaw, services, postgres, model, ceo
+    idle_office, kingclaw, services, postgres, model, ceo, let_pass
 ):
     idle_office.write("prices.toml", PRICE)
     company = idle_office.company
@@ -144,11 +156,46 @@ async def test_what_a_clock_ahead_spent_is_not_taken_from_that_days_budget(
     async def spent(when):
         return (await spent_on(ceo, "day", when.isoformat())).micro_usd
 
-    await ClockWatch(ceo, company).check()
     cost = await spent(day)
     postgres.shift(MONTH - timedelta(1))
-    await ClockWatch(ceo, company).check()
+    watch = ClockWatch(ceo, company)
+    await watch.check()
+    let_pass(26 * HOUR)
+    await watch.check()
     assert cost >= 2_000_000 and (await spent(day), await spent(day - timedelta(2))) == (0, cost)
+
+
+async def test_a_clock_that_is_behind_starts_no_cap_afresh(
+    idle_office, model, ceo, postgres, monkeypatch, let_pass
+):
+    monkeypatch.setattr(clock_watch, "SETTLE_SECONDS", 0)
+    office = idle_office
+    office.write("prices.toml", PRICE)
+    await office.start()
+    model.script("secretary", costing(20))
+    await office.spawn("secretary")
+    await office.stop()
+    today, watch = office.company.today, ClockWatch(ceo, office.company)
+
+    async def spent():
+        periods = {"day": today.isoformat(), "month": f"{today:%Y-%m}"}
+        return [(await spent_on(ceo, *period)).micro_usd for period in periods.items()]
+
+    await watch.check()
+    let_pass(2 * MONTH)
+    for days in (1, 0, today.day):
+        postgres.shift(-timedelta(days))
+        await watch.check()
+        let_pass(23 * HOUR)
+        await watch.check()
+        await ClockWatch(ceo, office.company).check()  # as after a restart
+        assert await spent() == [20_000_000, 20_000_000]
+    let_pass(MONTH - timedelta(1))
+    await watch.check()
+    assert (await spent())[1] == 20_000_000
+    let_pass(timedelta(2))  # by now that month is over, whatever the clock says
+    await watch.check()
+    assert (await spent())[1] == 0
 
 
 async def test_a_clock_that_went_back_while_nothing_ran_is_told_once_and_blocks_no_source(

@@ -8,13 +8,14 @@ LANGUAGE sql SECURITY DEFINER SET search_path = public, pg_temp AS $$
     DELETE FROM discord_logins WHERE at > now();
 $$;
 
--- Only a clock that was ahead can have booked calls to tomorrow, or to the month that begins then. They were
--- paid for, so they stay on the books: under yesterday and this month, where they use up no later budget.
-CREATE FUNCTION clear_tomorrow(today date) RETURNS void
+-- For calls that a clock ahead booked to tomorrow, or to the month that begins then. They were paid for, so they
+-- stay on the books: under yesterday and this month, where they use up no later budget. To a clock that is behind,
+-- the true day looks just the same, so the caller must know that a whole day, or month, has passed since the calls.
+CREATE FUNCTION clear_tomorrow(today date, with_month boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp AS $$
 DECLARE
     next_day text := to_char(today + 1, 'YYYY-MM-DD');
-    next_month text := nullif(to_char(today + 1, 'YYYY-MM'), to_char(today, 'YYYY-MM'));
+    next_month text := CASE WHEN with_month THEN nullif(to_char(today + 1, 'YYYY-MM'), to_char(today, 'YYYY-MM')) END;
     nothing usage := ROW(0, 0, 0, 0, 0, 0, 0);
     early accounts;
 BEGIN
