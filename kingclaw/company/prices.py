@@ -13,9 +13,17 @@ if TYPE_CHECKING:
 
 
 def own_price(name: str, table: PriceTable) -> Price | None:
-    """A router's prefix and a snapshot's date are ignored, unless the table lists the name with them."""
+    """A router's prefix and a snapshot's date are ignored, unless the table lists the name with them.
+
+    But only the very name is free: what costs nothing on his own machine is charged for at a router.
+    """
     listed = {key.lower(): price for key, price in table.models.items()}
-    return listed.get(name.lower()) or listed.get(_plain(name))
+    alike = listed.get(_plain(name))
+    return listed.get(name.lower()) or (None if is_free(alike) else alike)
+
+
+def is_free(price: Price | None) -> bool:
+    return price is not None and not (price.input or price.output)
 
 
 def catalogue_price(name: str, base_url: str, provider: str | None, input_tokens: int = 0) -> Price | None:
