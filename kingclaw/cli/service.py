@@ -21,6 +21,7 @@ from kingclaw.local.binaries import cache_folder
 from kingclaw.local.supervisors import supervisor
 from kingclaw.local.supervisors.base import BACKUP, COMPANY, Unit
 from kingclaw.platform import secrets_file
+from kingclaw.platform.accounts import ACCOUNTS
 from kingclaw.platform.settings import Settings, is_ours, overridden
 from services.discord_bridge.config import read_config
 from services.discord_bridge.places import channel_ids
@@ -120,12 +121,16 @@ def _require_writable(folder: Path) -> None:
         raise BadInput(f"cannot keep backups in {folder}: it is not writable")
 
 
+def check_models(company: Company, settings: Settings) -> None:
+    if not is_rehearsal(company, settings):
+        wiring.check_models(company, settings, [*company.roles])
+
+
 async def _check_start(company: Company) -> bool:
     """Raises now what would stop the service each time, out of his sight. True if the company is up."""
     async with command_scope(json=False, company=company) as scope:
         settings = scope.settings
-        if not is_rehearsal(company, settings):
-            wiring.check_models(company, settings, [*company.roles])
+        check_models(company, settings)
         if settings.get("DISCORD_TOKEN"):
             read_config(settings)
             async with scope.servers.connect("bridge") as link:
@@ -146,7 +151,9 @@ def _save_environment(terminal: Terminal, settings: Settings) -> None:
         if name not in secrets_file.ENVIRONMENT_ONLY
     }
     path = settings.home / secrets_file.NAME
-    if new := {name: value for name, value in exported.items() if name not in saved}:
+    # Half of another server's pair would join the half that is saved.
+    apart = {name for each in ACCOUNTS if each.is_split(saved, os.environ) for name in each.variables}
+    if new := {name: value for name, value in exported.items() if name not in {*saved, *apart}}:
         secrets_file.save(settings.home, new)
         terminal.line(terminal.words("service.saved", names=", ".join(new), path=path))
     if differing := overridden(settings):

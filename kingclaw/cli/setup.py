@@ -8,10 +8,10 @@ from kingclaw.cli.command_scope import command_scope, read_company
 from kingclaw.cli.questions import Questions
 from kingclaw.cli.runtime import run_to_end
 from kingclaw.cli.setup_model import set_up_model
-from kingclaw.errors import Unavailable
+from kingclaw.errors import BadInput, Unavailable
 from kingclaw.local.supervisors import supervisor
 from kingclaw.platform import secrets_file
-from kingclaw.platform.settings import Settings, overridden
+from kingclaw.platform.settings import Settings, overridden, unused_keys
 
 _LANGUAGES = {"zh-TW": "繁體中文", "en": "English"}
 
@@ -35,6 +35,8 @@ def setup() -> None:
     ask.say("setup.next_discord" if Settings().get("DISCORD_TOKEN") else "setup.next_chat")
     if others := overridden(Settings()):
         ask.say("setup.overridden", "yellow", names=" ".join(others))
+    for name in unused_keys(Settings()):
+        ask.say("setup.key_set_aside", name=name)
 
 
 def _in_his_language(settings: Settings) -> Questions:
@@ -62,11 +64,30 @@ def _keep_running(ask: Questions, *, changed: bool) -> None:
     except Unavailable:
         possible = False
     if possible and ask.confirm("setup.install_service"):
-        service.install()
+        if _settle_model(ask):
+            service.install()
     elif run_to_end(_is_up()):
         ask.say("setup.restart_up" if changed else "setup.is_up")
     else:
         ask.say("setup.start_up" if possible else "setup.no_service")
+
+
+def _settle_model(ask: Questions) -> bool:
+    """Half a model's settings, such as an exported key alone, would stop the service."""
+    if _model_fault(ask):
+        ask.say("setup.service_needs_model", "yellow")
+        set_up_model(ask)
+    if fault := _model_fault(ask):
+        ask.say("setup.service_skipped", "yellow", reason=fault)
+    return not fault
+
+
+def _model_fault(ask: Questions) -> BadInput | None:
+    try:
+        service.check_models(ask.terminal.company, Settings())
+    except BadInput as error:
+        return error
+    return None
 
 
 async def _is_up() -> bool:

@@ -10,6 +10,7 @@ from kingclaw.cli.runtime import run_to_end
 from kingclaw.company.models import is_rehearsal
 from kingclaw.errors import BadInput
 from kingclaw.platform import secrets_file
+from kingclaw.platform.accounts import ACCOUNTS, ANTHROPIC, OPENAI, Account, origin
 from kingclaw.platform.settings import Settings
 
 Changes = dict[str, str | None]
@@ -17,16 +18,16 @@ Changes = dict[str, str | None]
 
 class Provider(NamedTuple):
     name: str
-    key_variable: str
+    account: Account
     usual_model: str | None
     api: str | None = None
     asks_address: bool = False
 
 
 _PROVIDERS = (
-    Provider("openai", "OPENAI_API_KEY", "gpt-5.6-luna"),
-    Provider("anthropic", "ANTHROPIC_API_KEY", "claude-haiku-4-5", api="anthropic"),
-    Provider("compatible", "OPENAI_API_KEY", None, asks_address=True),
+    Provider("openai", OPENAI, "gpt-5.6-luna"),
+    Provider("anthropic", ANTHROPIC, "claude-haiku-4-5", api="anthropic"),
+    Provider("compatible", OPENAI, None, asks_address=True),
 )
 
 
@@ -60,22 +61,19 @@ def _provider_of(settings: Settings) -> Provider:
         return compatible
     return (
         anthropic
-        if settings.get(anthropic.key_variable) and not settings.get(openai.key_variable)
+        if settings.get(ANTHROPIC.key_variable) and not settings.get(OPENAI.key_variable)
         else openai
     )
 
 
 def _ask_for(ask: Questions, provider: Provider, now: Settings) -> Changes:
-    same = provider == _provider_of(now)
-    typed: Changes = {"KINGCLAW_MODEL_API": provider.api}
-    if provider.asks_address:
-        typed["OPENAI_BASE_URL"] = ask.text("setup.address", now.get("OPENAI_BASE_URL"))
-    elif not provider.api:
-        typed["OPENAI_BASE_URL"] = None
+    same, account = provider == _provider_of(now), provider.account
+    address = _address(ask, provider, now)
+    typed: Changes = {"KINGCLAW_MODEL_API": provider.api, account.url_variable: address}
     # A key belongs to its address, and is offered for no other.
-    moved = _after(typed, now).get("OPENAI_BASE_URL") != now.get("OPENAI_BASE_URL")
+    moved = origin(address or account.default_url) != origin(account.url(now.environ))
     ask.say(f"setup.key_{provider.name}")
-    typed[provider.key_variable] = ask.secret("setup.key", None if moved else now.get(provider.key_variable))
+    typed[account.key_variable] = ask.secret("setup.key", None if moved else now.get(account.key_variable))
     typed["KINGCLAW_MODEL"] = ask.text(
         "setup.model_name", (same and now.get("KINGCLAW_MODEL")) or provider.usual_model
     )
@@ -84,16 +82,35 @@ def _ask_for(ask: Questions, provider: Provider, now: Settings) -> Changes:
     return typed
 
 
+def _address(ask: Questions, provider: Provider, now: Settings) -> str | None:
+    """None is the provider's own. An address that is exported may be another program's, so he is asked."""
+    account = provider.account
+    present = now.get(account.url_variable)
+    if provider.asks_address:
+        return ask.text("setup.address", present)
+    if present is None or origin(present) == origin(account.default_url):
+        return None
+    is_exported = present == os.environ.get(account.url_variable, "").strip()
+    if account is OPENAI and not is_exported:  # it is the compatible server, which he is leaving
+        return None
+    is_saved = present == secrets_file.read(now.home).get(account.url_variable)
+    host = (origin(present) or ("", "?"))[1]
+    meant = ask.confirm("setup.other_address", default=is_saved, name=account.url_variable, host=host)
+    return present if meant else None
+
+
 def _ask_for_other_keys(ask: Questions, now: Settings) -> Changes:
     """Those that company.toml names."""
     names = {model.api_key_env or "" for model in ask.terminal.company.config.models.values()}
-    others = sorted(names - {"", *(provider.key_variable for provider in _PROVIDERS)})
+    others = sorted(names - {"", *(account.key_variable for account in ACCOUNTS)})
     return {name: ask.secret("setup.named_key", now.get(name), name=name) for name in others}
 
 
 def _after(typed: Mapping[str, str | None], settings: Settings) -> Settings:
-    """What he typed is what gets checked. What is taken out of the file may still be in the environment."""
-    changed = {name: os.environ.get(name, "") if value is None else value for name, value in typed.items()}
+    """What he typed is what gets checked. The API that is taken out of the file may still be exported."""
+    changed = {name: value or "" for name, value in typed.items()}
+    if changed.get("KINGCLAW_MODEL_API") == "":
+        changed["KINGCLAW_MODEL_API"] = os.environ.get("KINGCLAW_MODEL_API", "")
     return Settings({**settings.environ, **changed})
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from kingclaw.errors import BadInput
 from kingclaw.platform import secrets_file
+from kingclaw.platform.accounts import ACCOUNTS
 
 VARIABLES = (
     "KINGCLAW_CACHE",
@@ -40,9 +41,16 @@ def foreign_variables() -> dict[str, str]:
 
 
 def with_saved(environ: Mapping[str, str]) -> dict[str, str]:
-    """`environ` over its home's file. The file never enters `os.environ`, so no child inherits it."""
-    saved = secrets_file.read(Settings(environ).home)
-    return saved | {name: value for name, value in environ.items() if value.strip() or name not in saved}
+    """`environ` over its home's file. The file never enters `os.environ`, so no child inherits it.
+
+    A key stays with its address: the one source that names the server in use gives the key too.
+    """
+    saved, exported = secrets_file.read(Settings(environ).home), {**environ}
+    for account in [each for each in ACCOUNTS if each.is_split(saved, environ)]:
+        unused = saved if environ.get(account.url_variable, "").strip() else exported
+        for name in account.variables:
+            unused.pop(name, None)
+    return saved | {name: value for name, value in exported.items() if value.strip() or name not in saved}
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,14 @@ class Settings:
 
 
 def overridden(settings: Settings) -> list[str]:
-    """The saved variables to which the environment gives another value."""
+    """The exported variables that take the place of something saved."""
     saved = secrets_file.read(settings.home)
-    return [name for name, value in saved.items() if settings.get(name) != (value.strip() or None)]
+    moved = [each.url_variable for each in ACCOUNTS if each.is_split(saved, settings.environ)]
+    differing = [name for name, value in saved.items() if settings.get(name) not in (None, value.strip())]
+    return [*dict.fromkeys([*differing, *moved])]
+
+
+def unused_keys(settings: Settings) -> list[str]:
+    """The exported keys that are set aside, since another server's address is saved."""
+    keys = (account.key_variable for account in ACCOUNTS)
+    return [name for name in keys if os.environ.get(name, "").strip() not in ("", settings.get(name))]

@@ -9,6 +9,8 @@ import pytest
 from aiohttp import web
 
 from kingclaw.platform import secrets_file
+from kingclaw.platform.accounts import ACCOUNTS
+from kingclaw.platform.settings import Settings, overridden, with_saved
 from tests.support.discord import FakeDiscord
 from tests.support.model import call, say
 from tests.support.supervisors import StandIns
@@ -16,6 +18,7 @@ from tests.support.supervisors import StandIns
 CHINESE, ENGLISH = "1", "2"
 OPENAI, ANTHROPIC, COMPATIBLE, NO_MODEL = "1234"
 ENTER = ""
+HERE, THERE = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"  # never called
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these read systemd's units")
 
 
@@ -94,18 +97,19 @@ async def test_a_refused_key_is_asked_for_again_and_never_saved(kingclaw, enviro
     environ["OPENAI_BASE_URL"] = model.url
     refusal = {"error": {"message": "Incorrect API key provided: sk-wrong-key"}}
     model.script(None, *(web.json_response(refusal, status=401) for _ in range(2)))
-    ran = await kingclaw("setup", stdin=lines(CHINESE, OPENAI, "sk-wrong-key", ENTER))
+    ran = await kingclaw("setup", stdin=lines(CHINESE, OPENAI, "y", "sk-wrong-key", ENTER))
     assert (ran.code, secrets_file.read(home)) == (1, {}) and "no answer came" in ran.err
     assert "金鑰被拒絕了" in ran.out and "sk-wrong-key" not in ran.out
-    answers = [CHINESE, "9", "１", "sk-wrong-key", ENTER, OPENAI, " sk-right ", ENTER, "不要", "n"]
+    answers = [CHINESE, "9", "１", "y", "sk-wrong-key", ENTER, OPENAI, "y", " sk-right ", ENTER, "不要", "n"]
     assert "kingclaw up" in await kingclaw.text("setup", stdin=lines(*answers))
-    assert secrets_file.read(home) == {"OPENAI_API_KEY": "sk-right", "KINGCLAW_MODEL": "gpt-5.6-luna"}
+    saved = {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "sk-right", "KINGCLAW_MODEL": "gpt-5.6-luna"}
+    assert secrets_file.read(home) == saved
 
 
 async def test_he_can_change_to_anthropic_and_back(kingclaw, environ, model, home):
     environ["ANTHROPIC_BASE_URL"] = model.url.removesuffix("/v1")
     secrets_file.save(home, {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "sk-1", "KINGCLAW_MODEL": "old"})
-    await kingclaw.text("setup", stdin=lines(ENGLISH, "n", ANTHROPIC, "sk-ant-1", ENTER, "n", "n"))
+    await kingclaw.text("setup", stdin=lines(ENGLISH, "n", ANTHROPIC, "y", "sk-ant-1", ENTER, "n", "n"))
     await kingclaw.text("doctor")
     await kingclaw.text("setup", stdin=lines(ENTER, "n", COMPATIBLE, ENTER, ENTER, "old", "n", "n"))
     calls = [(each.api, each.body["model"], "sk-ant-1" in str(each.headers)) for each in model.requests]
@@ -113,12 +117,70 @@ async def test_he_can_change_to_anthropic_and_back(kingclaw, environ, model, hom
     assert calls == [old, claude, claude, claude, old]
 
 
-async def test_a_key_is_not_offered_to_another_address_and_an_override_is_named(kingclaw, environ, model):
+@pytest.mark.parametrize("key", ["sk-other", ENTER])
+async def test_an_exported_key_never_reaches_the_server_that_he_saved(kingclaw, environ, model, home, key):
     environ["OPENAI_API_KEY"] = "sk-for-openai"
     printed = await kingclaw.text(
-        "setup", stdin=lines(ENGLISH, COMPATIBLE, model.url, ENTER, "local", "n", "n")
+        "setup", stdin=lines(ENGLISH, COMPATIBLE, model.url, key, "local", "n", "y")
     )
-    assert "sk-for-openai" not in str(model.requests[0].headers) and "unset OPENAI_API_KEY" in printed
+    await kingclaw.text("doctor")
+    assert "OPENAI_API_KEY is not used" in printed and "unset" not in printed
+    assert len(model.requests) == 2 and key in model.requests[-1].headers.get("Authorization", "")
+    assert "sk-for-openai" not in str([secrets_file.read(home), [each.headers for each in model.requests]])
+
+
+@pytest.mark.parametrize("account", ACCOUNTS, ids=lambda account: account.key_variable)
+@pytest.mark.parametrize(
+    ("saved", "exported", "used", "named"),
+    [
+        ((HERE, "saved"), (None, "exported"), (HERE, "saved"), ()),
+        ((HERE, None), (None, "exported"), (HERE, None), ()),
+        ((HERE, "saved"), (THERE, None), (THERE, None), (0,)),
+        ((None, "saved"), (THERE, None), (THERE, None), (0,)),
+        ((HERE, "saved"), (THERE, "exported"), (THERE, "exported"), (0, 1)),
+        ((HERE, "saved"), (HERE, None), (HERE, "saved"), ()),
+        ((HERE, "saved"), (HERE, "exported"), (HERE, "exported"), (1,)),
+        ((None, "saved"), (" ", "exported"), (None, "exported"), (1,)),
+        ((None, None), (THERE, "exported"), (THERE, "exported"), ()),
+    ],
+)
+def test_an_address_and_its_key_come_from_one_source(tmp_path, account, saved, exported, used, named):
+    secrets_file.save(tmp_path, dict(zip(account.variables, saved, strict=True)))
+    given = {name: value for name, value in zip(account.variables, exported, strict=True) if value}
+    settings = Settings(with_saved({"KINGCLAW_HOME": str(tmp_path), **given}))
+    assert tuple(map(settings.get, account.variables)) == used
+    assert overridden(settings) == [account.variables[each] for each in named]
+
+
+@pytest.mark.parametrize(
+    ("saved", "exported"),
+    [
+        ({"OPENAI_BASE_URL": HERE}, {"OPENAI_API_KEY": "sk-1"}),
+        ({"OPENAI_API_KEY": "sk-1"}, {"OPENAI_BASE_URL": HERE}),
+    ],
+)
+async def test_the_service_is_not_given_half_of_another_pair(kingclaw, environ, home, saved, exported):
+    secrets_file.save(home, saved | {"KINGCLAW_MODEL": "local"})
+    environ |= exported
+    await kingclaw.text("service", "install")
+    assert not exported.keys() & secrets_file.read(home).keys()
+
+
+async def test_a_key_for_openai_is_not_sent_to_an_exported_address_unless_he_says(kingclaw, environ, model):
+    environ["OPENAI_BASE_URL"] = model.url
+    # An empty key ends the check before any call.
+    ran = await kingclaw("setup", stdin=lines(ENGLISH, OPENAI, ENTER, ENTER, ENTER))
+    assert "OPENAI_BASE_URL points to 127.0.0.1" in ran.out and "needs a key" in ran.out
+    assert model.requests == []
+
+
+@pytest.mark.parametrize("chooses", [True, False])
+async def test_a_service_with_half_a_model_leads_back_to_the_model(kingclaw, environ, model, system, chooses):
+    environ |= {"OPENAI_API_KEY": "sk-lying-about", "OPENAI_BASE_URL": model.url}
+    second = [COMPATIBLE, ENTER, ENTER, "scripted"] if chooses else [NO_MODEL]
+    printed = await kingclaw.text("setup", stdin=lines(ENGLISH, NO_MODEL, "n", ENTER, *second))
+    assert printed.count("1. The model") == 2 and ("was not installed" in printed) != chooses
+    assert any("restart" in each for each in system.calls) == chooses
 
 
 async def test_he_is_led_past_each_thing_that_discord_lacks(kingclaw, fake, system, home):
