@@ -96,13 +96,20 @@ async def _remember(scope: CommandScope, source: "Home") -> Counter[str]:
 
 
 async def _schedule(scope: CommandScope, source: "Home", wanted: list[cron.AddJob]) -> int:
+    from kingclaw.cli.openclaw import earlier, scripts
+
     bus, words, added = scope.link.bus, scope.company.words, 0
+    made = await earlier.mend(scope, source, wanted)
     before = (await bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
-    seen = set()
+    listed, seen = {job.id: job for job in before}, set()
     for request in wanted:
         label = f"job {clip(request.name or request.task, 60)}"
+        if request.key in made and made[request.key] not in listed:
+            continue  # he has removed it
         try:
-            job = await bus.request(subjects.CRON_ADD, request, cron.Job)
+            job = listed.get(made.get(request.key, "")) or await bus.request(
+                subjects.CRON_ADD, request, cron.Job
+            )
         except (BadInput, Conflict, NotFound) as error:
             source.leave(label, "new_role" if isinstance(error, NotFound) else "refused", cause=error)
             continue
@@ -111,7 +118,7 @@ async def _schedule(scope: CommandScope, source: "Home", wanted: list[cron.AddJo
             _warn_of_doubles(scope, job, before)
         elif job.id in seen:
             source.leave(label, "same_job", job=job.id)
-        elif job.enabled and not request.enabled:
+        elif job.enabled and not request.enabled and not scripts.names_program(request.task):
             source.leave(label, "enabled", job=job.id)
         elif request.silent and not job.silent:
             source.leave(label, "posts", job=job.id)

@@ -10,6 +10,7 @@ from kingclaw.cli.openclaw.jobs import read_jobs
 from kingclaw.cli.openclaw.secrets import Redactor
 from kingclaw.errors import BadInput
 from kingclaw.platform.secrets import REMOVED
+from proto import cron, subjects
 
 TOKEN, KEY = "not-a-real-bot-token", "sk-" + "x1" * 12
 
@@ -82,6 +83,62 @@ async def test_an_imported_home_answers_in_chinese_and_fires_its_jobs(kingclaw, 
     await office.start("memory", "ceo", "agents", "scheduler")
     await model.until(lambda: model.by("scout"))
     assert "你負責探路。" in model.by("scout")[0].instructions and "請做巡邏" in model.by("scout")[0].task
+
+
+async def test_importing_again_mends_what_the_first_release_imported(kingclaw, idle_office, old):
+    office, daily = idle_office, {"kind": "cron", "expr": "0 6 * * *", "tz": "Asia/Taipei"}
+    evening = {"kind": "every", "everyMs": 86_400_000, "anchorMs": 1772455500000}
+    nine_in_utc = {"nextRunAtMs": datetime(2026, 3, 2, 9, tzinfo=UTC).timestamp() * 1000}
+    as_released = {"cron": "0 6 * * *", "tz": "Asia/Taipei"}
+    cases = {
+        "evening": ("Report.", evening, {"every": "86400s"}),
+        "his time": ("Sum up.", evening, {"every": "86400s"}),
+        "gone": ("Count.", evening, {"every": "86400s"}),
+        "zone": ("Look.", {"kind": "cron", "expr": "0 9 * * *"}, {"cron": "0 9 * * *"}),
+        "internal": ("__openclaw_dream__", daily, as_released),
+        "script": (f"~/backup.sh {KEY}\n", daily, as_released),
+        "named": ("執行 backup.py", daily, as_released),
+        "edited": ("git pull && make", daily, as_released),
+        "reworded": ("執行 prices.py", daily, as_released),
+    }
+    stored = [
+        job(name, None, when, state=nine_in_utc, payload={"kind": "agentTurn", "message": text})
+        for name, (text, when, _) in cases.items()
+    ]
+    (old / "cron/jobs.json").write_text(json.dumps({"jobs": stored}))
+    await office.start("scheduler")
+    ids = {}
+    for name, (text, _, when) in cases.items():
+        released = {"key": f"openclaw:{name}", "enabled": True, "seed": True, "by": "openclaw", **when}
+        request = cron.AddJob(agent="ceo", task=text.replace(KEY, REMOVED), name=name, **released)
+        ids[name] = (await office.bus.request(subjects.CRON_ADD, request, cron.Job)).id
+    for name, change in {
+        "his time": {"every": "2h"},
+        "edited": {"catch_up": 5},
+        "reworded": {"task": "Ask."},
+    }.items():
+        await office.bus.request(subjects.CRON_EDIT, cron.EditJob(id=ids[name], **change), cron.Job)
+    await office.bus.request(subjects.CRON_REMOVE, cron.RemoveJob(id=ids["gone"]), cron.Job)
+
+    first = await kingclaw.json("import", "openclaw", old)
+    listed = (await office.bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
+    jobs = {each.name: each for each in listed if each.name in cases}
+    assert first["jobs"]["added"] == 0 and sum(each.name in cases for each in listed) == len(cases) - 1
+    assert f"{jobs['evening'].next_run:%H:%M}" == "20:45" and (jobs["zone"].tz, jobs["his time"].every) == (
+        "UTC",
+        7200,
+    )
+    assert {name for name, each in jobs.items() if not each.enabled} == {"internal", "script", "named"}
+
+    def said(name):
+        return " ".join(each["why"] for each in first["skipped"] if each["what"] == f"job {name}")
+
+    assert all(jobs[name].id in said(name) for name in ("evening", "zone", "internal", "script", "named"))
+    assert f"cron disable {ids['edited']}" in said("edited") and "沒有匯入" not in said("edited")
+    assert said("reworded") == said("his time") == said("gone") == ""
+    head = await office.log.head()
+    await kingclaw.json("import", "openclaw", old)
+    assert await office.log.head() == head
 
 
 async def test_a_later_home_keeps_its_roster_by_id_and_its_jobs_in_sqlite(idle_office, old):

@@ -139,7 +139,7 @@ def test_included_settings_give_the_roster_the_jobs_file_and_the_secrets_to_take
             "clawdbot.json": '{agents: {$include: ["./a.json5", "./b.json5"]}, $include: "c.json5"}',
             "a.json5": '{list: [{id: "main"}]}',
             "b.json5": '{list: [{id: "scout"}]}',
-            "c.json5": '{cron: {store: "~/.clawdbot/mine.json", enabled: false}, env: {A: "open-sesame"}}',
+            "c.json5": '{cron: {store: "~/.clawdbot/mine.json", enabled: false}, env: {PW: "open-sesame"}}',
             "mine.json": f"// by hand\n{{jobs: [{json.dumps(job('Say open-sesame.', agentId='Scout'))},]}}",
         }
     )
@@ -166,6 +166,13 @@ def test_an_include_that_leads_nowhere_is_named(home, name, cause):
         (job("/usr/local/bin/restic backup"), "script"),
         (job("`python3 fetch.py`"), "script"),
         (job("bash -c 'df -h'"), "script"),
+        *(
+            (job(command), "script")
+            for command in [
+                *("git pull && make", "curl -s localhost/health", "docker compose up -d", "df -h"),
+                *("cat prices.json | jq .close", "npm run build", "C:\\jobs\\backup.exe"),
+            ]
+        ),
         (job(payload={"kind": "command"}), "script"),
         (job(trigger={"script": "return false"}), "not_by_clock"),
         (job(schedule={"kind": "on-exit"}), "not_by_clock"),
@@ -184,6 +191,16 @@ def test_a_job_that_no_role_can_do_is_listed_and_left_off(imported, stored, reas
         ("First do: node sync.js", False),
         ("Summarise this week's Node.js and Next.js/Vue.js news.", True),
         ("Read https://example.com/app/main.js and https://bun.sh/blog", True),
+        ("執行 backup.py", False),
+        ("每天早上跑sync.js再回報", False),
+        ("先 `git pull`，再整理改了什麼", False),
+        ("用 ~/jobs/2330.sh 抓價格", False),
+        ("整理 React/Next.js 本週新聞", True),
+        ("比較 react/next.js 和 discord.py 的新版本", True),
+        ("執行 Next.js 新聞整理", True),
+        ("追蹤上證 600519.sh 股價，以及 000001.sz/600036.sh", True),
+        ("docker and git news, and make a list | short", True),
+        ("find the cheapest flight - one way", True),
         ("python news of the week, please", True),
         ("/status of the shop", True),
     ],
@@ -250,3 +267,22 @@ def test_delivery_to_a_discord_channel_is_kept_and_any_other_is_listed(imported,
 def test_a_jobs_own_model_and_tools_are_listed(imported):
     _, said = imported(job(payload={"model": "cheap", "toolsAllow": ["read"]}))
     assert said == [why("job_settings", names="model, toolsAllow")]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        ("TZ", "Asia/Taipei", False),
+        ("SHOP", "kingclaw-tea", False),
+        ("MODEL", "claude-haiku-4-5-20251001", False),
+        ("DATA", "/home/lin/reports2026", False),
+        ("SHOP_PASS", "open-sesame", True),
+        ("API_KEY_2", "open-sesame", True),
+        ("SJ", "9xQm2LkT7vBn4RsW8pYc1ZdF", True),
+    ],
+)
+def test_a_variable_is_a_secret_by_its_name_or_its_look(home, name, value, is_secret):
+    source = home(
+        {"openclaw.json": {"env": {"vars": {name: value}}}, "workspace/MEMORY.md": f"- See {value}"}
+    )
+    assert (memories(source) != {"ceo": [f"See {value}"]}) == is_secret

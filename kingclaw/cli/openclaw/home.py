@@ -89,6 +89,10 @@ class Home:
         if left not in self.left:  # agents may share a workspace
             self.left.append(left)
 
+    def take_back(self, what: str, reason: str) -> None:
+        said = LeftBehind(what, self._company.words(f"not_imported.{reason}"))
+        self.left = [each for each in self.left if each != said]
+
     def clean(self, text: str, where: str | Path) -> str:
         if (cleaned := self._redact(text)) != text:
             self.leave(where, "redacted")

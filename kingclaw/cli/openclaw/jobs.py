@@ -1,7 +1,7 @@
 """OpenClaw's jobs as requests to the scheduler."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from kingclaw.cli.openclaw import timing
+from kingclaw.cli.openclaw import scripts, timing
 from kingclaw.cli.openclaw.config import table_in
 from kingclaw.cli.openclaw.home import Home
 from kingclaw.cli.openclaw.store import Delivery, Job, stored_jobs
@@ -22,35 +22,17 @@ from proto.cron import AddJob
 
 Note = Callable[..., None]  # lists what one job loses, by the key of the reason
 
-_RUNNER = r"(?:(?:ba|z)?sh|python[\d.]*|node|bun|deno|pwsh|powershell|uv run)"
-_SCRIPT = r"\.(?:sh|bash|zsh|ps1|bat|py|[mc]?js|ts)(?![\w/])"
-# Node.js is no script, and nor is a web address: it takes a shell's ending, a path, or a program to run it.
-_NAMES_SCRIPT = re.compile(
-    rf"(?<![\w./:-])(?:[\w-]+\.(?:sh|bash|ps1)(?![\w/.]\w)|(?:\.{{0,2}}[\w~$-]*[/\\])+[\w.-]+{_SCRIPT}"
-    rf"|{_RUNNER} +[\w.-]+{_SCRIPT})",
-    re.ASCII,
-)
-_IS_COMMAND = re.compile(
-    rf"(?:{_RUNNER} +(?:-\w+ |\S+{_SCRIPT}|[~./$])|(?:~|\.{{1,2}}|\$\{{?HOME\}}?|/[\w.-]+)/\S|[A-Z]:\\|#!/)",
-    re.ASCII,
-)
+ACTOR = "openclaw"
 _DISCORD_CHANNEL = re.compile(r"(?:discord:)?(?:channel:(\d{1,20})|<#(\d{1,20})>|(\d{17,20}))")
 _PAYLOAD_KEPT = {"kind", "message", "text", "deliver", "channel", "to", "bestEffortDeliver"}
 
 
 def read_jobs(home: Home, company: Company, now: datetime) -> list[AddJob]:
     """A job that cannot be brought over is added to `home.left`, and holds up no other."""
-    by_id: dict[str, tuple[int, Any]] = {}
-    for number, fields in enumerate(stored_jobs(home), 1):
-        own = isinstance(fields, dict) and (fields.get("id") or fields.get("jobId"))
-        by_id[str(own or number)] = number, fields
     requests = []
-    for job_id, (number, stored) in by_id.items():
-        label = f"job {number}"
+    for key, label, fields in keyed_jobs(home):
         try:
-            fields = msgspec.convert(stored, dict[str, Any])
-            label = f"job {clip(home.clean(str(fields.get('name') or job_id), label), 60)}"
-            if request := _request(fields, f"openclaw:{job_id}"[:200], label, home, company, now):
+            if request := _request(fields, key, label, home, company, now):
                 requests.append(request)
         except DECODE_ERRORS as error:
             home.leave(label, "unreadable", cause=explain(error))
@@ -62,13 +44,27 @@ def read_jobs(home: Home, company: Company, now: datetime) -> list[AddJob]:
     return requests
 
 
-def _request(
-    fields: dict[str, Any], key: str, label: str, home: Home, company: Company, now: datetime
-) -> AddJob | None:
+def keyed_jobs(home: Home) -> Iterator[tuple[str, str, Any]]:
+    """Each stored job, after the key of its request and what a listing calls it."""
+    by_id: dict[str, tuple[int, Any]] = {}
+    for number, fields in enumerate(stored_jobs(home), 1):
+        own = isinstance(fields, dict) and (fields.get("id") or fields.get("jobId"))
+        by_id[str(own or number)] = number, fields
+    for job_id, (number, fields) in by_id.items():
+        label = f"job {number}"
+        if isinstance(fields, dict):
+            label = f"job {clip(home.clean(str(fields.get('name') or job_id), label), 60)}"
+        yield f"openclaw:{job_id}"[:200], label, fields
+
+
+def _request(fields: Any, key: str, label: str, home: Home, company: Company, now: datetime) -> AddJob | None:
     job = msgspec.convert(fields, Job, strict=False)
-    task = (job.payload.message or job.payload.text or "").strip()
-    if reason := _why_not(job, task, now):
-        home.leave(label, reason)
+    if (reason := why_no_role_can(job)) not in (None, "needs_script"):
+        home.leave(label, str(reason))
+        return None
+    when = job.schedule
+    if timing.kind_of(when) == "at" and timing.moment(when.at or when.at_ms or "") <= now:
+        home.leave(label, "past")
         return None
     notes: list[Callable[[], None]] = []  # kept back, since a job that is refused loses nothing more
 
@@ -84,11 +80,11 @@ def _request(
         name=label.removeprefix("job ") if job.name else None,
         enabled=job.enabled,
         seed=True,
-        by="openclaw",
+        by=ACTOR,
     )
     request = _with_delivery(_with_schedule(request, job, home, company, note), job, note)
-    if _NAMES_SCRIPT.search(task):
-        note("needs_script")
+    if reason:
+        note(reason)
         request = replace(request, enabled=False)
     if rest := table_in(fields, "payload").keys() - _PAYLOAD_KEPT:
         note("job_settings", names=", ".join(sorted(rest)))
@@ -99,20 +95,19 @@ def _request(
     return request
 
 
-def _why_not(job: Job, task: str, now: datetime) -> str | None:
-    """Most of these would become a task that he pays for, and that no role can do."""
+def why_no_role_can(job: Job) -> str | None:
+    """Each of these would be a task that he pays for in vain."""
     kind, when = job.payload.kind.lower(), job.schedule
+    task = (job.payload.message or job.payload.text or "").strip()
     if task.startswith("__openclaw_") or "[managed-by=" in (job.description or ""):
         return "internal"
-    if kind in ("command", "script") or _IS_COMMAND.match(task.lstrip("`")):
+    if kind in ("command", "script") or scripts.is_command(task):
         return "script"
     if kind not in ("agentturn", "systemevent"):
         return "no_equivalent"
     if job.trigger or timing.kind_of(when) not in ("cron", "every", "at"):
         return "not_by_clock"
-    if timing.kind_of(when) == "at" and timing.moment(when.at or when.at_ms or "") <= now:
-        return "past"
-    return None
+    return "needs_script" if scripts.names_program(task) else None
 
 
 def _with_schedule(request: AddJob, job: Job, home: Home, company: Company, note: Note) -> AddJob:
