@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
+from msgspec.structs import replace
+
 from kingclaw.platform.batching import Batched
 from kingclaw.platform.log.commands import chained, retry_on_conflict
 from kingclaw.platform.log.projection import project
@@ -39,11 +41,20 @@ class Writer:
         results: list[m.Changed] = []
 
         async def decide() -> list[Body]:
-            results[:], bodies = await self.plan(role, changes, authorship)
+            dated = [await self._dated_as_before(role, change, authorship.task) for change in changes]
+            results[:], bodies = await self.plan(role, dated, authorship)
             return bodies
 
         await self.append(role, decide, actor or authorship.author, authorship.task)
         return results
+
+    async def _dated_as_before(self, role: str, change: m.Change, task: str | None) -> m.Change:
+        """A note's id holds its day, and a task that is taken up after midnight repeats its last write."""
+        if task and change.kind == "note" and not (change.id or change.day):
+            same = "role = %s AND kind = 'note' AND task = %s AND text = %s"
+            for entry in await select(self._log, same, [role, task, tidy(change.text or "")]):
+                return replace(change, day=entry.day)
+        return change
 
     async def _add_all(self, additions: list[Addition]) -> list[None]:
         """Every task leaves a note, so those of many tasks share one append for each role, and a commit."""

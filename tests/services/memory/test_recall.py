@@ -69,6 +69,20 @@ async def test_undated_notes_that_are_loaded_again_the_next_day_are_not_doubled(
     assert await memory.texts("engineer", "note") == ["once"]
 
 
+async def test_a_note_that_a_task_writes_again_after_midnight_is_not_doubled(
+    office, model, memory, monkeypatch
+):
+    write = call("memory_write", text="once", kind="note")
+
+    def after_midnight(_):
+        monkeypatch.setattr(Company, "today", office.company.today + timedelta(1))
+        return write
+
+    model.script("engineer", write, after_midnight)
+    await office.spawn("engineer")
+    assert (await memory.texts("engineer", "note")).count("once") == 1
+
+
 async def test_work_as_of_a_past_date_recalls_nothing_later(office, model, memory):
     await memory.add("engineer", "crash coming")
     model.script("engineer", call("memory_search", query="crash"), call("memory_get", path="MEMORY.md"))
