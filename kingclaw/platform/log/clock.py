@@ -36,12 +36,14 @@ class DatabaseClock:
         self._steady_since = steady()
 
     async def read(self) -> Jump:
-        for _ in range(3):  # a slow answer tells the time of a while ago
-            asked = steady()
+        for _ in range(3):
+            asked, own_before = steady(), time.time()
             [(now,)] = await self._database.query("SELECT clock_timestamp()")
-            if (answered := steady()) - asked < _QUICK_SECONDS:
+            answered, own = steady(), time.time()
+            # A slow answer tells the time of a while ago. Across a jump, one clock would look like two.
+            if answered - asked < _QUICK_SECONDS and abs(own - own_before) < _QUICK_SECONDS:
                 break
-        offsets = Jump(now.timestamp() - answered, time.time() - answered)
+        offsets = Jump(now.timestamp() - answered, own - answered)
         before, self._offsets = self._offsets, offsets
         moved = (new - old for new, old in zip(offsets, before or offsets, strict=True))
         jump = Jump(*(seconds if abs(seconds) > self._tolerance else 0.0 for seconds in moved))
