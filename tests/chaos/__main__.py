@@ -16,6 +16,8 @@ from proto import cron
 from proto import flow_events as fe
 from proto import task_events as te
 from tests.chaos.checker import GUARANTEES, check, turns
+from tests.chaos.long_checks import probes, told_once, waited_out
+from tests.chaos.long_faults import OUTAGE
 from tests.chaos.run import LONG, SHORT, run
 from tests.chaos.sabotage import sabotage
 from tests.conftest import pytest_configure
@@ -35,15 +37,19 @@ def summarise(record):
     print("model calls:", counted(call.mishap or "sound" for call in record.calls))
     print("repeated:", counted("spoilt by the model" if call.spoilt else "sound" for call in repeats))
     print("tasks taken over:", len(record.of(te.TaskResumed)))
-    print(
-        "tasks begun without memory:", sum("cannot be reached just now" in b for b in record.briefs.values())
-    )
+    print("waits:", counted(e.body.problem.kind for e in record.of(te.TaskWaiting) if not e.body.again))
     print("tasks failed:", counted(event.body.code for event in record.of(te.TaskFailed)))
     print("actions:", counted(event.body.outcome for event in record.of(fe.ActionEnded)))
     print(
         "slots:", counted(getattr(e.body, "cause", "run") for e in record.of(cron.JobFired, cron.JobSkipped))
     )
     print("posts:", len(record.posts))
+    for fault in record.long_faults:
+        lasted, after = fault.mended.time - fault.began.time, fault.told_over - fault.mended.time
+        sent = f", {len(probes(record, fault))} probes after the notice" if fault.kind == OUTAGE else ""
+        print(f"{fault.kind}: {lasted:.0f} s, said to be over {after:.0f} s later{sent}")
+    for reason in record.left_out:
+        print("LEFT OUT:", reason)
 
 
 def main():
@@ -54,7 +60,7 @@ def main():
     parser.add_argument("--flows", type=int, default=200)
     parser.add_argument("--short", action="store_true", help="brief faults, as in the tests")
     parser.add_argument(
-        "--sabotage", action="store_true", help="break every guarantee, in place of the faults"
+        "--sabotage", action="store_true", help="break the first five guarantees, in place of the faults"
     )
     options = parser.parse_args()
     if options.flows < 1:
@@ -67,7 +73,7 @@ def main():
     pace, disturb = SHORT if options.short else LONG, None
     if options.sabotage:
         pace, disturb = pace._replace(patience=15), sabotage
-    record = asyncio.run(run(folder, options.seed, options.flows, pace, disturb=disturb))
+    record = asyncio.run(run(folder, options.seed, options.flows, pace, disturb=disturb, keep_home=True))
     print(f"seconds: {time.monotonic() - began:.0f}")
     summarise(record)
     broken = check(record) | ({"no process crashes": record.crashes} if record.crashes else {})
@@ -77,7 +83,8 @@ def main():
         for problem in problems[:20]:
             print(f"    {problem}")
     if options.sabotage:
-        if missed := GUARANTEES.keys() - broken:
+        of_work = {name for name, rule in GUARANTEES.items() if rule not in (waited_out, told_once)}
+        if missed := of_work - broken.keys():
             sys.exit(f"The checker did not notice: {', '.join(missed)}")
     elif broken:
         (folder / "faults.txt").write_text("".join(f"{fault}\n" for fault in record.faults))

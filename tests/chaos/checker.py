@@ -1,4 +1,4 @@
-"""The five guarantees, checked from the records alone. Each function yields what is wrong."""
+"""The guarantees, checked from the records alone. Each function yields what is wrong."""
 
 import json
 from collections import Counter, defaultdict
@@ -12,9 +12,12 @@ from proto import flow_events as fe
 from proto import task_events as te
 from proto.ids import flow_id, flow_of
 from proto.memory import EntryWritten
+from tests.chaos.long_checks import told_once, waited_out
+from tests.chaos.long_faults import AHEAD, BEHIND, SHIFTS
 from tests.services.ceo.auditor import Auditor
 
 _ACTIONS = (fe.ActionDue, fe.ActionAttempted, fe.ActionEnded, fe.ActionDismissed)
+_EARLY = timedelta(seconds=1)
 _LATEST_SLOT = timedelta(seconds=90)  # both schedulers may be frozen, one after the other
 
 
@@ -114,12 +117,17 @@ def _slots_once(record):
     for added in (event.body for event in record.of(cron.JobAdded)):
         schedule = added.spec.schedule
         every = timedelta(seconds=schedule.every or 0)
-        slots = [
-            event.body.scheduled_for - n * every
+        dealt = [
+            (event.body.scheduled_for - n * every, event.at)
             for event in record.of(cron.JobFired, cron.JobSkipped)
-            if event.body.job == added.job
+            if event.body.job == added.job and not _is_of_a_clock_behind(event, record)
             for n in range(getattr(event.body, "count", 1))
         ]
+        # A wrong clock also deals with slots that are yet to come, or that lie before the job was added.
+        slots = [
+            slot for slot, at in dealt if min(added.since, schedule.at or added.since) <= slot <= at + _EARLY
+        ]
+        slots += {slot for slot, _ in dealt if _was_clock_ahead_at(slot, record)} - {*slots}
         yield from _twice(f"a slot of {added.job} was dealt with", slots)
         count = len({*slots})
         for edited in record.of(cron.JobEdited):
@@ -132,6 +140,24 @@ def _slots_once(record):
     for event in record.of(fe.FlowStarted):
         if event.body.unattended and event.body.unattended.job and event.flow not in fired:
             yield f"flow {event.flow} ran for a job, with no slot of its own"
+
+
+def _is_of_a_clock_behind(event, record):
+    """Jobs follow it, and so take the slots of its hour again."""
+    return any(
+        fault.kind == BEHIND
+        and fault.began.position < event.position <= fault.over.position
+        and event.body.scheduled_for < event.at + SHIFTS[BEHIND] / 2
+        for fault in record.long_faults
+    )
+
+
+def _was_clock_ahead_at(slot, record):
+    """Then it is enough that the slot was written off early. A later one must come again."""
+    return any(
+        fault.kind == AHEAD and fault.began.time <= slot.timestamp() <= fault.mended.time
+        for fault in record.long_faults
+    )
 
 
 def _one_on_paper(record):
@@ -251,6 +277,8 @@ def _cancels_hold(record):
         begun = [intent.at.timestamp() for intent in turn.intents]
         if any(n >= len(begun) or call.arrived < begun[n] for n, call in enumerate(turn.calls)):
             yield f"turn {number} of {task} has {len(turn.calls)} calls, not each after an intent of its own"
+    if len(record.calls) > len(intents := record.of(te.ModelRequested)):
+        yield f"the model got {len(record.calls)} calls and checks, after only {len(intents)} intents"
 
 
 def calls_repeat_only_under_faults(record):
@@ -269,7 +297,7 @@ def was_struck(call, record):
     A call is in flight until its reply is committed, and a worker needs a moment to renew its leases after
     a fault. Each gets a quarter of a lease, which is how often they are renewed.
     """
-    margin = max(record.lease_seconds / 4, 1)
+    margin = max(record.pace.lease / 4, 1)
     return any(
         fault.target in (call.worker, "postgres", "company")
         and not fault.kind.endswith("nats")
@@ -295,10 +323,12 @@ def turns(record):
             alike[event.actor, record.briefs.get(task)].append((event.at.timestamp(), task))
         elif isinstance(event.body, te.ModelRequested):
             found[task, replied[task]].intents.append(event)
-        else:
+        elif not event.body.check:
             found[task, replied[task]].replies.append(event.body.text)
             replied[task] += 1
     for call in record.calls:
+        if call.role is None:  # it only checks whether the model is up
+            continue
         begun = [task for at, task in alike[call.role, call.brief] if at <= call.arrived]
         found[begun[-1] if begun else f"no task of {call.role}", call.turn].calls.append(call)
     return found
@@ -348,4 +378,6 @@ GUARANTEES = {
     "no gate, approval or cancel is passed": gates_hold,
     "a model call is repeated only after a fault": calls_repeat_only_under_faults,
     "rebuilt projections equal the live ones": projections_agree,
+    "an outage, a wrong clock or a full disk costs no work": waited_out,
+    "he is told once when each begins, and once when it ends": told_once,
 }

@@ -9,11 +9,12 @@ import os
 import shutil
 import signal
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import psutil
 
-from tests.chaos.proxy import Proxy
+from tests.chaos.proxy import Proxy, one_address
 from tests.support.shell import Shell
 
 LOGINS = {name: name for name in ("ceo", "agents", "reviewer", "memory", "scheduler")} | {"discord": "bridge"}
@@ -28,11 +29,12 @@ async def until(condition, seconds=120):
 
 
 class Replica:
-    def __init__(self, service, number, environ, folder):
+    def __init__(self, service, number, machine, environ, folder):
         self.service, self.name = service, f"{service}-{number}"
         self.proxies = {}
         # The model learns from the key who is calling.
-        self.shell = Shell(environ | {"OPENAI_API_KEY": self.name}, folder)
+        self.shell = Shell(environ | machine.environ | {"OPENAI_API_KEY": self.name}, folder)
+        self._fork = partial(machine.fork, self.shell)
         self.lives = []  # the folder of each process's streams
         self.deaths = []  # that nobody ordered
         self._process = None
@@ -41,10 +43,21 @@ class Replica:
         streams = self.shell.folder / "processes" / f"{self.name}.{len(self.lives) + 1}"
         streams.mkdir(parents=True)
         self.lives.append(streams)
-        self._process = self.shell.fork(["serve", WORKERS.get(self.service, self.service)], streams)
+        self._process = self._fork(["serve", WORKERS.get(self.service, self.service)], streams)
+
+    async def take_servers(self):
+        """Restart it to use the home's servers as `up` does: it watches the disk, and revives a dead server.
+
+        That needs `time.sleep`, which fails under libfaketime, so it is on the true clock from now on.
+        """
+        await self.end(signal.SIGTERM)
+        for name in ("KINGCLAW_DATABASE_URL", "KINGCLAW_NATS_URL", "LD_PRELOAD"):
+            self.shell.environ.pop(name, None)
+        self._fork = self.shell.fork
+        self.start()
 
     def is_ready(self):
-        assert self._process.is_alive(), (self.lives[-1] / "2").read_text()
+        assert self._process.is_alive() or len(self.lives) > 1, (self.lives[-1] / "2").read_text()
         return self._got_ready()
 
     def _got_ready(self):
@@ -85,13 +98,15 @@ class Replica:
 
 
 class Cluster:
-    def __init__(self, stack, environ, folder):
+    def __init__(self, stack, machine, environ, folder):
         self.stack = stack
-        self.replicas = [Replica(service, n, environ, folder) for service in LOGINS for n in (1, 2)]
+        self.replicas = [Replica(service, n, machine, environ, folder) for service in LOGINS for n in (1, 2)]
 
     @asynccontextmanager
     async def running(self):
         async with AsyncExitStack() as exits:
+            to_model = {}
+            model_port = await exits.enter_async_context(one_address(to_model))
             for replica in self.replicas:
                 login, environ = LOGINS[replica.service], replica.shell.environ
                 for server, variable, url in [
@@ -101,7 +116,9 @@ class Cluster:
                 ]:
                     port = urlsplit(url).port
                     proxy = replica.proxies[server] = await exits.enter_async_context(Proxy(port).serving())
-                    environ[variable] = url.replace(f"127.0.0.1:{port}", f"127.0.0.1:{proxy.port}")
+                    own = model_port if server == "model" else proxy.port
+                    environ[variable] = url.replace(f"127.0.0.1:{port}", f"127.0.0.1:{own}")
+                to_model[replica.name] = replica.proxies["model"]
                 exits.push_async_callback(replica.end)
                 replica.start()
             await until(lambda: all(replica.is_ready() for replica in self.replicas), 300)

@@ -6,11 +6,12 @@ Words in a flow's brief say which branch it takes, so the same call gets the sam
 import asyncio
 import re
 import time
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from aiohttp import web
 
-from tests.support.model import Reply, ScriptedModel, ask, call, hang, pay, say, submit, usual, verdict
+from tests.support.model import Held, Reply, ScriptedModel, ask, call, hang, pay, say, submit, usual, verdict
 
 MISHAPS = 0.06  # the share of calls that go wrong
 
@@ -43,7 +44,7 @@ class Call:
 
     @property
     def spoilt(self):
-        return self.mishap in _SPOILT
+        return self.mishap in (*_SPOILT, "outage")
 
 
 class UnreliableModel(ScriptedModel):
@@ -51,11 +52,26 @@ class UnreliableModel(ScriptedModel):
         super().__init__()
         self._random, self._pace = random, pace
         self.calls = []
-        for role in roles:
+        self.mishaps = MISHAPS
+        self.is_down = False
+        self._hold = None
+        for role in [*roles, None]:  # a check of whether the model is up has no role
             self.always(role, self._reply)
 
     def is_busy_for(self, worker):
         return any(made.worker == worker and made.ended > time.time() for made in self.calls[-100:])
+
+    @asynccontextmanager
+    async def holding(self, patience):
+        """Waits for a call, and gives its worker. No new call is answered until the block ends."""
+        self._hold, before = Held(), len(self.calls)
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._hold.reached.wait(), patience)
+            yield next((made.worker for made in self.calls[before:]), None)
+        finally:
+            self._hold.release()
+            self._hold = None
 
     async def _reply(self, request):
         self.requests.clear()  # a long run's would fill the memory
@@ -69,11 +85,16 @@ class UnreliableModel(ScriptedModel):
             arrived=time.time(),
         )
         self.calls.append(made)
-        if self._random.random() < MISHAPS:
+        if self._random.random() < self.mishaps:
             made.mishap = self._random.choice([*_SPOILT, *_WRONG])
         if made.mishap == "hangs" and not self._pace.hangs:
             made.mishap = "500"
         try:
+            if self.is_down:
+                made.mishap = "outage"
+                return web.Response(status=self._random.choice([500, 502, 503]), text="upstream error")
+            if self._hold:
+                await self._hold(request)
             await asyncio.sleep(self._random.expovariate(1 / self._pace.thinking))
             if made.spoilt:
                 reply = _SPOILT[made.mishap](request)

@@ -1,6 +1,7 @@
 """A loopback TCP proxy between one process and one server, which can misbehave."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager, suppress
 
 
@@ -14,7 +15,7 @@ class Proxy:
 
     @asynccontextmanager
     async def serving(self):
-        server = await asyncio.start_server(self._connect, "127.0.0.1", 0)
+        server = await asyncio.start_server(self.connect, "127.0.0.1", 0)
         self.port = server.sockets[0].getsockname()[1]
         try:
             yield self
@@ -46,13 +47,15 @@ class Proxy:
         for writer in self._writers:
             writer.transport.abort()
 
-    async def _connect(self, reader, writer):
+    async def connect(self, reader, writer, already_read=b""):
         ends = [writer]
         with suppress(OSError):
             if not self._refusing:
                 far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._upstream)
                 ends.append(far_writer)
                 self._writers.update(ends)
+                await self._flowing.wait()
+                far_writer.write(already_read)
                 await asyncio.gather(
                     self._pump(reader, far_writer, replies=False),
                     self._pump(far_reader, writer, replies=True),
@@ -69,3 +72,20 @@ class Proxy:
                     writer.write(data)
                     await writer.drain()
         writer.close()
+
+
+@asynccontextmanager
+async def one_address(proxies):
+    """A port for all, since the product knows a provider by its address. A request's key names its proxy."""
+
+    async def connect(reader, writer):
+        with suppress(OSError, asyncio.IncompleteReadError):
+            head = await reader.readuntil(b"\r\n\r\n")
+            await proxies[re.search(rb"Bearer (\S+)", head)[1].decode()].connect(reader, writer, head)
+        writer.close()
+
+    server = await asyncio.start_server(connect, "127.0.0.1", 0)
+    try:
+        yield server.sockets[0].getsockname()[1]
+    finally:
+        server.close()

@@ -21,12 +21,12 @@ _QUERIES = {
         FROM {} AS t LEFT JOIN search_shelves ON search_shelves.id = shelf""",
 }
 _KEYWORD_INDEX = ("search_postings", "search_recent", "search_gone")
-_WORKING = ("leases", "reservations", "accounts", "parked", "discord_posts")
+_WORKING = ("leases", "reservations", "accounts", "parked", "discord_posts", "outages")
 
 
 @dataclass
 class Record:
-    events: list
+    events: list  # dated by the true clock
     briefs: dict  # by task, as its model was shown it
     tables: dict  # working state
     behind: list  # the consumers that never reached the end of the log
@@ -37,7 +37,9 @@ class Record:
     posts: list  # as Discord shows them
     diary: Diary
     faults: list
-    lease_seconds: float
+    long_faults: list
+    left_out: list  # the long faults that this machine cannot have, and why
+    pace: object
     crashes: list
     words: object
 

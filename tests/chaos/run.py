@@ -1,6 +1,7 @@
 """One run: start a company, work it under faults, let it settle, and collect the records."""
 
 import asyncio
+import shutil
 import time
 from contextlib import AsyncExitStack
 from random import Random
@@ -17,9 +18,13 @@ from services.agents import tools
 from tests.chaos import record
 from tests.chaos.cluster import Cluster
 from tests.chaos.faults import Faults
+from tests.chaos.long_checks import on_the_true_clock
+from tests.chaos.long_faults import LongFaults
+from tests.chaos.machine import own_machine
 from tests.chaos.model import UnreliableModel
 from tests.chaos.workload import Chairman
 from tests.support.discord import FakeDiscord
+from tests.support.disk import MB
 from tests.support.receiver import SECRET, Receiver
 from tests.support.shell import Shell
 from tests.support.sources import FakeSources
@@ -39,10 +44,21 @@ class Pace(NamedTuple):
     drops_gateway: bool = True
     lease: float = 8
     patience: float = 120  # with a flow that stands still
+    # Of the long faults:
+    beside: int = 6  # flows at once
+    provider_outage: float = 80  # after he has been told
+    notice: float = 30  # from its start until then
+    probe: float = 2  # the first wait
+    longest_probe: float = 20
+    wrong_clock: float = 45  # past the 30 s after which jobs follow it
+    later_job: float = 70  # from the jump
+    full_disk: float = 20
+    thorough: bool = True  # every kind of flow; workers and servers die in the middle
 
 
 LONG = Pace()
-# It leaves out what takes long to recover from: a model's time-out, and discord.py's back-off.
+# It leaves out what takes long to recover from: a model's time-out, discord.py's back-off, jobs that
+# follow a wrong clock, and servers that die of a full disk.
 SHORT = Pace(
     spread=5,
     thinking=0.1,
@@ -53,7 +69,27 @@ SHORT = Pace(
     hangs=False,
     drops_gateway=False,
     lease=4,
+    beside=2,
+    provider_outage=2,
+    notice=1,
+    probe=0.25,
+    longest_probe=1,
+    wrong_clock=0,
+    later_job=5,
+    full_disk=1,
+    thorough=False,
 )
+
+_LIMITS = """
+[limits]
+lease_seconds = {pace.lease}
+model_seconds = 20
+retry_seconds = 0.2
+drain_seconds = 2
+probe_seconds = {pace.probe}
+probe_max_seconds = {pace.longest_probe}
+outage_notice_seconds = {pace.notice}
+"""
 
 _BUSY = """
     SELECT (SELECT count(*) FROM leases WHERE NOT waiting)
@@ -67,7 +103,7 @@ _BUSY = """
     FROM (SELECT max(position) AS head FROM events) AS log"""
 
 
-async def run(folder, seed, flows, pace, *, disturb=None):
+async def run(folder, seed, flows, pace, *, disturb=None, keep_home=False):
     """`disturb(connection, working)` runs beside the work, in place of the faults."""
 
     def random(purpose):
@@ -75,7 +111,11 @@ async def run(folder, seed, flows, pace, *, disturb=None):
 
     async with AsyncExitStack() as exits:
         enter = exits.enter_async_context
-        environ = {"KINGCLAW_HOME": str(folder / "home"), "KINGCLAW_EMBEDDING_MODEL": "none"}
+        machine = exits.enter_context(own_machine(folder, (500 + 2 * flows) * MB))
+        home = machine.home
+        if keep_home and machine.disk:
+            exits.callback(shutil.copytree, home, folder / "home")
+        environ = {"KINGCLAW_HOME": str(home), "KINGCLAW_EMBEDDING_MODEL": "none"}
         company = load_company(Settings(environ), tools)
         model = await enter(UnreliableModel(random("model"), company.roles, pace).serving())
         discord, receiver = await enter(FakeDiscord().serving()), await enter(Receiver().serving())
@@ -87,10 +127,9 @@ async def run(folder, seed, flows, pace, *, disturb=None):
             "HOOK_SECRET": SECRET,
         }
         servers = await enter(open_servers(Settings(environ)))
-        limits = f"lease_seconds = {pace.lease}\nmodel_seconds = 20\nretry_seconds = 0.2\ndrain_seconds = 2"
-        (folder / "home/company.toml").write_text(f"{receiver.connectors()}\n[limits]\n{limits}\n")
-        (folder / "home/prices.toml").write_text("models.scripted = { input = 0.01, output = 0.01 }")
-        (folder / "home/schedule.toml").write_text("[jobs.nightly]\nenabled = false\n")
+        (home / "company.toml").write_text(f"{receiver.connectors()}\n{_LIMITS.format(pace=pace)}")
+        (home / "prices.toml").write_text("models.scripted = { input = 0.01, output = 0.01 }")
+        (home / "schedule.toml").write_text("[jobs.nightly]\nenabled = false\n")
         shell = Shell(environ, folder)
         await shell.text("discord", "setup")
         link = await enter(servers.connect("reader"))
@@ -100,10 +139,11 @@ async def run(folder, seed, flows, pace, *, disturb=None):
             return psycopg.connect(servers.database_url("owner"), autocommit=True)
 
         chairman = Chairman(link, client, discord, random("chairman"), pace)
-        async with Cluster(servers.stack, environ, folder).running() as cluster:
+        async with Cluster(servers.stack, machine, environ, folder).running() as cluster:
             await discord.post("dashboard", timeout=120)
             await chairman.schedule()
             faults = Faults(cluster, discord, model, client, random("faults"), pace)
+            long_faults = LongFaults(cluster, machine, discord, model, chairman, connect, pace)
             async with asyncio.TaskGroup() as group:
                 answering = group.create_task(_answer_unreliably(receiver, random("webhook"), pace))
                 working = group.create_task(chairman.work(flows))
@@ -112,13 +152,14 @@ async def run(folder, seed, flows, pace, *, disturb=None):
                         await disturb(connection, working)
                 else:
                     await faults.strike(lambda: chairman.unstarted)
+                    await chairman.keep_working(group.create_task(long_faults.strike()))
                 await chairman.unschedule()
                 await working
                 answering.cancel()
             with connect() as connection:
                 behind = await _settle(connection, len(chairman.diary.messages), pace.patience)
 
-        events = [event async for event in client.events()]
+        events = on_the_true_clock([event async for event in client.events()], long_faults.record)
         with connect() as connection:
             live, tables = record.read_projections(connection), record.read_working_state(connection)
             await shell.text("rebuild")
@@ -133,8 +174,10 @@ async def run(folder, seed, flows, pace, *, disturb=None):
                 deliveries=receiver.received,
                 posts=[post for post in discord.posts() if not post.interaction],
                 diary=chairman.diary,
-                faults=faults.record,
-                lease_seconds=pace.lease,
+                faults=faults.record + long_faults.faults,
+                long_faults=long_faults.record,
+                left_out=machine.lacks,
+                pace=pace,
                 words=company.words,
                 crashes=[crash for each in cluster.replicas for crash in each.deaths + each.crashes()],
             )

@@ -11,15 +11,19 @@ from msgspec.structs import replace as changed
 from proto import cron
 from proto import flow_events as fe
 from proto import task_events as te
+from proto.company_events import CompanyPaused, CompanyResumed
 from proto.memory import EntryWritten
+from proto.problems import ProblemClosed, ProblemOpened
+from proto.work import Usage
 from tests.chaos.checker import GUARANTEES, check, turns
 from tests.chaos.faults import Fault
+from tests.chaos.long_faults import BEHIND, DISK, OUTAGE
 from tests.chaos.run import SHORT, run
 from tests.chaos.workload import ERRANDS
 
 pytestmark = pytest.mark.slow
 
-ENDS, ONCE, GATES, REPEATS, PROJECTIONS = GUARANTEES
+ENDS, ONCE, GATES, REPEATS, PROJECTIONS, WAITED, TOLD = GUARANTEES
 
 
 async def test_the_guarantees_hold_under_faults_and_the_checker_sees_each_broken(tmp_path):
@@ -28,6 +32,8 @@ async def test_the_guarantees_hold_under_faults_and_the_checker_sees_each_broken
 
     for guarantee, words, falsified in falsifications(record):
         assert any(words in problem for problem in GUARANTEES[guarantee](falsified)), words
+    if record.left_out:
+        pytest.skip("; ".join(record.left_out))
 
 
 def falsifications(record):
@@ -57,7 +63,9 @@ def falsifications(record):
     yield ENDS, "never posted", table("discord_posts", [])
     yield ENDS, "no answer", replace(record, posts=[])
     yield ENDS, "stopped short", replace(record, behind=["relay"])
-    yield ENDS, "left no note", without(first(EntryWritten, lambda body: body.source == "task"))
+    completed = {event.body.task for event in record.of(fe.StepCompleted)}
+    notes = [e for e in record.of(EntryWritten) if e.body.kind == "note" and e.body.task in completed]
+    yield ENDS, "left no note", replace(record, events=[e for e in record.events if e not in notes])
 
     delivery, post = record.deliveries[0], copy(record.posts[-1])
     post.id += 1
@@ -90,6 +98,8 @@ def falsifications(record):
         again(changed(first(te.ModelRequested), flow=record.diary.cancelled[0])),
     )
     yield GATES, "an intent of its own", replace(record, calls=record.calls * 2)
+    checks = [replace(record.calls[0], role=None)] * len(record.of(te.ModelRequested))
+    yield GATES, "calls and checks", replace(record, calls=record.calls + checks)
 
     call = next(turn.calls[0] for turn in turns(record).values() if turn.replies and len(turn.calls) == 1)
     repeated = replace(record, calls=[*record.calls, replace(call, tag="[again]")])
@@ -105,6 +115,60 @@ def falsifications(record):
             yield PROJECTIONS, f"{name} has this row only", replace(record, live={name: rows[1:]})
     accounts = [row | {"output_tokens": row["output_tokens"] + 1} for row in record.tables["accounts"]]
     yield PROJECTIONS, "is booked", table("accounts", accounts)
+
+    yield WAITED, "still taken to be down", table("outages", [{"subject": "model"}])
+    yield TOLD, "never said to be over", without(record.of(ProblemClosed)[-1])
+    for fault in record.long_faults:
+        for guarantee, words, falsified in _of_long_fault(record, fault):
+            yield guarantee, f"{fault.kind}: {words}", falsified
+
+
+def _of_long_fault(record, fault):
+    def during(*kinds):
+        return [e for e in record.of(*kinds) if fault.began.position < e.position <= fault.over.position]
+
+    def without(*gone):
+        return replace(record, events=[event for event in record.events if event not in gone])
+
+    def added(like, body=None):
+        new = changed(like, type=body.TYPE, data=msgspec.Raw(msgspec.json.encode(body))) if body else like
+        return replace(record, events=[*record.events, new])
+
+    def as_if(**fields):
+        return replace(record, long_faults=[replace(fault, **fields)])
+
+    opened, closed = during(ProblemOpened)[0], during(ProblemClosed)[0]
+    begins, ends = opened.body.problem.kind, closed.body.problem.kind
+    yield TOLD, f"problem.opened of {begins} came 2 times", added(opened)
+    yield TOLD, f"problem.closed of {ends} came 0 times", without(closed)
+    yield TOLD, f"problem.opened of {begins} is not in Discord", replace(record, posts=[])
+    yield TOLD, f"he heard of {begins} only when", as_if(mended=fault.began)
+    yield TOLD, f"he was told that {ends} was over while", as_if(mended=fault.over)
+    yield WAITED, "flow None escalated", added(opened, fe.FlowEscalated("step", "failed", "No model."))
+    failed = te.TaskFailed(task="task", code="model", reason="No model.", usage=Usage())
+    yield WAITED, f"{opened.stream} failed", added(opened, failed)
+
+    if fault.kind == OUTAGE:
+        probe = replace(record.calls[0], arrived=(opened.at.timestamp() + fault.mended.time) / 2)
+        eager = [probe] * round(4 * (fault.mended.time - fault.began.time))  # as if the waits never grew
+        yield WAITED, "too many probes", replace(record, calls=eager)
+        yield WAITED, "no task waited", without(*during(te.TaskWaiting))
+    if fault.kind == BEHIND:
+        yield WAITED, "task t stayed behind", as_if(stuck=["t"])
+    if fault.job:
+        runs = [event for event in record.of(cron.JobFired) if event.body.job == fault.job]
+        early = [changed(e, at=e.at - timedelta(minutes=1)) if e in runs else e for e in record.events]
+        yield WAITED, f"job {fault.job} was due", without(*runs)
+        yield WAITED, f"job {fault.job} was due", replace(record, events=early)
+    if fault.kind == DISK:
+        [paused], call = during(CompanyPaused), during(te.ModelRequested)[0]
+        yield WAITED, "work should pause and go on", without(*during(CompanyResumed))
+        yield WAITED, "work went on while", as_if(mended=fault.over)
+        yield (
+            WAITED,
+            "task-t called",
+            added(changed(call, stream="task-t", flow="f", position=paused.position + 1)),
+        )
 
 
 def _live(record):

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 
 from kingclaw.errors import Conflict, Unavailable
 from kingclaw.views.budgets import hold_of
@@ -29,6 +29,9 @@ ERRANDS = [
     ("chat", ""),
     ("engineering", "approve"),
 ]
+QUICK_ERRANDS = [("note to-remember", ""), ("engineering", "approve"), ("question", "")]
+
+_BRIDGE_HAS_READ = "SELECT 1 FROM consumers WHERE name = 'discord' AND position >= %s"
 
 
 async def insist(request, *arguments, **options):
@@ -57,6 +60,7 @@ class Chairman:
         self.diary = Diary()
         self.unstarted = 0
         self._jobs = []
+        self._numbers = count()
 
     async def schedule(self):
         """A job may run once a minute at most, so a short run has only the slots of those that run once."""
@@ -65,15 +69,21 @@ class Chairman:
             request = cron.AddJob(agent="market_researcher", task=f"Look at {number}.", key="job", **when)
             self._jobs.append(await insist(self._bus.request, subjects.CRON_ADD, request, cron.Job))
 
+    async def schedule_once(self, due):
+        at = due.isoformat(timespec="seconds")
+        request = cron.AddJob(agent="market_researcher", task=f"Look at {len(self._jobs)}.", key="job", at=at)
+        self._jobs.append(job := await insist(self._bus.request, subjects.CRON_ADD, request, cron.Job))
+        return job.id
+
     async def unschedule(self):
         for job in self._jobs:
             if job.every:
                 request = cron.EditJob(id=job.id, enabled=False, key="job")
                 await insist(self._bus.request, subjects.CRON_EDIT, request, cron.Job)
 
-    async def work(self, count):
-        self.unstarted = count
-        errands = [(n, *each, self._random.random()) for n, each in enumerate(islice(cycle(ERRANDS), count))]
+    async def work(self, flows):
+        self.unstarted = flows
+        errands = [self._errand(*each) for each in islice(cycle(ERRANDS), flows)]
         self._random.shuffle(errands)
 
         async def one_after_another():
@@ -89,6 +99,33 @@ class Chairman:
         async with asyncio.TaskGroup() as group:
             for _ in range(self._pace.at_once):
                 group.create_task(one_after_another())
+
+    async def keep_working(self, done):
+        """More flows, until the task `done` is. Each long fault must meet some."""
+        errands = cycle(ERRANDS if self._pace.thorough else QUICK_ERRANDS)
+
+        async def one_after_another():
+            while not done.done():
+                number, kind, plan, luck = self._errand(*next(errands))
+                if flow := await self._start(number, kind):
+                    self.diary.flows.append(flow.id)
+                    await self._see_through(flow.id, plan.split(), luck)
+                await asyncio.gather(asyncio.sleep(2 * luck), self.read_discord())
+
+        async with asyncio.TaskGroup() as group:
+            for _ in range(self._pace.beside):
+                group.create_task(one_after_another())
+
+    async def read_discord(self):
+        """He does not run ahead of the bridge, or a slow machine would bury a notice under his own flows."""
+        head, query = await insist(self._log.head), self._log.database.query
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._pace.patience):
+                while not await insist(query, _BRIDGE_HAS_READ, [head]):
+                    await asyncio.sleep(0.25)
+
+    def _errand(self, kind, plan):
+        return next(self._numbers), kind, plan, self._random.random()
 
     async def _start(self, number, kind):
         client, key, text = self._client, f"errand {number}", f"Errand n{number} {kind}"

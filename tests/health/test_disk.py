@@ -3,7 +3,6 @@
 import asyncio
 import json
 import sys
-from contextlib import suppress
 
 import psycopg
 import pytest
@@ -18,7 +17,7 @@ from services.ceo import disk_watch
 from services.ceo.disk_watch import DiskWatch
 from tests.chaos.cluster import until
 from tests.support.discord import FakeDiscord
-from tests.support.disk import MB, small_disk
+from tests.support.disk import MB, small_disk, write_until_postgres_stops
 from tests.support.shell import Shell
 
 _ENDED_AND_RELAYED = """
@@ -112,14 +111,6 @@ def as_owner(disk):
     return psycopg.connect(url, autocommit=True)
 
 
-def write_until_postgres_stops(disk):
-    """As a company would that nothing had paused."""
-    with as_owner(disk) as owner, suppress(psycopg.OperationalError):
-        while True:
-            disk.leave(0)
-            owner.execute("SELECT pg_logical_emit_message(true, 'filler', repeat('x', 4000000))")
-
-
 async def test_he_is_warned_work_pauses_and_freeing_space_is_all_that_it_takes(shell, disk, fake, tmp_path):
     await shell.text("discord", "setup")
     up = await shell.serve("up")
@@ -136,7 +127,7 @@ async def test_he_is_warned_work_pauses_and_freeing_space_is_all_that_it_takes(s
     assert "would fill the company's disk" in (await shell("backup", disk.path / "backups")).err
     assert [*(disk.outside / "backups").iterdir()] == []
 
-    await asyncio.to_thread(write_until_postgres_stops, disk)
+    await asyncio.to_thread(write_until_postgres_stops, disk, lambda: as_owner(disk))
     disk.leave(0)
     said = await until_said(up, "已存的資料沒有遺失") + (refused := await shell("status")).err
     assert "is full" in refused.err and "backup" not in said

@@ -8,7 +8,11 @@ from kingclaw.local.postgres import Postgres
 
 
 class ShiftedClock:
-    """Processes that were started with `environ` see each `shift` at once. Timers are not affected."""
+    """Processes that were started with `environ` see each `shift` at once. Timers are not affected.
+
+    Two limits of libfaketime 0.9.10: Python's `time.sleep` fails, and a signal handler that interrupts a wait
+    sees the true time. So a Postgres that is behind ends idle transactions and sessions too early.
+    """
 
     def __init__(self, folder):
         self._file = folder / f"clock-{time.monotonic_ns()}"

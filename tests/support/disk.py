@@ -4,9 +4,10 @@ import errno
 import os
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psycopg
 import pytest
 
 MB = 10**6
@@ -55,3 +56,11 @@ def small_disk(path, size):
         if (said := holder.stdout.readline().strip()) != "mounted":
             pytest.skip(f"this machine allows no private tmpfs: {said}")
         yield SmallDisk(path, holder.pid, as_root)
+
+
+def write_until_postgres_stops(disk, connect):
+    """As a company would that nothing had paused. `connect()` logs in as the owner."""
+    with suppress(psycopg.OperationalError), connect() as owner:
+        while True:
+            disk.leave(0)
+            owner.execute("SELECT pg_logical_emit_message(true, 'filler', repeat('x', 4000000))")

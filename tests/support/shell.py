@@ -15,19 +15,18 @@ from typing import NamedTuple
 import psutil
 
 # Importing takes most of a short command's time, so those are forked from a process that has done it.
+PRELOADED = [
+    "anyio._backends._asyncio",
+    "httpcore2",
+    "kingclaw.cli.main",
+    "kingclaw.cli.commands",
+    "kingclaw.client",
+    "kingclaw.local.rehearsal.server",
+    "openai.resources",
+    *(f"services.{name}.service" for name in ("agents", "ceo", "memory", "scheduler")),
+]
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [
-        "anyio._backends._asyncio",
-        "httpcore2",
-        "kingclaw.cli.main",
-        "kingclaw.cli.commands",
-        "kingclaw.client",
-        "kingclaw.local.rehearsal.server",
-        "openai.resources",
-        *(f"services.{name}.service" for name in ("agents", "ceo", "memory", "scheduler")),
-    ]
-)
+_FORKS.set_forkserver_preload(PRELOADED)
 _MODULE = [sys.executable, "-m", "kingclaw"]
 
 QUANT = ("run", "quant", "--symbol", "2330.TW", "--data", "prices.csv")
