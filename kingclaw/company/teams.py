@@ -119,15 +119,16 @@ def attempt(about: str, run: Callable[[], T]) -> T | None:
         return None
 
 
-def explain_crash(error: BaseException) -> str:
+def explain_crash(error: BaseException, blank: Callable[[str], str] = str) -> str:
+    """`blank` sees the message before it is clipped, since half a key is not recognised."""
     if isinstance(error, KingClawError):
-        return str(error)
+        return blank(str(error))
     if isinstance(error, SyntaxError):
         return f"{type(error).__name__}: {error.msg} ({error.filename}, line {error.lineno})"
     frame = extract_tb(error.__traceback__)[-1]
     # The import machinery's own frames would tell him nothing.
     place = "" if frame.filename.startswith("<") else f" ({frame.filename}, line {frame.lineno})"
-    return f"{type(error).__name__}: {clip(str(error), 300)}{place}"
+    return f"{type(error).__name__}: {clip(blank(str(error)), 300)}{place}"
 
 
 def _package_of(entry: EntryPoint) -> str:

@@ -109,7 +109,7 @@ class _Run:
         except Exception as error:
             # A bug must end the task with a reason, or it would be claimed and crash again for ever.
             logger.exception("task_crashed", task=self._assignment.task)
-            reason = clip(explain_crash(error), 500)
+            reason = clip(explain_crash(error, self._deps.log.secrets.blank), 500)
             self._record(te.TaskFailed(self._assignment.task, "internal", reason, self._state.usage))
             await self._commit()
         return self._state.ended
@@ -293,7 +293,8 @@ class _Run:
         except TimeoutError:
             problem = f"{action.call.name} timed out after {seconds:g} s"
         except (Exception, SystemExit) as error:  # no fault of the model's, so it ends the task
-            raise KingClawError(f"the tool {action.call.name} is broken: {explain_crash(error)}") from error
+            why = explain_crash(error, self._deps.log.secrets.blank)
+            raise KingClawError(f"the tool {action.call.name} is broken: {why}") from error
         # Before it is recorded, since the model is shown the history and not what the log has stored.
         blanked = await asyncio.to_thread(self._deps.log.secrets.blank_data, [result, problem])
         if blanked != [result, problem]:

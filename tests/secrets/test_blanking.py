@@ -153,6 +153,18 @@ async def test_a_connectors_key_reaches_neither_the_log_nor_a_model(idle_office,
     await nowhere()
 
 
+async def test_the_error_of_a_tool_that_crashed_is_blanked_before_it_is_clipped(idle_office, model, nowhere):
+    said = f"401 for {KEY} {'!' * 175} {OWN}"  # clipped first, half of the second would be left
+    idle_office.write("tools/leak.py", f"async def leak(context):\n    raise RuntimeError({said!r})")
+    idle_office.write("roles/secretary.toml", 'tools = ["leak"]')
+    await idle_office.start("ceo", "agents", "memory")
+    model.script("secretary", call("leak"))
+    await idle_office.spawn("secretary")
+    [failed] = await idle_office.bodies("task.failed")
+    assert f"401 for {REMOVED} {'!' * 175} {REMOVED}" in str(failed)
+    await nowhere()
+
+
 async def test_the_profile_in_the_company_files_is_blanked(idle_office, model, nowhere):
     idle_office.configure(f'[profile]\nbusiness = "Tea. {KEY}"')
     await idle_office.start("ceo", "agents", "memory")
