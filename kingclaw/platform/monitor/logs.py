@@ -13,6 +13,7 @@ import structlog
 from structlog.typing import EventDict, WrappedLogger
 
 from kingclaw.errors import BadInput, unknown
+from kingclaw.platform.secrets import Secrets
 from kingclaw.platform.settings import Settings
 
 _LEVELS = ("debug", "info", "warning", "error")
@@ -34,7 +35,8 @@ def configure_logging(settings: Settings) -> None:
         line = json.dumps(entry, ensure_ascii=False, default=str)
         for secret in secrets:
             line = line.replace(secret, "[secret]")
-        return line
+        # A traceback may quote a key that is not ours. As data, so that the line stays JSON.
+        return json.dumps(Secrets().blank_data(json.loads(line)), ensure_ascii=False)
 
     structlog.configure(
         processors=[

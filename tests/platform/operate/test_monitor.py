@@ -152,9 +152,11 @@ def test_no_secret_of_the_environment_reaches_a_log(capsys, monkeypatch):
         logs.configure_logging(Settings(secrets))
         structlog.get_logger().error("failed", exc_info=ValueError('sk-"quoted"'), url="hunter%402 hunter@2")
         logging.lastResort.handle(logging.makeLogRecord({"levelno": 50, "msg": "hunter%402"}))
+        structlog.get_logger().error("crashed", exc_info=ValueError("401 for sk-" + "proj-" + "aB3" * 12))
     finally:
         structlog.configure(**before)
         logging.disable(logging.NOTSET)
-    ours, theirs = map(json.loads, capsys.readouterr().err.splitlines())
+    ours, theirs, pasted = map(json.loads, capsys.readouterr().err.splitlines())
     assert (ours["exception"], ours["url"]) == ("ValueError: [secret]", "[secret] [secret]")
     assert theirs["message"] == "[secret]"
+    assert pasted["exception"] == "ValueError: 401 for [secret removed]"
