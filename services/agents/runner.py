@@ -44,7 +44,6 @@ from services.agents.context import ToolContext
 from services.agents.material import gather
 from services.agents.model.client import ModelClient
 from services.agents.model.errors import ModelError
-from services.agents.model.usage import estimate
 from services.agents.outages import Admission, MustWait, OutageGate, model_problem
 from services.agents.retries import Attempt, failure_of
 from services.agents.state import TaskState
@@ -257,7 +256,7 @@ class _Run:
         if flow.rehearsal:
             await self._intend(te.ModelRequested(model.name))
             return Usage()
-        intent = te.ModelRequested(model.name, estimate(model, input_tokens, model.reply_tokens))
+        intent = te.ModelRequested(model.name, self._deps.client.reservation(model, input_tokens))
         refusals = 0
         while True:
             with suppress(Crowded):

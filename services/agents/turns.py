@@ -17,12 +17,14 @@ from proto.base import Strict, Text, doc
 from proto.deliverables import ANSWER, CONSOLIDATES
 from proto.events import Body
 from proto.ids import task_id
+from proto.plan import CHAIRMAN
 from proto.requests import Message
 from proto.work import Assignment
 from services.agents import actions, calculation, toolbox, window
 from services.agents.figures import WrongFigures
 from services.agents.mcp_tools import Arguments, check_arguments, mcp_tools
 from services.agents.model import habits
+from services.agents.model.traditional import asks_for_simplified
 from services.agents.retries import needs_check
 from services.agents.schema import function
 from services.agents.state import TaskState
@@ -124,6 +126,10 @@ class Turns:
 
     def model_replied(self, reply: te.ModelReplied, brief: list[str]) -> te.ModelReplied:
         if self._company.config.language != "zh-TW":
+            return reply
+        task = self._assignment
+        his_notes = [note for each in task.feedback if each.author == CHAIRMAN for note in each.notes]
+        if any(map(asks_for_simplified, [task.text, *task.guidance, *his_notes])):
             return reply
         unquoted = [part for part in brief if not part.startswith("<")]
         return habits.in_traditional(reply, unquoted, self._state.returned)

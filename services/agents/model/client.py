@@ -13,6 +13,7 @@ import httpx2
 import msgspec
 
 from kingclaw.company.models import ModelEndpoint
+from kingclaw.company.prices import is_free
 from kingclaw.platform.text import clip, scrub, to_json
 from kingclaw.views.transcript import Prompt
 from proto import task_events as te
@@ -57,6 +58,7 @@ class ModelClient:
         self._connections: dict[tuple[str, str, str], _Connection] = {}
         self._connecting = asyncio.Lock()
         self._slots: dict[tuple[str, str, int], asyncio.Semaphore] = {}
+        self._last_charges: dict[str, float | None] = {}
 
     async def close(self) -> None:
         for connection in self._connections.values():
@@ -66,6 +68,11 @@ class ModelClient:
         """The cap on this process's concurrent calls to one model, which all its roles share."""
         key = (model.base_url, model.name, model.concurrent_calls)
         return self._slots.setdefault(key, asyncio.Semaphore(model.concurrent_calls))
+
+    def reservation(self, model: ModelEndpoint, input_tokens: int) -> Usage:
+        """No limit in money binds a call that reserves none, so a free model that charges reserves that."""
+        charge = self._last_charges.get(model.label) if is_free(model.own_price) else None
+        return estimate(model, input_tokens, model.reply_tokens, charge)
 
     async def connect(self, model: ModelEndpoint) -> _Connection:
         """Sends nothing. Loading an SDK takes a second or so, and must not hold up the renewal of leases."""
@@ -94,7 +101,7 @@ class ModelClient:
             if len(model.api_key) >= _SECRET_IN_REPLIES:
                 content = content.replace(model.api_key.encode(), b"[key]")
             body = _decode(content)
-            usd = charged(body.get("usage"))
+            usd = self._last_charges[model.label] = charged(body.get("usage"))
             usage = priced(model, wire.counts(body.get("usage")), usd)
             try:
                 text, calls, raw = _checked(wire.reply, body, history)

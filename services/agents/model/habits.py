@@ -12,7 +12,6 @@ from proto import task_events as te
 from services.agents.model.reply import CallReader, History, ModelReply
 from services.agents.model.traditional import (
     CODE,
-    asks_for_simplified,
     may_be_simplified,
     name_pieces,
     to_traditional,
@@ -93,10 +92,8 @@ def without_thoughts_in_calls(reply: te.ModelReplied) -> te.ModelReplied:
 def in_traditional(
     reply: te.ModelReplied, told: list[str], returned: list[te.ToolReturned]
 ) -> te.ModelReplied:
-    """`told` is the brief, which ends with the task. Names are known from it, and from `returned`."""
+    """`told` is what the chairman and the task say. Names are known from that, and from `returned`."""
     if not any(map(may_be_simplified, [reply.text, *_prose_of(reply)])):
-        return reply
-    if asks_for_simplified(told[-1]):
         return reply
     results = [each.content for each in returned if each.error is None]
     short = {name for content in results for name in _NAME.findall(content)}

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from kingclaw.company.models import ModelEndpoint
+from kingclaw.company.prices import is_free
 from proto.budgets import MAX_USD, MICRO
 from proto.work import Usage
 
@@ -50,9 +51,12 @@ def estimate(model: ModelEndpoint, input_tokens: int, output_tokens: int, usd: f
 
 
 def priced(model: ModelEndpoint, counts: Counts, usd: float | None, *, estimated: int = 0) -> Usage:
-    """By his own price, or else the provider's figure `usd`, or the catalogue, or the cautious price."""
+    """By his own price, or else the provider's figure `usd`, or the catalogue, or the cautious price.
+
+    A charge counts even for a model that he calls free.
+    """
     unpriced = 0
-    if usd is not None and model.own_price is None:
+    if usd is not None and (model.own_price is None or is_free(model.own_price)):
         micro_usd = usd * MICRO
     elif not any(counts):
         micro_usd = 0

@@ -169,6 +169,14 @@ async def test_work_that_was_cancelled_can_be_handed_out_again(office, model, ch
     assert first["flow"] == cancelled["flow"] != second["flow"]
 
 
+async def test_he_may_ask_for_simplified_when_he_resumes_a_task(office, model):
+    model.script(ROLE, call("give_up", reason="For whom?"), submit(body="欢迎选购"))
+    flow = await office.spawn(ROLE, "寫一則文案")
+    await office.client.resume(flow.id, note="給小紅書，請用簡體")
+    await office.until("flow.completed")
+    assert (await office.wait(flow)).result.content["body"] == "欢迎选购"
+
+
 async def test_the_same_task_handed_out_three_times_is_one(office, model, chairman):  # noqa: F811
     same = [("sessions_spawn", {"role": ROLE, "task": task}) for task in ("Sum it up.", "sum it  up")]
     again = call("sessions_spawn", task="Sum it up.", role=ROLE, symbol=None, inputs=[])
