@@ -1,8 +1,7 @@
 """Which model each role runs on: `[models.NAME]` in company.toml, completed by the environment."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, get_args
+from typing import get_args
 from urllib.parse import urlsplit
 
 import msgspec
@@ -12,17 +11,15 @@ from kingclaw.company.prices import catalogue_price, own_price
 from kingclaw.company.providers import Provider, is_claude, is_recent_gpt, provider_at
 from kingclaw.company.schema import CAUTIOUS_PRICE, Model, Price
 from kingclaw.errors import BadInput, unknown
+from kingclaw.platform.accounts import ANTHROPIC, OPENAI, Account, origin
 from kingclaw.platform.settings import Settings
 from proto.task_events import Api
 
-OPENAI_URL = "https://api.openai.com/v1"
-ANTHROPIC_URL = "https://api.anthropic.com"
 REHEARSAL = "rehearsal"
 CONTEXT_TOKENS = 128_000
 CONCURRENT_CALLS = 64
 _REPLY_TOKENS = 8000
 _TIERS = ("cheap", "strong")
-_PORTS = {"http": 80, "https": 443}
 
 
 @dataclass(frozen=True)
@@ -70,30 +67,6 @@ class ModelEndpoint:
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
 
-class _Account(NamedTuple):
-    """The variables that name a server and hold its key. The key is sent to no other server."""
-
-    url_variable: str
-    key_variable: str
-    default_url: str
-
-    def url(self, settings: Settings) -> str:
-        return settings.get(self.url_variable) or self.default_url
-
-
-_OPENAI = _Account("OPENAI_BASE_URL", "OPENAI_API_KEY", OPENAI_URL)
-_ANTHROPIC = _Account("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", ANTHROPIC_URL)
-
-
-def _origin(url: str) -> tuple[str, str, int] | None:
-    """Scheme, host and port, or None if it is no web address."""
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.scheme in _PORTS and parts.hostname and parts.port != 0:
-            return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
-    return None
-
-
 def is_rehearsal(company: Company, settings: Settings) -> bool:
     """True only if nothing is said about a model. Half a configuration is an error, not a rehearsal."""
     variables = ["KINGCLAW_MODEL", "KINGCLAW_MODEL_API", "OPENAI_API_KEY", "OPENAI_BASE_URL"]
@@ -127,15 +100,15 @@ def _endpoint(profile: str, model: Model, company: Company, settings: Settings) 
     if api is None and _goes_to_anthropic(name, model, settings):
         api = "anthropic"
     account = _account_for(api, model, settings)
-    base_url = model.base_url or account.url(settings)
-    if (origin := _origin(base_url)) is None:
+    base_url = model.base_url or account.url(settings.environ)
+    if (server := origin(base_url)) is None:
         source = f"base_url under [models.{profile}]" if model.base_url else account.url_variable
         raise BadInput(f"{source} must look like https://host/v1")
 
-    is_accounts = origin == _origin(account.url(settings))
+    is_accounts = server == origin(account.url(settings.environ))
     variable = model.api_key_env or (account.key_variable if is_accounts else None)
     key = _key(variable, settings)
-    if not key and (origin == _origin(account.default_url) or model.api_key_env):
+    if not key and (server == origin(account.default_url) or model.api_key_env):
         missing = variable or f"`api_key_env` under [models.{profile}] in company.toml"
         raise BadInput(f"the model {name} needs a key: set {missing}")
 
@@ -164,22 +137,27 @@ def _goes_to_anthropic(name: str, model: Model, settings: Settings) -> bool:
     if not is_claude(name):
         return False
     if model.base_url:
-        return _origin(model.base_url) in {_origin(ANTHROPIC_URL), _origin(_ANTHROPIC.url(settings))} - {None}
-    usual = _origin(_OPENAI.url(settings))
-    if usual == _origin(OPENAI_URL):
+        return origin(model.base_url) in {
+            origin(ANTHROPIC.default_url),
+            origin(ANTHROPIC.url(settings.environ)),
+        } - {None}
+    usual = origin(OPENAI.url(settings.environ))
+    if usual == origin(OPENAI.default_url):
         return True
-    is_named = usual == _origin(ANTHROPIC_URL) or settings.get(_ANTHROPIC.url_variable)
-    return bool(is_named and settings.get(_ANTHROPIC.key_variable))
+    is_named = usual == origin(ANTHROPIC.default_url) or settings.get(ANTHROPIC.url_variable)
+    return bool(is_named and settings.get(ANTHROPIC.key_variable))
 
 
-def _account_for(api: Api | None, model: Model, settings: Settings) -> _Account:
+def _account_for(api: Api | None, model: Model, settings: Settings) -> Account:
     """With nothing set for Anthropic, its API is spoken to the gateway at OPENAI_BASE_URL."""
     if api != "anthropic":
-        return _OPENAI
-    has_own = settings.get(_ANTHROPIC.url_variable) or settings.get(_ANTHROPIC.key_variable)
-    usual = _origin(_OPENAI.url(settings))
-    is_gateway = usual != _origin(OPENAI_URL) and (not model.base_url or _origin(model.base_url) == usual)
-    return _OPENAI if is_gateway and not has_own else _ANTHROPIC
+        return OPENAI
+    has_own = settings.get(ANTHROPIC.url_variable) or settings.get(ANTHROPIC.key_variable)
+    usual = origin(OPENAI.url(settings.environ))
+    is_gateway = usual != origin(OPENAI.default_url) and (
+        not model.base_url or origin(model.base_url) == usual
+    )
+    return OPENAI if is_gateway and not has_own else ANTHROPIC
 
 
 def _name(profile: str, model: Model, settings: Settings) -> str:

@@ -1,7 +1,8 @@
 import pytest
 
-from kingclaw.company.models import ANTHROPIC_URL, OPENAI_URL, is_rehearsal, model_for
+from kingclaw.company.models import is_rehearsal, model_for
 from kingclaw.errors import BadInput
+from kingclaw.platform.accounts import ANTHROPIC, OPENAI
 from kingclaw.platform.settings import Settings
 
 OTHER = "https://models.example/v1"
@@ -29,7 +30,7 @@ def test_with_nothing_said_about_a_model_the_company_rehearses(configure):
         ("", NAMED, "set OPENAI_API_KEY"),
         ('name = "m"', {}, "set OPENAI_API_KEY"),
         (f'base_url = "{OTHER}"\napi_key_env = "MY_KEY"', KEYED, "set MY_KEY"),
-        (f'base_url = "{OPENAI_URL}"', KEYED | {"OPENAI_BASE_URL": OTHER}, "api_key_env"),
+        (f'base_url = "{OPENAI.default_url}"', KEYED | {"OPENAI_BASE_URL": OTHER}, "api_key_env"),
         ("", NAMED | {"OPENAI_API_KEY": "secret…"}, "copy it again"),
         ("", KEYED | {"OPENAI_BASE_URL": "localhost:11434"}, "OPENAI_BASE_URL must look like"),
         ('base_url = "http://user:secret@host:port"', NAMED, r"base_url under \[models.default\]"),
@@ -47,9 +48,13 @@ def test_half_a_configuration_is_an_error_and_not_a_rehearsal(configure, table, 
 @pytest.mark.parametrize(
     ("table", "environ", "expected"),
     [
-        ("", {}, (OPENAI_URL, "responses", "secret")),
+        ("", {}, (OPENAI.default_url, "responses", "secret")),
         ("", {"OPENAI_BASE_URL": OTHER}, (OTHER, "chat", "secret")),
-        (f'base_url = "{OPENAI_URL}"', {"KINGCLAW_MODEL_API": "Chat"}, (OPENAI_URL, "chat", "secret")),
+        (
+            f'base_url = "{OPENAI.default_url}"',
+            {"KINGCLAW_MODEL_API": "Chat"},
+            (OPENAI.default_url, "chat", "secret"),
+        ),
         (f'base_url = "{OTHER}"', {"OPENAI_BASE_URL": f"{OTHER}/"}, (OTHER, "chat", "secret")),
         (f'base_url = "{OTHER}"', {}, (OTHER, "chat", "")),
         (f'base_url = "{OTHER}"', {"OPENAI_BASE_URL": "https://models.example:8443"}, (OTHER, "chat", "")),
@@ -140,18 +145,18 @@ GATEWAY = {"OPENAI_BASE_URL": OTHER}
 @pytest.mark.parametrize(
     ("table", "environ", "expected"),
     [
-        ("", {}, (ANTHROPIC_URL, "anthropic", "ant")),
+        ("", {}, (ANTHROPIC.default_url, "anthropic", "ant")),
         ("", {"ANTHROPIC_BASE_URL": OTHER}, (OTHER, "anthropic", "ant")),
         ("", GATEWAY, (OTHER, "chat", "secret")),
-        ('api = "anthropic"', GATEWAY, (ANTHROPIC_URL, "anthropic", "ant")),
+        ('api = "anthropic"', GATEWAY, (ANTHROPIC.default_url, "anthropic", "ant")),
         ('api = "anthropic"', GATEWAY | {"ANTHROPIC_API_KEY": ""}, (OTHER, "anthropic", "secret")),
         (f'api = "anthropic"\nbase_url = "{OTHER}"', {}, (OTHER, "anthropic", "")),
         (f'base_url = "{OTHER}"', {}, (OTHER, "chat", "")),
-        ('name = "other"', {"KINGCLAW_MODEL_API": "anthropic"}, (ANTHROPIC_URL, "anthropic", "ant")),
+        ('name = "other"', {"KINGCLAW_MODEL_API": "anthropic"}, (ANTHROPIC.default_url, "anthropic", "ant")),
         (
             '[models.strong]\nname = "gpt-4o"',
             {"KINGCLAW_MODEL_API": "anthropic"},
-            (OPENAI_URL, "responses", "secret"),
+            (OPENAI.default_url, "responses", "secret"),
         ),
     ],
 )

@@ -2,9 +2,9 @@
 
 import re
 
-from kingclaw.company.models import OPENAI_URL, _origin
 from kingclaw.company.schema import Embedding
 from kingclaw.errors import BadInput
+from kingclaw.platform.accounts import OPENAI, origin
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip
 from services.memory.embedding.base import Embedder
@@ -36,11 +36,11 @@ def embedder_for(config: Embedding, settings: Settings) -> Embedder | None:
 
 
 def _key(base_url: str, variable: str | None, settings: Settings) -> str | None:
-    if (origin := _origin(base_url)) is None:
+    if (server := origin(base_url)) is None:
         raise BadInput("base_url under [embedding] must look like https://host/v1")
-    needed = variable is not None or origin == _origin(OPENAI_URL)
+    needed = variable is not None or server == origin(OPENAI.default_url)
     # OPENAI_API_KEY belongs to OPENAI_BASE_URL, and is sent nowhere else, not even to OpenAI.
-    if variable is None and origin == _origin(settings.get("OPENAI_BASE_URL") or OPENAI_URL):
+    if variable is None and server == origin(OPENAI.url(settings.environ)):
         variable = "OPENAI_API_KEY"
     key = settings.get(variable) if variable else None
     if key is None and needed:
