@@ -173,7 +173,6 @@ async def test_he_may_ask_for_simplified_when_he_resumes_a_task(office, model):
     model.script(ROLE, call("give_up", reason="For whom?"), submit(body="欢迎选购"))
     flow = await office.spawn(ROLE, "寫一則文案")
     await office.client.resume(flow.id, note="給小紅書，請用簡體")
-    await office.until("flow.completed")
     assert (await office.wait(flow)).result.content["body"] == "欢迎选购"
 
 
