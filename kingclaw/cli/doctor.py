@@ -27,7 +27,7 @@ from kingclaw.local.servers import open_servers
 from kingclaw.platform import secrets_file
 from kingclaw.platform.link import Link
 from kingclaw.platform.programs import environment
-from kingclaw.platform.settings import VARIABLES, Settings, overridden
+from kingclaw.platform.settings import VARIABLES, Settings, overridden, unused_keys
 from kingclaw.platform.text import printable
 from kingclaw.present.costs import money
 from kingclaw.sdk import Health, HealthCheck
@@ -129,6 +129,9 @@ def _check_settings(checklist: Checklist, settings: Settings) -> None:
         checklist.add(
             "settings", f"the environment overrides {names} in {path}, but not for the service", "warning"
         )
+    for name in unused_keys(settings):
+        detail = f"the exported {name} is not used, since {path} names another server"
+        checklist.add("settings", detail, "warning")
 
 
 async def _check_models(checklist: Checklist, company: Company, settings: Settings, offline: bool) -> None:
