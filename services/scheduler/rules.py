@@ -42,12 +42,15 @@ def realign(job: JobState, zone: str, now: datetime) -> list[cron.JobRealigned]:
     if job.removed or not job.spec.enabled:
         return []
     reached = max(job.since, job.through or job.since)
-    if reached - now > LATE and not _ran_a_little_early(job, zone, now):
+    # The scheduler waits for a clock to settle, so it may have been right for a while, and a slot have come.
+    just_now = now - LATE
+    missed_too_soon = job.was_missed and job.through is not None and job.through > just_now
+    if (reached - now > LATE or missed_too_soon) and not _ran_a_little_early(job, zone, now):
         since = min(job.since, now)
         if every := job.spec.schedule.every:  # it keeps its rhythm
             since -= (since - job.since) % timedelta(seconds=every)
         undone = None if job.was_missed and reached == job.through else reached
-        return [cron.JobRealigned(job.id, since, now, undone)]
+        return [cron.JobRealigned(job.id, since, just_now, undone)]
     if job.undone and reached < job.undone <= now:
         in_its_turn = now - job.undone <= LATE and due(job, zone, now) == [job.undone]
         return [] if in_its_turn else [cron.JobRealigned(job.id, job.since, job.undone)]

@@ -26,6 +26,14 @@ async def test_the_next_run_is_on_time_after_a_leap_and_its_return(cron_only, wh
     assert await cron_only.history(job.id) == [*before, ("03-02 09:00", "completed")]
 
 
+@pytest.mark.parametrize("when", [{"cron": "0 9 * * *"}, {"at": "2026-03-02T09:00"}])
+@pytest.mark.parametrize("settled", ["08:59:30", "09:00:30"])
+async def test_a_run_that_is_due_just_as_the_clock_is_set_right_is_not_lost(cron_only, when, settled):
+    job = await cron_only.add(**when)
+    await visit(cron_only, "04-01T23:00", f"03-02T{settled}", "03-02T09:00:40")
+    assert await ran(cron_only, job) == ["03-02 09:00"]
+
+
 async def test_a_run_that_came_a_month_early_comes_again_in_its_turn(cron_only):
     job = await cron_only.add(cron="0 9 1 * *")
     await visit(cron_only, "04-01T10:00", "03-02T00:01", "04-01T08:59", "04-01T09:00", "04-01T09:05")
