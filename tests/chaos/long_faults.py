@@ -9,7 +9,7 @@ import signal
 import time
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 import psycopg
@@ -103,8 +103,7 @@ class LongFaults:
     @asynccontextmanager
     async def _wrong_clock(self, kind):
         async with self._fault(kind) as fault:
-            due = datetime.now(UTC) + timedelta(seconds=self._pace.later_job)
-            fault.job = await self._chairman.schedule_once(due)
+            fault.job = await self._chairman.schedule_once(self._pace.later_job)
             yield fault
         if self._pace.thorough:  # or the next jump would meet a scheduler that still waits out this one
             await self._until(_HAS_RUN, fault.job)

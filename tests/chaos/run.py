@@ -51,7 +51,7 @@ class Pace(NamedTuple):
     probe: float = 2  # the first wait
     longest_probe: float = 20
     wrong_clock: float = 45  # past the 30 s after which jobs follow it
-    later_job: float = 70  # from the jump
+    later_job: int = 70  # from the jump
     full_disk: float = 20
     thorough: bool = True  # every kind of flow; workers and servers die in the middle
 

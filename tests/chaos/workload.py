@@ -69,8 +69,8 @@ class Chairman:
             request = cron.AddJob(agent="market_researcher", task=f"Look at {number}.", key="job", **when)
             self._jobs.append(await insist(self._bus.request, subjects.CRON_ADD, request, cron.Job))
 
-    async def schedule_once(self, due):
-        at = due.isoformat(timespec="seconds")
+    async def schedule_once(self, seconds):
+        at = f"{seconds}s"
         request = cron.AddJob(agent="market_researcher", task=f"Look at {len(self._jobs)}.", key="job", at=at)
         self._jobs.append(job := await insist(self._bus.request, subjects.CRON_ADD, request, cron.Job))
         return job.id
