@@ -8,9 +8,10 @@ from kingclaw.client import Client
 from kingclaw.errors import Conflict
 from kingclaw.lib.words import Words
 from kingclaw.platform.link import Link
+from kingclaw.platform.log.outages import read_outages
 from kingclaw.platform.text import clip
 from kingclaw.present.documents import titled
-from kingclaw.views.company import is_paused_by_him
+from kingclaw.views.company import is_paused, is_paused_by_him
 from kingclaw.views.flows import list_flows
 from proto.plan import CHAIRMAN
 from proto.views import OPEN, Flow
@@ -29,6 +30,7 @@ class Resumed(msgspec.Struct):
     unpaused: bool = False
     resumed: list[Flow] = []
     left: list[Left] = []
+    probed: bool = False  # there is an outage, and it is tried again at once
 
     @property
     def needs_guidance(self) -> bool:
@@ -36,9 +38,11 @@ class Resumed(msgspec.Struct):
 
 
 async def resume_all(link: Link, *, by: str = CHAIRMAN, key: str | None = None) -> Resumed:
-    """It ends his pause too. If it fails midway, repeating it is safe."""
+    """It ends his pause too, and has each outage probed. If it fails midway, repeating it is safe."""
     client, done = Client(link), Resumed(unpaused=await is_paused_by_him(link.log))
-    if done.unpaused:
+    if done.unpaused or not await is_paused(link.log):
+        done.probed = bool(await read_outages(link.log.database))
+    if done.unpaused or done.probed:
         await client.unpause(by=by, key=key)
     for flow in reversed(await list_flows(link.log, OPEN, None)):
         if why := _why_left(flow):
@@ -87,5 +91,8 @@ def in_words(done: Resumed, words: Words, most: int | None = None) -> list[str]:
         words("resuming.left_line", why=words(f"resuming.{each.why}", reason=each.reason), **named(each.flow))
         for each in done.left
     ]
-    opening = [words("chat.unpaused")] if done.unpaused else [] if resumed else [words("resuming.none")]
+    opening = [words("chat.unpaused")] if done.unpaused else []
+    opening += [words("outage.trying")] if done.probed else []
+    if not (opening or resumed):
+        opening = [words("resuming.none")]
     return [*opening, *listed("resuming.resumed", resumed), *listed("resuming.left", left)]

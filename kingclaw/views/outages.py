@@ -11,7 +11,8 @@ from proto.problems import Problem
 
 _WAITS = """
     SELECT flow, conversation, problem::text FROM leases JOIN outages ON subject = waits_for[1]
-    WHERE waits_for <@ ARRAY(SELECT subject FROM outages) AND (%(flow)s::text IS NULL OR flow = %(flow)s)
+    WHERE awaited(waits_for) <@ ARRAY(SELECT subject FROM outages)
+      AND (%(flow)s::text IS NULL OR flow = %(flow)s)
     ORDER BY position"""
 _TURNS = "SELECT count(DISTINCT flow) FROM leases WHERE conversation = %s"
 

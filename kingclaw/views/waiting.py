@@ -6,12 +6,17 @@ from kingclaw.platform.log.store import EventLog
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.events import types
+from proto.outages import NEED_HIM
 
 _PROGRESS = types(fe.StepStarted, fe.StepCompleted, fe.FlowResumed, te.ModelReplied)
 _CALLS_HIM = types(fe.ApprovalRequested, fe.FlowEscalated)
 
 _WAITING = """
-    SELECT EXISTS (SELECT FROM leases WHERE flow = %(flow)s AND (paused OR held_until > now()))
+    SELECT EXISTS (
+            SELECT FROM leases WHERE flow = %(flow)s AND (paused OR held_until > now() AND (
+                held IS NOT NULL OR awaited(waits_for) <@ ARRAY(
+                    SELECT subject FROM outages WHERE problem ->> 'kind' = ANY(%(need_him)s)
+                        OR greatest(now(), asked_until) - since > interval '10 minutes'))))
         OR (SELECT at FROM events WHERE flow = %(flow)s AND type = ANY(%(progress)s)
             ORDER BY position DESC LIMIT 1) < now() - make_interval(secs => %(idle)s)"""
 _JOBLESS = """
@@ -21,8 +26,8 @@ _JOBLESS = """
 
 
 async def is_waiting(log: EventLog, flow: str, idle_seconds: float) -> bool:
-    """An outage, a budget or a pause holds one of its tasks, or it has got no further for that long."""
-    params = {"flow": flow, "progress": _PROGRESS, "idle": idle_seconds}
+    """A lasting outage, a budget or a pause holds one of its tasks, or it has got no further for so long."""
+    params = {"flow": flow, "progress": _PROGRESS, "idle": idle_seconds, "need_him": [*NEED_HIM]}
     [(waiting,)] = await log.database.query(_WAITING, params)
     return bool(waiting)
 

@@ -1,7 +1,4 @@
-"""The smallest of requests, which shows whether a model is up.
-
-It is also the probe of one that is down, since a call that hangs may be billed, and must use up no budget.
-"""
+"""The smallest of requests, which shows whether a model is up."""
 
 from dataclasses import replace
 
@@ -12,7 +9,7 @@ from proto.task_events import ModelReplied
 from proto.work import Usage
 from services.agents.schema import function
 
-_OUTPUT_TOKENS = 256
+OUTPUT_TOKENS = 256
 
 
 class _Ping(Strict, frozen=True):
@@ -23,7 +20,7 @@ PROMPT = Prompt("This is a test.", [function("ping", "Shows that you are up.", _
 
 
 def cheaply(model: ModelEndpoint) -> ModelEndpoint:
-    return replace(model, max_output_tokens=_OUTPUT_TOKENS, reasoning_effort=None)
+    return replace(model, max_output_tokens=OUTPUT_TOKENS, reasoning_effort=None)
 
 
 def passed(model: ModelEndpoint, usage: Usage, seconds: float) -> ModelReplied:

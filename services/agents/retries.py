@@ -22,6 +22,7 @@ class Attempt(NamedTuple):
     is_probe: bool
     key_worked: bool  # a key that never has is a slip in the set-up, and nothing to wait for
     fallback: str | None
+    credit_came_back: bool  # since this request was last refused for want of it
 
 
 def needs_check(state: TaskState, limits: Limits) -> bool:
@@ -32,10 +33,18 @@ def needs_check(state: TaskState, limits: Limits) -> bool:
     return state.failures >= limits.model_attempts or took_long or state.checks_passed > 0
 
 
+def _timed_out_enough(error: ModelError, attempt: Attempt, state: TaskState, limits: Limits) -> bool:
+    """Each is billed, so an outage between two of them forgives neither."""
+    timed_out = error.kind == "down" and error.billed and not attempt.is_check
+    return timed_out and state.timeouts >= limits.model_attempts
+
+
 def is_outage(error: ModelError, attempt: Attempt, state: TaskState, limits: Limits) -> bool:
+    if _timed_out_enough(error, attempt, state, limits):
+        return False
     match error.kind:
         case "out_of_credit":
-            return True
+            return not attempt.credit_came_back
         case "rate_limited":
             tried_enough = state.failures + 1 >= limits.model_attempts
             return attempt.is_check or attempt.is_probe or bool(error.wait) or tried_enough
@@ -50,8 +59,10 @@ def failure_of(error: ModelError, attempt: Attempt, state: TaskState, limits: Li
     drops_reasoning = error.is_about_reasoning and state.has_reasoning
     if outage or drops_reasoning or (error.code == "context" and window.droppable(state)):
         wait = 0.0
-    elif error.kind == "down" and state.checks_passed >= CHECKS:
+    elif error.kind == "out_of_credit" or (error.kind == "down" and state.checks_passed >= CHECKS):
         reason += " (again and again, though the model answers other requests)"
+    elif _timed_out_enough(error, attempt, state, limits):
+        reason += f" ({state.timeouts + 1} times in this task, and each may be billed)"
     elif error.kind == "down" and tries >= limits.model_attempts and not state.checks_passed:
         wait = 0.0  # the first check follows at once
     elif error.kind == "garbled" and tries >= limits.model_attempts:

@@ -44,7 +44,7 @@ from services.agents.context import ToolContext
 from services.agents.material import gather
 from services.agents.model.client import ModelClient
 from services.agents.model.errors import ModelError
-from services.agents.outages import Admission, MustWait, OutageGate, model_problem
+from services.agents.outages import Admission, MustWait, OutageGate, key_mark, model_problem
 from services.agents.retries import Attempt, failure_of
 from services.agents.state import TaskState
 from services.agents.turns import CallModel, RunTool, Turns
@@ -198,33 +198,37 @@ class _Run:
                 return  # an outage has begun meanwhile
             down = admission.probes is not None and admission.probes.problem.kind == MODEL_DOWN
             is_check = down or (action.check and model.label == self._state.endpoint)
-            call = self._check(model) if is_check else self._converse(turns, model, action.seconds)
-            outcome, seconds = await call
+            outcome, seconds = await (
+                self._check(model) if is_check else self._converse(turns, model, action.seconds)
+            )
         if isinstance(outcome, ModelError):
             worked = outcome.code == "key" and await has_answered(self._deps.log, model.name)
             fallback = models[0].name if models else None
-            attempt = Attempt(seconds, is_check, bool(admission.probes), worked, fallback)
-            await self._settle(model, admission, self._outcome_of(outcome, attempt, model))
+            was_refused = self._state.no_credit_at == model.label and model.account in self._state.waited_for
+            came_back = was_refused and not admission.probes
+            attempt = Attempt(seconds, is_check, bool(admission.probes), worked, fallback, came_back)
+            await self._failed(model, admission, outcome, attempt)
         else:
-            await self._settle(model, admission, outcome)
+            await self._answered(admission, outcome)
 
-    def _outcome_of(
-        self, error: ModelError, attempt: Attempt, model: ModelEndpoint
-    ) -> te.ModelFailed | te.ModelReplied:
-        failure = failure_of(error, attempt, self._state, self._deps.company.limits)
-        if attempt.is_check and not failure.outage:  # whatever else it says, the model is up
-            return check.passed(model, failure.usage, failure.seconds)
-        return failure
+    async def _answered(self, admission: Admission, reply: te.ModelReplied) -> None:
+        self._record(reply)
+        await self._gate.answered(admission)
 
-    async def _settle(
-        self, model: ModelEndpoint, admission: Admission, outcome: te.ModelFailed | te.ModelReplied
+    async def _failed(
+        self, model: ModelEndpoint, admission: Admission, error: ModelError, attempt: Attempt
     ) -> None:
-        self._record(outcome)
-        if isinstance(outcome, te.ModelFailed) and outcome.outage:
-            problem = model_problem(model, outcome, self._deps.settings.command)
-            await self._gate.failed(admission, problem, outcome.asked_wait)
+        company = self._deps.company
+        failure = failure_of(error, attempt, self._state, company.limits)
+        if failure.outage:
+            self._record(failure)
+            problem = model_problem(model, error, company, self._deps.settings.command)
+            await self._gate.failed(admission, problem, error.wait, key_mark(model))
+        elif attempt.is_check:  # whatever else it says, the model is up
+            await self._answered(admission, check.passed(model, failure.usage, failure.seconds))
         else:
-            await self._gate.answered(admission)
+            self._record(failure)
+            await self._gate.learned_nothing(admission)
 
     async def _converse(self, turns: Turns, model: ModelEndpoint, seconds: float) -> _Called:
         assert self._prompt is not None

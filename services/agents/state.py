@@ -10,6 +10,7 @@ from proto import task_events as te
 from proto.budgets import TaskHeld
 from proto.events import Body
 from proto.work import Usage
+from services.agents import check
 from services.agents.model.handover import after_edit
 from services.agents.model.reply import History
 
@@ -28,10 +29,13 @@ class TaskState:
     failures: int = 0  # in a row
     failed_seconds: float = 0.0  # in those calls, which an outage gives back
     checks_passed: int = 0  # since the model last replied, or failed one
+    timeouts: int = 0  # of whole requests, which are billed, since it last gave up a model
+    no_credit_at: str = ""  # the model that said so, if that is the last that it has heard
     endpoint: str = ""  # the model that it is on
     given_up: set[str] = field(default_factory=set)  # the models that it has left for good
     fallbacks: int = 0  # Released: how many it left, by events that do not name them
     waited: bool = False  # for an outage, and it has got no further since
+    waited_for: tuple[str, ...] = ()
     reserved: Usage | None = None  # by the model call in flight
     held: bool = False
     unanswered_intents: int = 0  # in a row: each was in flight when a holder died
@@ -57,7 +61,7 @@ class TaskState:
             case te.TaskStarted():
                 self.started, self.waited = event, False
             case te.TaskWaiting():
-                self._waiting()
+                self._waiting(event)
             case te.TaskResumed() if self.reserved:
                 self.usage, self.reserved = self.usage + self.reserved, None
             case te.ModelRequested():
@@ -94,6 +98,7 @@ class TaskState:
         self.turns += 1
         self.usage += event.usage
         self.endpoint, self.waited, self.checks_passed = event.endpoint, False, 0
+        self.no_credit_at, self.waited_for = "", ()
         self._forget_failures()
 
     def _checked(self, event: te.ModelReplied) -> None:
@@ -101,7 +106,8 @@ class TaskState:
         self.endpoint, self.failure = event.endpoint, None
         self.checks_passed += 1
 
-    def _waiting(self) -> None:
+    def _waiting(self, event: te.TaskWaiting) -> None:
+        self.waited_for += tuple({*event.subjects} - {*self.waited_for})
         self.seconds -= self.failed_seconds
         self.endpoint, self.waited = "", True
         self._forget_failures()
@@ -114,6 +120,9 @@ class TaskState:
             self.failures = 0
         self.failure, self.failures, self.endpoint = event, self.failures + 1, event.endpoint
         self.failed_seconds += event.seconds
+        self.no_credit_at = event.endpoint if event.kind == "out_of_credit" else ""
+        timed_out = event.kind == "down" and event.usage.output_tokens > check.OUTPUT_TOKENS
+        self.timeouts = 0 if event.fallback else self.timeouts + timed_out
         self.usage, self.reserved = self.usage + event.usage, None
         if event.outage:
             self.seconds -= self.failed_seconds

@@ -10,6 +10,7 @@ from kingclaw.company.parameters import clean_profile
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.log.commands import change
+from kingclaw.platform.log.outages import force_probes
 from kingclaw.platform.log.problems import open_problems
 from kingclaw.platform.log.request_ids import request_id
 from kingclaw.platform.log.store import EventLog
@@ -24,17 +25,7 @@ _DISK = "disk"
 
 
 def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
-    async def switch(request: requests.Pause | requests.Unpause) -> requests.Done:
-        wanted = isinstance(request, requests.Pause)
-        no_room = not wanted and any(each.problem.kind == DISK_FULL for each in await open_problems(log))
-
-        def decide(events: list[Event]) -> list[Body]:
-            return _switched(pause_in(events), request.by, wanted=wanted, no_room=no_room)
-
-        await change(log, ce.PAUSE_STREAM, decide, first_id=request_id(request), actor=request.by)
-        if no_room:
-            raise BadInput(company.words("problems.cannot_unpause"))
-        return requests.Done()
+    switch = partial(_switch, log, company)
 
     async def propose(request: requests.ProposeProfile) -> requests.Done:
         first_id = request_id(request)
@@ -67,6 +58,23 @@ def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
         Endpoint(subjects.CEO_PROPOSE_PROFILE, requests.ProposeProfile, propose),
         Endpoint(subjects.CONFIRM_PROFILE, requests.ConfirmProfile, settle),
     ]
+
+
+async def _switch(
+    log: EventLog, company: Company, request: requests.Pause | requests.Unpause
+) -> requests.Done:
+    wanted = isinstance(request, requests.Pause)
+    no_room = not wanted and any(each.problem.kind == DISK_FULL for each in await open_problems(log))
+
+    def decide(events: list[Event]) -> list[Body]:
+        return _switched(pause_in(events), request.by, wanted=wanted, no_room=no_room)
+
+    await change(log, ce.PAUSE_STREAM, decide, first_id=request_id(request), actor=request.by)
+    if no_room:
+        raise BadInput(company.words("problems.cannot_unpause"))
+    if not wanted:
+        await force_probes(log.database)
+    return requests.Done()
 
 
 async def pause_for_disk(log: EventLog, full: bool) -> None:

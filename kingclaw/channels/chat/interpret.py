@@ -13,6 +13,7 @@ from kingclaw.company.company import Company
 from kingclaw.company.schema import CEO
 from kingclaw.errors import NotFound
 from kingclaw.platform.link import Link
+from kingclaw.platform.log.outages import read_outages
 from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows, read_flow
@@ -141,7 +142,8 @@ class Interpreter:
         if len(found) == 1:
             return Action("resume", found[0].id, note)
         if not stuck:
-            return ChatReply(self._words("chat.not_paused"))
+            is_out = await read_outages(self._log.database)
+            return Action("resume_all") if is_out else ChatReply(self._words("chat.not_paused"))
         choices = [
             choice_of(Action("resume", flow.id, note), label_of(flow, self._company), self._words)
             for flow in found or stuck

@@ -1,4 +1,4 @@
-"""What fails just now, and which one task may try it again. Times are on the database's clock."""
+"""What fails just now, and who may try it again. Times are on the database's clock."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -11,22 +11,30 @@ from proto.problems import Problem
 
 _READ = """
     SELECT subject, problem::text, brief, failures,
-           extract(epoch FROM greatest(failed_at, least(asked_until, now())) - since)::float8
-    FROM outages WHERE %(subjects)s::text[] IS NULL OR subject = ANY(%(subjects)s) ORDER BY since"""
+           extract(epoch FROM known_until - since)::float8,
+           extract(epoch FROM known_until - kind_since)::float8
+    FROM outages, greatest(failed_at, least(asked_until, now())) AS known_until
+    WHERE %(subjects)s::text[] IS NULL OR subject = ANY(%(subjects)s) ORDER BY since"""
 
 _TAKE_PROBE = """
     UPDATE outages SET prober = %(task)s, probe_began = now()
-    WHERE subject = %(subject)s AND (prober = %(task)s AND probe_began IS NOT NULL OR probe_is_due(outages))
+    WHERE subject = %(subject)s
+      AND (prober = %(task)s AND probe_began IS NOT NULL OR probe_is_due(outages))
     RETURNING true"""
+_MAY_PROBE = """subject = ANY(awaited(waits_for)) AND held IS NULL AND NOT paused
+    AND flow NOT IN (SELECT flow FROM damaged_flows)"""
 
 # A call that was in flight when the outage began says nothing new, unless it was asked to wait longer.
 _FAILED = """
-    INSERT INTO outages AS known (subject, problem, brief, asked_until, next_probe)
-    VALUES (%(subject)s, %(problem)s, %(brief)s, now() + make_interval(secs => %(asked)s),
+    INSERT INTO outages AS known (subject, problem, brief, key_mark, asked_until, next_probe)
+    VALUES (%(subject)s, %(problem)s, %(brief)s, %(key_mark)s, now() + make_interval(secs => %(asked)s),
             now() + make_interval(secs => %(wait)s))
     ON CONFLICT (subject) DO UPDATE SET
         problem = excluded.problem, brief = known.brief AND excluded.brief, failed_at = now(),
         asked_until = excluded.asked_until, next_probe = excluded.next_probe,
+        key_mark = excluded.key_mark,
+        kind_since = CASE WHEN known.problem ->> 'kind' = excluded.problem ->> 'kind'
+            THEN known.kind_since ELSE now() END,
         failures = known.failures + %(probed)s::int,
         probe_began = CASE WHEN NOT %(probed)s THEN known.probe_began END
     WHERE %(probed)s OR %(asked)s > 0 AND excluded.asked_until > known.next_probe"""
@@ -37,18 +45,19 @@ _RELEASE_ALL = f"""
     UPDATE leases SET waits_for = NULL,
         held_until = CASE WHEN held IS NULL THEN '-infinity' ELSE held_until END
     WHERE task IN (
-        SELECT task FROM leases WHERE NOT waits_for <@ ARRAY(SELECT subject FROM outages) AND {_OWN}
-        FOR UPDATE SKIP LOCKED)
+        SELECT task FROM leases
+        WHERE waits_for IS NOT NULL AND NOT awaited(waits_for) <@ ARRAY(SELECT subject FROM outages)
+          AND {_OWN} FOR UPDATE SKIP LOCKED)
     RETURNING role"""
 # By turns, so that a request which is refused for its own sake is not the only one to be tried.
 _RELEASE_PROBES = f"""
     WITH due AS (
-        SELECT subject, prober FROM outages WHERE probe_is_due(outages) FOR UPDATE SKIP LOCKED
+        SELECT subject, prober FROM outages WHERE probe_is_due(outages)
+        FOR UPDATE SKIP LOCKED
     ), chosen AS (
         SELECT subject, task FROM due, LATERAL (
             SELECT task FROM leases
-            WHERE subject = ANY(waits_for) AND held IS NULL AND held_until > now() AND NOT paused AND {_OWN}
-              AND flow NOT IN (SELECT flow FROM damaged_flows)
+            WHERE held_until > now() AND {_MAY_PROBE} AND {_OWN}
             ORDER BY task = prober, random() LIMIT 1 FOR UPDATE SKIP LOCKED) AS one
     ), named AS (
         UPDATE outages SET prober = task, probe_began = now()
@@ -63,6 +72,7 @@ class Outage(NamedTuple):
     brief: bool
     failures: int
     seconds: float  # that it is known to have lasted
+    kind_seconds: float  # of those, with its present cause
 
 
 async def read_outages(database: Database, subjects: Collection[str] | None = None) -> list[Outage]:
@@ -76,6 +86,11 @@ async def take_probe(database: Database, subject: str, task: str) -> bool:
     return bool(await database.query(_TAKE_PROBE, {"subject": subject, "task": task}))
 
 
+async def give_up_probe(database: Database, subject: str, task: str) -> None:
+    query = "UPDATE outages SET probe_began = NULL WHERE subject = %s AND prober = %s"
+    await database.query(query, [subject, task])
+
+
 async def record_failure(
     database: Database,
     subject: str,
@@ -85,10 +100,13 @@ async def record_failure(
     asked: float,
     brief: bool,
     probed: bool,
+    key_mark: str,
 ) -> None:
     """Nobody tries again for `wait` seconds, of which the provider `asked` for so many."""
     params = {"wait": float(wait), "asked": float(asked), "brief": brief, "probed": probed}
-    await database.query(_FAILED, {"subject": subject, "problem": to_json(problem), **params})
+    await database.query(
+        _FAILED, params | {"subject": subject, "problem": to_json(problem), "key_mark": key_mark}
+    )
 
 
 async def end_outage(database: Database, subject: str) -> None:
@@ -98,6 +116,18 @@ async def end_outage(database: Database, subject: str) -> None:
 async def hasten_probes(database: Database) -> None:
     """Only a wait that a provider asked for still holds."""
     await database.query("UPDATE outages SET next_probe = asked_until")
+
+
+async def force_probes(database: Database) -> None:
+    """One of each outage, whatever the provider asked for."""
+    await database.query("UPDATE outages SET next_probe = now(), asked_until = least(asked_until, now())")
+
+
+async def force_probe_of_new_key(database: Database, subject: str, key_mark: str) -> None:
+    query = """
+        UPDATE outages SET next_probe = now(), asked_until = least(asked_until, now()), key_mark = %(mark)s
+        WHERE subject = %(subject)s AND key_mark <> %(mark)s"""
+    await database.query(query, {"subject": subject, "mark": key_mark})
 
 
 async def release_waiting(database: Database, roles: Collection[str], flow: str | None) -> set[str]:

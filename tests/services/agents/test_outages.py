@@ -5,13 +5,15 @@ from datetime import timedelta
 
 import pytest
 
+from kingclaw.channels import resuming
 from kingclaw.platform.log.outages import read_outages
 from kingclaw.platform.log.problems import open_problems
+from kingclaw.platform.settings import Settings
 from kingclaw.present.outages import work_waits
 from kingclaw.views.budgets import holds
 from kingclaw.views.outages import untold_waits, waits
 from proto import memory, subjects
-from tests.support.model import call, hang
+from tests.support.model import call, hang, usual
 from tests.support.outages import Unreliable, until_waiting
 
 ROLE = "secretary"
@@ -245,3 +247,76 @@ async def test_status_says_why_work_waits_before_he_is_sent_a_notice(start, prov
     [problem] = await untold_waits(office.log)
     said = "".join((await kingclaw("status")).out.split())
     assert "".join(work_waits(problem, office.company.words).split()) in said
+
+
+@pytest.fixture
+async def spare():
+    async with Unreliable().serving() as spare:
+        yield spare
+
+
+def falling_back_on(spare):
+    return f'fallbacks = ["spare"]\n{spare.table("spare")}'
+
+
+async def test_work_that_waited_out_a_brief_limit_takes_the_fallback_once_it_is_long(start, provider, spare):
+    office = await start(more=falling_back_on(spare), model_attempts=1000)
+    provider.fault = lambda: provider.rate_limited(0.2)
+    flows = await spawn(office, 3)
+    await until_waiting(office, 3)
+    assert spare.requests == []
+    provider.fault = lambda: provider.rate_limited(3600)
+    assert await statuses(office, flows) == {"completed"}
+
+
+@pytest.mark.parametrize("how", ["key", "resume"])
+async def test_a_new_key_or_his_word_cuts_a_long_wait_short(start, provider, environ, how):
+    office = await start()
+    provider.script(ROLE, provider.rate_limited(80000))
+    flows = await spawn(office)
+    await until_waiting(office, 1)
+    [wait] = await waits(office.log)
+    assert "下次重試是" in work_waits(wait.problem, office.company.words)
+    if how == "key":
+        office.settings = Settings(
+            environ | {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "another-key"}
+        )
+        await office.restart()
+    else:
+        async with office.servers.connect("bridge") as link:
+            assert (await resuming.resume_all(link)).probed
+    assert await statuses(office, flows) == {"completed"}
+
+
+async def test_he_is_no_longer_asked_for_credit_once_the_cause_is_another(start, provider):
+    office = await start(outage_notice_seconds=0.01)
+    provider.fault = provider.out_of_credit
+    await spawn(office)
+    await office.until("problem.opened")
+    provider.fault = provider.down
+    await office.until("problem.opened", lambda event: event.body.problem.kind == "model_down")
+    assert [each.problem.kind for each in await open_problems(office.log)] == ["model_down"]
+
+
+async def test_a_request_that_alone_lacks_credit_ends_its_own_task(start, provider):
+    office = await start()
+    provider.always(ROLE, lambda _: provider.error(402, "This request requires more credits."))
+    [flow] = await spawn(office)
+    await office.until("problem.opened")
+    assert (await office.spawn("ceo")).status == "completed"
+    assert "requires more credits" in (await office.wait(flow)).escalation.reason
+    await office.until("problem.closed")
+    assert len(await news(office)) == 2
+
+
+async def test_outages_between_a_tasks_timeouts_do_not_forgive_them(start, provider):
+    office = await start(model_seconds=0.3, model_attempts=1)
+
+    def times_out(_):
+        provider.script(None, provider.down())
+        return hang
+
+    provider.always(ROLE, times_out)
+    provider.always(None, usual)
+    assert "2 times in this task" in (await office.spawn(ROLE)).escalation.reason
+    assert len(provider.by(ROLE)) == 2 and await office.events("task.waiting")

@@ -6,7 +6,9 @@ CREATE TABLE outages (
     problem     json NOT NULL,  -- what he is told, if it lasts
     brief       boolean NOT NULL,  -- a short wait that the provider asked for, which is not worth a fallback
     failures    integer NOT NULL DEFAULT 1,  -- the first, and each probe since
+    key_mark    text NOT NULL,  -- enough of a hash to tell that the key has been replaced
     since       timestamptz NOT NULL DEFAULT now(),
+    kind_since  timestamptz NOT NULL DEFAULT now(),  -- when it last changed its cause
     failed_at   timestamptz NOT NULL DEFAULT now(),
     asked_until timestamptz NOT NULL,
     next_probe  timestamptz NOT NULL,
@@ -14,8 +16,14 @@ CREATE TABLE outages (
     probe_began timestamptz  -- null once that has failed
 );
 
--- The outages that the task waits out. The end of any one lets it go on. `held` is null meanwhile.
+-- What the task could go on with, best first. `held` is null meanwhile.
 ALTER TABLE leases ADD waits_for text[];
+
+-- Those of them that it would take just now: none beyond an outage that is brief.
+CREATE FUNCTION awaited(subjects text[]) RETURNS text[] LANGUAGE sql STABLE STRICT AS $$
+    SELECT subjects[:coalesce(min(array_position(subjects, subject)), cardinality(subjects))]
+    FROM outages WHERE brief
+$$;
 
 -- A probe counts only while its task can act, so one that is cancelled, paused or lost holds nobody up.
 CREATE FUNCTION probe_is_due(outage outages) RETURNS boolean LANGUAGE sql STABLE AS $$
@@ -42,4 +50,5 @@ REVOKE ALL ON FUNCTION track_spend FROM PUBLIC;
 GRANT SELECT ON outages
     TO kingclaw_ceo, kingclaw_agents, kingclaw_bridge, kingclaw_memory, kingclaw_scheduler, kingclaw_reader;
 GRANT INSERT, UPDATE, DELETE ON outages TO kingclaw_agents;
+GRANT UPDATE (asked_until, next_probe) ON outages TO kingclaw_ceo;
 GRANT UPDATE (waits_for) ON leases TO kingclaw_agents;
