@@ -2,11 +2,12 @@
 
 from datetime import datetime
 
+from kingclaw.platform.log.problems import open_problems
 from kingclaw.platform.log.store import EventLog
 from proto import flow_events as fe
 from proto import task_events as te
 from proto.events import types
-from proto.outages import NEED_HIM
+from proto.outages import KINDS, NEED_HIM
 
 _PROGRESS = types(fe.StepStarted, fe.StepCompleted, fe.FlowResumed, te.ModelReplied)
 _CALLS_HIM = types(fe.ApprovalRequested, fe.FlowEscalated)
@@ -16,7 +17,7 @@ _WAITING = """
             SELECT FROM leases WHERE flow = %(flow)s AND (paused OR held_until > now() AND (
                 held IS NOT NULL OR awaited(waits_for) <@ ARRAY(
                     SELECT subject FROM outages WHERE problem ->> 'kind' = ANY(%(need_him)s)
-                        OR greatest(now(), asked_until) - since > interval '10 minutes'))))
+                        OR NOT brief AND problem ->> 'subject' = ANY(%(told)s)))))
         OR (SELECT at FROM events WHERE flow = %(flow)s AND type = ANY(%(progress)s)
             ORDER BY position DESC LIMIT 1) < now() - make_interval(secs => %(idle)s)"""
 _JOBLESS = """
@@ -27,7 +28,14 @@ _JOBLESS = """
 
 async def is_waiting(log: EventLog, flow: str, idle_seconds: float) -> bool:
     """A lasting outage, a budget or a pause holds one of its tasks, or it has got no further for so long."""
-    params = {"flow": flow, "progress": _PROGRESS, "idle": idle_seconds, "need_him": [*NEED_HIM]}
+    told = [each.problem.subject for each in await open_problems(log) if each.problem.kind in KINDS]
+    params = {
+        "flow": flow,
+        "progress": _PROGRESS,
+        "idle": idle_seconds,
+        "need_him": [*NEED_HIM],
+        "told": told,
+    }
     [(waiting,)] = await log.database.query(_WAITING, params)
     return bool(waiting)
 

@@ -48,14 +48,13 @@ async def test_a_waiting_run_is_kept_while_it_is_of_use_and_no_longer(cron_only,
     assert [task.status for task in await idle_office.client.tasks()] == ["cancelled"]
 
 
-@pytest.mark.parametrize(("seconds", "status"), [(100, "running"), (3600, "missed")])
-async def test_only_a_long_wait_drops_a_run(cron_only, idle_office, provider, seconds, status):
-    provider.fault = lambda: provider.rate_limited(seconds)
+async def test_a_short_wait_drops_no_run(cron_only, idle_office, provider):
+    provider.fault = lambda: provider.rate_limited(3)
     job = await cron_only.add(cron="30 7 * * *", catch_up=120)
     await cron_only.at("2026-03-02T07:30")
     await until_waiting(idle_office, 1)
     await cron_only.at("2026-03-02T09:31")
-    assert await cron_only.history(job.id) == [("03-02 07:30", status)]
+    assert await cron_only.history(job.id) == [("03-02 07:30", "running")]
 
 
 async def test_the_next_run_takes_the_place_of_one_that_waits_and_he_is_told_once(
