@@ -242,7 +242,9 @@ async def test_with_only_a_key_the_first_run_is_free_and_says_how_to_go_on(kingc
 
 
 async def test_doctor_says_that_an_exported_key_is_set_aside(kingclaw, environ, home, model):
-    secrets_file.save(home, {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "the-servers-own"})
+    secrets_file.save(
+        home, {"KINGCLAW_MODEL": "m", "OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "the-servers-own"}
+    )
     environ["OPENAI_API_KEY"] = "his-other-one"
     checks = (await kingclaw.json("doctor", "--offline"))["checks"]
     assert any("the exported OPENAI_API_KEY is not used" in check["detail"] for check in checks)
