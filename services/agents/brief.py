@@ -16,16 +16,19 @@ from kingclaw.sdk import ToolContext
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto import task_events as te
+from proto.company_events import Profile
 from proto.deliverables import ANSWER
 from proto.flow_events import FlowStarted
 from proto.ids import task_stream
 from proto.plan import AS_OF, ATTACHED, EARLIER
+from proto.task_events import TaskCorrected
 from proto.work import Assignment
 from services.agents.actions import earlier_actions
 from services.agents.conversation import conversation, roster
 from services.agents.outages import OutageGate
 from services.agents.quoting import bullet, defuse, for_models, quote, section
-from services.agents.recall import recall
+from services.agents.recall import has_memory, recall
+from services.agents.state import UPDATE, TaskState, is_update
 from services.agents.visibility import visible_output
 
 _LANGUAGES = {
@@ -63,10 +66,7 @@ async def brief(context: ToolContext, dossier: Dossier, now: datetime, gate: Out
     profile, remembered = await asyncio.gather(
         read_profile(log, company), recall(context, dossier.started, gate)
     )
-    told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile.saved).items() if v]
-    parts = section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])
-    parts += remembered
-    parts.append(_situation(company, dossier, now))
+    parts = [*_business(profile.saved), *remembered, _situation(company, dossier, now)]
     if dossier.view.is_turn and not assignment.asked_by:
         parts += await conversation(log, company, dossier, profile)
     parts += section(
@@ -87,6 +87,33 @@ async def brief(context: ToolContext, dossier: Dossier, now: datetime, gate: Out
     parts += section("# Why this step is being done again", _feedback(assignment))
     parts += section("# Guidance from the chairman", [*map(bullet, assignment.guidance)])
     return [*parts, _task(company, dossier, assignment)]
+
+
+async def update(
+    context: ToolContext,
+    dossier: Dossier,
+    now: datetime,
+    gate: OutageGate,
+    first: list[str],
+    state: TaskState,
+) -> TaskCorrected | None:
+    """The brief's opening, if a wait has changed it. The brief itself stays: thinking is signed with it."""
+    if not has_memory(dossier.started):
+        return None
+    profile, remembered = await asyncio.gather(
+        read_profile(context.log, context.company), recall(context, dossier.started, gate)
+    )
+    parts = [*_business(profile.saved), *remembered, _situation(context.company, dossier, now)]
+    empty = [] if remembered else ["Your memory is empty."]
+    news = TaskCorrected("\n\n".join([UPDATE, *parts, *empty]), mistake="")
+    earlier = [*filter(is_update, state.history)]
+    is_known = earlier[-1] == news if earlier else first[: len(parts)] == parts
+    return None if is_known else news
+
+
+def _business(profile: Profile) -> list[str]:
+    told = [bullet(f"{name}: {to_json(v)}") for name, v in msgspec.structs.asdict(profile).items() if v]
+    return section("# What the chairman has told us about his business", ["\n".join(told)] if told else [])
 
 
 def _situation(company: Company, dossier: Dossier, now: datetime) -> str:

@@ -10,6 +10,7 @@ from proto.work import Usage
 from services.agents.schema import function
 
 OUTPUT_TOKENS = 256
+SECONDS = 30.0
 
 
 class _Ping(Strict, frozen=True):

@@ -1,7 +1,7 @@
 """A worker's side of outages: it lets waiting tasks go, and tells the chairman of one that lasts."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from kingclaw.company.models import ModelEndpoint, model_for
 from kingclaw.errors import BadInput
@@ -9,6 +9,7 @@ from kingclaw.platform.log import outages as stored
 from kingclaw.platform.log.problems import REFRESH_AFTER, close_problem, open_problem, open_problems
 from proto import subjects
 from proto.outages import KINDS, MEMORY, NEED_HIM
+from services.agents.outage_checks import OutageChecks
 from services.agents.outages import key_mark
 from services.agents.runner import TaskDependencies
 
@@ -21,14 +22,23 @@ class OutageWatch:
         self._database = deps.log.database
         self._roles = roles
         self._flow = flow
+        self._checks = OutageChecks(deps, roles[0])
         self._may_be_told = True  # of an outage, perhaps by a process that has died since
 
-    async def start(self) -> None:
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self._start()
+        async with self._checks.running():
+            yield
+
+    async def _start(self) -> None:
         """He may have changed a key, or left a model that nothing would ever probe again."""
         own: dict[str, ModelEndpoint] = {}
         for role in {*self._roles} & {*self._deps.company.roles}:
             with suppress(BadInput):
                 own |= self._models_of(role)
+        if not self._flow:  # which may be a rehearsal, and then no real model is called
+            self._deps.models.update(own)
         if not (known := {outage.subject for outage in await stored.read_outages(self._database)}):
             return
         await stored.hasten_probes(self._database)
@@ -46,6 +56,7 @@ class OutageWatch:
         if roles := await stored.release_waiting(self._database, self._roles, self._flow):
             await self._deps.bus.wake(map(subjects.work, roles))
         outages = await stored.read_outages(self._database)
+        await self._checks.begin(outages)
         if self._may_be_told or outages:
             await self._tell()
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import msgspec
@@ -36,7 +36,6 @@ from proto import task_events as te
 from proto.erasure import SecretRemoved
 from proto.events import Body, Event
 from proto.ids import task_stream
-from proto.outages import MODEL_DOWN
 from proto.work import Usage
 from services.agents import actions, brief, check, mcp_tools, window
 from services.agents.budget import Claim, claim
@@ -68,6 +67,7 @@ class TaskDependencies:
     choose_model: ChooseModel
     client: ModelClient
     draining: asyncio.Event
+    models: dict[str, ModelEndpoint] = field(default_factory=dict)  # by account, those that may be checked
 
 
 class _Drained(Exception):
@@ -157,6 +157,8 @@ class _Run:
         deps, assignment = self._deps, self._assignment
         if self._state.started:
             self._prompt = await load_prompt(deps.log, self._state.started)
+            if self._prompt and self._state.held:
+                await self._update(self._prompt)
         elif assignment.kind == "call":
             self._record(te.TaskStarted(assignment.task))
         else:
@@ -169,6 +171,11 @@ class _Run:
             hashes = [*map(text_hash, texts)]
             self._unsaved_texts = dict(zip(hashes, texts, strict=True))
             self._record(te.TaskStarted(assignment.task, hashes[0], hashes[1], tuple(hashes[2:])))
+
+    async def _update(self, prompt: Prompt) -> None:
+        context, now = self._context(), datetime.now(UTC)
+        if news := await brief.update(context, self._dossier, now, self._gate, prompt.parts, self._state):
+            self._record(news)
 
     async def _models(self) -> list[ModelEndpoint]:
         """The one that the task is on, then the others that it has not given up, in their order."""
@@ -187,6 +194,7 @@ class _Run:
             return
         await self._rest(action.wait)
         accounts = [model.account for model in models]
+        self._deps.models.update(zip(accounts, models, strict=True))
         admission = await self._gate.admit(accounts)
         model = models.pop(accounts.index(admission.subject))
         await client.connect(model)
@@ -196,8 +204,7 @@ class _Run:
         async with client.slots(model):
             if queues and not admission.probes and await self._gate.admit(accounts) != admission:
                 return  # an outage has begun meanwhile
-            down = admission.probes is not None and admission.probes.problem.kind == MODEL_DOWN
-            is_check = down or (action.check and model.label == self._state.endpoint)
+            is_check = action.check and model.label == self._state.endpoint
             outcome, seconds = await (
                 self._check(model) if is_check else self._converse(turns, model, action.seconds)
             )
@@ -247,7 +254,7 @@ class _Run:
     async def _check(self, model: ModelEndpoint) -> _Called:
         small = check.cheaply(model)
         reserved = await self._reserve(small, window.prompt_tokens(check.PROMPT))
-        began, seconds = time.monotonic(), self._deps.company.limits.model_seconds
+        began, seconds = time.monotonic(), min(self._deps.company.limits.model_seconds, check.SECONDS)
         try:
             reply = await self._deps.client.call(small, check.PROMPT, [], seconds, reserved)
         except ModelError as error:

@@ -14,6 +14,12 @@ from services.agents import check
 from services.agents.model.handover import after_edit
 from services.agents.model.reply import History
 
+UPDATE = "# Since this task began\n\nYou had to wait. What follows replaces the same sections of your brief."
+
+
+def is_update(entry: object) -> bool:
+    return isinstance(entry, te.TaskCorrected) and entry.text.startswith(UPDATE)
+
 
 @dataclass
 class TaskState:
@@ -77,6 +83,8 @@ class TaskState:
             case te.ToolReturned():
                 self._returned(event_id, event)
             case te.TaskCorrected():
+                if is_update(event) and self.history and is_update(self.history[-1]):
+                    self.history.pop()  # or a long wait would fill the context with them
                 self.history.append(event)
                 self._mistake(event.mistake)
             case te.QuestionAsked():
@@ -131,7 +139,9 @@ class TaskState:
         elif event.fallback:
             self.fallbacks += 1
         # A server that fails on this request and asks for a wait each time must not clear it of blame.
-        if event.fallback or (event.outage and not (event.kind == "down" and event.asked_wait)):
+        if event.outage and event.kind == "down" and event.asked_wait:
+            self.checks_passed += 1  # the one that will end the outage
+        elif event.fallback or event.outage:
             self.checks_passed = 0
         if event.fallback or event.outage:
             self._forget_failures()

@@ -38,8 +38,8 @@ class Worker:
         follow_clock = partial(self._leases.follow_clock, self._roles, self._flow)
         await follow_clock()
         outages = OutageWatch(self._deps, self._roles, self._flow)
-        await outages.start()
         async with (
+            outages.running(),
             repeating("follow the clock", follow_clock),
             repeating("watch outages", outages.sweep, every=min(self._limits.probe_seconds, SWEEP_SECONDS)),
             bus.wakes([StepWithdrawn.TYPE, CompanyPaused.TYPE]) as withdrawn,

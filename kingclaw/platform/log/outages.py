@@ -7,6 +7,7 @@ import msgspec
 
 from kingclaw.platform.log.database import Database
 from kingclaw.platform.text import to_json
+from proto.outages import MODEL_DOWN
 from proto.problems import Problem
 
 _READ = """
@@ -16,13 +17,21 @@ _READ = """
     FROM outages, greatest(failed_at, least(asked_until, now())) AS known_until
     WHERE %(subjects)s::text[] IS NULL OR subject = ANY(%(subjects)s) ORDER BY since"""
 
-_TAKE_PROBE = """
+# A call to a model that is down may hang and be billed, so no task is made to try it.
+_TASKS_PROBE = f"problem ->> 'kind' <> '{MODEL_DOWN}'"
+_TAKE_PROBE = f"""
     UPDATE outages SET prober = %(task)s, probe_began = now()
-    WHERE subject = %(subject)s
+    WHERE subject = %(subject)s AND {_TASKS_PROBE}
       AND (prober = %(task)s AND probe_began IS NOT NULL OR probe_is_due(outages))
     RETURNING true"""
 _MAY_PROBE = """subject = ANY(awaited(waits_for)) AND held IS NULL AND NOT paused
     AND flow NOT IN (SELECT flow FROM damaged_flows)"""
+_TAKE_CHECK = f"""
+    UPDATE outages SET next_probe = now() + make_interval(secs => %(seconds)s), probe_began = NULL,
+        failed_at = least(failed_at, now())
+    WHERE subject = %(subject)s AND probe_is_due(outages)
+      AND NOT ({_TASKS_PROBE} AND EXISTS (SELECT FROM leases WHERE waits_for IS NOT NULL AND {_MAY_PROBE}))
+    RETURNING true"""
 
 # A call that was in flight when the outage began says nothing new, unless it was asked to wait longer.
 _FAILED = """
@@ -52,7 +61,7 @@ _RELEASE_ALL = f"""
 # By turns, so that a request which is refused for its own sake is not the only one to be tried.
 _RELEASE_PROBES = f"""
     WITH due AS (
-        SELECT subject, prober FROM outages WHERE probe_is_due(outages)
+        SELECT subject, prober FROM outages WHERE {_TASKS_PROBE} AND probe_is_due(outages)
         FOR UPDATE SKIP LOCKED
     ), chosen AS (
         SELECT subject, task FROM due, LATERAL (
@@ -89,6 +98,11 @@ async def take_probe(database: Database, subject: str, task: str) -> bool:
 async def give_up_probe(database: Database, subject: str, task: str) -> None:
     query = "UPDATE outages SET probe_began = NULL WHERE subject = %s AND prober = %s"
     await database.query(query, [subject, task])
+
+
+async def take_check(database: Database, subject: str, seconds: float) -> bool:
+    """Whether a probe is due that no task will make. The caller then has so long to make it."""
+    return bool(await database.query(_TAKE_CHECK, {"subject": subject, "seconds": float(seconds)}))
 
 
 async def record_failure(

@@ -13,6 +13,7 @@ from kingclaw.present.outages import work_waits
 from kingclaw.views.budgets import holds
 from kingclaw.views.outages import untold_waits, waits
 from proto import memory, subjects
+from services.agents import check
 from tests.support.model import call, hang, usual
 from tests.support.outages import Unreliable, until_waiting
 
@@ -142,9 +143,9 @@ async def test_a_provider_that_hangs_uses_up_neither_a_tasks_time_nor_its_budget
     provider.fault = lambda: hang
     [flow] = await spawn(office)
     await until_waiting(office, 1)
+    booked = await office.bodies("task.model_requested")
     await probes(provider, 3)
-    *_, probed = await office.bodies("task.model_failed")
-    assert probed.outage and probed.usage.tokens < 500
+    assert await office.bodies("task.model_requested") == booked
 
     provider.fault = None
     await start(task_seconds=0.5)
@@ -259,6 +260,33 @@ def falling_back_on(spare):
     return f'fallbacks = ["spare"]\n{spare.table("spare")}'
 
 
+@pytest.mark.parametrize("fault", ["down", "out_of_credit", "limited"])
+async def test_an_outage_ends_though_no_work_waits_for_it(start, provider, fault):
+    office = await start(outage_notice_seconds=0.01)
+    provider.fault = getattr(provider, fault)
+    [flow] = await spawn(office)
+    await office.until("problem.opened")
+    await office.client.cancel(flow.id)
+    await office.restart()
+    await probes(provider, 2)
+    provider.fault = None
+    await office.until("problem.closed")
+    assert await read_outages(office.log.database) == []
+
+
+async def test_so_does_one_of_memory(start):
+    office = await start("ceo", "agents", "memory", outage_notice_seconds=0.01)
+    rule = memory.Remember(agent=ROLE, changes=[memory.Change("Never use margin.")])
+    await office.bus.request(subjects.REMEMBER, rule, memory.Changes)
+    await office.stop("memory")
+    [flow] = await spawn(office)
+    await office.until("problem.opened")
+    await office.client.cancel(flow.id)
+    await office.start("memory")
+    await office.until("problem.closed")
+    assert await read_outages(office.log.database) == []
+
+
 async def test_work_that_waited_out_a_brief_limit_takes_the_fallback_once_it_is_long(start, provider, spare):
     office = await start(more=falling_back_on(spare), model_attempts=1000)
     provider.fault = lambda: provider.rate_limited(0.2)
@@ -267,6 +295,36 @@ async def test_work_that_waited_out_a_brief_limit_takes_the_fallback_once_it_is_
     assert spare.requests == []
     provider.fault = lambda: provider.rate_limited(3600)
     assert await statuses(office, flows) == {"completed"}
+
+
+async def test_no_work_waits_on_the_check_of_a_model_that_hangs(start, provider, spare, monkeypatch):
+    monkeypatch.setattr(check, "SECONDS", 0.2)
+    office = await start(more=falling_back_on(spare), model_attempts=1)
+    provider.script(ROLE, provider.down())
+    provider.fault = lambda: hang
+    assert (await office.spawn(ROLE)).status == "completed"
+    await probes(provider, 1)
+    assert (await office.spawn(ROLE)).status == "completed"
+    assert len(provider.by(ROLE)) == 1
+
+
+@pytest.mark.parametrize("begun", [False, True])
+async def test_work_that_waited_is_shown_the_rules_that_he_gave_meanwhile(start, provider, begun):
+    office = await start("ceo", "agents", "memory")
+    provider.script(ROLE, *[call("flow_status")] * begun)
+    provider.fault = provider.out_of_credit
+    flows = await spawn(office)
+    await until_waiting(office, 1)
+    await probes(provider, 2)
+    assert await office.events("task.corrected") == []
+    for text in ("Never use margin.", "Never sell short."):
+        rule = memory.Remember(agent=ROLE, changes=[memory.Change(text)])
+        await office.bus.request(subjects.REMEMBER, rule, memory.Changes)
+        await probes(provider, 2)
+    provider.fault = None
+    assert await statuses(office, flows) == {"completed"}
+    sent = str(provider.requests[-1].body)
+    assert [sent.count(text) for text in ("Never use margin.", "Never sell short.", "Today is")] == [1, 1, 2]
 
 
 @pytest.mark.parametrize("how", ["key", "resume"])
