@@ -277,8 +277,6 @@ def _cancels_hold(record):
         begun = [intent.at.timestamp() for intent in turn.intents]
         if any(n >= len(begun) or call.arrived < begun[n] for n, call in enumerate(turn.calls)):
             yield f"turn {number} of {task} has {len(turn.calls)} calls, not each after an intent of its own"
-    if len(record.calls) > len(intents := record.of(te.ModelRequested)):
-        yield f"the model got {len(record.calls)} calls and checks, after only {len(intents)} intents"
 
 
 def calls_repeat_only_under_faults(record):

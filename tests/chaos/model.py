@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from services.agents.state import UPDATE
 from tests.support.model import Held, Reply, ScriptedModel, ask, call, hang, pay, say, submit, usual, verdict
 
 MISHAPS = 0.06  # the share of calls that go wrong
@@ -80,7 +81,7 @@ class UnreliableModel(ScriptedModel):
             tag="[" + str(len(self.calls)).translate(str.maketrans("0123456789", "abcdefghij")) + "]",
             worker=request.headers["Authorization"].removeprefix("Bearer "),
             role=request.role,
-            brief=request.brief,
+            brief=request.brief.partition(UPDATE)[0],
             turn=sum(message["role"] == "assistant" for message in request.messages),
             arrived=time.time(),
         )

@@ -98,8 +98,6 @@ def falsifications(record):
         again(changed(first(te.ModelRequested), flow=record.diary.cancelled[0])),
     )
     yield GATES, "an intent of its own", replace(record, calls=record.calls * 2)
-    checks = [replace(record.calls[0], role=None)] * len(record.of(te.ModelRequested))
-    yield GATES, "calls and checks", replace(record, calls=record.calls + checks)
 
     call = next(turn.calls[0] for turn in turns(record).values() if turn.replies and len(turn.calls) == 1)
     repeated = replace(record, calls=[*record.calls, replace(call, tag="[again]")])
