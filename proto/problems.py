@@ -46,3 +46,10 @@ class ProblemContinued(Body, frozen=True):
 class ProblemClosed(Body, frozen=True):
     TYPE = "problem.closed"
     problem: Problem
+
+
+class CheckRequested(Body, frozen=True):
+    """The intent of a call that no task makes, to see whether an outage is over. Its stream is its own."""
+
+    TYPE = "problem.check_requested"
+    subject: str

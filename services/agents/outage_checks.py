@@ -11,6 +11,7 @@ from kingclaw.company.models import ModelEndpoint
 from kingclaw.errors import KingClawError, Unavailable
 from kingclaw.platform.log import outages as stored
 from kingclaw.platform.log.outages import Outage
+from kingclaw.platform.log.problems import record_check
 from kingclaw.platform.loop import stop
 from kingclaw.views.company import is_paused
 from proto import memory, subjects
@@ -81,6 +82,7 @@ class OutageChecks:
         # Some providers weigh the credit that is left against the most that a reply may take.
         if outage.problem.kind == MODEL_CREDIT:
             small = replace(small, max_output_tokens=model.max_output_tokens)
+        await record_check(deps.log, outage.subject)
         try:
             await deps.client.call(small, check.PROMPT, [], seconds, Usage())
         except ModelError as error:

@@ -12,6 +12,7 @@ from proto import flow_events as fe
 from proto import task_events as te
 from proto.ids import flow_id, flow_of
 from proto.memory import EntryWritten
+from proto.problems import CheckRequested
 from tests.chaos.long_checks import told_once, waited_out
 from tests.chaos.long_faults import AHEAD, BEHIND, SHIFTS
 from tests.services.ceo.auditor import Auditor
@@ -277,6 +278,8 @@ def _cancels_hold(record):
         begun = [intent.at.timestamp() for intent in turn.intents]
         if any(n >= len(begun) or call.arrived < begun[n] for n, call in enumerate(turn.calls)):
             yield f"turn {number} of {task} has {len(turn.calls)} calls, not each after an intent of its own"
+    if len(record.calls) > len(intents := record.of(te.ModelRequested, CheckRequested)):
+        yield f"the model got {len(record.calls)} calls and checks, after only {len(intents)} intents"
 
 
 def calls_repeat_only_under_faults(record):

@@ -13,7 +13,7 @@ from proto import flow_events as fe
 from proto import task_events as te
 from proto.company_events import CompanyPaused, CompanyResumed
 from proto.memory import EntryWritten
-from proto.problems import ProblemClosed, ProblemOpened
+from proto.problems import CheckRequested, ProblemClosed, ProblemOpened
 from proto.work import Usage
 from tests.chaos.checker import GUARANTEES, check, turns
 from tests.chaos.faults import Fault
@@ -98,6 +98,8 @@ def falsifications(record):
         again(changed(first(te.ModelRequested), flow=record.diary.cancelled[0])),
     )
     yield GATES, "an intent of its own", replace(record, calls=record.calls * 2)
+    checks = [replace(record.calls[0], role=None)] * len(record.of(te.ModelRequested, CheckRequested))
+    yield GATES, "calls and checks", replace(record, calls=record.calls + checks)
 
     call = next(turn.calls[0] for turn in turns(record).values() if turn.replies and len(turn.calls) == 1)
     repeated = replace(record, calls=[*record.calls, replace(call, tag="[again]")])

@@ -13,6 +13,7 @@ from kingclaw.platform.log.store import EventLog, NewEvent, VersionConflict
 from kingclaw.platform.text import clip
 from proto.events import Body
 from proto.problems import (
+    CheckRequested,
     Problem,
     ProblemChanged,
     ProblemClosed,
@@ -95,6 +96,15 @@ async def remind_of_problems(log: EventLog) -> None:
             stream = problem_stream(known.problem.kind, known.problem.subject)
             with suppress(VersionConflict):
                 await _append(log, known.version, ProblemContinued(known.problem), stream)
+
+
+async def record_check(log: EventLog, subject: str) -> None:
+    stream = problem_stream("check", subject)
+
+    async def attempt() -> None:
+        await _append(log, await log.version(stream), CheckRequested(subject), stream)
+
+    await retry_on_conflict(attempt)
 
 
 async def _read(log: EventLog, stream: str | None) -> list[OpenProblem]:
