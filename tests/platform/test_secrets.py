@@ -2,7 +2,7 @@ import hashlib
 import io
 import json
 import string
-from uuid import uuid4
+from uuid import UUID
 
 import openpyxl
 import pytest
@@ -125,7 +125,7 @@ def test_a_secret_is_known_by_what_stands_before_it(around, secret):
     "text",
     [
         hashlib.sha256(b"a packet").hexdigest(),
-        f'{{"key": "{uuid4().hex}", "hash": "{noise(40, letters=HEX)}", "id": "{uuid4()}"}}',
+        f'{{"key": "{UUID(int=7**45).hex}", "hash": "{noise(40, letters=HEX)}", "id": "{uuid4()}"}}',
         "k3v9x2mq7d-a1 discord:1234567890123456789 <@1234567890123456789>",
         "2330.TW 收盤 1,085.00，漲 2.35%；BTC-USD 97,123.45",
         "台積電的金鑰管理是重點，密碼是公司的命脈。這個 token 是治理代幣，權杖：無。",
@@ -150,7 +150,7 @@ def test_a_secret_is_known_by_what_stands_before_it(around, secret):
         'password = input("Password: ").strip()\nif not password:\n    user2_name = sha256(pw)',
         "password: Optional[str] = args.password2\nprivate_key: Ed25519PrivateKey",
         "PASSWORD=$DB_PASSWORD_2 password: %(pw1)s password: {{ vault.pw1 }} password: ********",
-        f"name,token\n{uuid4()},BTC\nname,password\nroom101a,none",
+        f"name,token\n{UUID(int=7**45)},BTC\nname,password\nroom101a,none",
         f"base64,{noise(40)}/EAA{noise(90)}+{noise(20)} ASIAPACIFICMARKETING",
     ],
 )
@@ -173,7 +173,10 @@ def test_configured_values_are_blanked_whatever_they_look_like():
 
 
 def test_in_data_a_key_labels_its_value():
-    data = {"rows": [{"password": PASSWORD, "token": "BTC", "key": uuid4().hex, "n": 1.5}], KEY: [KEY]}
+    data = {
+        "rows": [{"password": PASSWORD, "token": "BTC", "key": UUID(int=7**45).hex, "n": 1.5}],
+        KEY: [KEY],
+    }
     expected = json.dumps(data).replace(PASSWORD, REMOVED).replace(KEY, REMOVED)
     assert Secrets().blank_data(data) == json.loads(expected)
 
