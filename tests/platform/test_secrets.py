@@ -125,7 +125,7 @@ def test_a_secret_is_known_by_what_stands_before_it(around, secret):
     "text",
     [
         hashlib.sha256(b"a packet").hexdigest(),
-        f'{{"key": "{UUID(int=7**45).hex}", "hash": "{noise(40, letters=HEX)}", "id": "{uuid4()}"}}',
+        f'{{"key": "{UUID(int=7**45).hex}", "hash": "{noise(40, letters=HEX)}", "id": "{UUID(int=11**37)}"}}',
         "k3v9x2mq7d-a1 discord:1234567890123456789 <@1234567890123456789>",
         "2330.TW 收盤 1,085.00，漲 2.35%；BTC-USD 97,123.45",
         "台積電的金鑰管理是重點，密碼是公司的命脈。這個 token 是治理代幣，權杖：無。",
