@@ -25,7 +25,8 @@ _DISK = "disk"
 
 
 def company_endpoints(log: EventLog, company: Company) -> list[Endpoint]:
-    switch = partial(_switch, log, company)
+    async def switch(request: requests.Pause | requests.Unpause) -> requests.Done:
+        return await _switch(log, company, request)
 
     async def propose(request: requests.ProposeProfile) -> requests.Done:
         first_id = request_id(request)

@@ -5,7 +5,6 @@ import asyncio
 import pytest
 
 from kingclaw.errors import Conflict
-from services.agents.retries import CHECKS
 from services.ceo.shell import Flows
 from tests.support.model import Held, ask, hang, usual
 
@@ -75,7 +74,7 @@ async def test_a_hang_of_the_bear_is_retried_then_escalated_and_the_bulls_work_i
 
     assert (flow.status, flow.escalation.step) == ("escalated", "bear")
     assert "timed out" in flow.escalation.reason
-    assert len(await office.events("task.model_failed")) >= 3 + CHECKS
+    assert len(await office.events("task.model_failed")) == 3 + 1  # each time-out may be billed
 
     model.always(BEAR, usual)
     office.configure()

@@ -43,8 +43,8 @@ async def test_a_task_runs_at_a_known_price_and_its_reasoning_is_sent_back(idle_
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 async def test_a_task_falls_back_in_its_middle_between_any_two(idle_office, serve, provider):
-    first = await serve(provider)
     for second in [await serve(other) for other in PROVIDERS if other is not provider]:
+        first = await serve(provider)  # the last one is known to have no credit
         await run_on(idle_office, first.table("default", 'fallbacks = ["spare"]'), second.table("spare"))
         first.script(ROLE, TWO_CALLS, say("In prose."), first.out_of_credit())
         second.script(ROLE, call("flow_status"))
