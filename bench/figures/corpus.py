@@ -20,6 +20,7 @@ from kingclaw.lib.figures.check import Checker
 from kingclaw.lib.figures.evidence import Evidence
 from kingclaw.lib.figures.facts import Origin
 from kingclaw.lib.figures.material import FigureFields, Material, Result, Work
+from kingclaw.lib.figures.statements import BRIEF, HIS
 from kingclaw.lib.figures.verdicts import Verdict, findings
 from kingclaw.platform.settings import Settings
 
@@ -150,8 +151,8 @@ def _material(flow: dict[str, Any], task: Task, done: dict[str, Task], company: 
     for head, result in task["results"].items():
         origin = Origin(head.partition("#")[0], task["id"], f"{task['id']} {head}")
         material.results.append(Result(origin, result, head))
-    material.results.append(Result(Origin("chairman", task["id"]), flow["profile"] | task["he_said"]))
-    material.results.append(Result(Origin("brief", task["id"]), {"persona": company.personas[task["role"]]}))
+    material.results.append(Result(Origin(HIS, task["id"]), flow["profile"] | task["he_said"]))
+    material.results.append(Result(Origin(BRIEF, task["id"]), {"persona": company.personas[task["role"]]}))
     return material
 
 

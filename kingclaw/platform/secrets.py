@@ -76,10 +76,14 @@ _ORDINARY = re.compile(r"[a-z]{0,15}\Z|\d{0,11}\Z|/[a-z]+/")
 def configured(environ: Mapping[str, str], urls: Iterable[str] = ()) -> set[str]:
     """The values of the variables that are named like secrets, and the passwords in addresses."""
     found = {value.strip() for name, value in environ.items() if _SECRET_VARIABLE.search(name)}
-    for value in (*environ.values(), *urls):
-        for password in _URL_PASSWORD.findall(value):
-            found |= {password, unquote(password)}
+    found |= passwords_in([*environ.values(), *urls])
     return {value for value in found if not _ORDINARY.match(value)}
+
+
+def passwords_in(urls: Iterable[str]) -> set[str]:
+    """Each as it is written, and unescaped."""
+    written = {password for url in urls for password in _URL_PASSWORD.findall(url)}
+    return written | {*map(unquote, written)}
 
 
 class Secrets:

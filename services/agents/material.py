@@ -10,6 +10,7 @@ from kingclaw.company.outputs import DeliverableType
 from kingclaw.errors import NotFound, Unreadable
 from kingclaw.lib.figures.facts import Origin
 from kingclaw.lib.figures.material import FigureFields, Material, Result, Work
+from kingclaw.lib.figures.statements import BRIEF
 from kingclaw.platform.log.store import EventLog
 from kingclaw.sdk import ToolContext
 from kingclaw.views.company import read_profile
@@ -57,7 +58,7 @@ async def gather(context: ToolContext, dossier: Dossier, state: TaskState, brief
     }
     material.results.append(Result(Origin(CHAIRMAN, task), said))
     material.results.append(
-        Result(Origin("brief", task), {"persona": company.personas[assignment.role], "post": flow.quote})
+        Result(Origin(BRIEF, task), {"persona": company.personas[assignment.role], "post": flow.quote})
     )
     return material
 

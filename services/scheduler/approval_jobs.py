@@ -44,7 +44,7 @@ async def start_jobs(event: Event, log: EventLog, company: Company, store: JobSt
 
 
 async def _start(
-    added: cron.JobAdded, kind: ApprovalJob, flow: Flow, approved_at: int, log: EventLog, store: JobStore
+    added: cron.JobAdded, kind: ApprovalJob, flow: Flow, position: int, log: EventLog, store: JobStore
 ) -> None:
     # Read once: by a second reading, another replica may have added this very job, or a later one.
     jobs = await store.jobs(gone=True)
@@ -52,7 +52,7 @@ async def _start(
         return
     replaced = await replaced_by(kind, added.spec, flow, jobs, log)
     for old in replaced:
-        if old.flow.mode == flow.mode and await _approved_after(old.flow, approved_at, log):
+        if old.flow.mode == flow.mode and await _approved_after(old.flow, position, log):
             return
     for old in replaced:
         with suppress(NotFound):  # another replica has removed it

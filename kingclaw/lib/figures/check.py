@@ -7,7 +7,7 @@ from typing import Any
 from kingclaw.lib.figures.contests import Contests
 from kingclaw.lib.figures.equations import check_equation
 from kingclaw.lib.figures.evidence import Evidence
-from kingclaw.lib.figures.facts import CALCULATE, Fact, Leaf
+from kingclaw.lib.figures.facts import Fact, Leaf
 from kingclaw.lib.figures.figure import SURE, Figure
 from kingclaw.lib.figures.matching import Match
 from kingclaw.lib.figures.material import FigureFields
@@ -103,8 +103,7 @@ class Checker:
         meaning = self.match(verdict.figure).meaning
         is_meant = any(each.fact.key == fact.key and each.points > 0 for each in contest.equal)
         is_right = any(equals(verdict.figure, each, self._evidence) for each in meaning.expected)
-        is_sum_of_several = fact.tool == CALCULATE and len(fact.inputs) != 1
-        is_misnamed = meaning.expected and not (is_meant or is_right or is_sum_of_several)
+        is_misnamed = meaning.expected and not (is_meant or is_right or fact.is_sum_of_several)
         is_anothers = verdict.figure.is_plain and fact.is_field and meaning.is_of_an_absent_row(fact)
         if meaning.sealed or is_misnamed or is_anothers:
             verdict.doubt(meaning.expected, meaning.sealed)

@@ -51,6 +51,11 @@ class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
         return not self.said and self.tool != CHOICE
 
     @property
+    def is_sum_of_several(self) -> bool:
+        """So its name need not be that of any one input."""
+        return self.tool == CALCULATE and len(self.inputs) != 1
+
+    @property
     def row(self) -> str:
         return self.address.rpartition(".")[0]
 

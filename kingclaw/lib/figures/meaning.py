@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from kingclaw.lib.figures.evidence import Evidence
-from kingclaw.lib.figures.facts import CALCULATE, NAME, Fact, Identity
+from kingclaw.lib.figures.facts import NAME, Fact, Identity
 from kingclaw.lib.figures.figure import SURE, Figure
 from kingclaw.lib.figures.likeness import Likeness
 from kingclaw.lib.figures.numbers import UNITS_OF
@@ -93,8 +93,7 @@ class Meaning:
             return False
         if self.sealed:  # unless he has told it himself
             return fact.tool == HIS and Meaning(other, self._evidence).sealed == self.sealed
-        is_sum_of_several = fact.tool == CALCULATE and len(fact.inputs) != 1
-        if self.is_akin(other) or (is_sum_of_several and likeness.shared > _SOME_WORDS):
+        if self.is_akin(other) or (fact.is_sum_of_several and likeness.shared > _SOME_WORDS):
             return True
         return not (self.expected or (self.is_surely_named and other.is_plain and self._is_unlike(other)))
 

@@ -7,19 +7,16 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from urllib.parse import unquote
 
 import structlog
 from structlog.typing import EventDict, WrappedLogger
 
 from kingclaw.errors import BadInput, unknown
-from kingclaw.platform.secrets import Secrets
+from kingclaw.platform.secrets import SHORTEST, Secrets, passwords_in
 from kingclaw.platform.settings import Settings
 
 _LEVELS = ("debug", "info", "warning", "error")
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|WEBHOOK")
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
-_SHORTEST_SECRET = 8  # a shorter one would also match ordinary words
 
 counts: Counter[str] = Counter()  # of lines, by level
 
@@ -28,7 +25,7 @@ def configure_logging(settings: Settings) -> None:
     level = (settings.get("KINGCLAW_LOG_LEVEL") or "warning").lower()
     if level not in _LEVELS:
         raise BadInput(unknown("KINGCLAW_LOG_LEVEL", level, _LEVELS))
-    secrets = _secrets(settings.environ)
+    secrets, by_form = _secrets(settings.environ), Secrets()
 
     def render(_: WrappedLogger, method: str, entry: EventDict) -> str:
         counts[entry["level"]] += 1
@@ -36,7 +33,7 @@ def configure_logging(settings: Settings) -> None:
         for secret in secrets:
             line = line.replace(secret, "[secret]")
         # A traceback may quote a key that is not ours. As data, so that the line stays JSON.
-        return json.dumps(Secrets().blank_data(json.loads(line)), ensure_ascii=False)
+        return json.dumps(by_form.blank_data(json.loads(line)), ensure_ascii=False)
 
     structlog.configure(
         processors=[
@@ -78,8 +75,6 @@ class _Forward(logging.Handler):
 def _secrets(environ: Mapping[str, str]) -> list[str]:
     """As they would stand in a line of JSON, the longest first."""
     found = {value.strip() for name, value in environ.items() if _SECRET_NAME.search(name)}
-    for value in environ.values():
-        for password in _URL_PASSWORD.findall(value):
-            found |= {password, unquote(password)}
-    written = (json.dumps(s, ensure_ascii=False)[1:-1] for s in found if len(s) >= _SHORTEST_SECRET)
+    found |= passwords_in(environ.values())
+    written = (json.dumps(s, ensure_ascii=False)[1:-1] for s in found if len(s) >= SHORTEST)
     return sorted(written, key=len, reverse=True)
