@@ -1,0 +1,1 @@
+"""His real money: what he holds, his limits, order tickets and alerts."""
