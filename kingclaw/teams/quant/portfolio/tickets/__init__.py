@@ -1,0 +1,1 @@
+"""Live strategies, and the order tickets that their signals become."""

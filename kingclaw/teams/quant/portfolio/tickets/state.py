@@ -1,0 +1,173 @@
+"""The life cycle of live strategies and their tickets, as a pure fold."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date, datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from kingclaw.teams.quant.portfolio.limits import Order
+from kingclaw.teams.quant.portfolio.tickets.events import (
+    Advised,
+    Ending,
+    Halted,
+    OrderTicket,
+    Signal,
+    SignalRecorded,
+    TicketClosed,
+    TicketIssued,
+    TicketRefused,
+    TicketReleased,
+    TicketUnknown,
+    WentLive,
+)
+from proto.events import Body
+
+if TYPE_CHECKING:
+    from kingclaw.teams.quant.portfolio.events import Fill
+
+Status = Literal["pending", "released", "partial", "unknown", "filled", Ending]
+Obstacle = Literal["no_ticket", "altered", "released", "halted", "expired", "closed"]
+
+
+class Ticket(msgspec.Struct, frozen=True):
+    order: OrderTicket
+    approval: str | None = None  # the one that released it
+    fills: "tuple[Fill, ...]" = ()
+    ending: Ending | None = None
+    reasons: tuple[str, ...] = ()
+    asked_on: date | None = None
+
+    @property
+    def filled(self) -> Decimal:
+        return sum((fill.shares for fill in self.fills), Decimal(0))
+
+    @property
+    def remaining(self) -> Decimal:
+        return max(self.order.shares - self.filled, Decimal(0))
+
+    @property
+    def rest(self) -> Order:
+        order = self.order
+        return Order(order.symbol, order.side, self.remaining, order.price, order.stop, order.id)
+
+    @property
+    def status(self) -> Status:
+        if not self.remaining:
+            return "filled"
+        if self.ending:
+            return self.ending
+        if self.asked_on:
+            return "unknown"
+        return "partial" if self.fills else "released" if self.approval else "pending"
+
+    @property
+    def is_at_broker(self) -> bool:
+        """Only a report ends this, never the clock: the order may have filled."""
+        return self.status in ("released", "partial", "unknown")
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == "pending" or self.is_at_broker
+
+
+class Strategy(msgspec.Struct, frozen=True):
+    id: str
+    symbol: str
+    currency: str
+    capital: Decimal
+    title: str
+    since: datetime
+    halted: bool = False
+    signal: Signal | None = None
+    advised: frozenset[str] = frozenset()  # since that signal
+
+
+class Live(msgspec.Struct, frozen=True):
+    strategies: dict[str, Strategy] = {}
+    tickets: dict[str, Ticket] = {}
+
+    @property
+    def running(self) -> list[Strategy]:
+        return [each for each in self.strategies.values() if not each.halted]
+
+    def open_orders(self) -> list[Order]:
+        """What may still be traded on a ticket, or has been without a report."""
+        return [each.rest for each in self.tickets.values() if each.is_open]
+
+
+def evolve(live: Live, body: Body | None) -> Live:
+    """Any other event leaves it as it is."""
+    match body:
+        case WentLive():
+            strategy = Strategy(body.strategy, body.symbol, body.currency, body.capital, body.title, body.at)
+            return replace(live, strategies={**live.strategies, strategy.id: strategy})
+        case Halted():
+            for each in body.strategies:
+                live = _with_strategy(live, each, halted=True)
+            for each in body.withdrawn:
+                live = _with_ticket(live, each, ending="cancelled")
+        case SignalRecorded():
+            return _with_strategy(live, body.strategy, signal=body.signal, advised=frozenset())
+        case Advised():
+            advised = live.strategies[body.strategy].advised | {body.key}
+            return _with_strategy(live, body.strategy, advised=advised)
+        case TicketIssued():
+            return replace(live, tickets={**live.tickets, body.ticket.id: Ticket(body.ticket)})
+        case TicketRefused():
+            refused = Ticket(body.ticket, ending="refused", reasons=body.reasons)
+            return replace(live, tickets={**live.tickets, body.ticket.id: refused})
+        case TicketReleased():
+            return _with_ticket(live, body.ticket, approval=body.approval)
+        case TicketUnknown():
+            return _with_ticket(live, body.ticket, asked_on=body.day)
+        case TicketClosed():
+            return _with_ticket(live, body.ticket, ending=body.status, reasons=body.reasons)
+    return live
+
+
+def with_fills(live: Live, fills: "Iterable[Fill]") -> Live:
+    """Given all the fills in force. One counts whatever became of its ticket: he may have placed it late."""
+    named = defaultdict(list)
+    for fill in fills:
+        named[fill.ticket].append(fill)
+    tickets = {name: replace(each, fills=tuple(named[name])) for name, each in live.tickets.items()}
+    return replace(live, tickets=tickets)
+
+
+def ticket_for(live: Live, symbol: str, side: str, shares: Decimal, day: date) -> str | None:
+    """The ticket that a trade fills if it names none, as in a broker's statement."""
+    fitting = (
+        each.order.id
+        for each in live.tickets.values()
+        if each.is_at_broker and (each.order.symbol, each.order.side) == (symbol, side)
+        if day >= each.order.session and shares <= each.remaining
+    )
+    return next(fitting, None)
+
+
+def obstacle(live: Live, order: OrderTicket, now: datetime) -> Obstacle | None:
+    """Why this ticket, as a packet has it, may not be released now. Limits are checked apart."""
+    if (ticket := live.tickets.get(order.id)) is None:
+        return "no_ticket"
+    if ticket.order != order:
+        return "altered"
+    if ticket.approval or ticket.fills:
+        return "released"
+    if live.strategies[order.strategy].halted:
+        return "halted"
+    if now >= order.expires_at or ticket.ending == "expired":
+        return "expired"
+    return "closed" if ticket.ending else None
+
+
+def _with_ticket(live: Live, ticket: str, **changes: object) -> Live:
+    return replace(live, tickets={**live.tickets, ticket: replace(live.tickets[ticket], **changes)})
+
+
+def _with_strategy(live: Live, strategy: str, **changes: object) -> Live:
+    changed = replace(live.strategies[strategy], **changes)
+    return replace(live, strategies={**live.strategies, strategy: changed})
