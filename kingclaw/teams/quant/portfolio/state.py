@@ -1,0 +1,70 @@
+"""The portfolio, as the pure fold of its one stream."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+from decimal import Decimal
+from functools import cached_property, reduce
+
+import msgspec
+from msgspec.structs import replace
+
+from kingclaw.teams.quant.portfolio.events import ZERO, ClosesRecorded, Entry, EntryBooked, Fill
+from kingclaw.teams.quant.portfolio.holdings import Accounts, Holding, in_force
+from kingclaw.teams.quant.portfolio.limits import Limits, Order
+from kingclaw.teams.quant.portfolio.limits import evolve as evolve_limits
+from proto.events import Body
+
+
+class Portfolio(msgspec.Struct, frozen=True, dict=True):
+    """`entries` are all that were booked, in that order. Cash and holdings are worked out from them."""
+
+    entries: tuple[Entry, ...] = ()
+    closes: Mapping[str, Mapping[date, Decimal]] = {}
+    benchmark: Mapping[date, Decimal] = {}
+    limits: Limits = Limits()
+
+    @cached_property
+    def in_force(self) -> list[Entry]:
+        return in_force(self.entries)
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        return Accounts(self.in_force)
+
+    @property
+    def cash(self) -> Mapping[str, Decimal]:
+        return self.accounts.cash
+
+    @property
+    def holdings(self) -> Mapping[str, Holding]:
+        return self.accounts.holdings
+
+    def shares(self, symbol: str) -> Decimal:
+        """Negative for a short."""
+        return self.accounts.shares(symbol)
+
+    def open_orders(self) -> list[Order]:
+        return []
+
+    def fills_of(self, ticket: str) -> list[Fill]:
+        return [entry for entry in self.in_force if isinstance(entry, Fill) and entry.ticket == ticket]
+
+    def filled(self, ticket: str) -> Decimal:
+        return sum((fill.shares for fill in self.fills_of(ticket)), ZERO)
+
+
+def evolve(portfolio: Portfolio, body: Body | None) -> Portfolio:
+    match body:
+        case EntryBooked():
+            return replace(portfolio, entries=(*portfolio.entries, body.entry))
+        case ClosesRecorded():
+            known = portfolio.closes
+            closes = {symbol: {**known.get(symbol, {}), **days} for symbol, days in body.closes.items()}
+            return replace(
+                portfolio, closes={**known, **closes}, benchmark={**portfolio.benchmark, **body.benchmark}
+            )
+    return replace(portfolio, limits=evolve_limits(portfolio.limits, body))
+
+
+def fold(bodies: Iterable[Body | None]) -> Portfolio:
+    return reduce(evolve, bodies, Portfolio())
