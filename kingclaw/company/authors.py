@@ -75,6 +75,8 @@ def authors_concerned(note: str, plan: Plan, approve_step: str, company: Company
     """For a packet that he sends back."""
     approve = plan.step(approve_step).approve
     assert approve is not None
+    if not approve.revise:
+        return Concern(())
     return concerned(note, plan.upstream(approve_step), plan.step(approve.revise).role, company)
 
 

@@ -25,6 +25,7 @@ from proto import task_events as te
 from proto.budgets import BudgetChanged, TaskHeld
 from proto.deliverables import NOTHING
 from proto.diff import Item, StateDiff
+from proto.actions import TROUBLE
 from proto.events import Event, types
 from proto.plan import CHAT, Plan
 from proto.problems import Problem
@@ -161,8 +162,9 @@ class _Reading:
             case fe.ApprovalDecided(decision=decision, note=note):
                 diff.decisions.append(item(decision, note))
             case fe.ActionEnded(outcome=outcome, detail=detail) if outcome != "cancelled":
-                (diff.decisions if outcome == "done" else diff.errors).append(
-                    item(f"action_{outcome}", detail)
+                said = "" if outcome == "refused" else detail  # a check's cause is for him, not for a model
+                (diff.errors if outcome in TROUBLE else diff.decisions).append(
+                    item(f"action_{outcome}", said)
                 )
             case fe.FlowResumed(note=note) | fe.FlowSteered(note=note):
                 diff.decisions.append(item(event.type.removeprefix("flow."), note))

@@ -37,6 +37,7 @@ _MEANING: dict[Reply, str] = {
     "failed": "It was approved but failed, and the chairman chose not to retry. Do not ask again.",
     "unknown": "It was attempted, and nobody knows whether it happened. Say so; do not ask again.",
     "cancelled": "It was not carried out.",
+    "refused": "It was approved, but a check refused it. Nothing was done. Do not ask again.",
     "rejected": "The chairman rejected it. Nothing was done. Do not ask again; finish and say so.",
     "sent_back": "It was sent back, and nothing was done. Settle the note, then ask again.",
     "not_reviewed": "The review failed, so the chairman was not asked and nothing was done.",
