@@ -6,12 +6,13 @@ from proto.base import Record, Strict, Text, doc
 from proto.plan import ApprovalKind
 
 # `failed` was refused or reported as an error. `unknown` may or may not have happened.
-Outcome = Literal["done", "failed", "unknown", "cancelled"]
-ActionStatus = Literal["handed_over", "due", "attempting", Outcome]
+# Only a checked action ends as `refused` or `handed_over`. If one has `failed`, it surely did not happen.
+Outcome = Literal["done", "failed", "unknown", "cancelled", "refused", "handed_over"]
+ActionStatus = Literal["due", "attempting", Outcome]
 UNDER_WAY = ("due", "attempting")
 TROUBLE = ("failed", "unknown")
 # What a role that asked is told.
-Reply = Literal["handed_over", Outcome, "rejected", "sent_back", "not_reviewed"]
+Reply = Literal[Outcome, "rejected", "sent_back", "not_reviewed"]
 
 REQUEST = "request"  # the one section of a packet that a role asked for
 MCP_CALL = "mcp_call"  # its type, if it holds an MCP `tool` and its `arguments`

@@ -100,6 +100,8 @@ class ApprovalRequested(Body, frozen=True):
     packet: Packet
     hash: str
     asked_by: str | None = None  # the task that waits for it, if it is no step of the order
+    checked: bool = False  # a team's check comes between his approval and the action, which is never retried
+    can_revise: bool = True  # false if no role wrote any of it
 
 
 class ApprovalDecided(Body, frozen=True):
@@ -118,7 +120,10 @@ class ApprovalWithdrawn(Body, frozen=True):
 
 
 class ApprovalHandedOver(Body, frozen=True):
-    """Approved with no connector for its kind: the chairman has the packet and nothing was executed."""
+    """Approved with no connector for its kind: the chairman has the packet and nothing was executed.
+
+    A checked action is handed over later, by an `ActionEnded`.
+    """
 
     TYPE = "approval.handed_over"
     approval: str

@@ -9,8 +9,16 @@ from proto.base import Record
 TaskKind = Literal["spawn", "review", "send", "call"]
 StepKind = Literal[TaskKind, "approve"]
 ApprovalKind = Literal[
-    "deployment", "schema_change", "ad_release", "outward_message", "payment", "strategy_execution"
+    "deployment",
+    "schema_change",
+    "ad_release",
+    "outward_message",
+    "payment",
+    "strategy_execution",
+    "order_ticket",
 ]
+# These need a team's check even in a flow that was planned while no team had one.
+ALWAYS_CHECKED: tuple[ApprovalKind, ...] = ("order_ticket",)
 
 CHAIRMAN = "chairman"
 CHAT = "chat"  # the `order` of a flow that is one turn of a conversation
@@ -77,7 +85,7 @@ class Raise(Record, frozen=True):
 class Approve(Record, frozen=True):
     kind: ApprovalKind
     packet: dict[str, str]  # section name -> step
-    revise: str  # the step that works again when the chairman sends the packet back
+    revise: str  # the step that works again when the chairman sends the packet back; empty if none can
     raises: tuple[Raise, ...] = ()
 
 
@@ -125,6 +133,10 @@ class Plan(Record, frozen=True):
     discussions: tuple[Discussion, ...] = ()
     dated_by: str | None = None  # `step.field`: the date that the flow's conclusion rests on
     direct: bool = False  # though the CEO handed it out, its result goes to the chairman as it is
+    checked: tuple[str, ...] = ()  # further kinds of approval whose actions a team checks first
+
+    def checks(self, kind: str) -> bool:
+        return kind in ALWAYS_CHECKED or kind in self.checked
 
     def step(self, step_id: str) -> Step:
         return next(step for step in self.steps if step.id == step_id)

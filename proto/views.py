@@ -64,8 +64,10 @@ class Approval(msgspec.Struct):
     on_paper: bool = False  # once approved
     action: ActionStatus | None = None
     attempts: int = 0
-    detail: str = ""  # what the connector said
+    detail: str = ""  # what the connector said, or why the check refused it
     dismissed: bool = False
+    checked: bool = False  # a team's check comes before its action, which is never retried
+    can_revise: bool = True
 
     @property
     def in_trouble(self) -> bool:

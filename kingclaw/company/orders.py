@@ -21,7 +21,7 @@ _KEYS = {
     "send": ({"task"}, set()),
     "call": ({"role"}, {"arguments", "end_when"}),
     "discuss": (set(), {"members", "turns"}),
-    "approve": ({"packet", "revise"}, set()),
+    "approve": ({"packet"}, {"revise"}),
 }
 # The `order` of a flow that no standing order started.
 AD_HOC = ("spawn", "send", "discuss", CHAT)
@@ -198,6 +198,9 @@ def _check_references(step: OrderStep, upstream: dict[str, OrderStep]) -> None:
     for name in (step.packet or {}).values():
         if name not in upstream or upstream[name].approve or upstream[name].for_each:
             raise BadInput(f"the packet names {name!r}, which is not work that comes before this step")
+    is_written = any(work.spawn or work.send or work.discuss for work in upstream.values())
+    if step.approve and is_written and not step.revise:
+        raise BadInput("approve needs the key 'revise'")
     for name in filter(None, [*step.reviews, step.revise]):
         work = upstream.get(name)
         if (

@@ -18,11 +18,17 @@ from proto.views import Approval
 from proto.work import Packet
 
 
-def consequence(packet: Packet, company: Company, replaced: Sequence[Replaced]) -> list[str]:
+def consequence(
+    packet: Packet, company: Company, replaced: Sequence[Replaced], *, checked: bool = False
+) -> list[str]:
     """What he should know before he presses the button."""
     words = company.words
     notes = _notes(packet.kind, lambda each: each.consequence(packet, words), company)
     notes += [line for old in replaced for line in _replaces(old, company)]
+    if checked and not packet.connector:
+        return [*notes, words("action.will_check_and_hand_over")]
+    if checked:
+        return [*notes, words("action.will_check_and_send", connector=packet.connector)]
     if packet.connector:
         return [*notes, words("action.will_send", connector=packet.connector)]
     return [*notes, words("action.will_not" if packet.mode == "live" else "action.will_not_trial")]
@@ -42,15 +48,20 @@ def outcome(approval: Approval, company: Company, *, technical: bool = True) -> 
     notes = _notes(approval.kind, lambda each: each.outcome(approval, words), company)
     if approval.action != "handed_over":
         return [*notes, *attempt(approval, words, technical=technical)]
-    unsent = words.get(f"outcome.handed_over_{approval.kind}", words("outcome.handed_over"))
+    usual = words("action.checked_handed_over" if approval.checked else "outcome.handed_over")
+    unsent = words.get(f"outcome.handed_over_{approval.kind}", usual)
     return [*notes, words("action.trial") if approval.trial else unsent]
 
 
 def attempt(approval: Approval, words: Words, *, technical: bool = True) -> list[str]:
     """How its action stands with the connector. Unless `technical`, `trouble_detail` is left out."""
-    lines = [words(f"action.{approval.action}", connector=approval.connector)]
+    if approval.action == "refused":
+        return [words("action.refused"), *approval.detail.splitlines()]
+    is_worded_apart = approval.checked and approval.action in ("due", *TROUBLE)
+    key = f"checked_{approval.action}" if is_worded_apart else approval.action
+    lines = [words(f"action.{key}", connector=approval.connector)]
     lines += [words("action.attempts", count=approval.attempts)] if approval.attempts > 1 else []
-    lines += [words("action.dismissed")] if approval.dismissed else []
+    lines += [words("action.dismissed")] if approval.dismissed and not approval.checked else []
     if approval.detail and (technical or not trouble_detail(approval)):
         lines.append(words("action.detail", text=approval.detail))
     return lines

@@ -21,6 +21,12 @@ Change = (
     | fe.ActionEnded
     | fe.ActionDismissed
 )
+_STEP_AFTER: dict[str, StepStatus] = {
+    "done": "completed",
+    "handed_over": "completed",
+    "cancelled": "cancelled",
+    "refused": "rejected",
+}
 
 
 async def read_packet(log: EventLog, approval: str) -> tuple[Packet | None, Any]:
@@ -58,6 +64,8 @@ def requested(flow: Flow, event: Event, asked: fe.ApprovalRequested) -> None:
             trial=packet.trial,
             # Released: `on_paper` is a key of every approval's JSON.
             on_paper=packet.goes_on_paper,
+            checked=asked.checked,
+            can_revise=asked.can_revise,
         )
     )
     step = {step.id: step for step in flow.steps}[asked.step]
@@ -92,7 +100,7 @@ def changed(flow: Flow, event: Event, change: Change) -> None:
             )
         case fe.ActionEnded(outcome=outcome):
             approval.action, approval.detail = outcome, change.detail
-            status = "completed" if outcome == "done" else "cancelled" if outcome == "cancelled" else "failed"
+            status = _STEP_AFTER.get(outcome, "failed")
         case fe.ActionDismissed():
             approval.dismissed, status = True, "skipped"
     _move_step(flow, approval, status)

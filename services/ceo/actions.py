@@ -1,4 +1,7 @@
-"""The rules of an approved action: it is attempted once, and again only if the chairman says so."""
+"""The rules of an approved action: it is attempted once, and again only if the chairman says so.
+
+A checked action stays due, with nothing sent, until its check has passed. It is never attempted again.
+"""
 
 from typing import NamedTuple
 
@@ -7,6 +10,7 @@ from proto import flow_events as fe
 from proto import requests
 from proto.actions import TROUBLE, Outcome
 from services.ceo.draft import Draft
+from services.ceo.state import RESTORED
 
 
 class Attempt(NamedTuple):
@@ -23,16 +27,39 @@ class AttemptResult(NamedTuple):
     detail: str
 
 
-def release(draft: Draft, approval: str) -> None:
-    if draft.state.approvals[approval].packet.connector is None:
-        draft.emit(fe.ApprovalHandedOver(approval))
+class Refusal(NamedTuple):
+    approval: str
+    cause: str
+
+
+Report = Attempt | AttemptResult | Refusal  # what the executor tells a flow
+
+
+def release(draft: Draft, name: str) -> None:
+    approval = draft.state.approvals[name]
+    if approval.checked and draft.state.restored:  # no check can know what was sent after the backup
+        draft.emit(fe.ActionEnded(name, 0, "unknown", RESTORED))
+    elif approval.checked or approval.packet.connector is not None:
+        draft.emit(fe.ActionDue(name))
     else:
-        draft.emit(fe.ActionDue(approval))
+        draft.emit(fe.ApprovalHandedOver(name))
+
+
+def refuse(draft: Draft, message: Refusal) -> None:
+    """A late one, from a replica that had lost the lock, says nothing of what has been sent since."""
+    approval = draft.state.approvals[message.approval]
+    if approval.action != "due":
+        return
+    draft.emit(fe.ActionEnded(message.approval, approval.attempts, "refused", message.cause))
+    if not approval.asked_by:
+        draft.end(fe.FlowEnded("rejected"))
 
 
 def attempt(draft: Draft, message: Attempt) -> None:
     approval = draft.state.approvals[message.approval]
-    if approval.action == "due":
+    if approval.action == "due" and approval.packet.connector is None:
+        draft.emit(fe.ActionEnded(message.approval, 0, "handed_over"))
+    elif approval.action == "due":
         draft.emit(fe.ActionAttempted(message.approval, approval.attempts + 1, message.connector))
     elif approval.action == "attempting":
         why = approval.detail or "the service stopped during the call"
@@ -63,6 +90,8 @@ def settle(draft: Draft, request: requests.Settle) -> None:
         raise Conflict(f"the last attempt of {request.id} is number {approval.attempts}; nothing was changed")
     if isinstance(request, requests.Dismiss):
         draft.emit(fe.ActionDismissed(request.id, request.by))
+    elif approval.checked:
+        raise Conflict(f"the action of {request.id} is never attempted again, so it can only be dismissed")
     elif state.awaits(request.id):
         draft.emit(fe.ActionDue(request.id, request.by))
     else:

@@ -32,7 +32,7 @@ def _heed(draft: Draft, task: str, ask: Ask, outcome: te.TaskCompleted | te.Task
     if ruling == "pass":
         packet = assemble_request(state, ask, outcome)
         approval = approval_id(state.id, len(state.approvals) + 1)
-        draft.emit(fe.ApprovalRequested(approval, step, packet, packet.hash(), asked_by=task))
+        draft.emit(fe.ApprovalRequested(approval, step, packet, packet.hash(), task, state.checks(packet)))
     elif ruling == "revise":
         draft.emit(fe.ActionAnswered(task, "sent_back", reason, REVIEWER))
     else:
@@ -47,5 +47,7 @@ def _answer(draft: Draft, task: str, name: str) -> None:
         draft.emit(fe.ActionAnswered(task, "sent_back", approval.note, "chairman"))
     elif approval.status == "rejected":
         draft.emit(fe.ActionAnswered(task, "rejected", approval.note, "chairman"))
+    elif approval.action == "refused":
+        draft.emit(fe.ActionAnswered(task, "refused"))  # the cause is for him, and may hold what is sealed
     elif approval.settled and approval.action not in (None, "due", "attempting"):
         draft.emit(fe.ActionAnswered(task, approval.action, approval.note, "chairman", approval.detail))

@@ -28,6 +28,8 @@ from proto.actions import MCP_CALL, REQUEST, ActionRequest, Outcome
 from proto.work import Packet
 
 _READ_BYTES = 2**16  # more than is kept, so that no cut parts a secret from what it is known by
+_REFUSED = 65  # EX_DATAERR. No crash exits with it, so it is a command's word that it did nothing
+_DOUBTFUL = (408, 409)  # a time-out on the way, or a repeat of what has been done
 
 logger = structlog.get_logger()
 
@@ -35,6 +37,7 @@ logger = structlog.get_logger()
 class Result(NamedTuple):
     outcome: Outcome
     detail: str
+    may_have_acted: bool = False  # though it reported a failure
 
 
 class Connectors:
@@ -101,7 +104,7 @@ class Connectors:
         # A server error may come after the work, and so may a redirect to a result.
         outcome: Outcome = "done" if status < 300 else "failed" if 400 <= status < 500 else "unknown"
         kept = self._blanked(said.decode(errors="replace"), connector)[:OUTPUT_BYTES]
-        return Result(outcome, f"HTTP {status} {kept.decode(errors='ignore')}".strip())
+        return Result(outcome, f"HTTP {status} {kept.decode(errors='ignore')}".strip(), status in _DOUBTFUL)
 
     async def _command(self, connector: Connector, approval: str, body: bytes) -> Result:
         env = environment(connector.env, self._settings) | {"KINGCLAW_APPROVAL": approval}
@@ -116,7 +119,9 @@ class Connectors:
             return Result("unknown", f"stopped after {connector.seconds:g} s\n{output}".strip())
         if code < 0:
             return Result("unknown", f"killed by signal {-code}\n{output}".strip())
-        return Result("failed", f"exit code {code}\n{output}".strip()) if code else Result("done", output)
+        if code:
+            return Result("failed", f"exit code {code}\n{output}".strip(), code != _REFUSED)
+        return Result("done", output)
 
     async def _mcp(self, name: str, arguments: dict[str, Any]) -> Result:
         from services.ceo.mcp_client import Connection
@@ -134,9 +139,8 @@ class Connectors:
                 result = await connection.call(tool, arguments)
             except KingClawError as error:
                 return Result("unknown", str(error))
-            return Result(
-                "failed" if result.is_error else "done", self._secrets.blank(result.text)[:OUTPUT_BYTES]
-            )
+            said = self._secrets.blank(result.text)[:OUTPUT_BYTES]
+            return Result("failed", said, may_have_acted=True) if result.is_error else Result("done", said)
         finally:
             await connection.close()
 

@@ -9,7 +9,7 @@ from proto import requests
 from proto.actions import UNDER_WAY
 from proto.events import Body
 from proto.views import Approval, Flow
-from services.ceo.actions import Attempt, AttemptResult
+from services.ceo.actions import Attempt, AttemptResult, Refusal
 from services.ceo.decide import Input, pending_approval
 
 
@@ -32,6 +32,8 @@ def decide_damaged(flow: Flow, message: Input) -> list[Body]:
             return [fe.ActionDismissed(message.id, message.by)]
         case Attempt() | AttemptResult():
             return _outcome(approvals[message.approval], message) if message.approval in approvals else []
+        case Refusal():
+            return []
     raise refusal(flow)
 
 

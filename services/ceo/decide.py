@@ -18,9 +18,7 @@ from services.ceo.progress import advance, send_back
 from services.ceo.state import ApprovalState, FlowState, begin, evolve
 from services.ceo.steering import Steering, attach, revise, steer
 
-Input = (
-    te.TaskCompleted | te.TaskFailed | requests.Command | Steering | actions.Attempt | actions.AttemptResult
-)
+Input = te.TaskCompleted | te.TaskFailed | requests.Command | Steering | actions.Report
 AnyApproval = TypeVar("AnyApproval", ApprovalState, Approval)
 
 
@@ -41,6 +39,8 @@ def decide(state: FlowState, message: Input) -> list[Body]:  # noqa: C901
             _decide_approval(draft, message)
         case actions.Attempt():
             actions.attempt(draft, message)
+        case actions.Refusal():
+            actions.refuse(draft, message)
         case actions.AttemptResult():
             actions.record_result(draft, message)
         case requests.Settle():
@@ -124,9 +124,11 @@ def _roles(request: requests.Revise) -> set[str]:
 
 
 def _steps_to_revise(state: FlowState, approve_step: str, roles: set[str]) -> list[str]:
+    approve = state.plan.step(approve_step).approve
+    assert approve is not None
+    if not approve.revise:
+        raise Conflict("no role wrote this packet, so it can only be approved or rejected")
     if not roles:
-        approve = state.plan.step(approve_step).approve
-        assert approve is not None
         return [approve.revise]
     work = work_in(state.plan.upstream(approve_step))
     if strangers := roles - (authors := {step.role for step in work}):
@@ -139,7 +141,8 @@ def _resume(draft: Draft, request: requests.Resume) -> None:
     if state.escalation is None:
         for name, approval in state.approvals.items():
             if approval.action in TROUBLE and not approval.dismissed:
-                raise Conflict(f"the action of {name} is {approval.action}; retry or dismiss that approval")
+                ways = "dismiss" if approval.checked else "retry or dismiss"
+                raise Conflict(f"the action of {name} is {approval.action}; {ways} that approval")
         raise Conflict(f"flow {state.id} is {state.ended or 'not escalated'}, so there is nothing to resume")
     # Resuming never waves work through: what a review stopped is done again, and reviewed again.
     step = state.plan.step(state.escalation.step)

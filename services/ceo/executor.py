@@ -3,10 +3,13 @@
 A Postgres lock for each action says who is at work on it. Its holder commits the attempt before the call,
 and keeps the lock until the outcome is in the log. So whoever gets the lock and finds an attempt still open
 knows that its maker is gone.
+
+A checked action is checked under that lock, before its attempt. So a crash during a check has sent nothing,
+and the next holder checks again.
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 import structlog
@@ -20,18 +23,27 @@ from kingclaw.views.actions import under_way
 from kingclaw.views.approvals import read_packet
 from proto import flow_events as fe
 from proto.ids import flow_of
-from proto.work import packet_bytes, packet_hash
-from services.ceo.actions import Attempt, AttemptResult
+from proto.work import Packet, packet_bytes, packet_hash
+from services.ceo.actions import Attempt, AttemptResult, Refusal
 from services.ceo.connectors import Connectors, Result
 from services.ceo.shell import Flows
 
 MAX_AT_ONCE = 16  # each holds a connection to Postgres
+_ALTERED = "nothing was sent: the packet does not have the approved hash"
+
+# Of an approval and its packet: why the action must not go, or None.
+Check = Callable[[str, Packet], Awaitable[str | None]]
 
 logger = structlog.get_logger()
 
 
+async def _no_check(approval: str, packet: Packet) -> str:
+    return "no check is installed"
+
+
 class Executor:
-    def __init__(self, log: EventLog, flows: Flows, connectors: Connectors) -> None:
+    def __init__(self, log: EventLog, flows: Flows, connectors: Connectors, check: Check = _no_check) -> None:
+        self._check = check
         self._log = log
         self._flows = flows
         self._connectors = connectors
@@ -86,16 +98,25 @@ class Executor:
             return False
         _, stored = await read_packet(self._log, approval)
         content, connector = packet_bytes(stored), self._connectors.label(approved.packet)
+        is_intact = packet_hash(content) == approved.hash
+        if approved.checked and approved.action == "due":
+            cause = await self._check(approval, approved.packet) if is_intact else _ALTERED
+            if cause is not None:
+                await self._flows.on_action(flow, Refusal(approval, cause))
+                return False
+        elif approved.checked and approved.action != "attempting":
+            return False  # only what was seen to be due, and then checked, may be attempted
         events = await self._flows.on_action(flow, Attempt(approval, connector))
         if not (events and isinstance(begun := events[0], fe.ActionAttempted)):
             return False
 
         async def record(result: Result) -> None:
-            await self._flows.on_action(flow, AttemptResult(approval, begun.attempt, *result))
+            outcome = "unknown" if approved.checked and result.may_have_acted else result.outcome
+            await self._flows.on_action(flow, AttemptResult(approval, begun.attempt, outcome, result.detail))
 
         try:
-            if packet_hash(content) != approved.hash:
-                result = Result("failed", "nothing was sent: the packet does not have the approved hash")
+            if not is_intact:
+                result = Result("failed", _ALTERED)
             elif begun.attempt == 1 and connector != approved.packet.connector:
                 now = connector or "not configured"
                 result = Result("failed", f"nothing was sent: the connector has changed, and is now {now}")

@@ -155,9 +155,9 @@ class _Planner:
             )
         elif source.discuss:
             self._discuss(step, source, self.text(source.discuss))
-        elif source.approve and source.packet and source.revise:
+        elif source.approve and source.packet:
             packet = {section: self._output[name] for section, name in source.packet.items()}
-            approve = Approve(source.approve, packet, source.revise, self._raises(packet.values()))
+            approve = Approve(source.approve, packet, source.revise or "", self._raises(packet.values()))
             self._steps.append(replace(step, kind="approve", approve=approve))
         else:
             self._steps.append(step)

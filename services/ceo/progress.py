@@ -98,10 +98,11 @@ def _ending(state: FlowState) -> fe.FlowEnded | None:
 
 def _start(draft: Draft, step: Step) -> None:
     state = draft.state
-    if step.kind == "approve":
+    if step.approve:
         packet = assemble(state, step)
         approval = approval_id(state.id, len(state.approvals) + 1)
-        draft.emit(fe.ApprovalRequested(approval, step.id, packet, packet.hash()))
+        checked, can_revise = state.checks(packet), bool(step.approve.revise)
+        draft.emit(fe.ApprovalRequested(approval, step.id, packet, packet.hash(), None, checked, can_revise))
         return
     outputs = [state.output(earlier.id) for earlier in state.plan.upstream(step.id) if not earlier.sealed]
     assignment = Assignment(

@@ -20,7 +20,7 @@ from proto import task_events as te
 from proto.events import Body, Event, types
 from proto.ids import flow_stream
 from proto.views import Flow
-from services.ceo.actions import Attempt, AttemptResult
+from services.ceo.actions import Report
 from services.ceo.damage import decide_damaged
 from services.ceo.decide import Input, decide, start
 from services.ceo.erasure import after_erasure
@@ -89,7 +89,7 @@ class Flows:
         """`message` is what the command comes down to, if not itself."""
         await self._handle(flow, message or command, request_id(command), None, command.by)
 
-    async def on_action(self, flow: str, message: Attempt | AttemptResult) -> list[Body]:
+    async def on_action(self, flow: str, message: Report) -> list[Body]:
         """The events that were committed."""
         return await self._handle(flow, message, uuid4(), None, "ceo")
 

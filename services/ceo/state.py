@@ -13,6 +13,8 @@ from proto.plan import CHAIRMAN, CHAT, FileRef, Plan, Step
 from proto.views import ApprovalStatus
 from proto.work import Assignment, Feedback, Output, Packet
 
+RESTORED = "a backup was restored"
+
 
 class StepState(msgspec.Struct, frozen=True):
     status: Literal["pending", "running", "done", "failed"] = "pending"
@@ -29,6 +31,7 @@ class ApprovalState(msgspec.Struct, frozen=True):
     hash: str
     packet: Packet
     asked_by: str | None = None
+    checked: bool = False
     status: ApprovalStatus = "pending"
     note: str = ""
     action: ActionStatus | None = None
@@ -73,6 +76,7 @@ class FlowState(msgspec.Struct, frozen=True):
     concluded: frozenset[str] = frozenset()
     escalation: fe.FlowEscalated | None = None
     ended: fe.EndStatus | None = None
+    restored: bool = False  # it was open in a backup, and may have gone further since
 
     def output(self, step_id: str) -> Output | None:
         step = self.steps[step_id]
@@ -91,6 +95,10 @@ class FlowState(msgspec.Struct, frozen=True):
             ask = self.asks.get(approval.asked_by)
             return ask is not None and ask.approval == name and self.runs(approval.asked_by)
         return self.ended is None and self.steps[approval.step].approval == name
+
+    def checks(self, packet: Packet) -> bool:
+        """A trial leads to no action, so no team is asked to commit anything to it."""
+        return self.plan.checks(packet.kind) and not self.trial
 
     def objection(self, step: Step) -> dict[str, Any] | None:
         """The review that this step gave, if it is anything but a pass."""
@@ -158,7 +166,8 @@ def evolve(state: FlowState, event: Body | None) -> FlowState:  # noqa: C901
             return _approval(state, event.approval, dismissed=True)
         case fe.FlowRestored():  # what was due in the backup may have been sent since
             for name in [name for name, approval in state.approvals.items() if approval.action == "due"]:
-                state = _approval(state, name, action="attempting", detail="a backup was restored")
+                state = _approval(state, name, action="attempting", detail=RESTORED)
+            return replace(state, restored=True)
         case fe.ActionAnswered():
             return _answered(state, event)
         case fe.FlowEscalated(cause="blocked"):
@@ -187,7 +196,7 @@ def _open(state: FlowState, event: fe.ApprovalRequested) -> FlowState:
         state = replace(state, asks=state.asks | {task: replace(state.asks[task], approval=event.approval)})
     else:
         state = _step(state, event.step, status="running", approval=event.approval)
-    approval = ApprovalState(event.step, event.hash, event.packet, task)
+    approval = ApprovalState(event.step, event.hash, event.packet, task, event.checked)
     return replace(state, approvals=state.approvals | {event.approval: approval})
 
 

@@ -81,12 +81,12 @@ def _unless_read_later(state: FlowState, concerns: Sequence[str]) -> list[str]:
         return running
     undecided = (step.approve for step in plan.steps if state.steps[step.id].status != "done")
     last = plan.result if plan.result in work else [*work][-1]
-    return [next((approve.revise for approve in undecided if approve), last)]
+    return [next((approve.revise for approve in undecided if approve and approve.revise), last)]
 
 
 def _require_no_action(state: FlowState, step_ids: Sequence[str]) -> None:
     for name, approval in state.approvals.items():
-        is_open = approval.action not in (None, "cancelled") and not approval.settled
+        is_open = approval.action not in (None, "cancelled", "refused") and not approval.settled
         if is_open and approval.step in step_ids:
             raise Conflict(f"{name} is approved and its action is {approval.action}; nothing was changed")
 

@@ -40,6 +40,11 @@ _TONES: dict[str, Tone] = {
     "escalated": "bad",
     "rejected": "bad",
 }
+_UNCLEARED: dict[str | None, tuple[str, Tone]] = {
+    "due": ("⏳", "info"),
+    "refused": ("⛔", "bad"),
+    "cancelled": ("⏹️", "quiet"),
+}
 
 
 def approval_key(approval: str) -> str:
@@ -126,33 +131,44 @@ async def _packet(name: str, dossier: Dossier, log: EventLog, company: Company) 
     whole = documents.packet_document(packet, company, asked_on, whole=True)
     replaced = await would_replace(dossier.view, approval, log, company)
     if pending:
-        lines = actions.consequence(packet, company, replaced)
+        lines = actions.consequence(packet, company, replaced, checked=approval.checked)
         decision = Section(words("brief.if_approved"), [*map(Paragraph, lines)])
     else:
         decision = _decided(approval, company)
     asks, advice = words("packet.asks", kind=kind), conclusions.advice_against(packet, words)
+    revise = Choice(words("button.revise"), Action("revise", name), takes_note=True)
     choices = (
         Choice(words("button.approve"), Action("approve", name)),
-        Choice(words("button.revise"), Action("revise", name), takes_note=True),
+        *([revise] if approval.can_revise else []),
         Choice(words("button.reject"), Action("reject", name)),
     )
+    mark, state, tone = _standing(approval, company)
     return PacketCard(
         key=approval_key(name),
         place=company.channels.routes.approvals,
         flow=dossier.view,
         title=whole.title,
         text=words("mark.aside", text=asks, aside=advice) if advice else asks,
-        tone=_TONES.get(approval.status, "quiet"),
+        tone=tone,
         urgent=pending,
         choices=choices if pending else (),
-        state=words(f"status.{approval.status}"),
-        mark="" if pending else MARKS[approval.status],
+        state=state,
+        mark="" if pending else mark,
         approval=approval,
         kind=kind,
         brief=brief.draft(packet, company, asked_on, decision, documents.restored(approval, company)),
         whole=whole._replace(sections=[decision, *whole.sections]),
         picture=_last_picture(packet, company),
     )
+
+
+def _standing(approval: Approval, company: Company) -> tuple[str, str, Tone]:
+    """Its mark, state and tone. What has yet to pass its check, or has not, must not look cleared."""
+    if approval.checked and approval.action in _UNCLEARED:
+        mark, tone = _UNCLEARED[approval.action]
+        return mark, company.words(f"action.state_{approval.action}"), tone
+    status = approval.status
+    return MARKS.get(status, ""), company.words(f"status.{status}"), _TONES.get(status, "quiet")
 
 
 def _decided(approval: Approval, company: Company) -> Section:
@@ -163,8 +179,8 @@ def _decided(approval: Approval, company: Company) -> Section:
             for line in [approval.note, *actions.outcome(approval, company, technical=False)]
         ),
     ]
-    heading = f"{MARKS[approval.status]} {company.words(f'status.{approval.status}')}"
-    return Section(heading, [Paragraph(line) for line in lines if line])
+    mark, state, _ = _standing(approval, company)
+    return Section(f"{mark} {state}", [Paragraph(line) for line in lines if line])
 
 
 def _raised(event: Event, dossier: Dossier) -> Event | None:
@@ -208,7 +224,10 @@ def _failed_action(ended: fe.ActionEnded, flow: Flow, company: Company) -> Actio
         approval, action=ended.outcome, detail=ended.detail, attempts=ended.attempt, dismissed=False
     )
     verbs: list[Verb] = ["retry", "dismiss"] if flow.is_open else ["dismiss"]
-    choices = [Choice(words(f"button.{v}"), Action(v, f"{approval.id}#{ended.attempt}")) for v in verbs]
+    labels = {verb: words(f"button.{verb}") for verb in verbs}
+    if approval.checked:
+        labels = {"dismiss": words("action.acknowledge")}
+    choices = [Choice(label, Action(v, f"{approval.id}#{ended.attempt}")) for v, label in labels.items()]
     return ActionCard(
         key=f"action:{approval.id}:{ended.attempt}",
         place=company.channels.routes.approvals,

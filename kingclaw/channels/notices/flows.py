@@ -8,7 +8,7 @@ import msgspec
 from kingclaw.channels.chat.replies import replies_to_end
 from kingclaw.channels.notices import work
 from kingclaw.channels.notices.company import conversation_of, decision, problem
-from kingclaw.channels.notices.kinds import ActionOutcome, ChatAnswer, Notice, Started, Waiting
+from kingclaw.channels.notices.kinds import ActionOutcome, ChatAnswer, Notice, Started, Tone, Waiting
 from kingclaw.company.company import Company
 from kingclaw.company.schema import CEO
 from kingclaw.platform.log.store import EventLog
@@ -23,6 +23,7 @@ from proto.work import Feedback
 
 # What a silent job keeps to itself.
 _OF_WORK = (fe.StepCompleted, fe.StepsReset, fe.DiscussionConcluded)
+_HIS_TO_KNOW: dict[str, Tone] = {"refused": "bad", "handed_over": "warning"}
 
 
 async def flow_news(event: Event, dossier: Dossier, log: EventLog, company: Company) -> Sequence[Notice]:
@@ -59,7 +60,8 @@ def _decisions(event: Event, flow: Flow, company: Company) -> list[Notice]:
     match event.body:
         case fe.ApprovalDecided(approval=name, note=note):
             heading, _, action = overview.decided(approvals[name], company).partition("\n")
-            action = "" if approvals[name].connector else action  # its outcome is a notice of its own
+            if approvals[name].connector or approvals[name].checked:
+                action = ""  # its outcome is a notice of its own
             return [decision(event, company, heading, f"{note}\n{action}", flow)]
         case fe.ActionEnded(approval=name, outcome=outcome, detail=detail):
             then = msgspec.structs.replace(approvals[name], action=outcome, detail=detail)
@@ -68,6 +70,9 @@ def _decisions(event: Event, flow: Flow, company: Company) -> list[Notice]:
                 event, company, heading, "\n".join(actions.outcome(then, company, technical=False)), flow
             )
             entry = replace(entry, detail=actions.trouble_detail(then))
+            if outcome in _HIS_TO_KNOW:  # he pressed a moment ago, and must not take it for carried out
+                place = company.channels.routes.approvals
+                entry = replace(entry, place=place, role=CEO, urgent=True, tone=_HIS_TO_KNOW[outcome])
             notice = ActionOutcome(**vars(entry), approval=approvals[name])
             return [replace(notice, origin=conversation_of(flow), keeps_place=True)]
         case fe.FlowResumed(note=note):
