@@ -59,7 +59,8 @@ async def show_packet(
     terminal, company, words = scope.terminal, scope.terminal.company, scope.terminal.words
     replaced = await would_replace(flow, approval, scope.link.log, company)
     asks = words("packet.asks", kind=words(f"kind.{approval.kind}"))
-    decision = Section(asks, [*map(Paragraph, actions.consequence(packet, company, replaced))])
+    lines = actions.consequence(packet, company, replaced, checked=approval.checked)
+    decision = Section(asks, [*map(Paragraph, lines)])
     doubts = documents.restored(approval, company)
     if whole:
         document = documents.packet_document(packet, company, company.today, whole=True)
@@ -81,6 +82,8 @@ async def show_packet(
         "revise": f'approvals revise {approval.id} --note "{words("terminal.note")}"',
         "reject": f"approvals reject {approval.id}",
     }
+    if not approval.can_revise:
+        del commands["revise"]
     terminal.commands(commands | ({} if whole else {"whole": f"approvals show {approval.id}"}))
 
 
@@ -93,7 +96,8 @@ def _document(short: brief.Brief, words: Words) -> Document:
 def show_decision(terminal: Terminal, approval: Approval) -> None:
     words = terminal.words
     title = words("mark.aside", text=approval.title, aside=approval.id)
-    terminal.heading(words(f"status.{approval.status}") + words("mark.colon") + title)
+    state = "action.state_refused" if approval.action == "refused" else f"status.{approval.status}"
+    terminal.heading(words(state) + words("mark.colon") + title)
     terminal.parts([*map(Paragraph, actions.outcome(approval, terminal.company))])
 
 
@@ -101,9 +105,8 @@ def show_unsettled(terminal: Terminal, approvals: list[Approval]) -> None:
     for each in approvals:
         if each.in_trouble:
             terminal.line(overview.unsettled([each], terminal.words)[0], "red")
-            terminal.commands(
-                {f"action_{verb}": f"approvals {verb} {each.id}" for verb in ("show", "retry", "dismiss")}
-            )
+            verbs = ("show", "dismiss") if each.checked else ("show", "retry", "dismiss")
+            terminal.commands({f"action_{verb}": f"approvals {verb} {each.id}" for verb in verbs})
 
 
 def raise_if_failed(flow: Flow) -> None:

@@ -22,10 +22,10 @@ from proto import cron
 from proto import flow_events as fe
 from proto import memory as m
 from proto import task_events as te
+from proto.actions import TROUBLE
 from proto.budgets import BudgetChanged, TaskHeld
 from proto.deliverables import NOTHING
 from proto.diff import Item, StateDiff
-from proto.actions import TROUBLE
 from proto.events import Event, types
 from proto.plan import CHAT, Plan
 from proto.problems import Problem
