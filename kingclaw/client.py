@@ -1,17 +1,18 @@
 """`kingclaw.Client`: run a company from a program."""
 
 import os
+import re
 import warnings
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args, overload
 from uuid import uuid4
 
 import msgspec
 
-from kingclaw.errors import BadInput, KingClawError, Unreadable, no_such, unknown
+from kingclaw.errors import BadInput, KingClawError, NotFound, Unavailable, Unreadable, no_such, unknown
 from kingclaw.lib.files import read_file
 from kingclaw.local.servers import open_servers
 from kingclaw.platform.link import Link
@@ -31,8 +32,10 @@ from proto.ids import flow_of
 from proto.plan import CHAIRMAN, FileRef
 from proto.views import Approval, Flow, FlowStatus, Task, Transcript
 
+T = TypeVar("T")
 Params = Mapping[str, str] | None
 Files = Mapping[str, str | os.PathLike[str] | FileRef] | None
+Fields = Mapping[str, object] | msgspec.Struct
 Attachments = Sequence[str | os.PathLike[str] | FileRef]
 
 _SECRET_REMOVED = "a key, token or password was blanked before it was sent or stored"
@@ -285,6 +288,37 @@ class Client:
         """`budget` is task, flow, day, month, reserve or a role. With `flow`, it is for that flow alone."""
         request = budgets.SetBudget(budget=budget, tokens=tokens, usd=usd, flow=flow, by=by, key=key)
         return (await self._bus.request(subjects.SET_BUDGET, request, budgets.Changes)).changes
+
+    @overload
+    async def request(self, name: str, fields: Fields, *, key: str | None = None) -> dict[str, Any]: ...
+
+    @overload
+    async def request(self, name: str, fields: Fields, reply: type[T], *, key: str | None = None) -> T: ...
+
+    async def request(
+        self, name: str, fields: Fields, reply: type[Any] = dict, *, key: str | None = None
+    ) -> Any:
+        """Send a request that a team adds. `kingclaw schemas kingclaw.chairman.NAME` has its fields."""
+        if not re.fullmatch(r"[a-z0-9_]+", name):
+            raise BadInput(f"{name[:80]!r} is not the name of a request")
+        try:
+            given = msgspec.to_builtins(fields if isinstance(fields, msgspec.Struct) else dict(fields))
+        except (TypeError, ValueError) as error:
+            raise BadInput(f"the fields of {name} must be a mapping that JSON can hold: {error}") from None
+        subject, keyed = subjects.chairman(name), given if key is None else given | {"key": key}
+        try:
+            answer = await self._bus.request(subject, keyed, Any)  # type: ignore[arg-type,var-annotated]
+        except Unavailable as error:
+            # Only where nobody listens is it sure that nothing was done.
+            if str(error).startswith("no service answers") and await self._bus.is_up(subjects.CEO_SERVICE):
+                raise NotFound(
+                    f"the company has no request {name}; its team may be broken, which `kingclaw teams` shows"
+                ) from None
+            raise
+        try:
+            return msgspec.convert(msgspec.to_builtins(answer), reply)
+        except msgspec.ValidationError as error:
+            raise KingClawError(f"cannot read the reply from {subject}: {error}") from None
 
     # Reading. Lists are newest first, and `limit` counts flows.
 

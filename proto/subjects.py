@@ -73,6 +73,11 @@ SCHEDULER_SERVICE = "kingclaw-scheduler"
 MEMORY_SERVICE = "kingclaw-memory"
 
 
+def chairman(request: str) -> str:
+    """Of a request that a team adds."""
+    return f"kingclaw.chairman.{request}"
+
+
 def agent_service(role: str) -> str:
     return f"kingclaw-agent-{role}"
 

@@ -27,7 +27,7 @@ from kingclaw.cli import (
     teams,
     work,
 )
-from kingclaw.cli.runtime import add_commands, group
+from kingclaw.cli.runtime import group
 
 app = group(
     "A company of AI agents that one person runs.",
@@ -73,4 +73,4 @@ def names() -> set[str]:
     return commands | {each.name or "" for each in app.registered_groups}
 
 
-add_commands(app, *teams.team_commands(names()))
+teams.add_team_commands(app, names())

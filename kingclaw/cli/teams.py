@@ -1,21 +1,26 @@
 """`kingclaw teams`, and the commands that teams add."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, cast
 
+import typer
 from typer.main import get_command
 
 from kingclaw.channels.terminal import Terminal
-from kingclaw.cli.command_scope import COMMAND_PROBLEMS, problems_of, read_company
-from kingclaw.cli.runtime import Json, group
+from kingclaw.cli.command_scope import COMMAND_PROBLEMS, command_scope, problems_of, read_company
+from kingclaw.cli.flow_driver import FlowDriver, flow_driver
+from kingclaw.cli.runtime import Json, add_commands, group
+from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.company.teams import discover, foreign_code
 from kingclaw.errors import BadInput
 from kingclaw.lib.parts import Fact
 from kingclaw.platform.settings import Settings
-from kingclaw.sdk import Command
+from kingclaw.sdk import Command, CommandGroup, CommandTerminal, Connection
 
 
 def teams(json: Json = False) -> None:
@@ -60,36 +65,53 @@ def show_problems(terminal: Terminal) -> list[str]:
     return problems
 
 
-def team_commands(taken: Collection[str]) -> list[Callable[..., Any]]:
+def add_team_commands(app: typer.Typer, taken: Collection[str]) -> None:
     """No team can take the name of one of the core's, or of an earlier team's."""
-    found: dict[str, Callable[..., Any]] = {}
+    names = {*taken}
     for team, each in discover().installed.items():
-        for command in (extension for extension in each.extensions if isinstance(extension, Command)):
-            if command.name in (*taken, *found):
+        for command in (one for one in each.extensions if isinstance(one, Command | CommandGroup)):
+            if command.name in names:
                 COMMAND_PROBLEMS[team] = (
                     f"the command {command.name} of the team {team} is not used: the name is taken"
                 )
+            elif isinstance(command, Command):
+                add_commands(app, _command(command.name, command.function, team))
             else:
-                found[command.name] = _command(command, team)
-    return [*found.values()]
+                parts = (_command(f"{command.name} {name}", f, team) for name, f in command.commands.items())
+                app.add_typer(group(command.description, *parts), name=command.name)
+            names.add(command.name)
 
 
-def _command(command: Command, team: str) -> Callable[..., Any]:
+def _command(typed: str, function: str, team: str) -> Callable[..., Any]:
+    name = typed.split()[-1]
     try:
         with foreign_code():
-            run = _with_terminal(resolve_name(command.function), team)
-            run.__name__ = command.name
+            run = _with_terminal(resolve_name(function), team)
+            run.__name__ = name
             get_command(group("", run))  # Typer would otherwise refuse it while it builds every other command
             return run
     except BadInput as error:
-        problem = COMMAND_PROBLEMS[team] = f"the command {command.name} of the team {team} is broken: {error}"
+        problem = COMMAND_PROBLEMS[team] = f"the command {typed} of the team {team} is broken: {error}"
 
     def broken() -> None:
         """Broken: run it to see why."""
         raise BadInput(problem)
 
-    broken.__name__ = command.name
+    broken.__name__ = name
     return broken
+
+
+@asynccontextmanager
+async def _connect(company: Company, json: bool) -> AsyncIterator[Connection]:
+    async with command_scope(json, company) as scope, AsyncExitStack() as stack:
+        drivers: list[FlowDriver] = []
+
+        async def client() -> Client:
+            if not drivers:  # a command that only reads starts no service
+                drivers.append(await stack.enter_async_context(flow_driver(scope)))
+            return drivers[0].client
+
+        yield Connection(scope.link.log, scope.settings, client)
 
 
 def _with_terminal(function: Callable[..., Any], team: str) -> Callable[..., Any]:
@@ -98,7 +120,8 @@ def _with_terminal(function: Callable[..., Any], team: str) -> Callable[..., Any
     def run(json: bool, **arguments: Any) -> Any:
         company = read_company()
         company.require("team", team, company.teams.installed)
-        return function(Terminal(company, Settings().command, json), **arguments)
+        terminal = CommandTerminal(company, Settings().command, json, partial(_connect, company, json))
+        return function(terminal, **arguments)
 
     async def run_async(json: bool, **arguments: Any) -> None:
         await run(json, **arguments)

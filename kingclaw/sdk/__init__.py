@@ -22,21 +22,26 @@ from kingclaw.company.outputs import (
     OutputType,
     Submission,
 )
-from kingclaw.company.teams import Team
+from kingclaw.company.streams import ChairmanRequest, Reaction, TeamContext, TeamStream
+from kingclaw.company.team_posts import Button, ChatCommand, ChatContext, Message, PostButtons, TeamNotice
+from kingclaw.company.teams import Extension, Team
 from kingclaw.errors import BadInput, KingClawError
 from kingclaw.lib.figures.material import FigureFields
 from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part, Table
 from kingclaw.lib.words import Words
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Rehearsal
+from kingclaw.platform.log.problems import close_problem, open_problem
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.programs import environment, redact, run_program
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip, printable, to_json
 from kingclaw.present.fields import show_fields
+from kingclaw.sdk.commands import CommandTerminal, Connection
 from kingclaw.sdk.context import ToolContext
 from kingclaw.sdk.extensions import (
     Background,
     Command,
+    CommandGroup,
     FileKind,
     FlowData,
     Health,
@@ -45,6 +50,7 @@ from kingclaw.sdk.extensions import (
     Sample,
     SampleInputs,
 )
+from kingclaw.sdk.proposals import AwaitsHisPress, propose
 from kingclaw.sdk.reading import open_log
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
@@ -56,20 +62,29 @@ from proto.actions import Proposal
 from proto.base import Strict, Text, doc
 from proto.deliverables import Deliverable
 from proto.plan import Raise
+from proto.team_requests import TeamRequest
 
 __all__ = [
     "Address",
     "ApprovalJob",
     "ApprovalNotes",
+    "AwaitsHisPress",
     "Background",
     "BadInput",
     "Bullets",
+    "Button",
     "Call",
+    "ChairmanRequest",
+    "ChatCommand",
+    "ChatContext",
     "CheckTool",
     "Code",
     "Command",
+    "CommandGroup",
+    "CommandTerminal",
     "Company",
     "Conclusion",
+    "Connection",
     "Content",
     "Conversation",
     "Deliverable",
@@ -77,6 +92,7 @@ __all__ = [
     "Dossier",
     "Drawing",
     "EventLog",
+    "Extension",
     "Fact",
     "FigureFields",
     "FileKind",
@@ -86,13 +102,16 @@ __all__ = [
     "Highlights",
     "Inspection",
     "KingClawError",
+    "Message",
     "Need",
     "OutputType",
     "Paragraph",
     "Parameter",
     "Part",
+    "PostButtons",
     "Proposal",
     "Raise",
+    "Reaction",
     "Rehearsal",
     "Sample",
     "SampleInputs",
@@ -104,7 +123,11 @@ __all__ = [
     "Supplies",
     "Table",
     "Team",
+    "TeamContext",
+    "TeamNotice",
+    "TeamRequest",
     "TeamSettings",
+    "TeamStream",
     "Terminal",
     "Text",
     "ToolContext",
@@ -112,14 +135,17 @@ __all__ = [
     "Words",
     "approval_jobs",
     "clip",
+    "close_problem",
     "doc",
     "earlier_tables",
     "environment",
     "list_flows",
     "load_dossier",
     "open_log",
+    "open_problem",
     "own_tables",
     "printable",
+    "propose",
     "read_facts",
     "read_flow",
     "read_profile",

@@ -1,6 +1,6 @@
 """What a team can add to the core's tools and to the command line."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, NamedTuple
@@ -21,11 +21,20 @@ Health = Literal["ok", "warning", "failed"]
 class Command(Extension):
     """`kingclaw NAME`. `function` is `module:name`, so that no service loads it.
 
-    It takes a `Terminal`, then its arguments as Typer reads them. `--json` is added to them.
+    It takes a `CommandTerminal`, then its arguments as Typer reads them. `--json` is added to them.
     """
 
     NAMESPACE = "command"
     function: str
+
+
+@dataclass(frozen=True)
+class CommandGroup(Extension):
+    """`kingclaw NAME SUBCOMMAND`. Each of `commands` is a function as a `Command` has, by its subcommand."""
+
+    NAMESPACE = "command"
+    description: str
+    commands: Mapping[str, str]
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ from typing import TypeVar
 
 import msgspec
 
-from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
+from kingclaw.sdk import AwaitsHisPress as AwaitsHisPress
 from kingclaw.sdk import ToolContext
+from kingclaw.sdk import propose as propose
 from kingclaw.views.dossier import load_dossier
 from proto import subjects
 from proto.cron import AddJob
 from proto.events import types
 from proto.flow_events import FlowStarted
 from proto.plan import ATTACHED, DATA, SPOKEN
-from proto.proposals import ProposalMade, proposal_id
 from proto.requests import Request
 from proto.task_events import ToolReturned
 from services.agents.conversation import earlier_turns
@@ -27,7 +27,6 @@ from services.agents.news import asks_for_news
 
 T = TypeVar("T", bound=msgspec.Struct)
 
-MOST_IN_A_TURN = 5
 # What these return is code's, or the model's own words again. Any other tool brings in material.
 _PLAIN_TOOLS = re.compile(
     r"cron_(add|change)|propose_\w+|flow_(cancel|steer)|costs|calculate"
@@ -58,24 +57,6 @@ _ASKS_FOR = {
     subjects.CEO_CANCEL: [_OF_STOPPING],
     subjects.CEO_RELAY: [OF_CHANGING],
 }
-
-
-class AwaitsHisPress(msgspec.Struct):
-    note: str = "Not done yet. After your reply code shows him exactly this, with a button. Do not repeat it."
-
-
-async def propose(context: ToolContext, subject: str, request: Request) -> AwaitsHisPress:
-    """For a turn of a conversation. `channels.chat.proposals` must know the subject."""
-    flow, drafted = context.flow.flow, msgspec.to_builtins(msgspec.structs.replace(request, key=None))
-    made = [event.body for event in await context.log.flow(flow, types(ProposalMade))]
-    if any(
-        isinstance(each, ProposalMade) and (each.subject, each.request) == (subject, drafted) for each in made
-    ):
-        return AwaitsHisPress()
-    if len(made) >= MOST_IN_A_TURN:
-        raise BadInput(f"one reply may put {MOST_IN_A_TURN} proposals to him; tell him what is left")
-    context.record(ProposalMade(proposal_id(flow, context.key), subject, drafted))
-    return AwaitsHisPress()
 
 
 async def do_or_propose(

@@ -28,7 +28,10 @@ from services.ceo.connectors import Connectors
 from services.ceo.executor import Executor
 from services.ceo.intake import Intake
 from services.ceo.mcp_gateway import McpGateway
+from services.ceo.reactions import reacting
 from services.ceo.shell import OUTCOMES, Flows
+from services.ceo.team_context import TeamContexts
+from services.ceo.team_requests import team_endpoints
 from services.ceo.triggers import Triggers
 
 REMIND_SECONDS = 60.0
@@ -67,6 +70,7 @@ async def ceo_service(
     """A `private` service answers only requests made in this process."""
     flows = Flows(link.log, company)
     intake = Intake(link, flows, company, rehearsal)
+    contexts = TeamContexts(link.log, company, settings, flows, intake)
     triggers = Triggers(link.log, flows, intake, company)
     executor = Executor(link.log, flows, Connectors(company.config, settings))
     gateway = McpGateway(link.log, company.config, settings)
@@ -100,6 +104,7 @@ async def ceo_service(
         *(Endpoint(subject, kind, on_command) for subject, kind in _COMMANDS.items()),
         *company_endpoints(link.log, company),
         *budget_endpoints(link.log, company),
+        *team_endpoints(contexts),
     ]
     consumer = Consumer(
         "ceo",
@@ -116,5 +121,6 @@ async def ceo_service(
     )
     acting = executor.running(link.bus, None if private else company.limits.drain_seconds)
     reminding = repeating("remind of problems", lambda: remind_of_problems(link.log), every=REMIND_SECONDS)
-    async with consumer.running(link.bus), acting, gateway.running(), reminding, serving:
+    reactions = reacting(contexts, link.bus, private=private)
+    async with consumer.running(link.bus), acting, gateway.running(), reminding, reactions, serving:
         yield

@@ -1,0 +1,81 @@
+"""Runs the teams' reactions. Each follows the log by itself, so none can hold up a flow or another."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+from uuid import uuid4, uuid5
+
+import structlog
+
+from kingclaw.company.streams import Reaction
+from kingclaw.company.teams import explain_crash
+from kingclaw.errors import KingClawError
+from kingclaw.platform.bus import Bus
+from kingclaw.platform.log.consumer import Consumer
+from kingclaw.platform.log.problems import close_problem, open_problem
+from kingclaw.platform.loop import repeating
+from proto.events import Event
+from services.ceo.team_context import TeamContexts
+
+FAILED = "reaction_failed"
+MOST_SECONDS = 300.0  # for one call
+_LAST_SECONDS = 3.0
+
+logger = structlog.get_logger()
+
+
+@asynccontextmanager
+async def reacting(contexts: TeamContexts, bus: Bus, *, private: bool) -> AsyncIterator[None]:
+    """The position of a team that is off or broken stays where it is, so it misses nothing."""
+    consumers = []
+    async with AsyncExitStack() as stack:
+        for reaction in contexts.company.teams.every(Reaction):
+            if reaction.types:
+                handle = partial(_run, contexts, reaction)
+                consumer = Consumer(f"reaction-{reaction.name}", contexts.log, handle, types=reaction.types)
+                await stack.enter_async_context(consumer.running(bus))
+                consumers.append(consumer)
+            if reaction.every and not private:
+                tick = _Ticks(contexts, reaction).run
+                await stack.enter_async_context(repeating(reaction.name, tick, every=reaction.every))
+        yield
+        if private:  # or what a short command has set off would wait for the next one
+            with suppress(KingClawError, TimeoutError):
+                async with asyncio.timeout(_LAST_SECONDS):
+                    for consumer in consumers:
+                        await consumer.catch_up()
+
+
+class _Failed(KingClawError):
+    """Unlike Unavailable or a fault of the data, a consumer neither repeats it in silence nor skips it."""
+
+
+async def _run(contexts: TeamContexts, reaction: Reaction, event: Event | None) -> None:
+    context = await contexts.make(uuid5(event.id, reaction.name) if event else uuid4(), reaction.name)
+    try:
+        async with asyncio.timeout(MOST_SECONDS):
+            await reaction.handle(event, context)
+    except (Exception, SystemExit) as error:
+        await contexts.log.head()  # if Postgres is away, that is the cause, and this raises it
+        logger.error("reaction_failed", reaction=reaction.name, exc_info=error)
+        raise _Failed(explain_crash(error, contexts.log.secrets.blank)) from None
+
+
+class _Ticks:
+    def __init__(self, contexts: TeamContexts, reaction: Reaction) -> None:
+        self._contexts = contexts
+        self._reaction = reaction
+        self._may_be_open = True  # from before a restart
+
+    async def run(self) -> None:
+        log, name = self._contexts.log, self._reaction.name
+        try:
+            await _run(self._contexts, self._reaction, None)
+        except _Failed as error:
+            self._may_be_open = True
+            await open_problem(log, FAILED, name, {"reason": error})
+        else:
+            if self._may_be_open:
+                await close_problem(log, FAILED, name)
+                self._may_be_open = False
