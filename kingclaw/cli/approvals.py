@@ -152,7 +152,7 @@ async def _decide(
         flow = await driver.carry_on(approval.flow, before, detach=detach)
         await show_outcome(scope, flow)
         scope.terminal.value(approval)
-    if approval.in_trouble:
+    if approval.in_trouble or approval.action == "refused":
         raise KingClawError(f"the outcome of {approval.id} is {approval.action}: {approval.detail}")
     raise_if_failed(flow)
 
