@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from kingclaw.company.action_checks import ActionCheck
 from kingclaw.company.company import Company
 from kingclaw.company.orders import fill, in_sequence, step_filled_by_trigger, waits_for
 from kingclaw.company.outputs import DeliverableType
@@ -12,6 +13,7 @@ from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, OrderStep, Title
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.text import clip
 from proto.plan import (
+    ALWAYS_CHECKED,
     AS_OF,
     ATTACHED,
     CHAIRMAN,
@@ -134,7 +136,9 @@ class _Planner:
         if not self._steps:
             raise Conflict(f"the {order} order has nothing to do: no role has new notes")
         revisions = self._company.limits.revisions
-        return Plan(order, title, tuple(self._steps), self._result, revisions, tuple(self._discussions))
+        plan = Plan(order, title, tuple(self._steps), self._result, revisions, tuple(self._discussions))
+        kinds = {check.name for check in self._company.teams.every(ActionCheck, even_off=True)}
+        return replace(plan, checked=tuple(sorted(kinds.difference(ALWAYS_CHECKED))))
 
     def add(self, source: OrderStep) -> None:
         step = Step(
