@@ -176,6 +176,11 @@ class EndWhen(Strict, frozen=True):
     reason: Title
 
 
+class BackWhen(Strict, frozen=True):
+    field: Text
+    step: Text
+
+
 class OrderStep(Strict, frozen=True):
     id: Name
     title: Title | None = None
@@ -197,6 +202,7 @@ class OrderStep(Strict, frozen=True):
     members: tuple[str, ...] = ()
     turns: Annotated[tuple[Turn, ...], msgspec.Meta(max_length=50)] = ()
     end_when: EndWhen | None = None
+    back_when: BackWhen | None = None
     packet: dict[Name, str] | None = None
     revise: str | None = None
 

@@ -16,7 +16,7 @@ def visible_output(context: ToolContext, dossier: Dossier, task: str) -> Output 
     if (output := dossier.output(task)) is None or dossier.is_sealed(task):
         return None
     kept = context.company.output_type(output.type).when_withheld
-    if kept is None or not _is_data_withheld(context):
+    if kept is None or output.content.keys() <= {*kept} or not _is_data_withheld(context):
         return output
     content = {name: value for name, value in output.content.items() if name in kept}
     return Output(task, output.type, content | {"withheld": _WITHHELD})

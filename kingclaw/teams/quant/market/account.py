@@ -61,6 +61,7 @@ class Account:
     ) -> None:
         self.equity: list[float] = []
         self.invested: list[float] = []  # the fraction of equity at each close, negative when short
+        self.positions: list[float] = []  # `position` at each close
         self.trades: list[Trade] = []
         self.executions: list[Execution] = []
         self.position = 0.0  # as it was ordered: it does not drift with the price
@@ -86,6 +87,7 @@ class Account:
             self._survives(bar.close, bar.time)
             equity = 0.0
         self.equity.append(equity)
+        self.positions.append(self.position)
         if equity > _MOST_EQUITY:
             raise BadInput(f"equity has grown past belief by {bar.time}; check the prices for errors")
         # A losing short outgrows its equity without bound, which would swamp any average.

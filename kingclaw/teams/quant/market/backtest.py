@@ -19,6 +19,7 @@ from kingclaw.teams.quant.market.indicators import max_drawdown, returns, rounde
 from kingclaw.teams.quant.market.orders import Order
 from kingclaw.teams.quant.market.parameters import with_parameters
 from kingclaw.teams.quant.market.sandbox import StrategyError, wanted_orders
+from kingclaw.teams.quant.market.sizes import Sizes, measure_sizes
 from kingclaw.teams.quant.market.terms import NO_TERMS, Terms, terms_for
 from kingclaw.teams.quant.market.ticket import Ticket, make_ticket
 from kingclaw.teams.quant.market.trades import (
@@ -105,6 +106,7 @@ class Result(Performance, frozen=True):
     trade_list: list[TradeRecord] = []
     latest_fills: list[Execution] = []
     next_orders: Ticket | None = None
+    sizes: Sizes | None = None
 
 
 def backtest(
@@ -241,6 +243,7 @@ def score(
         trade_list=trades,
         latest_fills=account.executions[-_LATEST_FILLS:],
         next_orders=make_ticket(last_order, account, prices, terms),
+        sizes=measure_sizes(window.bars, [*map(as_order, orders[base:])], account.positions),
     )
     curve = make_curve(bars, account.trades, equity, held_equity, equal.equity[skipped:])
     return result, msgspec.structs.replace(curve, trade_list=trades)
