@@ -61,7 +61,7 @@ class Exchange(BaseEntry, frozen=True, kw_only=True, tag="exchange"):
 
 
 class Fill(BaseEntry, frozen=True, kw_only=True, tag="fill"):
-    """Booking fills in a missing `currency`, `fee` and `tax`. A fee that is given alone is all that he paid.
+    """Booking fills in a missing `currency`, `fee` and `tax`.
 
     `short` says that a sale may go beyond what he holds.
     """
@@ -162,4 +162,4 @@ class ClosesRecorded(Body, frozen=True):
 
     TYPE = "team.portfolio.closes_recorded"
     closes: dict[str, dict[date, Decimal]]
-    benchmark: dict[date, Decimal] = {}
+    benchmark: dict[date, Decimal]

@@ -25,6 +25,8 @@ from kingclaw.teams.quant.portfolio.events import (
     Withdrawal,
 )
 
+LOT = 1000  # shares, in Taiwan
+
 
 class Holding(msgspec.Struct, frozen=True):
     """`cost` is in all, with fees. A short has negative `shares`, and as `cost` minus what it brought in.
@@ -68,6 +70,10 @@ class Accounts:
         return held.shares if (held := self.holdings.get(symbol)) else ZERO
 
     def apply(self, entry: Entry) -> None:
+        self._move_cash(entry)
+        self._move_shares(entry)
+
+    def _move_cash(self, entry: Entry) -> None:
         match entry:
             case Balance():
                 self.cash[entry.currency] = entry.amount
@@ -80,16 +86,20 @@ class Accounts:
                 _add(self.cash, entry.into, entry.received)
             case Fill():
                 _add(self.cash, entry.currency, entry.cash)
-                self._trade(entry, entry.change, -entry.cash, entry.price)
-            case Opening():
-                sign = -1 if entry.short else 1
-                self._trade(entry, sign * entry.shares, sign * entry.cost, entry.cost / entry.shares)
             case Dividend():
                 self._earn(entry.currency, -entry.amount if self.shares(entry.symbol) < 0 else entry.amount)
             case Interest():
                 self._earn(entry.currency, entry.amount)
             case Charge():
                 self._earn(entry.currency, -entry.amount)
+
+    def _move_shares(self, entry: Entry) -> None:
+        match entry:
+            case Fill():
+                self._trade(entry, entry.change, -entry.cash, entry.price)
+            case Opening():
+                sign = -1 if entry.short else 1
+                self._trade(entry, sign * entry.shares, sign * entry.cost, entry.cost / entry.shares)
             case StockDividend() if held := self.holdings.get(entry.symbol):
                 self._split(held, entry.day, abs(held.shares) + entry.shares, abs(held.shares))
             case Split() if held := self.holdings.get(entry.symbol):

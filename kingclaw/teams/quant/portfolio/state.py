@@ -8,10 +8,12 @@ from functools import cached_property, reduce
 import msgspec
 from msgspec.structs import replace
 
-from kingclaw.teams.quant.portfolio.events import ZERO, ClosesRecorded, Entry, EntryBooked, Fill
+from kingclaw.teams.quant.portfolio.events import ZERO, ClosesRecorded, Entry, EntryBooked, Fill, Reversal
 from kingclaw.teams.quant.portfolio.holdings import Accounts, Holding, in_force
 from kingclaw.teams.quant.portfolio.limits import Limits, Order
 from kingclaw.teams.quant.portfolio.limits import evolve as evolve_limits
+from kingclaw.teams.quant.portfolio.tickets.state import Live, with_fills
+from kingclaw.teams.quant.portfolio.tickets.state import evolve as evolve_live
 from proto.events import Body
 
 
@@ -22,10 +24,16 @@ class Portfolio(msgspec.Struct, frozen=True, dict=True):
     closes: Mapping[str, Mapping[date, Decimal]] = {}
     benchmark: Mapping[date, Decimal] = {}
     limits: Limits = Limits()
+    live: Live = Live()
 
     @cached_property
     def in_force(self) -> list[Entry]:
         return in_force(self.entries)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """By id. He names an entry by its number, which never changes."""
+        return {entry.id: number for number, entry in enumerate(self.entries, 1)}
 
     @cached_property
     def accounts(self) -> Accounts:
@@ -44,7 +52,7 @@ class Portfolio(msgspec.Struct, frozen=True, dict=True):
         return self.accounts.shares(symbol)
 
     def open_orders(self) -> list[Order]:
-        return []
+        return self.live.open_orders()
 
     def fills_of(self, ticket: str) -> list[Fill]:
         return [entry for entry in self.in_force if isinstance(entry, Fill) and entry.ticket == ticket]
@@ -53,17 +61,26 @@ class Portfolio(msgspec.Struct, frozen=True, dict=True):
         return sum((fill.shares for fill in self.fills_of(ticket)), ZERO)
 
 
+def with_entries(portfolio: Portfolio, *new: Entry) -> Portfolio:
+    entries, live = (*portfolio.entries, *new), portfolio.live
+    if any(isinstance(entry, Reversal) or (isinstance(entry, Fill) and entry.ticket) for entry in new):
+        live = with_fills(live, [entry for entry in in_force(entries) if isinstance(entry, Fill)])
+    return replace(portfolio, entries=entries, live=live)
+
+
 def evolve(portfolio: Portfolio, body: Body | None) -> Portfolio:
     match body:
         case EntryBooked():
-            return replace(portfolio, entries=(*portfolio.entries, body.entry))
+            return with_entries(portfolio, body.entry)
         case ClosesRecorded():
             known = portfolio.closes
             closes = {symbol: {**known.get(symbol, {}), **days} for symbol, days in body.closes.items()}
             return replace(
                 portfolio, closes={**known, **closes}, benchmark={**portfolio.benchmark, **body.benchmark}
             )
-    return replace(portfolio, limits=evolve_limits(portfolio.limits, body))
+    return replace(
+        portfolio, limits=evolve_limits(portfolio.limits, body), live=evolve_live(portfolio.live, body)
+    )
 
 
 def fold(bodies: Iterable[Body | None]) -> Portfolio:

@@ -70,7 +70,9 @@ def _too_large(
         held = worth.positions[symbol].value * _SIGNS[side] if symbol in worth.positions else ZERO
         quoted = quotes[symbol].price if symbol in quotes else ZERO
         added = _added(portfolio, orders, symbol, side)
-        return max(held, ZERO) + sum(shares * max(each.price, quoted) * rates[symbol] for each, shares in added)
+        return max(held, ZERO) + sum(
+            shares * max(each.price, quoted) * rates[symbol] for each, shares in added
+        )
 
     position = size(order.symbol, order.side)
     yield from _over(limits, "max_position", position / worth.value, order.symbol)
