@@ -1,16 +1,18 @@
 """Every subject with its types, and the JSON Schemas made from them."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import msgspec
 
-from proto import actions, budgets, cron, memory, quiet_hours, requests, subjects
+from proto import actions, budgets, cron, memory, proposals, quiet_hours, requests, subjects
 from proto.events import BODIES, Body, Event
 
 ROLE = "ROLE"  # stands for any role's name
 
 # The request and the reply. Any request may get an `ErrorReply` instead.
-REQUESTS: dict[str, tuple[type[msgspec.Struct], type[msgspec.Struct]]] = {
+Types = tuple[type[msgspec.Struct], type[msgspec.Struct]]
+REQUESTS: dict[str, Types] = {
     subjects.agent_spawn(ROLE): (requests.AgentSpawn, requests.Accepted),
     subjects.agent_send(ROLE): (requests.AgentSend, requests.Answer),
     subjects.CEO_RUN: (requests.Run, requests.Accepted),
@@ -44,6 +46,7 @@ REQUESTS: dict[str, tuple[type[msgspec.Struct], type[msgspec.Struct]]] = {
     subjects.SET_BUDGET: (budgets.SetBudget, budgets.Changes),
     subjects.SET_QUIET_HOURS: (quiet_hours.SetQuietHours, quiet_hours.QuietHours),
     subjects.CONFIRM_PROFILE: (requests.ConfirmProfile, requests.Done),
+    subjects.ANSWER_PROPOSAL: (proposals.AnswerProposal, proposals.Answered),
     subjects.REMEMBER: (memory.Remember, memory.Changes),
     subjects.SAVE_RULE: (memory.SaveRule, memory.RuleSaved),
     subjects.REWORD_PROFILE: (requests.RewordProfile, requests.Done),
@@ -59,11 +62,11 @@ REQUESTS: dict[str, tuple[type[msgspec.Struct], type[msgspec.Struct]]] = {
 }
 
 
-def schemas() -> dict[str, dict[str, Any]]:
+def schemas(of_teams: Mapping[str, Types] | None = None) -> dict[str, dict[str, Any]]:
     """By subject: `request`, `reply` and `error`, or for an event `message`. Each stands alone."""
     found = {
         subject: {"request": _schema(request), "reply": _schema(reply), "error": _schema(requests.ErrorReply)}
-        for subject, (request, reply) in REQUESTS.items()
+        for subject, (request, reply) in {**REQUESTS, **(of_teams or {})}.items()
     }
     for name, body in sorted(BODIES.items()):
         found[subjects.event(name)] = {"message": _schema(_envelope(body))}

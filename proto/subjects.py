@@ -37,6 +37,7 @@ SAVE_RULE = "kingclaw.chairman.save_rule"
 REWORD_PROFILE = "kingclaw.chairman.reword_profile"
 FIND = "kingclaw.chairman.find"
 CONFIRM_PROFILE = "kingclaw.chairman.confirm_profile"
+ANSWER_PROPOSAL = "kingclaw.chairman.answer_proposal"
 
 MEMORY_SEARCH = "kingclaw.memory.search"
 MEMORY_GET = "kingclaw.memory.get"

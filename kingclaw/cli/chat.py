@@ -4,6 +4,7 @@ import asyncio
 import sys
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 from uuid import uuid4
@@ -18,6 +19,7 @@ from kingclaw.channels.notices import kinds
 from kingclaw.channels.notices.company import company_news
 from kingclaw.channels.notices.events import TOLD, notices_of
 from kingclaw.channels.notices.problems import problem_news
+from kingclaw.channels.notices.teams import team_news, told_by_teams
 from kingclaw.cli import wiring
 from kingclaw.cli.choices import as_typed, read_choice
 from kingclaw.cli.command_scope import CommandScope, command_scope
@@ -63,7 +65,7 @@ async def chat(
             await stack.enter_async_context(wiring.agents(scope.servers, company, [*company.roles]))
             # It keeps jobs and fires none, or a short chat would start the day's paid work.
             await stack.enter_async_context(wiring.scheduler_unless_up(scope.servers, company, scope.link))
-        woken = await stack.enter_async_context(scope.link.bus.wakes(TOLD))
+        woken = await stack.enter_async_context(scope.link.bus.wakes(talk.told))
         await stack.enter_async_context(repeating("chat", talk.show_news, woken))
         if interactive := sys.stdin.isatty():
             scope.terminal.line(company.words("terminal.welcome"), "dim")
@@ -79,6 +81,8 @@ class _Talk:
         self._log = scope.link.log
         self._terminal = scope.terminal
         self._position = position
+        self._by_teams = told_by_teams(scope.company)
+        self.told = [*dict.fromkeys([*TOLD, *chain(*self._by_teams.values())])]
         self._showing = asyncio.Lock()
         self._files: dict[str, FileRef] = {}
 
@@ -142,13 +146,21 @@ class _Talk:
         async with self._showing:
             more = True
             while more:
-                events, self._position = await self._log.page(self._position, types=TOLD)
+                events, self._position = await self._log.page(self._position, types=self.told)
                 for event in events:
                     try:
-                        await self._tell_of(event)
+                        await self._tell_for_teams(event)
+                        if event.type in TOLD:
+                            await self._tell_of(event)
                     except Unreadable as error:
                         self._terminal.warn(str(error))
                 more = is_full(events)
+
+    async def _tell_for_teams(self, event: Event) -> None:
+        for team in self._by_teams:
+            for news in await team_news(team, event, self._log, self._scope.company):
+                text = "\n".join(filter(None, [news.title, news.text]))
+                self._say(ChatReply(text, news.choices, news.role, detail=news.detail))
 
     async def _tell_of(self, event: Event) -> None:
         if news := problem_news(event, self._scope.company):

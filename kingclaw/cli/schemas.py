@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from kingclaw.channels.terminal import print_json
+from kingclaw.company.streams import ChairmanRequest
+from kingclaw.company.teams import discover
 from kingclaw.errors import NotFound, unknown
 
 
@@ -12,7 +14,8 @@ def schemas(subject: Annotated[str | None, typer.Argument(help="Only this subjec
     """Print the JSON Schemas of the NATS subjects."""
     from proto import contract
 
-    found = contract.schemas()
+    of_teams = discover().every(ChairmanRequest)  # which also makes their events known
+    found = contract.schemas({kind.subject: (kind.request, kind.reply) for kind in of_teams})
     if subject is None:
         print_json(found)
         return

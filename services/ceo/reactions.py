@@ -13,12 +13,13 @@ from kingclaw.company.teams import explain_crash
 from kingclaw.errors import KingClawError
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.consumer import Consumer
-from kingclaw.platform.log.problems import close_problem, open_problem
+from kingclaw.platform.log.problems import close_problem, open_problem, open_problems
 from kingclaw.platform.loop import repeating
 from proto.events import Event
 from services.ceo.team_context import TeamContexts
 
-FAILED = "reaction_failed"
+FAILED, STOPPED = "reaction_failed", "reactions_stopped"
+_CONSUMER = "reaction-"
 MOST_SECONDS = 300.0  # for one call
 _LAST_SECONDS = 3.0
 
@@ -29,11 +30,13 @@ logger = structlog.get_logger()
 async def reacting(contexts: TeamContexts, bus: Bus, *, private: bool) -> AsyncIterator[None]:
     """The position of a team that is off or broken stays where it is, so it misses nothing."""
     consumers = []
+    if not private:
+        await _tell_of_absent(contexts)
     async with AsyncExitStack() as stack:
         for reaction in contexts.company.teams.every(Reaction):
             if reaction.types:
                 handle = partial(_run, contexts, reaction)
-                consumer = Consumer(f"reaction-{reaction.name}", contexts.log, handle, types=reaction.types)
+                consumer = Consumer(_CONSUMER + reaction.name, contexts.log, handle, types=reaction.types)
                 await stack.enter_async_context(consumer.running(bus))
                 consumers.append(consumer)
             if reaction.every and not private:
@@ -45,6 +48,22 @@ async def reacting(contexts: TeamContexts, bus: Bus, *, private: bool) -> AsyncI
                 async with asyncio.timeout(_LAST_SECONDS):
                     for consumer in consumers:
                         await consumer.catch_up()
+
+
+async def _tell_of_absent(contexts: TeamContexts) -> None:
+    """A broken team cannot say what it would have run, but its reactions have left their positions."""
+    log, teams = contexts.log, contexts.company.teams
+    rows = await log.database.query("SELECT name FROM consumers WHERE starts_with(name, %s)", [_CONSUMER])
+    installed = {_CONSUMER + each.name for each in teams.every(Reaction, even_off=True)}
+    if teams.broken and {name for (name,) in rows} - installed:
+        details = {"teams": ", ".join(teams.broken), "reason": "; ".join(teams.broken.values())}
+        await open_problem(log, STOPPED, details=details)
+    else:
+        await close_problem(log, STOPPED)
+    running = {each.name for each in teams.every(Reaction) if each.every}
+    for known in await open_problems(log):
+        if known.problem.kind == FAILED and known.problem.subject not in running:
+            await close_problem(log, FAILED, known.problem.subject)
 
 
 class _Failed(KingClawError):

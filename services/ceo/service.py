@@ -21,6 +21,7 @@ from proto.events import Event
 from proto.flow_events import ApprovalRequested, FlowEnded
 from proto.ids import flow_of
 from proto.views import Flow
+from services.ceo.answers import answers_endpoint
 from services.ceo.budgets import budget_endpoints
 from services.ceo.commands import resolved
 from services.ceo.company import company_endpoints
@@ -104,6 +105,7 @@ async def ceo_service(
         *(Endpoint(subject, kind, on_command) for subject, kind in _COMMANDS.items()),
         *company_endpoints(link.log, company),
         *budget_endpoints(link.log, company),
+        answers_endpoint(link.log),
         *team_endpoints(contexts),
     ]
     consumer = Consumer(

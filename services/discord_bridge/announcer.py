@@ -1,7 +1,10 @@
 """Follows the log, and puts its notices in the outbox. Each has a key, so an event may be handled twice."""
 
 import dataclasses
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -10,8 +13,10 @@ from kingclaw.channels.notices import kinds
 from kingclaw.channels.notices.events import TOLD, notices_of, open_matters
 from kingclaw.channels.notices.problems import parked_streams
 from kingclaw.channels.notices.quiet import can_wait
+from kingclaw.channels.notices.teams import team_news, told_by_teams
 from kingclaw.company.company import Company
 from kingclaw.company.schema import CEO
+from kingclaw.platform.bus import Bus
 from kingclaw.platform.log.consumer import SAVE_POSITION, Consumer
 from kingclaw.platform.log.store import EventLog
 from proto.events import Event
@@ -39,6 +44,16 @@ class Announcer:
     def consumer(self) -> Consumer:
         return Consumer(NAME, self._log, self._announce, types=TOLD)
 
+    @asynccontextmanager
+    async def running(self, bus: Bus) -> AsyncIterator[None]:
+        """Each team has a position of its own, which waits for it while it is off or broken."""
+        async with self.consumer().running(bus), AsyncExitStack() as stack:
+            for team, types in told_by_teams(self._company).items():
+                announce = partial(self._announce_for, team)
+                consumer = Consumer(f"{NAME}-{team}", self._log, announce, types=types)
+                await stack.enter_async_context(consumer.running(bus))
+            yield
+
     async def begin(self) -> None:
         """The first time, post what is pending and skip the history."""
         query, company = self._log.database.query, self._company
@@ -50,17 +65,25 @@ class Announcer:
         await self._outbox.add("hello", company.channels.routes.dashboard, *hello)
         async for notice in open_matters(self._log, company):
             await self._post(notice)
-        await query(SAVE_POSITION, [NAME, head])
+        for name in [*(f"{NAME}-{team}" for team in told_by_teams(company)), NAME]:
+            await query(SAVE_POSITION, [name, head])
 
     async def check_parked(self) -> None:
         for notice in await parked_streams(self._log, self._company):
             await self._post(notice)
 
     async def _announce(self, event: Event) -> None:
-        # What has happened since we began is news, whatever date a clock gave it.
-        recent = event.position > self._began_at_position or self._began - event.at < NEWS_LASTS
-        async for notice in notices_of(event, self._log, self._company, recent=recent):
+        async for notice in notices_of(event, self._log, self._company, recent=self._is_recent(event)):
             await self._post(notice, event)
+
+    async def _announce_for(self, team: str, event: Event) -> None:
+        if self._is_recent(event):
+            for notice in await team_news(team, event, self._log, self._company):
+                await self._post(notice, event)
+
+    def _is_recent(self, event: Event) -> bool:
+        """What has happened since we began is news, whatever date a clock gave it."""
+        return event.position > self._began_at_position or self._began - event.at < NEWS_LASTS
 
     async def _post(self, notice: kinds.Notice, event: Event | None = None) -> None:
         if (place := place_for(notice)) is None:

@@ -51,7 +51,7 @@ class Bridge(Bot):
             await self.tree.sync()
         async with (
             self._sender.running(),
-            self._announcer.consumer().running(self._link.bus),
+            self._announcer.running(self._link.bus),
             repeating("report parked streams", self._announcer.check_parked, every=10),
             self._inbox.running(),
         ):

@@ -137,7 +137,8 @@ class Interactions:
 
     async def _waits(self, card: Post) -> bool:
         flow = await read_flow(self._link.log, card.flow or "", even_if_damaged=True)
-        assert flow is not None
+        if flow is None:
+            return False
         return any(a.id == card.approval for a in flow.pending) if card.approval else bool(flow.escalation)
 
     async def _do(self, action: Action, heard: Heard) -> ChatReply:

@@ -41,8 +41,8 @@ class QuietHours:
         stale: set[str] = set()
         for position in {each.source for each in held if each.source}:
             events, _ = await self._log.page(position - 1, types=TOLD)
-            for event in events[:1]:
-                stale |= await outdated(event, self._log, self._company)
+            if events and events[0].position == position:  # or else it is a team's
+                stale |= await outdated(events[0], self._log, self._company)
         for each in held:
             if each.notice in stale:
                 await self._outbox.give_up(each.key)

@@ -97,6 +97,11 @@ def read_command(text: str) -> Command | None:
     return command
 
 
+def as_command(text: str) -> str:
+    """Without the quotes and marks around it, and with narrow letters and digits."""
+    return _narrow(_unquoted(text.strip(_EDGE)).strip(_EDGE))
+
+
 def spellings(role: str, company: Company) -> str:
     """A pattern for its name and titles."""
     return "|".join(spelling for spelling, _ in _by_spelling({role: company.roles[role].title}))

@@ -5,7 +5,14 @@ import re
 from msgspec.structs import replace
 
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
-from kingclaw.channels.chat.commands import Command, addressee, first_word, read_command, read_members
+from kingclaw.channels.chat.commands import (
+    Command,
+    addressee,
+    as_command,
+    first_word,
+    read_command,
+    read_members,
+)
 from kingclaw.channels.chat.decisions import Pending, read_decision
 from kingclaw.channels.chat.everyday import is_chinese_sentence, is_plainly_a_rule, is_wordy
 from kingclaw.channels.chat.follow_up import listener_of
@@ -13,6 +20,7 @@ from kingclaw.channels.chat.recollect import find_to_forget, has_entry
 from kingclaw.channels.chat.steering import with_files
 from kingclaw.channels.chat.stopping import read_stop
 from kingclaw.channels.chat.targets import ask, choice_of, label_of, matching
+from kingclaw.channels.chat.team_code import read_team_command
 from kingclaw.channels.resuming import ALL, stopped_on_failure
 from kingclaw.company.authors import is_word_for_work
 from kingclaw.company.company import Company
@@ -35,6 +43,8 @@ _POINTS = re.compile(r"[這那](個|點|一點|些|件事)|this|that|it", re.I)
 async def interpret(text: str, heard: Heard, link: Link, company: Company) -> Action | ChatReply:
     role, text = addressee(text, company)
     command = read_command(text)
+    if not _is_reserved(command) and (of_team := read_team_command(as_command(text), company)):
+        return of_team
     understood = command and await Interpreter(heard, link, company).command(command, role)
     if isinstance(understood, Action):
         return understood
@@ -50,6 +60,13 @@ async def interpret(text: str, heard: Heard, link: Link, company: Company) -> Ac
     # 「算了」 may have been his answer to a question, which must not be lost.
     as_talk = Choice(company.words("hearing.only_talk"), replace(talk, files=(*heard.files.values(),)))
     return understood._replace(choices=(*understood.choices, as_talk))
+
+
+def _is_reserved(command: Command | None) -> bool:
+    """No team can take a decision from him, or a keyword that stands alone."""
+    if command is None or command.everyday:
+        return False
+    return not command.rest or command.verb in ("approve", "reject", "revise", "accept", "decline")
 
 
 class Interpreter:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from kingclaw.channels import resuming
-from kingclaw.channels.chat import proposals, steering
+from kingclaw.channels.chat import proposals, steering, team_code
 from kingclaw.channels.chat.actions import Action, ChatReply, Heard
 from kingclaw.channels.chat.budgets import change_budget, why_silent, with_hold
 from kingclaw.channels.chat.lasting_notes import offer_as_rule
@@ -13,6 +13,7 @@ from kingclaw.channels.chat.quiet_hours import change_quiet_hours
 from kingclaw.channels.chat.recollect import beliefs, change_memory
 from kingclaw.client import Client
 from kingclaw.company.company import Company
+from kingclaw.company.team_posts import ChatCommand
 from kingclaw.errors import BadInput, Conflict, NotFound
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.problems import open_problems
@@ -42,10 +43,12 @@ async def perform(action: Action, heard: Heard, link: Link, company: Company) ->
             return reply
     except Conflict:
         reply = ChatReply(await performer.too_late())
+    except team_code.TeamFailed as error:
+        reply = ChatReply(company.words("team_code.failed"), detail=str(error))
     except (NotFound, BadInput) as error:
         kind: Literal["not_found", "refused"] = "not_found" if isinstance(error, NotFound) else "refused"
         text, detail = failures.turned_down(kind, str(error), company.words)
-        reply = ChatReply(text, detail=detail)
+        reply = ChatReply(text, detail=detail, private=action.verb == "team")
     return steering.not_passed_on(reply, performer.files, company)
 
 
@@ -75,6 +78,10 @@ class _Performer:
                 return await self._confirm()
             case "accept" | "decline":
                 return await proposals.settle(action, heard, self._link, company)
+            case "press" | "press_ask" | "press_no":
+                return await team_code.press(action, heard, self._link, company)
+            case "team":
+                return await team_code.answer(action, heard, self._link, company)
             case "remember" | "forget":
                 return await change_memory(action, heard, self._link, company)
             case "raise_budget" | "set_budget":
@@ -217,7 +224,8 @@ class _Performer:
             case "costs":
                 return ChatReply(costs_text(await read_costs(log, company), company))
             case "help":
-                return ChatReply(words("chat.help"))
+                of_teams = (words.get(f"help.{each.name}", "") for each in company.teams.every(ChatCommand))
+                return ChatReply("\n".join([words("chat.help"), *filter(None, of_teams)]))
 
     async def too_late(self) -> str:
         """Why nothing was changed."""

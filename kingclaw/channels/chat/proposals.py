@@ -1,23 +1,24 @@
 """Shows the chairman what a role has proposed, and sends it when he accepts."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 
-from kingclaw.channels.chat import job_proposals, quiet_hours, rule_proposals, steering
+from kingclaw.channels.chat import answers, job_proposals, quiet_hours, rule_proposals, steering, team_code
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
 from kingclaw.company.company import Company
-from kingclaw.errors import no_such
+from kingclaw.company.streams import request_at
+from kingclaw.errors import KingClawError, Unavailable, no_such
 from kingclaw.platform.bus import Bus
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present.documents import titled
 from kingclaw.views.dossier import load_dossier
-from kingclaw.views.proposals import as_pressed
+from kingclaw.views.proposals import made_in
 from proto import requests, subjects
 from proto.contract import REQUESTS
-from proto.events import types
 from proto.proposals import ProposalMade, flow_of_proposal
 
 
@@ -46,7 +47,7 @@ async def _stopped(reply: requests.Accepted, log: EventLog, company: Company) ->
     )
 
 
-# Nothing else can be proposed. An approval, above all, cannot.
+# Nothing else of the core's can be proposed. An approval, above all, cannot.
 _KINDS = {
     subjects.CRON_ADD: Kind(job_proposals.ask_to_add, job_proposals.scheduled),
     subjects.CRON_EDIT: Kind(job_proposals.ask_to_edit, job_proposals.scheduled),
@@ -65,40 +66,66 @@ _KINDS = {
 
 
 async def proposals_of(flow: str, log: EventLog, company: Company) -> list[ChatReply]:
-    words, replies = company.words, []
-    for made in await _made_in(flow, log):
-        request = msgspec.convert(made.request, REQUESTS[made.subject][0])
-        kind = _KINDS[made.subject]
-        less = kind.in_part(request, company)
-        choices = (
-            Choice(words("proposal.accept"), Action("accept", made.proposal)),
-            *([Choice(less, Action("accept", made.proposal, _IN_PART))] if less else []),
-            Choice(words("proposal.decline"), Action("decline", made.proposal)),
-        )
-        replies.append(ChatReply(await kind.ask(request, log, company), choices, private=kind.private))
+    replies = []
+    for made in await made_in(log, flow):
+        if made.subject in _KINDS:
+            kind, request = _KINDS[made.subject], msgspec.convert(made.request, REQUESTS[made.subject][0])
+            choices = _choices(made, kind.in_part(request, company), company)
+            replies.append(ChatReply(await kind.ask(request, log, company), choices, private=kind.private))
+        elif made.subject not in REQUESTS:
+            replies.append(await _of_team(made, log, company))
     return replies
 
 
+async def _of_team(made: ProposalMade, log: EventLog, company: Company) -> ChatReply:
+    """What cannot be shown has no button."""
+    try:
+        kind = team_code.require_request(made.subject, company)
+        text = await team_code.wording(kind, team_code.request_of(kind, made.request), log, company)
+    except Unavailable:
+        raise
+    except KingClawError as error:
+        return ChatReply(company.words("team_code.no_proposal"), detail=str(error), private=True)
+    return ChatReply(text, _choices(made, None, company), private=kind.private)
+
+
+def _choices(made: ProposalMade, less: str | None, company: Company) -> tuple[Choice, ...]:
+    return (
+        Choice(company.words("proposal.accept"), Action("accept", made.proposal)),
+        *([Choice(less, Action("accept", made.proposal, _IN_PART))] if less else []),
+        Choice(company.words("proposal.decline"), Action("decline", made.proposal)),
+    )
+
+
 async def settle(action: Action, heard: Heard, link: Link, company: Company) -> ChatReply:
-    """The proposal's id is the request's key, so a second press changes nothing more."""
-    found = [
-        each
-        for each in await _made_in(flow_of_proposal(action.target), link.log)
-        if each.proposal == action.target
-    ]
-    if not found:
-        raise no_such("proposal", action.target)
+    """The proposal's id is the request's key, so a press that is repeated changes nothing more."""
+    name = action.target
+    made = next((m for m in await made_in(link.log, flow_of_proposal(name)) if m.proposal == name), None)
+    if made is None or not _can_be_proposed(made.subject, company):
+        raise no_such("proposal", name)
     if action.verb == "decline":
-        return ChatReply(company.words("proposal.declined"))
-    made = found[0]
-    kind, request = _KINDS[made.subject], as_pressed(made, heard.by)
+        return await answers.decline(name, heard.by, link.bus, company)
+    if made.subject in _KINDS:
+        carry_out = partial(_send, made, action.text == _IN_PART, heard.by, link, company)
+        return await answers.accept(name, heard.by, carry_out, link.bus, company)
+    kind = team_code.require_request(made.subject, company)
+    request = team_code.request_of(kind, made.request)
+    return await team_code.send_once(kind, request, name, heard.by, link, company)
+
+
+def _can_be_proposed(subject: str, company: Company) -> bool:
+    """The request of a team that is broken gets its own error."""
+    if subject in REQUESTS:
+        return subject in _KINDS
+    kind = request_at(subject, company)
+    return kind is None or kind.ask is not None
+
+
+async def _send(made: ProposalMade, in_part: bool, by: str, link: Link, company: Company) -> ChatReply:
+    kind, (shape, reply) = _KINDS[made.subject], REQUESTS[made.subject]
+    request = msgspec.convert(made.request | {"by": by, "key": made.proposal}, shape)
     if kind.send:
-        answer = await kind.send(request, action.text == _IN_PART, link.bus)
+        answer = await kind.send(request, in_part, link.bus)
     else:
-        answer = await link.bus.request(made.subject, request, REQUESTS[made.subject][1])
+        answer = await link.bus.request(made.subject, request, reply)
     return ChatReply(await kind.done(answer, link.log, company))
-
-
-async def _made_in(flow: str, log: EventLog) -> list[ProposalMade]:
-    bodies = (event.body for event in await log.flow(flow, types(ProposalMade)))
-    return [body for body in bodies if isinstance(body, ProposalMade) and body.subject in _KINDS]

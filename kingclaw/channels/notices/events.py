@@ -9,6 +9,7 @@ from kingclaw.channels.notices.flows import flow_news
 from kingclaw.channels.notices.kinds import Card, Notice
 from kingclaw.channels.notices.outages import waiting_news
 from kingclaw.channels.notices.problems import OF_PROBLEMS, problem_news, problems_now
+from kingclaw.channels.notices.teams import with_buttons
 from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.dossier import load_dossier
@@ -92,8 +93,9 @@ async def _of_flow(event: Event, log: EventLog, company: Company, recent: bool) 
     async for card in cards.requests(event, dossier, log, company, even_if_over=recent):
         yield card
     if recent:
-        for notice in await flow_news(event, dossier, log, company):
-            yield notice
+        for news in await flow_news(event, dossier, log, company):
+            for notice in await with_buttons(news, dossier.view, log, company):
+                yield notice
 
 
 async def _of_company(event: Event, log: EventLog, company: Company, recent: bool) -> AsyncIterator[Notice]:
