@@ -1,6 +1,7 @@
 """All that a team or a tool may import from the core, besides `kingclaw.lib` and `proto`."""
 
 from kingclaw.channels.terminal import Terminal
+from kingclaw.company.action_checks import ActionCheck
 from kingclaw.company.company import Company
 from kingclaw.company.connections import Address, Seconds, Variable, require_program
 from kingclaw.company.extensions import (
@@ -65,6 +66,7 @@ from proto.plan import Raise
 from proto.team_requests import TeamRequest
 
 __all__ = [
+    "ActionCheck",
     "Address",
     "ApprovalJob",
     "ApprovalNotes",

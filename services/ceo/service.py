@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -21,6 +22,7 @@ from proto.events import Event
 from proto.flow_events import ApprovalRequested, FlowEnded
 from proto.ids import flow_of
 from proto.views import Flow
+from services.ceo.action_checks import why_refused
 from services.ceo.answers import answers_endpoint
 from services.ceo.budgets import budget_endpoints
 from services.ceo.commands import resolved
@@ -73,7 +75,7 @@ async def ceo_service(
     intake = Intake(link, flows, company, rehearsal)
     contexts = TeamContexts(link.log, company, settings, flows, intake)
     triggers = Triggers(link.log, flows, intake, company)
-    executor = Executor(link.log, flows, Connectors(company.config, settings))
+    executor = Executor(link.log, flows, Connectors(company.config, settings), partial(why_refused, contexts))
     gateway = McpGateway(link.log, company.config, settings)
 
     async def on_event(event: Event) -> None:
