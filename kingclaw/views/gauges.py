@@ -7,6 +7,7 @@ from datetime import datetime
 from prometheus_client.core import GaugeMetricFamily
 
 from kingclaw.company.company import Company
+from kingclaw.company.streams import Reaction
 from kingclaw.platform.log.problems import open_problems
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.monitor.gauges import gauge, gauges
@@ -36,6 +37,15 @@ _CONSUMERS = """
     FROM consumers"""
 
 
+def _of_teams_off(company: Company) -> set[str]:
+    """Their consumers keep their places until they are on again, and that is no lag."""
+    teams = company.teams
+    reactions = {r.name for r in teams.every(Reaction, even_off=True)} - {
+        r.name for r in teams.every(Reaction)
+    }
+    return {f"reaction-{name}" for name in reactions} | {f"discord-{team}" for team in teams.off}
+
+
 async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]:
     query = log.database.query
     flows: dict[str, int] = dict(await query(_FLOWS, [[*OPEN]]))
@@ -43,7 +53,8 @@ async def of_company(log: EventLog, company: Company) -> list[GaugeMetricFamily]
     tasks |= {(role, state): (count, age) for role, state, count, age in await query(_TASKS)}
     [(pending, oldest)] = await query(_APPROVALS, [[*OPEN]])
     [(spent,)] = await query(_MONTH, [MONTH, f"{company.today:%Y-%m}"])
-    consumers = await query(_CONSUMERS)
+    waiting = _of_teams_off(company)
+    consumers = [row for row in await query(_CONSUMERS) if row[0] not in waiting]
     [(stored,)] = await query("SELECT pg_database_size(current_database())")
     problems = Counter[tuple[str, ...]](
         {(DISK_LOW,): 0, (DISK_FULL,): 0}

@@ -39,6 +39,12 @@ _PROPOSAL_FIELDS = re.compile(
 _LATE = timedelta(minutes=2)
 
 _NOT_PRESSED = "No yes is on record, and only the button can give one."
+_ANSWERED = {
+    "done": "He pressed it, so it is done.",
+    "pressed": "He pressed it; whether it was done is not known.",
+    "refused": "He pressed it, but code refused it.",
+    "declined": "He said no. If he changes his mind, propose it again.",
+}
 _NOT_THE_CEO = 'If he asks for something outside your job, tell him to begin his message with "{title}".'
 _FIRST_CONTACT = (
     "The company knows nothing about him yet. Deal with what he asks, then introduce yourself in a line and "
@@ -145,10 +151,10 @@ async def _shown_by_code(log: EventLog, turn: Flow) -> str:
     """What followed a reply, and is not in its text."""
     posted, proposed = await asyncio.gather(asked_for_in(turn.id, log), proposed_in(log, turn.id))
     lines = [f"[Code posted him work of flow {flow_of(task)}, word for word.]" for task in posted]
-    for made, accepted in proposed:
+    for made, answer in proposed:
         told = {name: value for name, value in made.request.items() if _PROPOSAL_FIELDS.fullmatch(name)}
         what = clip(to_json(told), _PROPOSAL_CHARACTERS)
-        outcome = "He pressed it, so it is done." if accepted else _NOT_PRESSED
+        outcome = _ANSWERED.get(answer or "", _NOT_PRESSED)
         lines.append(
             f"[Put to him with a button: {made.subject.removeprefix('kingclaw.')} {what}. {outcome}]"
         )

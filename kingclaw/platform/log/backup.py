@@ -38,6 +38,7 @@ _ONLY_ADDITIONS = {
     "015_lost_calls",
     "016_facts",
     "017_archive",
+    "018_teams",
 }
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
 _PART_OF_THE_SCHEMA = {"writers"}

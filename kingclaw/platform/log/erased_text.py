@@ -25,6 +25,8 @@ _TRANSCRIPT = (
     "task.tool_",
     "task.model_",
 )  # what these hold is the model's or the web's, and no name of ours
+# In a team's own record, one word is a name or an amount that its rules go by, but for in these fields.
+_OF_TEAMS, _WORD, _PROSE = "team.", re.compile(r"[\w.:=^+-]{1,32}", re.A), {"note", "text", "reason", "title"}
 _AROUND = 30
 _QUOTE = r'\\*"'  # where a string of JSON ends, at any depth
 
@@ -36,8 +38,9 @@ def of_event(event: Event, phrase: Phrase) -> str | None:
         return None
     old = msgspec.json.decode(stored)
     guarded = not event.type.startswith(_TRANSCRIPT)
-    for numbers in (True, False):
-        if (new := _Eraser(phrase, guarded, numbers).value(old)) == old:
+    of_team = event.type.startswith(_OF_TEAMS)
+    for numbers in (not of_team, False):
+        if (new := _Eraser(phrase, guarded, numbers, of_team).value(old)) == old:
             return None
         data = to_json(new)
         if is_readable(replace(event, data=msgspec.Raw(data))) or not is_readable(event):
@@ -98,13 +101,16 @@ def _needed() -> BadInput:
 
 
 class _Eraser:
-    def __init__(self, phrase: Phrase, guarded: bool, numbers: bool) -> None:
+    def __init__(self, phrase: Phrase, guarded: bool, numbers: bool, of_team: bool = False) -> None:
+        self._of_team = of_team
         self._phrase = phrase
         self._guarded = guarded
         self._numbers = numbers and len(phrase.text) >= LONG_NUMBER
 
     def value(self, value: Any, field: str = "") -> Any:
         if isinstance(value, str):
+            if self._of_team and field not in _PROSE and _WORD.fullmatch(value) and self._phrase.find(value):
+                raise _needed()
             return self._text(value, field in _REFERENCES)
         if isinstance(value, dict):
             return {self._text(name, True): self.value(item, name) for name, item in value.items()}
