@@ -1,6 +1,7 @@
 """Reservations, holds, and what lets the work go on."""
 
 import asyncio
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import psycopg
@@ -221,6 +222,34 @@ async def test_a_dead_worker_whose_task_nobody_takes_over_blocks_no_other(compan
         await office.client.spawn("market_researcher", "Lives.")
         [held] = await until_held(office, 1)
     assert (held.spent.micro_usd, await reserved(office)) == (900_000, (0, 0))
+
+
+@pytest.mark.parametrize("replies", [True, False])
+async def test_a_late_reply_takes_the_place_of_the_estimate_for_a_call_booked_as_lost(servers, replies):
+    async with servers.connect("ceo") as ceo, servers.connect("agents") as agents:
+        wanted, fences = Usage(1, 60, estimated=1), {}
+
+        async def append(task, body, claim=None):
+            events = [NewEvent(body)]
+            stream, version = f"task-{task}", len(await agents.log.stream(f"task-{task}"))
+            await agents.log.append(
+                stream, version, events, actor="x", flow="f", fence=fences[task], claim=claim
+            )
+
+        await write(ceo.log, "f", started("f"), assigned("f-1"), assigned("f-2"))
+        claimed = await Leases(agents.log.database, 0).claim(["engineer"], 2)
+        fences |= {task: fence for task, _, fence in claimed}
+        for task in fences:  # the second fits only once the first, whose lease has lapsed, is settled
+            with suppress(BudgetHeld):
+                await append(
+                    task, te.ModelRequested("m", wanted), Claim(wanted, [Account("day", "d", 100, 1)], [])
+                )
+        account = "SELECT calls, input_tokens, output_tokens, estimated, reserved_tokens FROM accounts"
+        assert await agents.log.database.query(account) == [(1, 60, 0, 1, 0)]
+
+        reply = te.ModelReplied("Done.", (), "chat", [], Usage(1, 20, 0, 5), 1.0)
+        await append(claimed[0].task, reply if replies else te.TaskResumed())
+        assert await agents.log.database.query(account) == [(1, 20, 5, 0, 0) if replies else (1, 60, 0, 1, 0)]
 
 
 async def test_a_refused_intent_that_is_sent_again_is_refused_again(servers):
