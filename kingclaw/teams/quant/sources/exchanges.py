@@ -154,8 +154,10 @@ def _twse_stock_buying(tables: list[_Table]) -> dict[str, Line]:
 
 def _tpex_stock_buying(tables: list[_Table]) -> dict[str, Line]:
     net = "買賣超股數"
-    columns = _columns(tables[0], (net, 0), (net, 3), (net, 6), ("三大法人買賣超股數合計", 0))
-    return _adding_up(_lines(tables[0], columns))
+    wanted = [(net, 0), (net, 3), (net, 6)]
+    if "投信淨買股數" in (tables[0].fields or ()):  # before foreign dealers were listed apart
+        wanted = [(f"{who}淨買股數", 0) for who in ("外資及陸資", "投信", "自營商?")]
+    return _adding_up(_lines(tables[0], _columns(tables[0], *wanted, ("三大法人買賣超股數(合計)?", 0))))
 
 
 def _twse_margin(tables: list[_Table]) -> dict[str, Line]:

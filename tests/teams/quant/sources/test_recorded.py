@@ -120,6 +120,7 @@ def test_net_buying_and_margin(name, report, day, count, code, figures):
     ("name", "day", "code", "figures"),
     [
         ("twse-net-buying-2014-excerpt", date(2014, 11, 10), "2330", [28_861_800, 778_000, -1_252_000]),
+        ("tpex-net-buying-2015", date(2015, 1, 5), "3105", [4_783_000, 1_125_000, 3_620_000]),
     ],
 )
 def test_net_buying_before_foreign_dealers_were_listed_apart(name, day, code, figures):
