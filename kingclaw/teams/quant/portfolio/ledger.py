@@ -84,7 +84,7 @@ def _reversible(portfolio: Portfolio, named: str, words: Words) -> Entry:
     entry = next((entry for entry, both in names if named in both), None)
     if entry is None:
         raise BadInput(words("ledger.no_entry", id=named[:40]))
-    if entry not in portfolio.in_force:
+    if isinstance(entry, Reversal) or entry.id in portfolio.reversed:
         key = "ledger.is_reversal" if isinstance(entry, Reversal) else "ledger.reversed_before"
         raise BadInput(words(key, number=portfolio.numbers[entry.id]))
     return entry
@@ -160,7 +160,7 @@ def _cash_warnings(before: Portfolio, after: Portfolio, new: Sequence[Entry], wo
     balances = {entry.currency: entry for entry in before.in_force if isinstance(entry, Balance)}
     for entry in new:
         balance = None if isinstance(entry, Opening) else balances.get(getattr(entry, "currency", ""))
-        if balance and entry.day < balance.day and balance in after.in_force:
+        if balance and entry.day < balance.day and balance.id not in after.reversed:
             yield words("ledger.before_balance", day=balance.day)
     for currency, cash in after.cash.items():
         if cash < min(before.cash.get(currency, 0), 0):

@@ -51,6 +51,19 @@ class Portfolio(msgspec.Struct, frozen=True, dict=True):
         """Negative for a short."""
         return self.accounts.shares(symbol)
 
+    @cached_property
+    def reversed(self) -> set[str]:
+        return {entry.of for entry in self.entries if isinstance(entry, Reversal)}
+
+    def entry(self, id_: str) -> Entry:
+        return self.entries[self.numbers[id_] - 1]
+
+    def entries_of(self, typed: str) -> list[Entry]:
+        """Those of a symbol, or of its bare code. All of them if none is named."""
+        wanted = typed.strip().upper()
+        symbols = ((entry, getattr(entry, "symbol", "")) for entry in self.entries)
+        return [entry for entry, symbol in symbols if wanted in ("", symbol, symbol.partition(".")[0])]
+
     def open_orders(self) -> list[Order]:
         return self.live.open_orders()
 

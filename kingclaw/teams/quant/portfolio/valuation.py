@@ -74,6 +74,10 @@ def quoted_symbols(portfolio: Portfolio) -> list[str]:
     return [*portfolio.holdings, *dict.fromkeys(map(rate_symbol, _foreign(portfolio)))]
 
 
+def day_of(quote: Quote) -> date:
+    return quote.at.astimezone(ZoneInfo(resolve(quote.symbol).timezone)).date()
+
+
 def value(portfolio: Portfolio, quotes: Mapping[str, Quote], now: datetime) -> Valuation:
     rates = {currency: rate_of(portfolio, currency, quotes, now) for currency in _foreign(portfolio)}
     prices = {symbol: _price_of(portfolio, held, quotes, now) for symbol, held in portfolio.holdings.items()}
@@ -145,8 +149,7 @@ def _market_prices(
     if closes := portfolio.closes.get(symbol):
         prices.append(Price(closes[max(closes)], max(closes), "stale"))
     if quote := quotes.get(symbol):
-        day = quote.at.astimezone(ZoneInfo(resolve(symbol).timezone)).date()
-        prices.append(Price(quote.price, day, "current" if is_current(quote, now) else "stale"))
+        prices.append(Price(quote.price, day_of(quote), "current" if is_current(quote, now) else "stale"))
     splits = [(day, ratio) for name, day, ratio in portfolio.accounts.splits if name == symbol]
     return [
         Price(each.amount / prod(ratio for day, ratio in splits if day > each.day), each.day, each.state)

@@ -18,6 +18,7 @@ from kingclaw.teams.quant.portfolio.events import (
     Stop,
 )
 from kingclaw.teams.quant.portfolio.holdings import LOT, is_taiwanese
+from kingclaw.teams.quant.portfolio.state import Portfolio
 
 _WHOLE = (BASE, "JPY", "KRW")
 
@@ -85,13 +86,19 @@ def costs_text(fill: Fill, words: Words) -> str:
     )
 
 
-def entry_lines(entry: Entry, numbers: dict[str, int], words: Words) -> list[str]:
+def entry_lines(entry: Entry, portfolio: Portfolio, words: Words) -> list[str]:
     """With the number by which he can reverse it."""
-    text = describe(entry, words)
+    head, details = describe(entry, words), [entry.note]
     if isinstance(entry, Reversal):
-        text += f" #{numbers[entry.of]}"
-    details = [costs_text(entry, words) if isinstance(entry, Fill) else "", entry.note]
-    return [f"#{numbers[entry.id]} {entry.day} {text}", *(f"  {line}" for line in details if line)]
+        head += f" #{portfolio.numbers[entry.of]}"
+        details.insert(0, describe(portfolio.entry(entry.of), words))
+    elif isinstance(entry, Fill):
+        details.insert(0, costs_text(entry, words))
+    mark = words("holdings.reversed") if entry.id in portfolio.reversed else ""
+    return [
+        f"#{portfolio.numbers[entry.id]} {entry.day}{mark}",
+        *(f"  {line}" for line in [head, *details] if line),
+    ]
 
 
 def _rounded(amount: Decimal, places: int) -> Decimal:

@@ -1,0 +1,294 @@
+"""`kingclaw portfolio`: showing the ledger, and booking one entry."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from kingclaw.sdk import BadInput, CommandTerminal
+from kingclaw.teams.quant.portfolio import events
+from kingclaw.teams.quant.portfolio.entries import checked_number, new_id
+from kingclaw.teams.quant.portfolio.events import BASE, ZERO, Entry, Side
+from kingclaw.teams.quant.portfolio.holdings import LOT
+from kingclaw.teams.quant.portfolio.ledger import book
+from kingclaw.teams.quant.portfolio.report import as_json, as_text, entries_text, entry_json, read_report
+from kingclaw.teams.quant.portfolio.requests import BOOK, REFRESH, BookEntries, Refresh, booked_lines
+from kingclaw.teams.quant.portfolio.stream import read_portfolio
+from kingclaw.teams.quant.portfolio.wording import money, shares_text
+
+_CLOSES_SECONDS = 10
+
+Symbol = Annotated[str, typer.Argument(help="Like 2330.TW, 6488.TWO, AAPL or BTC-USD.")]
+Shares = Annotated[str, typer.Argument(help="Shares, not lots: 2300, or 2張300股.")]
+Price = Annotated[str, typer.Argument(help="Of one share.")]
+Amount = Annotated[str, typer.Argument(help="Like 1000000.")]
+Currency = Annotated[str, typer.Option(help="Like USD.")]
+OwnCurrency = Annotated[str, typer.Option("--currency", help="Only if the symbol does not tell it.")]
+Fee = Annotated[
+    str | None,
+    typer.Option(help="All costs, unless --tax is given too; 0 for none. By default, Taiwan's fee and tax."),
+]
+Tax = Annotated[str | None, typer.Option(help="The transaction tax.")]
+Short = Annotated[bool, typer.Option("--short", help="The shares are sold short.")]
+Unlisted = Annotated[bool, typer.Option("--unlisted", help="Book a symbol that no source of prices knows.")]
+Day = Annotated[str | None, typer.Option("--date", help="Like 2026-03-02; today by default.")]
+ExDay = Annotated[str | None, typer.Option("--date", help="The first day of trading on the new basis.")]
+Note = Annotated[str, typer.Option(help="Kept with the entry.")]
+Id = Annotated[str | None, typer.Option("--id", help="An entry with this id is booked only once.")]
+
+
+async def show(
+    terminal: CommandTerminal,
+    offline: Annotated[bool, typer.Option("--offline", help="Ask no source for prices.")] = False,
+) -> None:
+    """Show cash, holdings, profit and loss, and the return against 0050."""
+    async with terminal.connect() as company:
+        report = await read_report(company.log)
+        if not offline and (report.lacks_quotes or report.lacks_closes):
+            await company.send(REFRESH, Refresh(seconds=_CLOSES_SECONDS))
+            report = await read_report(company.log)
+    terminal.line(as_text(report, terminal.words))
+    if not report.portfolio.in_force:
+        terminal.line(terminal.words("holdings.first_commands", command=terminal.command), "dim")
+    terminal.value(as_json(report, terminal.words))
+
+
+async def entries(
+    terminal: CommandTerminal,
+    symbol: Annotated[str, typer.Argument(help="Only this symbol's.")] = "",
+    limit: Annotated[int | None, typer.Option(min=1, help="Only the last so many.")] = None,
+) -> None:
+    """List the entries as they were booked, each with the number that `undo` takes."""
+    async with terminal.connect() as company:
+        portfolio = await read_portfolio(company.log)
+    listed = portfolio.entries_of(symbol)[-(limit or 0) :]
+    terminal.line(entries_text(portfolio, listed, terminal.words))
+    terminal.value([entry_json(entry, portfolio) for entry in listed])
+
+
+def _cash_command(kind: Callable[..., Entry], description: str) -> Callable[..., Any]:
+    async def command(
+        terminal: CommandTerminal,
+        amount: Amount,
+        currency: Currency = BASE,
+        day: Day = None,
+        note: Note = "",
+        id_: Id = None,
+    ) -> None:
+        entry = partial(kind, amount=_number(terminal, amount, "amount"), currency=currency)
+        await _book(terminal, entry, day, note, id_)
+
+    command.__doc__ = description
+    return command
+
+
+cash = _cash_command(
+    events.Balance, "Set the cash balance. The difference counts as a deposit or withdrawal."
+)
+deposit = _cash_command(events.Deposit, "Book money that you put in.")
+withdraw = _cash_command(events.Withdrawal, "Book money that you took out.")
+income = _cash_command(events.Interest, "Book interest, a rebate of fees, or other income.")
+charge = _cash_command(events.Charge, "Book a cost that belongs to no trade.")
+
+
+def _trade_command(side: Side, description: str) -> Callable[..., Any]:
+    async def command(
+        terminal: CommandTerminal,
+        symbol: Symbol,
+        shares: Shares,
+        price: Price,
+        fee: Fee = None,
+        tax: Tax = None,
+        short: Short = False,
+        ticket: Annotated[str | None, typer.Option(help="The order ticket that it fills.")] = None,
+        currency: OwnCurrency = "",
+        unlisted: Unlisted = False,
+        day: Day = None,
+        note: Note = "",
+        id_: Id = None,
+    ) -> None:
+        taxed = None if fee is None else ZERO
+        entry = partial(
+            events.Fill,
+            symbol=symbol,
+            side=side,
+            shares=_shares(terminal, shares),
+            price=_number(terminal, price, "price"),
+            fee=None if fee is None else _number(terminal, fee, "fee"),
+            tax=taxed if tax is None else _number(terminal, tax, "tax"),
+            currency=currency,
+            short=short,
+            ticket=ticket,
+        )
+        await _book(terminal, entry, day, note, id_, verify=not unlisted)
+
+    command.__doc__ = description
+    return command
+
+
+buy = _trade_command("buy", "Book a purchase that you made. It places no order.")
+sell = _trade_command("sell", "Book a sale that you made. It places no order.")
+
+
+async def hold(
+    terminal: CommandTerminal,
+    symbol: Symbol,
+    shares: Shares,
+    price: Annotated[str, typer.Argument(help="The average cost of one share.")],
+    short: Short = False,
+    currency: OwnCurrency = "",
+    unlisted: Unlisted = False,
+    day: Day = None,
+    note: Note = "",
+    id_: Id = None,
+) -> None:
+    """Book shares that you already had. No cash moves."""
+    count = checked_number(_shares(terminal, shares), "shares", terminal.words)
+    cost = count * checked_number(_number(terminal, price, "price"), "price", terminal.words)
+    entry = partial(events.Opening, symbol=symbol, shares=count, cost=cost, currency=currency, short=short)
+    await _book(terminal, entry, day, note, id_, verify=not unlisted)
+
+
+async def exchange(
+    terminal: CommandTerminal,
+    amount: Amount,
+    currency: Annotated[str, typer.Argument(help="That you gave, like TWD.")],
+    received: Amount,
+    into: Annotated[str, typer.Argument(help="That you got, like USD.")],
+    day: Day = None,
+    note: Note = "",
+    id_: Id = None,
+) -> None:
+    """Book a change of currency: 32000 TWD 1000 USD."""
+    given, got = _number(terminal, amount, "amount"), _number(terminal, received, "received")
+    entry = partial(events.Exchange, amount=given, currency=currency, received=got, into=into)
+    await _book(terminal, entry, day, note, id_)
+
+
+async def dividend(
+    terminal: CommandTerminal,
+    symbol: Symbol,
+    amount: Annotated[str, typer.Argument(help="All the cash that you received, not that of one share.")],
+    currency: OwnCurrency = "",
+    day: Day = None,
+    note: Note = "",
+    id_: Id = None,
+) -> None:
+    """Book a cash dividend."""
+    paid = _number(terminal, amount, "amount")
+    await _book(
+        terminal, partial(events.Dividend, symbol=symbol, amount=paid, currency=currency), day, note, id_
+    )
+
+
+async def stock_dividend(
+    terminal: CommandTerminal,
+    symbol: Symbol,
+    shares: Shares,
+    day: ExDay = None,
+    note: Note = "",
+    id_: Id = None,
+) -> None:
+    """Book the new shares of a stock dividend."""
+    entry = partial(events.StockDividend, symbol=symbol, shares=_shares(terminal, shares))
+    await _book(terminal, entry, day, note, id_)
+
+
+async def split(
+    terminal: CommandTerminal,
+    symbol: Symbol,
+    new: Annotated[str, typer.Argument(help="The shares after it, for each OLD.")],
+    old: Annotated[str, typer.Argument(help="The shares before it.")] = "1",
+    day: ExDay = None,
+    note: Note = "",
+    id_: Id = None,
+) -> None:
+    """Book a split (4), a reverse split (1 10) or a reduction of capital (600 1000)."""
+    after, before = _number(terminal, new, "new"), _number(terminal, old, "old")
+    await _book(terminal, partial(events.Split, symbol=symbol, new=after, old=before), day, note, id_)
+
+
+async def stop(
+    terminal: CommandTerminal,
+    symbol: Symbol,
+    price: Annotated[str, typer.Argument(help="A price, or `none` to take the stop away.")],
+) -> None:
+    """Set a holding's stop. You are told when it is reached; no order is placed."""
+    level = None if price.lower() == "none" else _number(terminal, price, "price")
+    await _book(terminal, partial(events.Stop, symbol=symbol, price=level))
+
+
+async def undo(
+    terminal: CommandTerminal,
+    entry: Annotated[str, typer.Argument(help="Its number, as `entries` shows it, or its id.")],
+    note: Note = "",
+) -> None:
+    """Correct a mistake, by a new entry that reverses it."""
+    named = f"#{entry}" if re.fullmatch("[0-9]{1,7}", entry) else entry
+    await _book(terminal, partial(events.Reversal, of=named), note=note)
+
+
+async def _book(
+    terminal: CommandTerminal,
+    make: Callable[..., Entry],
+    day: str | None = None,
+    note: str = "",
+    id_: str | None = None,
+    *,
+    verify: bool = False,
+) -> None:
+    words, today = terminal.words, datetime.now(terminal.company.zone).date()
+    entry = make(
+        id=new_id() if id_ is None else id_, day=today if day is None else _day(terminal, day), note=note
+    )
+    async with terminal.connect() as company:
+        book(await read_portfolio(company.log), [entry], today, words)  # before a service is started for it
+        reply = await company.send(BOOK, BookEntries(entries=(entry,), verify=verify))
+        report = await read_report(company.log)
+    portfolio = report.portfolio
+    kept = portfolio.entry(entry.id)
+    terminal.line("\n".join(booked_lines(reply, portfolio, words)))
+    if isinstance(kept, events.Fill | events.Opening | events.Split | events.StockDividend):
+        held = portfolio.shares(kept.symbol)
+        key = "holdings.now_short" if held < 0 else "holdings.now_held"
+        terminal.line(words(key, symbol=kept.symbol, shares=shares_text(kept.symbol, held, words)))
+    currency = getattr(kept, "currency", BASE)
+    terminal.line(words("holdings.cash", amount=money(portfolio.cash.get(currency, ZERO), currency)))
+    for warning in reply.warnings:
+        terminal.warn(warning)
+    shown = as_json(report, words)
+    warnings = [*dict.fromkeys([*reply.warnings, *shown["warnings"]])]
+    terminal.value(
+        shown | {"entry": entry_json(kept, portfolio), "is_new": bool(reply.booked), "warnings": warnings}
+    )
+
+
+def _number(terminal: CommandTerminal, typed: str, field: str) -> Decimal:
+    """A comma must stand where thousands are, since 610,5 may be meant as 610.5."""
+    text = unicodedata.normalize("NFKC", typed).strip()
+    if re.fullmatch(r"-?\d{1,3}(?:,\d{3})+(?:\.\d*)?", text):
+        text = text.replace(",", "")
+    try:
+        return Decimal(text)
+    except InvalidOperation:
+        what = terminal.words(f"ledger_field.{field}")
+        raise BadInput(terminal.words("ledger.not_a_number", what=what, value=typed[:40] or '""')) from None
+
+
+def _shares(terminal: CommandTerminal, typed: str) -> Decimal:
+    text = unicodedata.normalize("NFKC", typed).replace(" ", "")
+    if lots := re.fullmatch(r"(\d{1,9}(?:\.\d{1,3})?)張(?:(\d{1,3})股)?", text):
+        return Decimal(lots[1]) * LOT + Decimal(lots[2] or 0)
+    return _number(terminal, typed.removesuffix("股"), "shares")
+
+
+def _day(terminal: CommandTerminal, typed: str) -> date:
+    try:
+        return date(*map(int, re.split("[-/]", typed)))
+    except (TypeError, ValueError, OverflowError):
+        raise BadInput(terminal.words("ledger.bad_day", day=typed[:40])) from None
