@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import EventLog, Settings, ToolContext
 from kingclaw.teams.quant.market.actions import Action
 from kingclaw.teams.quant.market.check import Evidence, check_series
 from kingclaw.teams.quant.market.instruments import Instrument
@@ -50,6 +50,19 @@ async def fetch_and_store(context: ToolContext, instrument: Instrument) -> FileR
         source=fetched.source,
         adjusted=fetched.adjusted,
         metadata=await log.store_blob(msgspec.json.encode(metadata)),
+    )
+
+
+async def fetch_series(instrument: Instrument, log: EventLog, settings: Settings) -> Series:
+    """Up to the last close. It is not stored, which would add its whole history to the log each day."""
+    from kingclaw.lib.web.throttle import Throttle
+    from kingclaw.teams.quant.sources.prices import fetch_prices
+
+    fetched = await fetch_prices(instrument, None, Throttle(log.database), settings)
+    noted = tuple(note.day for note in fetched.notes)
+    evidence = Evidence(fetched.actions, fetched.actions_known, fetched.adjusted, None, noted)
+    return await asyncio.to_thread(
+        lambda: check_series(read_prices(fetched.csv, instrument.symbol), instrument, evidence)
     )
 
 

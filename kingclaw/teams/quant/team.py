@@ -41,6 +41,7 @@ from kingclaw.teams.quant.deliverables import (
 )
 from kingclaw.teams.quant.market.columns import holds_prices
 from kingclaw.teams.quant.market.instruments import resolve
+from kingclaw.teams.quant.portfolio import types as ledger
 from kingclaw.teams.quant.rehearsal import rules
 from kingclaw.teams.quant.score.earlier import earlier_strategies
 from kingclaw.teams.quant.score.records import track_record
@@ -151,5 +152,6 @@ team = Team(
     Command("scorecard", f"{__package__}.score.command:scorecard"),
     HealthCheck("sandbox", _check_sandbox),
     *comparing.EXTENSIONS,
+    *ledger.EXTENSIONS,
     rules.RULES,
 )

@@ -3,17 +3,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from kingclaw.errors import BadInput, KingClawError, Unavailable
-from kingclaw.lib.web.throttle import Throttle
 from kingclaw.sdk import ToolContext, list_flows
 from kingclaw.teams.quant.market.benchmarks import benchmark_of
-from kingclaw.teams.quant.market.check import Evidence, check_series
 from kingclaw.teams.quant.market.instruments import resolve
-from kingclaw.teams.quant.market.prices import read_prices
 from kingclaw.teams.quant.market.series import Series
 from kingclaw.teams.quant.score.calls import Call, Settlement
 from kingclaw.teams.quant.score.ledger import SETTLED, open_calls, settlements
 from kingclaw.teams.quant.score.settle import against, settle
-from kingclaw.teams.quant.sources.prices import fetch_prices
+from kingclaw.teams.quant.stored_prices import fetch_series
 from proto.deliverables import NOTHING
 from proto.task_events import FactRecorded
 
@@ -78,14 +75,8 @@ async def _prices(context: ToolContext, symbols: Iterable[str]) -> tuple[dict[st
 
 
 async def _series(context: ToolContext, symbol: str) -> Series:
-    """Not stored with the flow, which would add every symbol's whole history to the log each day."""
     instrument = resolve(symbol)
-    fetched = await fetch_prices(instrument, None, Throttle(context.log.database), context.settings)
-    noted = tuple(note.day for note in fetched.notes)
-    evidence = Evidence(fetched.actions, fetched.actions_known, fetched.adjusted, None, noted)
-    series = await asyncio.to_thread(
-        lambda: check_series(read_prices(fetched.csv, symbol), instrument, evidence)
-    )
+    series = await fetch_series(instrument, context.log, context.settings)
     if series.basis in ("none", "unknown") and instrument.market != "crypto" and not instrument.is_index:
         raise BadInput(f"no source listed the dividends of {symbol}, and one could pass for a fall")
     return series
