@@ -39,6 +39,7 @@ _ONLY_ADDITIONS = {
     "016_facts",
     "017_archive",
     "018_teams",
+    "019_team_archive",
     "020_late_replies",
 }
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
