@@ -4,6 +4,7 @@ Times in these events are the scheduler's own, so a job's next run never depends
 """
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, Literal
 
 import msgspec
@@ -38,6 +39,15 @@ class Schedule(Record, frozen=True):
     anchor: datetime | None = None  # a run of `every`, from which the others are counted
 
 
+class Alert(Record, frozen=True):
+    """He is told once when `subject` is past one of `below` and `above`. `kind` names who checks that."""
+
+    subject: Name
+    below: Decimal | None = None
+    above: Decimal | None = None
+    kind: str = ""
+
+
 class Spec(Record, frozen=True):
     """A run gives `task` and `brief` to `agent`, or else starts `order`. A reminder only says `task`."""
 
@@ -57,6 +67,7 @@ class Spec(Record, frozen=True):
     in_chat: bool = False  # he asked for it at `origin`, so its results go only there
     remind: bool = False
     watch: str | None = None  # a page or feed. A run goes on only if that has changed
+    alert: Alert | None = None  # then the schedule is empty, and it never runs
 
     @property
     def title(self) -> str:
@@ -198,6 +209,7 @@ class Job(msgspec.Struct):
     silent: bool = False
     remind: bool = False
     watch: str | None = None
+    alert: Alert | None = None
 
 
 class Change(Request, frozen=True, kw_only=True):
@@ -223,6 +235,7 @@ class AddJob(Change, frozen=True, kw_only=True):
     task: JobTask
     seed: bool = False  # not added if it was ever there, so that what he changed or removed stays so
     remind: bool = False  # `task` is said to him as it is, and `agent` does nothing
+    alert: Alert | None = None  # it takes no times, and code words its `task`
 
 
 class EditJob(Change, frozen=True, kw_only=True):

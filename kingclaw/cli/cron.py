@@ -1,7 +1,9 @@
 """`kingclaw cron`."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from decimal import Decimal, InvalidOperation
 from typing import Annotated
 
 import typer
@@ -40,6 +42,7 @@ Silent = Annotated[
 Watch = Annotated[
     str | None, typer.Option(metavar="URL", help="Call the role only when this page or feed has changed.")
 ]
+Level = Annotated[str | None, typer.Option(metavar="P", help="The level of an alert.")]
 CatchUp = Annotated[
     int | None, typer.Option(metavar="MINUTES", min=1, help="How late a run is still worth doing.")
 ]
@@ -71,9 +74,21 @@ async def add(
         str | None, typer.Option(metavar="TEXT", help="Only say this to you, with no role and no model.")
     ] = None,
     watch: Watch = None,
+    alert: Annotated[
+        str | None,
+        typer.Option(metavar="SYMBOL", help="Tell you once when it is past a level, with no model."),
+    ] = None,
+    below: Level = None,
+    above: Level = None,
 ) -> None:
-    """Add a job, a reminder or a watch. One that is already there is not added again."""
-    if remind is not None:
+    """Add a job, a reminder, a watch or an alert. One that is already there is not added again."""
+    if alert is not None:
+        if agent or task or remind or not alert.strip():
+            raise BadInput("an alert needs its symbol, and takes no --agent, --task or --remind")
+        agent, task = SECRETARY, alert
+    elif below is not None or above is not None:
+        raise BadInput("--below and --above go with --alert SYMBOL")
+    elif remind is not None:
         if agent or task or not remind.strip():
             raise BadInput("a reminder needs its words, and takes no --agent or --task")
         agent, task = SECRETARY, remind
@@ -85,6 +100,7 @@ async def add(
         agent=agent,
         task=task,
         remind=remind is not None,
+        alert=cron.Alert(alert, _level(below), _level(above)) if alert else None,
         watch=watch,
         cron=expression,
         every=every,
@@ -99,6 +115,13 @@ async def add(
     async with with_scheduler(json) as scope:
         job = await scope.link.bus.request(subjects.CRON_ADD, request, cron.Job)
         await _show(scope, job, "added" if job.created else "exists")
+
+
+def _level(typed: str | None) -> Decimal | None:
+    try:
+        return None if typed is None else Decimal(re.sub(r",(?=\d{3}\b)", "", typed))
+    except InvalidOperation:
+        raise BadInput(read_company().words("alert.bad_level")) from None
 
 
 async def edit(
@@ -163,7 +186,7 @@ async def list_(
             [
                 job.id,
                 clip(job.name or job.task, 24),
-                words("remind.kind") if job.remind else company.title_of(job.agent),
+                _who(job, scope),
                 say.schedule(job, words),
                 say.next_run(job, company.config.timezone, words),
                 _standing(job, scope),
@@ -228,7 +251,10 @@ async def _change(subject: str, request: cron.EditJob | cron.RemoveJob, done: st
 async def _show(scope: CommandScope, job: cron.Job, done: str) -> None:
     terminal, words = scope.terminal, scope.company.words
     terminal.line(words(f"cron.{done}_job", id=job.id, title=clip(job.name or job.task, 60)))
-    if job.next_run:
+    if job.alert and job.enabled:
+        terminal.line(words("alert.always"))
+        await _warn_if_down(scope)
+    elif job.next_run:
         terminal.line(words("cron.next", time=say.next_run(job, scope.company.config.timezone, words)))
         if job.lacks:
             terminal.line(say.lacking(job.name or job.task, job.lacks, words), "yellow")
@@ -236,6 +262,12 @@ async def _show(scope: CommandScope, job: cron.Job, done: str) -> None:
     elif done in ("added", "exists") and not job.enabled:
         terminal.notice("cron.is_off", id=job.id)
     terminal.value(job)
+
+
+def _who(job: cron.Job, scope: CommandScope) -> str:
+    if job.remind or job.alert:
+        return scope.company.words("remind.kind" if job.remind else "alert.kind")
+    return scope.company.title_of(job.agent)
 
 
 def _standing(job: cron.Job, scope: CommandScope) -> str:

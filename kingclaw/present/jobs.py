@@ -35,6 +35,8 @@ def coming(at: datetime, today: date, words: Words) -> str:
 
 def schedule(job: cron.Job | cron.Schedule, words: Words, zone: ZoneInfo | None = None) -> str:
     """Given the company's `zone`, it has the time of a single run, and names any other zone."""
+    if not (job.cron or job.every or job.at):
+        return words("alert.schedule")
     if job.every:
         return schedules.interval(job.every, words)
     if job.cron:
@@ -49,6 +51,8 @@ def why_unread(failure: str, words: Words) -> str:
 
 
 def next_run(job: cron.Job, home_zone: str, words: Words) -> str:
+    if job.alert and job.enabled:
+        return words("alert.waiting")
     if job.next_run is None:
         return words("cron.over" if job.enabled else "cron.disabled")
     return moment(job.next_run, words) + ("" if job.tz == home_zone else f" {job.tz}")
@@ -57,6 +61,8 @@ def next_run(job: cron.Job, home_zone: str, words: Words) -> str:
 def confirmation(job: cron.Job, company: Company) -> str:
     """What he is told in a conversation once a job has been added or changed."""
     words, title = company.words, clip(job.name or job.task, 60)
+    if job.alert and job.enabled:
+        return words("alert.set", title=clip(job.task, 60))
     if job.next_run is None:
         return words("job_set.over" if job.enabled else "job_set.paused", title=title)
     time = coming(job.next_run.astimezone(company.zone), company.today, words)

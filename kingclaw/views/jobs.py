@@ -57,7 +57,7 @@ def find_job(jobs: Sequence[JobState], typed: str) -> JobState:
 
 def coming(job: JobState, zone: str) -> Iterator[datetime]:
     """The slots that have not been dealt with, past ones too."""
-    if job.spec.enabled and not job.removed:
+    if job.spec.enabled and not (job.removed or job.spec.alert):
         yield from [job.owed] if job.owed else []
         yield from slots(job.spec.schedule, zone, job.since, max(job.since, job.through or job.since))
 
@@ -197,6 +197,12 @@ async def approval_jobs(log: EventLog, company: Company) -> list[JobState]:
         for job in await read_jobs(log)
         if job.spec.order in orders and job.spec.enabled and not job.removed
     ]
+
+
+async def open_alerts(log: EventLog, kind: str) -> list[JobState]:
+    """Those that are switched on. Each has been so `since` that time."""
+    jobs = (job for job in await read_jobs(log) if job.spec.enabled and not job.removed)
+    return [job for job in jobs if job.spec.alert and job.spec.alert.kind == kind]
 
 
 async def defined_jobs(log: EventLog) -> list[JobState]:

@@ -8,7 +8,9 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from kingclaw.company.company import Company
+from kingclaw.company.job_rules import read_alert
 from kingclaw.company.schedules import read_schedule, shortest_gap
+from kingclaw.company.schema import SECRETARY
 from kingclaw.errors import BadInput, KingClawError, Unavailable
 from kingclaw.platform.text import clip
 from kingclaw.present import jobs
@@ -19,7 +21,7 @@ from proto.flow_events import FlowStarted
 from proto.plan import CHAT
 from proto.requests import Request
 from services.agents.closing import closing
-from services.agents.proposals import AwaitsHisPress, do_or_propose
+from services.agents.proposals import AwaitsHisPress, do_or_propose, propose
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -56,6 +58,30 @@ async def change_jobs(context: ToolContext, subject: str, request: Request) -> d
     if isinstance(request, cron.EditJob) and request.task and job.name:
         line += f"\n{clip(job.task, 300)}"
     return closing(job, line)
+
+
+async def propose_change(context: ToolContext, subject: str, request: Request) -> dict[str, Any]:
+    """Whatever he has said, only his press does it."""
+    return closing(await propose(context, subject, request))
+
+
+async def add_alert(context: ToolContext, alert: cron.Alert) -> dict[str, Any]:
+    company, words = context.company, context.company.words
+    alert, kind = read_alert(alert, company)
+    alert, standing = await kind.look(alert, context.log, company, context.settings)
+    request = cron.AddJob(
+        agent=SECRETARY,
+        task=kind.title(alert, words),
+        alert=alert,
+        by=context.assignment.role,
+        key=context.key,
+    )
+    with _reaching_scheduler():
+        job = await do_or_propose(context, subjects.CRON_ADD, request, cron.Job)
+    if isinstance(job, AwaitsHisPress):
+        return closing(job, standing)
+    lines = jobs.confirmation(job, company), standing, job.enabled and words("alert.always")
+    return closing({"id": job.id}, "\n".join(line for line in lines if line))
 
 
 async def ask_scheduler(context: ToolContext, subject: str, request: Request, reply: type[T]) -> T:

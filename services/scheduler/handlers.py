@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from kingclaw.company.company import Company
+from kingclaw.company.job_rules import why_guarded
 from kingclaw.errors import Conflict
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.log.commands import retry_on_conflict
@@ -100,6 +101,7 @@ class JobHandlers:
         await self._store.append(job.id, job.version, [cron.JobRemoved(job.id, job.spec.title)])
 
     async def _edit(self, request: cron.EditJob) -> cron.Job:
+        await self._refuse_if_guarded(request)
         others = await self._store.jobs()
 
         def decide(job: JobState) -> list[Body]:
@@ -112,10 +114,18 @@ class JobHandlers:
         return await self._view(await self._store.change(request.id, decide, request.by, request_id(request)))
 
     async def _remove(self, request: cron.RemoveJob) -> cron.Job:
+        await self._refuse_if_guarded(request)
         job = await self._store.change(
             request.id, lambda job: [cron.JobRemoved(job.id, job.spec.title)], request.by, request_id(request)
         )
         return await self._view(job)
+
+    async def _refuse_if_guarded(self, request: cron.EditJob | cron.RemoveJob) -> None:
+        """Whoever it says it is from: any role's login can send these requests."""
+        if not await self._store.made_by(request_id(request)):
+            spec = (await self._store.find(request.id)).spec
+            if reason := await why_guarded(spec.order, spec.params, self._log, self._company):
+                raise Conflict(reason)
 
     async def _run(self, request: cron.RunJob) -> cron.Run:
         first_id, needs = request_id(request), await read_needs(self._log, self._company)
@@ -179,6 +189,7 @@ class JobHandlers:
             silent=spec.silent,
             remind=spec.remind,
             watch=spec.watch,
+            alert=spec.alert,
         )
 
     async def _current(self, run: cron.Run, job: JobState) -> cron.Run:

@@ -6,6 +6,7 @@ import structlog
 
 from kingclaw.company.company import Company
 from kingclaw.company.extensions import Need, Supplies
+from kingclaw.company.job_rules import AlertKind
 from kingclaw.errors import Unavailable
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.company import read_profile
@@ -25,6 +26,10 @@ class Needs(NamedTuple):
         if spec.remind:
             return ()
         company = self.company
+        if spec.alert:
+            return (
+                () if spec.alert.kind in (kind.name for kind in company.teams.every(AlertKind)) else (TEAM,)
+            )
         what, name, known = (
             ("order", spec.order, company.orders) if spec.order else ("role", spec.agent, company.roles)
         )

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from msgspec.structs import replace
 
 from kingclaw.company.schedules import slots, worth_doing_for
-from kingclaw.errors import Conflict
+from kingclaw.errors import BadInput, Conflict
 from kingclaw.views.jobs import JobState, coming
 from proto import cron
 from proto.events import Body
@@ -43,7 +43,7 @@ def realign(job: JobState, zone: str, now: datetime) -> list[cron.JobRealigned]:
     It may be the new time that is wrong. Then the clock will leap over those slots, where a right one would
     reach each in its turn, and they count as dealt with after all.
     """
-    if job.removed or not job.spec.enabled:
+    if job.removed or job.spec.alert or not job.spec.enabled:
         return []
     reached = max(job.since, job.through or job.since)
     # The scheduler waits for a clock to settle, so it may have been right for a while, and a slot have come.
@@ -101,6 +101,8 @@ def on_time(job: JobState, zone: str, now: datetime, lacks: tuple[cron.Need, ...
 
 def by_hand(job: JobState, now: datetime, lacks: tuple[cron.Need, ...]) -> list[Body]:
     """It takes no slot, so the schedule goes on as it was."""
+    if job.spec.alert:
+        raise BadInput(f"job {job.id} is an alert, which code checks by itself, so it has no run")
     if job.open:
         raise Conflict(f"job {job.id} is still running, and a job never overlaps itself")
     return [_remind(job, now, manual=True) if job.spec.remind else _start(job, now, lacks, manual=True)]

@@ -7,13 +7,16 @@ from functools import partial, wraps
 import msgspec
 
 from kingclaw.company.company import Company
+from kingclaw.company.job_rules import AlertKind
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.clock import DatabaseClock
 from kingclaw.platform.log.consumer import Consumer
 from kingclaw.platform.loop import repeating
 from proto import subjects
+from proto.events import Event
 from proto.flow_events import ApprovalDecided
+from services.scheduler.alerts import end_alert
 from services.scheduler.approval_jobs import start_jobs
 from services.scheduler.handlers import JobHandlers
 from services.scheduler.runner import Clock, Runner
@@ -36,15 +39,23 @@ async def scheduler_service(
     store = JobStore(link.log)
     runner = Runner(link, company, store, clock)
     handlers = JobHandlers(link.log, company, store, runner, clock)
-    handle = partial(start_jobs, log=link.log, company=company, store=store, clock=clock)
-    approvals = Consumer("scheduler", link.log, handle, types=[ApprovalDecided.TYPE])
+    met = [kind.met for kind in company.teams.every(AlertKind, even_off=True)]
+
+    async def handle(event: Event) -> None:
+        await (
+            end_alert(event, store)
+            if event.type in met
+            else start_jobs(event, link.log, company, store, clock)
+        )
+
+    events = Consumer("scheduler", link.log, handle, types=[ApprovalDecided.TYPE, *met])
 
     async def answer(endpoint: Endpoint, request: object) -> msgspec.Struct:
         await shared.read()  # or a delay would count from a wrong time that has been set right since the tick
         if private:  # nothing is written until a command does ask about jobs
             await handlers.seed()
-            await approvals.catch_up()
-            await approvals.save()
+            await events.catch_up()
+            await events.save()
         return await endpoint.handle(request)
 
     endpoints = [e._replace(handle=wraps(e.handle)(partial(answer, e))) for e in handlers.endpoints()]
@@ -61,7 +72,7 @@ async def scheduler_service(
     await handlers.seed()
     await handlers.give_names()
     async with (
-        approvals.running(link.bus),
+        events.running(link.bus),
         repeating("fire jobs", tick),
         link.bus.serve(subjects.SCHEDULER_SERVICE, "Scheduled jobs", endpoints),
     ):

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from kingclaw.company.company import Company
 from kingclaw.company.extensions import Need
+from kingclaw.company.job_rules import read_alert
 from kingclaw.company.schedules import read_schedule, read_zone
-from kingclaw.company.schema import Job
+from kingclaw.company.schema import SECRETARY, Job
 from kingclaw.errors import BadInput
 from kingclaw.lib.web.guard import Refused, parse_url
 from kingclaw.platform.secrets import REMOVED
@@ -25,6 +26,8 @@ def seeded(job: Job, company: Company, now: datetime) -> cron.Spec:
 
 def added(request: cron.AddJob, company: Company, now: datetime) -> cron.Spec:
     """A job with the role and task of one in schedule.toml is that job, at another time."""
+    if request.alert:
+        return _alert(request, request.alert, company)
     schedule = read_schedule(
         request.cron, request.every, request.at, request.tz, company.config.timezone, now
     )
@@ -40,7 +43,29 @@ def added(request: cron.AddJob, company: Company, now: datetime) -> cron.Spec:
     return _with_options(replace(spec, needs=needs), request)
 
 
+def _alert(request: cron.AddJob, alert: cron.Alert, company: Company) -> cron.Spec:
+    if request.remind or _sets_runs(request):
+        raise BadInput(company.words("alert.no_options"))
+    alert, kind = read_alert(alert, company)
+    alert = replace(alert, subject=kind.clean(alert.subject))
+    spec = cron.Spec(SECRETARY, kind.title(alert, company.words), cron.Schedule(), alert=alert)
+    return _with_options(spec, request)
+
+
+def _sets_runs(request: cron.Change) -> bool:
+    times = request.cron, request.every, request.at, request.tz, request.catch_up
+    return any((*times, request.to, request.silent, request.watch))
+
+
 def edited(spec: cron.Spec, request: cron.EditJob, company: Company, now: datetime) -> cron.Spec:
+    if not spec.alert:
+        return _edited(spec, request, company, now)
+    if request.agent or request.task or _sets_runs(request):
+        raise BadInput(company.words("alert.no_edit"))
+    return _with_options(spec, request)
+
+
+def _edited(spec: cron.Spec, request: cron.EditJob, company: Company, now: datetime) -> cron.Spec:
     if any(given is not None for given in (request.cron, request.every, request.at)):
         tz = request.tz or spec.schedule.tz
         schedule = read_schedule(request.cron, request.every, request.at, tz, company.config.timezone, now)

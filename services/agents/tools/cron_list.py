@@ -24,7 +24,7 @@ def _is_done(job: cron.Job) -> bool:
 
 def _briefly(job: cron.Job, zone: str) -> dict[str, Any]:
     """Each character is paid for, so what is empty or usual is left out."""
-    fields = msgspec.to_builtins(job) | {"tz": job.tz != zone and job.tz}
+    fields = msgspec.to_builtins(job) | {"tz": job.tz != zone and job.tz, "alert": bool(job.alert)}
     if run := fields["last_run"]:
         fields["last_run"] = {
             name: value for name, value in run.items() if value and (name, value) != ("count", 1)
