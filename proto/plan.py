@@ -68,6 +68,13 @@ class EndWhen(Record, frozen=True):
     reason: str
 
 
+class BackWhen(Record, frozen=True):
+    """Send `step` back, as a reviewer would, if `field` of the output lists any findings."""
+
+    field: str
+    step: str
+
+
 class Raise(Record, frozen=True):
     """An approval of `kind` becomes one of `to` if work in its packet has this value in `field`."""
 
@@ -105,6 +112,12 @@ class Step(Record, frozen=True):
     subject: str | None = None  # the role that this copy of a `for_each` step is for
     filled: dict[str, Any] | None = None  # the trigger's deliverable, which stands for the first attempt
     sealed: bool = False  # no model is ever shown its output
+    back_when: BackWhen | None = None
+
+    @property
+    def judges(self) -> tuple[str, ...]:
+        """The steps that it can send back."""
+        return (self.back_when.step,) if self.back_when else self.reviews
 
 
 class Discussion(Record, frozen=True):

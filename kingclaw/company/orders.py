@@ -17,9 +17,9 @@ from proto.plan import CHAT
 
 # For each kind of step: the keys that it needs, and those that it may have.
 _KEYS = {
-    "spawn": ({"task"}, {"reviews", "end_when", "deliverable", "for_each"}),
+    "spawn": ({"task"}, {"reviews", "end_when", "back_when", "deliverable", "for_each"}),
     "send": ({"task"}, set()),
-    "call": ({"role"}, {"arguments", "end_when"}),
+    "call": ({"role"}, {"arguments", "end_when", "back_when"}),
     "discuss": (set(), {"members", "turns"}),
     "approve": ({"packet"}, {"revise"}),
 }
@@ -201,7 +201,9 @@ def _check_references(step: OrderStep, upstream: dict[str, OrderStep]) -> None:
     is_written = any(work.spawn or work.send or work.discuss for work in upstream.values())
     if step.approve and is_written and not step.revise:
         raise BadInput("approve needs the key 'revise'")
-    for name in filter(None, [*step.reviews, step.revise]):
+    if step.back_when and (step.reviews or step.for_each):
+        raise BadInput("back_when goes with neither `reviews` nor `for_each`")
+    for name in filter(None, [*step.reviews, step.revise, step.back_when and step.back_when.step]):
         work = upstream.get(name)
         if (
             work is None

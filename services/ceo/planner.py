@@ -19,6 +19,7 @@ from proto.plan import (
     CHAIRMAN,
     CHAT,
     Approve,
+    BackWhen,
     Discussion,
     EndWhen,
     Plan,
@@ -148,6 +149,7 @@ class _Planner:
             role=source.spawn or source.send or source.role or CHAIRMAN,
             task=self.text(source.task or ""),
             after=self._after(source),
+            back_when=BackWhen(back.field, back.step) if (back := source.back_when) else None,
         )
         self._output[source.id] = source.id
         if source.spawn:

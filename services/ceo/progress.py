@@ -70,7 +70,7 @@ def _give_up(draft: Draft, step: Step) -> None:
 
 
 def _named(state: FlowState, step: Step, review: dict[str, Any]) -> list[str]:
-    return [name for name in step.reviews if state.plan.step(name).role == review.get("role")]
+    return [name for name in step.judges if state.plan.step(name).role == review.get("role")]
 
 
 def _conclude_discussions(draft: Draft) -> None:

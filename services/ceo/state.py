@@ -101,7 +101,10 @@ class FlowState(msgspec.Struct, frozen=True):
         return self.plan.checks(packet.kind) and not self.trial
 
     def objection(self, step: Step) -> dict[str, Any] | None:
-        """The review that this step gave, if it is anything but a pass."""
+        """The review that this step gave, if it is anything but a pass, or what code found in its work."""
+        if (back := step.back_when) and (work := self.output(step.id)):
+            findings, role = work.content.get(back.field), self.plan.step(back.step).role
+            return {"verdict": "revise", "role": role, "findings": findings} if findings else None
         output = self.output(step.id) if step.kind == "review" else None
         return output.content if output and output.content.get("verdict") != "pass" else None
 
