@@ -18,10 +18,14 @@ class ActionCheck(Extension):
     `check` gets the approval's id and its packet. It gives None to let the action go, or else the cause, in
     his language. After a crash it is run again for the same approval, of which nothing has then been sent.
     What became of the action is in the event `action.ended`. A trial or a rehearsal is never checked.
+
+    One that is not `required` changes nothing else about its kind: while it is installed, it runs before each
+    attempt on a connector, retries too.
     """
 
     NAMESPACE = "check of an action"
     check: Callable[[str, Packet, TeamContext], Awaitable[str | None]]
+    required: bool = True
 
     def __post_init__(self) -> None:
         if self.name not in get_args(ApprovalKind):

@@ -19,14 +19,14 @@ _MOST_CHARACTERS = 1500
 logger = structlog.get_logger()
 
 
-async def why_refused(contexts: TeamContexts, approval: str, packet: Packet) -> str | None:
+async def why_refused(contexts: TeamContexts, approval: str, packet: Packet, required: bool) -> str | None:
     """Raises Unavailable while a server is away. The action then stays due, and is checked again."""
     words, blank = contexts.company.words, contexts.log.secrets.blank
     found = next(
         (each for each in contexts.company.teams.every(ActionCheck) if each.name == packet.kind), None
     )
     if found is None:
-        return words("action.check_missing")
+        return words("action.check_missing") if required else None
     context = await contexts.make(uuid4(), CEO)  # a new occasion, so that no earlier pass is taken on trust
     try:
         async with asyncio.timeout(MOST_SECONDS):

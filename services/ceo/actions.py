@@ -50,6 +50,9 @@ def refuse(draft: Draft, message: Refusal) -> None:
     approval = draft.state.approvals[message.approval]
     if approval.action != "due":
         return
+    if approval.outcome == "unknown":  # only the retry is refused: the attempt before it may have worked
+        draft.emit(fe.ActionEnded(message.approval, approval.attempts, "unknown", message.cause))
+        return
     draft.emit(fe.ActionEnded(message.approval, approval.attempts, "refused", message.cause))
     if not approval.asked_by:
         draft.end(fe.FlowEnded("rejected"))

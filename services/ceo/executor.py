@@ -22,6 +22,7 @@ from kingclaw.platform.loop import repeating, stop
 from kingclaw.views.actions import under_way
 from kingclaw.views.approvals import read_packet
 from proto import flow_events as fe
+from proto.actions import UNDER_WAY
 from proto.ids import flow_of
 from proto.work import Packet, packet_bytes, packet_hash
 from services.ceo.actions import Attempt, AttemptResult, Refusal
@@ -31,18 +32,14 @@ from services.ceo.shell import Flows
 MAX_AT_ONCE = 16  # each holds a connection to Postgres
 _ALTERED = "nothing was sent: the packet does not have the approved hash"
 
-# Of an approval and its packet: why the action must not go, or None.
-Check = Callable[[str, Packet], Awaitable[str | None]]
+# Of an approval, its packet and whether it needs a check: why the action must not go, or None.
+Check = Callable[[str, Packet, bool], Awaitable[str | None]]
 
 logger = structlog.get_logger()
 
 
-async def _no_check(approval: str, packet: Packet) -> str:
-    return "no check is installed"
-
-
 class Executor:
-    def __init__(self, log: EventLog, flows: Flows, connectors: Connectors, check: Check = _no_check) -> None:
+    def __init__(self, log: EventLog, flows: Flows, connectors: Connectors, check: Check) -> None:
         self._check = check
         self._log = log
         self._flows = flows
@@ -99,13 +96,13 @@ class Executor:
         _, stored = await read_packet(self._log, approval)
         content, connector = packet_bytes(stored), self._connectors.label(approved.packet)
         is_intact = packet_hash(content) == approved.hash
-        if approved.checked and approved.action == "due":
-            cause = await self._check(approval, approved.packet) if is_intact else _ALTERED
+        if approved.action not in UNDER_WAY:
+            return False  # only what was seen to be due, and then checked, may be attempted
+        if approved.action == "due" and (is_intact or approved.checked):
+            cause = await self._check(approval, approved.packet, approved.checked) if is_intact else _ALTERED
             if cause is not None:
                 await self._flows.on_action(flow, Refusal(approval, cause))
                 return False
-        elif approved.checked and approved.action != "attempting":
-            return False  # only what was seen to be due, and then checked, may be attempted
         events = await self._flows.on_action(flow, Attempt(approval, connector))
         if not (events and isinstance(begun := events[0], fe.ActionAttempted)):
             return False

@@ -138,7 +138,9 @@ class _Planner:
             raise Conflict(f"the {order} order has nothing to do: no role has new notes")
         revisions = self._company.limits.revisions
         plan = Plan(order, title, tuple(self._steps), self._result, revisions, tuple(self._discussions))
-        kinds = {check.name for check in self._company.teams.every(ActionCheck, even_off=True)}
+        kinds = {
+            check.name for check in self._company.teams.every(ActionCheck, even_off=True) if check.required
+        }
         return replace(plan, checked=tuple(sorted(kinds.difference(ALWAYS_CHECKED))))
 
     def add(self, source: OrderStep) -> None:

@@ -1,0 +1,135 @@
+"""The last check of a ticket, and what the outcome of sending it means for the portfolio.
+
+The check commits the release before anything leaves, so the ticket counts against the limits whatever dies
+next. Only the outcome in its flow frees a released ticket: a replica that has lost the action's lock cannot
+know what has been sent since.
+"""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from kingclaw.sdk import ActionCheck, Reaction, TeamContext, Words
+from kingclaw.teams.quant.market.instruments import resolve
+from kingclaw.teams.quant.portfolio.events import BASE
+from kingclaw.teams.quant.portfolio.limits.check import check
+from kingclaw.teams.quant.portfolio.limits.wording import describe
+from kingclaw.teams.quant.portfolio.quotes import Quote, last_quotes, refresh_quotes
+from kingclaw.teams.quant.portfolio.rates import rate_symbol
+from kingclaw.teams.quant.portfolio.state import Portfolio
+from kingclaw.teams.quant.portfolio.stream import STREAM, portfolio_of, read_portfolio
+from kingclaw.teams.quant.portfolio.tickets.events import OrderTicket, TicketClosed, TicketReleased
+from kingclaw.teams.quant.portfolio.tickets.state import Live, obstacle
+from kingclaw.teams.quant.portfolio.valuation import quoted_symbols
+from proto import flow_events as fe
+from proto.events import Body, Event
+from proto.work import Packet
+
+KIND = "order_ticket"
+_UNSENT = ("refused", "failed", "cancelled")
+_QUOTE_SECONDS = 30.0  # well within the time that a check is given
+
+
+class Ruling(NamedTuple):
+    """With no `causes`, the ticket may go once the events are committed."""
+
+    events: list[Body]
+    causes: tuple[str, ...] = ()
+
+
+def rule_on(
+    portfolio: Portfolio,
+    order: OrderTicket,
+    approval: str,
+    quotes: Mapping[str, Quote],
+    now: datetime,
+    words: Words,
+) -> Ruling:
+    """An approval that has released the ticket is asked about again only if it has sent nothing."""
+    live, ticket = portfolio.live, portfolio.live.tickets.get(order.id)
+    is_again = ticket is not None and ticket.approval == approval
+    if ticket and is_again:
+        live = replace(live, tickets={**live.tickets, order.id: replace(ticket, approval=None)})
+    if found := obstacle(live, order, now):
+        return Ruling([], (words(f"sending.{found}"),))
+    breaches = check(portfolio, live.tickets[order.id].rest, quotes, now)
+    causes = tuple(describe(breach, words) for breach in breaches)
+    if is_again:
+        return Ruling([], causes)
+    # Closed at once, so that of two tickets which break a limit only together, the other can go.
+    event = TicketClosed(order.id, "refused", causes) if causes else TicketReleased(order.id, approval)
+    return Ruling([event], causes)
+
+
+def after_outcome(live: Live, order: OrderTicket, ended: fe.ActionEnded) -> list[Body]:
+    """What is done, handed over or unknown goes on counting until it is reported."""
+    ticket = live.tickets.get(order.id)
+    if ticket is None or ticket.order != order or ticket.approval not in (None, ended.approval):
+        return []
+    if ended.outcome == "unknown" and ticket.approval is None:  # it may have gone after a backup
+        return [TicketReleased(order.id, ended.approval)]
+    # One that is still pending is closed too, or a check that is running yet could release it for nothing.
+    # One with a fill, he has placed by hand all the same.
+    if ended.outcome in _UNSENT and ticket.is_open and not ticket.fills:
+        reasons = tuple(ended.detail.splitlines()) if ended.outcome == "refused" else ()
+        return [TicketClosed(order.id, "refused" if reasons else "cancelled", reasons)]
+    return []
+
+
+def _ticket_in(packet: Packet) -> OrderTicket | None:
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(packet.sections.get("ticket"), OrderTicket) if packet.kind == KIND else None
+    return None
+
+
+async def _check(approval: str, packet: Packet, context: TeamContext) -> str | None:
+    words = context.company.words
+    if (order := _ticket_in(packet)) is None:
+        return words("sending.no_ticket")
+    quotes = await _quotes_for(order, context)
+    [(now,)] = await context.log.database.query("SELECT now()")  # asking for them has taken time
+    rulings = []
+
+    def decide(events: list[Event]) -> list[Body]:
+        rulings.append(rule_on(portfolio_of(events), order, approval, quotes, now, words))
+        return rulings[-1].events
+
+    await context.change(STREAM, decide)
+    return "\n".join(rulings[-1].causes) or None
+
+
+async def _quotes_for(order: OrderTicket, context: TeamContext) -> Mapping[str, Quote]:
+    """A ticket that needs no price, as one that only reduces risk, waits for no source."""
+    portfolio = await read_portfolio(context.log)
+    ticket = portfolio.live.tickets.get(order.id)
+    if ticket is None:
+        return {}
+    ordered = {order.symbol, *(each.symbol for each in portfolio.open_orders())}
+    rates = map(rate_symbol, {resolve(symbol).currency for symbol in ordered} - {BASE, ""})
+    symbols = sorted({*ordered, *rates, *quoted_symbols(portfolio)})
+    if check(portfolio, ticket.rest, {}, context.now):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_QUOTE_SECONDS):
+                return await refresh_quotes(context, symbols)
+    return await last_quotes(context.log, symbols)
+
+
+async def _on_outcome(event: Event | None, context: TeamContext) -> None:
+    assert event is not None
+    requests = await context.log.flow(event.flow or "", [fe.ApprovalRequested.TYPE])
+    try:
+        ended, bodies = event.body, [each.body for each in requests]
+    except msgspec.DecodeError:
+        return  # he is told that the flow is damaged, and its ticket goes on counting
+    assert isinstance(ended, fe.ActionEnded)
+    packets = {each.approval: each.packet for each in bodies if isinstance(each, fe.ApprovalRequested)}
+    if (packet := packets.get(ended.approval)) and (order := _ticket_in(packet)):
+        await context.change(STREAM, lambda events: after_outcome(portfolio_of(events).live, order, ended))
+
+
+EXTENSIONS = (ActionCheck(KIND, _check), Reaction("ticket_outcomes", [fe.ActionEnded.TYPE], _on_outcome))
