@@ -12,7 +12,7 @@ from kingclaw.company.streams import Reaction
 from kingclaw.company.teams import explain_crash
 from kingclaw.errors import KingClawError
 from kingclaw.platform.bus import Bus
-from kingclaw.platform.log.consumer import Consumer
+from kingclaw.platform.log.consumer import SAVE_POSITION, Consumer
 from kingclaw.platform.log.problems import close_problem, open_problem, open_problems
 from kingclaw.platform.loop import repeating
 from proto.events import Event
@@ -35,8 +35,9 @@ async def reacting(contexts: TeamContexts, bus: Bus, *, private: bool) -> AsyncI
     async with AsyncExitStack() as stack:
         for reaction in contexts.company.teams.every(Reaction):
             if reaction.types:
-                handle = partial(_run, contexts, reaction)
-                consumer = Consumer(_CONSUMER + reaction.name, contexts.log, handle, types=reaction.types)
+                name, handle = _CONSUMER + reaction.name, partial(_run, contexts, reaction)
+                await contexts.log.database.query(SAVE_POSITION, [name, 0])  # so that it would be missed
+                consumer = Consumer(name, contexts.log, handle, types=reaction.types)
                 await stack.enter_async_context(consumer.running(bus))
                 consumers.append(consumer)
             if reaction.every and not private:

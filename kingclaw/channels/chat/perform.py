@@ -41,8 +41,8 @@ async def perform(action: Action, heard: Heard, link: Link, company: Company) ->
         reply = await performer.act()
         if reply is None or action.verb in steering.TAKES_FILES:
             return reply
-    except Conflict:
-        reply = ChatReply(await performer.too_late())
+    except Conflict as error:
+        reply = ChatReply(await performer.too_late(str(error)))
     except team_code.TeamFailed as error:
         reply = ChatReply(company.words("team_code.failed"), detail=str(error))
     except (NotFound, BadInput) as error:
@@ -227,11 +227,13 @@ class _Performer:
                 of_teams = (words.get(f"help.{each.name}", "") for each in company.teams.every(ChatCommand))
                 return ChatReply("\n".join([words("chat.help"), *filter(None, of_teams)]))
 
-    async def too_late(self) -> str:
+    async def too_late(self, cause: str) -> str:
         """Why nothing was changed."""
         verb, target, words = self._action.verb, self._action.target, self._words
         if verb in ("approve", "revise", "reject"):
             approval = await self._client.approval(target)
+            if verb == "revise" and approval.status == "pending" and not approval.can_revise:
+                return cause
             return words("chat.too_late", title=approval.title, status=words(f"status.{approval.status}"))
         if verb in ("cancel", "resume"):
             flow = await self._client.flow(target)

@@ -37,7 +37,9 @@ async def guarded(work: Awaitable[T], log: EventLog) -> T:
     """Anything but a refusal or an outage becomes TeamFailed."""
     try:
         return await work
-    except (BadInput, NotFound, Conflict, Unavailable):
+    except Conflict as error:  # or he would only be told that it is out of date
+        raise BadInput(str(error)) from None
+    except (BadInput, NotFound, Unavailable):
         raise
     except (Exception, SystemExit) as error:
         logger.error("team_code_failed", error=str(error), exc_info=not isinstance(error, KingClawError))
