@@ -41,6 +41,7 @@ from kingclaw.teams.quant.deliverables import (
 )
 from kingclaw.teams.quant.market.columns import holds_prices
 from kingclaw.teams.quant.market.instruments import resolve
+from kingclaw.teams.quant.portfolio import sending
 from kingclaw.teams.quant.portfolio import types as ledger
 from kingclaw.teams.quant.rehearsal import rules
 from kingclaw.teams.quant.score.earlier import earlier_strategies
@@ -153,5 +154,6 @@ team = Team(
     HealthCheck("sandbox", _check_sandbox),
     *comparing.EXTENSIONS,
     *ledger.EXTENSIONS,
+    *sending.EXTENSIONS,
     rules.RULES,
 )
