@@ -13,6 +13,7 @@ from kingclaw.company.extensions import (
     Supplies,
     TeamSettings,
 )
+from kingclaw.company.job_rules import AlertKind, Guard
 from kingclaw.company.outputs import (
     CheckTool,
     Conclusion,
@@ -31,7 +32,7 @@ from kingclaw.lib.figures.material import FigureFields
 from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part, Table
 from kingclaw.lib.words import Words
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Rehearsal
-from kingclaw.platform.log.problems import close_problem, open_problem
+from kingclaw.platform.log.problems import close_problem, open_problem, open_problems
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.programs import environment, redact, run_program
 from kingclaw.platform.settings import Settings
@@ -58,7 +59,7 @@ from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.facts import read_facts
 from kingclaw.views.files import earlier_tables, own_tables
 from kingclaw.views.flows import list_flows, read_flow
-from kingclaw.views.jobs import approval_jobs
+from kingclaw.views.jobs import approval_jobs, open_alerts
 from proto.actions import Proposal
 from proto.base import Strict, Text, doc
 from proto.deliverables import Deliverable
@@ -68,6 +69,7 @@ from proto.team_requests import TeamRequest
 __all__ = [
     "ActionCheck",
     "Address",
+    "AlertKind",
     "ApprovalJob",
     "ApprovalNotes",
     "AwaitsHisPress",
@@ -99,6 +101,7 @@ __all__ = [
     "FigureFields",
     "FileKind",
     "FlowData",
+    "Guard",
     "Health",
     "HealthCheck",
     "Highlights",
@@ -143,8 +146,10 @@ __all__ = [
     "environment",
     "list_flows",
     "load_dossier",
+    "open_alerts",
     "open_log",
     "open_problem",
+    "open_problems",
     "own_tables",
     "printable",
     "propose",

@@ -42,6 +42,7 @@ _OF_STOPPING = re.compile(
     r"停|取消|中止|終止|刪|算了|[別不][用要]?[再做]|不[用要]了|\b(stop|cancel|drop|abort|pause|remove|delete)",
     re.I,
 )
+_OF_ALERTING = re.compile(r"通知我|跌破|漲破|突破|到價|\b(alert|notify|ping)\b", re.I)
 _OF_RESUMING = re.compile(r"恢復|繼續|\bresume", re.I)
 OF_CHANGING = re.compile(
     r"[改換加補刪]|太(?![好棒讚美厲感])|別[用放寫提再]|拿掉|去掉|不[要用]|重[做寫新來]|調整|一點|記得|順便"
@@ -107,6 +108,8 @@ async def is_his_own(context: ToolContext, subject: str, request: Request | None
         return False
     said = (await load_dossier(log, flow.flow)).view.said
     is_asked = any(words.search(said) for words in _ASKS_FOR.get(subject, ()))
+    if isinstance(request, AddJob) and request.alert:  # these words ask for no job that costs tokens
+        is_asked = is_asked or bool(_OF_ALERTING.search(said))
     if subject == subjects.CEO_RELAY:  # code takes its words from his messages
         return is_asked or not await has_seen_material(log, flow)
     return is_asked and (_is_his_reminder(request, said) or not await has_seen_material(log, flow))

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from kingclaw.company.company import Company
+from kingclaw.company.job_rules import read_alert
 from kingclaw.company.schedules import delay_of, read_schedule
 from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
@@ -15,6 +16,9 @@ _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)  # a proposal is shown even if its 
 
 
 async def ask_to_add(request: cron.AddJob, _: EventLog, company: Company) -> str:
+    if request.alert:
+        alert, of_team = read_alert(request.alert, company)
+        return company.words("alert.ask", title=of_team.title(alert, company.words))
     kind = "reminder" if request.remind else "watch" if request.watch else "job"
     details = _details(request, company, is_reminder=request.remind)
     return "\n".join([company.words(f"job_proposal.add_{kind}"), *details])
