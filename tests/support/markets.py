@@ -2,6 +2,7 @@
 
 Every source serves the bars given to `set_bars`, unfinished ones included, and knows no other symbol.
 `set_official` gives the exchange other bars than Yahoo, and `list_action` puts a row in its lists.
+`set_quote` is a trade, which TWSE's MIS and the others' latest prices then show.
 """
 
 import json
@@ -21,6 +22,7 @@ HOSTS = {
     "query2.finance.yahoo.com": "yahoo",
     "www.twse.com.tw": "twse",
     "www.tpex.org.tw": "tpex",
+    "mis.twse.com.tw": "mis",
     "data-api.binance.vision": "binance",
     "api.exchange.coinbase.com": "coinbase",
 }
@@ -39,6 +41,10 @@ ERRORS = {
         "rate_limit": (307, "<html>FOR SECURITY REASONS, THIS PAGE CAN NOT BE ACCESSED.</html>"),
         "down": (503, "<html>Service Unavailable</html>"),
         "bad_date": (200, {"stat": "查詢日期小於99年1月4日，請重新查詢!", "total": 0}),
+    },
+    "mis": {
+        "down": (503, "<html>Service Unavailable</html>"),
+        "refused": (200, {"rtcode": "9999", "rtmessage": "參數不足"}),
     },
     "tpex": {"down": (503, "<html>Service Unavailable</html>")},
     "binance": {
@@ -105,11 +111,27 @@ class FakeMarkets:
         self._listed = []
         self._names = {}
         self._failures = {}
+        self.quotes = {}
+        self.frozen = None  # the quotes that MIS is stuck at
 
     def set_bars(self, symbol, csv_bytes, name=None):
         symbol = resolve(symbol).symbol
         self._prices[symbol] = read_prices(csv_bytes, symbol)
         self._names[symbol] = name or self._names.get(symbol, f"{symbol} Inc.")
+
+    def set_quote(self, symbol, price, at=None, *, name=None, **fields):
+        """The day's low and high follow from the trades. `fields` replace those of MIS's row."""
+        instrument = resolve(symbol)
+        at = (at or datetime.now(UTC)).astimezone(ZoneInfo(instrument.timezone))
+        old = self.quotes.get(instrument.symbol) or taiwan.Trade(price, at, price, price, price, {})
+        low, high, before = (
+            (old.low, old.high, old.before) if old.at.date() == at.date() else (price, price, old.price)
+        )
+        self.quotes[instrument.symbol] = taiwan.Trade(
+            price, at, min(low, price), max(high, price), before, fields
+        )
+        if name:
+            self._names[instrument.symbol] = name
 
     def set_official(self, symbol, csv_bytes):
         self._official[symbol] = read_prices(csv_bytes, symbol)
@@ -124,8 +146,27 @@ class FakeMarkets:
     def to(self, source):
         return [request for request in self.requests if request.source == source]
 
+    def _mis(self, path, query):
+        return 200, taiwan.mis(query["ex_ch"].split("|"), self.frozen or self.quotes, self._names)
+
+    def _yahoo_latest(self, ticker):
+        if not (trade := self.quotes.get(ticker) or self.quotes.get(f"{ticker}.US")):
+            return ERRORS["yahoo"]["unknown"]
+        figures = {
+            "Time": int(trade.at.timestamp()),
+            "Price": trade.price,
+            "DayLow": trade.low,
+            "DayHigh": trade.high,
+        }
+        meta = {
+            f"regularMarket{name}": float(each) if name != "Time" else each for name, each in figures.items()
+        }
+        return 200, {"chart": {"result": [{"meta": {"symbol": ticker, **meta}}], "error": None}}
+
     def _yahoo(self, path, query):
         ticker = path.removeprefix("v8/finance/chart/")
+        if query.get("range") == "1d":
+            return self._yahoo_latest(ticker)
         if not (symbol := next((s for s in self._prices if s.removesuffix(".US") == ticker), None)):
             return ERRORS["yahoo"]["unknown"]
         prices, instrument = self._prices[symbol], resolve(symbol)
@@ -181,6 +222,9 @@ class FakeMarkets:
         return 200, taiwan.tpex_month(query["code"], *self._month(f"{query['code']}.TWO", query))
 
     def _binance(self, path, query):
+        if path == "api/v3/ticker/price":
+            trade = next((t for s, t in self.quotes.items() if s.replace("-", "") == query["symbol"]), None)
+            return (200, {**query, "price": f"{trade.price:.8f}"}) if trade else ERRORS["binance"]["unknown"]
         if not (symbol := next((s for s in self._prices if s.replace("-", "") == query["symbol"]), None)):
             return ERRORS["binance"]["unknown"]
         if path == "api/v3/exchangeInfo":
@@ -199,6 +243,8 @@ class FakeMarkets:
         return 200, candles[: min(int(query.get("limit", 500)), 1000)]
 
     def _coinbase(self, path, query):
+        if path.endswith("/ticker") and (trade := self.quotes.get(path.split("/")[1])):
+            return 200, {"trade_id": 1, "price": str(trade.price), "time": trade.at.isoformat()}
         if (symbol := path.split("/")[1]) not in self._prices:
             return ERRORS["coinbase"]["unknown"]
         if not path.endswith("/candles"):

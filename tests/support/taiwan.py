@@ -1,6 +1,6 @@
 """The forms in which TWSE and TPEx give months of prices, corporate actions and holidays."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 NO_DATA = {"stat": "很抱歉，沒有符合條件的資料!", "total": 0}
@@ -120,3 +120,33 @@ def tpex_month(code, name, month, bars):
 def tpex_index(month, bars):
     rows = [[f"{bar.day:%Y/%m/%d}", *_prices(bar), "0.10"] for bar in bars]
     return _tpex(["日期", "開市", "最高", "最低", "收市", "漲/跌"], rows, date=f"{month:%Y%m%d}")
+
+
+class Trade(NamedTuple):
+    price: float
+    at: datetime
+    low: float
+    high: float
+    before: float  # the close of the day before
+    fields: dict
+
+
+def mis(channels, trades, names):
+    """A row for each channel, in order. One that is unknown, or on the other board, gets an empty shell."""
+    rows = []
+    for channel in channels:
+        board, _, code = channel.removesuffix(".tw").partition("_")
+        symbol = "^TWII" if code == "t00" else f"{code}.{'TWO' if board == 'otc' else 'TW'}"
+        if not (trade := trades.get(symbol)):
+            rows.append({"tv": "-", "s": "-", "c": "", "z": "-"})
+            continue
+        prices = {"z": trade.price, "pz": trade.price, "l": trade.low, "h": trade.high, "y": trade.before}
+        row = {"c": code, "ch": f"{code}.tw", "ex": board, "n": names.get(symbol, ""), "ts": "0", "ip": "0"}
+        row |= {
+            "d": f"{trade.at:%Y%m%d}",
+            "t": f"{trade.at:%H:%M:%S}",
+            "tlong": f"{trade.at.timestamp():.0f}000",
+        }
+        row |= {"b": f"{trade.price:.4f}_", "a": f"{trade.price + 1:.4f}_"}
+        rows.append(row | {name: f"{price:.4f}" for name, price in prices.items()} | trade.fields)
+    return {"msgArray": rows, "referer": "", "userDelay": 5000, "rtcode": "0000", "rtmessage": "OK"}

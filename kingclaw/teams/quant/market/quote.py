@@ -3,6 +3,8 @@
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from kingclaw.teams.quant.market.sessions import last_opened, market_of, session
 from proto.base import Record
 
@@ -14,7 +16,8 @@ SETTLING = timedelta(minutes=5)  # Taiwan may put a closing auction off until 13
 class Quote(Record, frozen=True):
     """As traded, and as it stood `at` that time. A close has the time of the bell.
 
-    `low` and `high` are the day's so far. `holidays` are those nearby that Taiwan's exchange had listed.
+    `low` and `high` are the day's so far, and each was traded later than its `_after`.
+    `holidays` are those nearby that Taiwan's exchange had listed.
     """
 
     symbol: str
@@ -25,6 +28,8 @@ class Quote(Record, frozen=True):
     high: Decimal | None = None
     name: str = ""
     holidays: tuple[date, ...] = ()
+    low_after: datetime | None = None
+    high_after: datetime | None = None
 
 
 def is_rate(symbol: str) -> bool:
@@ -33,6 +38,16 @@ def is_rate(symbol: str) -> bool:
 
 def is_close(quote: Quote) -> bool:
     return quote.at >= last_opened(quote.symbol, quote.at, quote.holidays).closes
+
+
+def following(quote: Quote, known: Quote | None) -> Quote:
+    """With what the quote before it shows of when its low and high were traded."""
+    opens = last_opened(quote.symbol, quote.at, quote.holidays).opens
+    if known is None or not (opens <= known.at <= quote.at and known.low and known.high):
+        return replace(quote, low_after=opens, high_after=opens)
+    low_after = known.at if quote.low and quote.low < known.low else known.low_after
+    high_after = known.at if quote.high and quote.high > known.high else known.high_after
+    return replace(quote, low_after=low_after, high_after=high_after)
 
 
 def is_current(quote: Quote, now: datetime) -> bool:

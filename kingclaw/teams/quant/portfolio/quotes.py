@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from kingclaw.lib.web.archive import Archive
 from kingclaw.lib.web.throttle import Throttle
 from kingclaw.sdk import EventLog, Settings, TeamContext
@@ -22,7 +20,7 @@ __all__ = ["Quote", "Session", "is_current", "last_quotes", "next_session", "ref
 _SERIES = "team-quotes"  # so named, only the CEO service can write it
 _ONE_SHEET = date(2000, 1, 1)
 _FRESH = timedelta(minutes=1)
-FRESH_RATE = timedelta(hours=4)
+_FRESH_RATE = timedelta(hours=4)
 
 
 async def last_quotes(log: EventLog, symbols: Iterable[str]) -> dict[str, Quote]:
@@ -52,7 +50,7 @@ async def refresh_quotes(context: TeamContext, symbols: Iterable[str]) -> dict[s
 def is_fresh(quote: Quote | None, now: datetime) -> bool:
     if quote is None or not is_current(quote, now):
         return False
-    return is_within(quote, FRESH_RATE if is_rate(quote.symbol) else _FRESH, now)
+    return is_within(quote, _FRESH_RATE if is_rate(quote.symbol) else _FRESH, now)
 
 
 async def ask_source(
@@ -63,14 +61,13 @@ async def ask_source(
 
     await commit_intent(context, "quotes", symbols)
     now, throttle = context.now, Throttle(context.log.database)
-    in_taiwan = any(market_of(symbol) == "taiwan" for symbol in symbols)
-    holidays = await quotes.holidays_near(throttle, context.settings, now) if in_taiwan else ()
+    holidays = await quotes.holidays_for(symbols, known, throttle, context.settings, now)
     in_turn = sorted(symbols, key=lambda symbol: known[symbol].at.timestamp() if symbol in known else 0)
     answers = await quotes.ask(
         quotes.wire_to(source, throttle, context.settings), in_turn, known, holidays, now
     )
     newer = {
-        symbol: replace(quote, holidays=holidays) if market_of(symbol) == "taiwan" else quote
+        symbol: quote
         for symbol, quote in answers.quotes.items()
         if symbol not in known or not quote.at < known[symbol].at <= now
     }

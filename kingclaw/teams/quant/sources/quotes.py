@@ -9,13 +9,14 @@ from typing import Annotated
 from urllib.parse import quote as escaped
 
 import msgspec
+from msgspec.structs import replace
 
 from kingclaw.lib.web.inquiry import plain
 from kingclaw.lib.web.throttle import SourceError, Throttle
 from kingclaw.sdk import Settings
 from kingclaw.teams.quant.market.instruments import resolve
-from kingclaw.teams.quant.market.quote import Quote, is_rate
-from kingclaw.teams.quant.market.sessions import last_opened
+from kingclaw.teams.quant.market.quote import Quote, following, is_rate
+from kingclaw.teams.quant.market.sessions import last_opened, market_of, session
 from kingclaw.teams.quant.sources import mis
 from kingclaw.teams.quant.sources.prices import binance, coinbase, twse, yahoo
 from kingclaw.teams.quant.sources.prices.holidays import taiwan_calendar
@@ -92,6 +93,18 @@ async def holidays_near(throttle: Throttle, settings: Settings, now: datetime) -
     return tuple(sorted(day for day in days if abs(day - today) <= _AHEAD))
 
 
+async def holidays_for(
+    symbols: Iterable[str], known: Mapping[str, Quote], throttle: Throttle, settings: Settings, now: datetime
+) -> tuple[date, ...]:
+    """Within a session each quote passes them on, so a list that fails holds up only the first."""
+    if not any(market_of(symbol) == "taiwan" for symbol in symbols):
+        return ()
+    pulse, today = known.get(mis.PULSE), session(mis.PULSE, now)
+    if pulse and today.holds(now) and today.holds(pulse.at):
+        return pulse.holidays
+    return await holidays_near(throttle, settings, now) or (pulse.holidays if pulse else ())
+
+
 async def ask(
     wire: Wire, symbols: Sequence[str], known: Mapping[str, Quote], holidays: Collection[date], now: datetime
 ) -> Answers:
@@ -110,6 +123,9 @@ async def ask(
             answers.failure = f"{wire.source.name} did not answer in time"
     except SourceError as error:
         answers.failure = str(error)
+    for symbol, quote in answers.quotes.items():
+        listed = tuple(holidays) if market_of(symbol) == "taiwan" else ()
+        answers.quotes[symbol] = following(replace(quote, holidays=listed), known.get(symbol))
     return answers
 
 

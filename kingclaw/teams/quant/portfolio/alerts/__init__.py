@@ -1,0 +1,1 @@
+"""Alerts that code checks: his price levels, stops, broken limits, and his holdings' news."""
