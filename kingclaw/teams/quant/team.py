@@ -43,6 +43,7 @@ from kingclaw.teams.quant.market.columns import holds_prices
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio import sending
 from kingclaw.teams.quant.portfolio import types as ledger
+from kingclaw.teams.quant.portfolio.alerts import types as alerts
 from kingclaw.teams.quant.rehearsal import rules
 from kingclaw.teams.quant.score.earlier import earlier_strategies
 from kingclaw.teams.quant.score.records import track_record
@@ -154,6 +155,7 @@ team = Team(
     HealthCheck("sandbox", _check_sandbox),
     *comparing.EXTENSIONS,
     *ledger.EXTENSIONS,
+    *alerts.EXTENSIONS,
     *sending.EXTENSIONS,
     rules.RULES,
 )
