@@ -83,13 +83,13 @@ def due(portfolio: Portfolio, now: datetime) -> list[str]:
 
 
 def unrecorded(portfolio: Portfolio, now: datetime) -> list[str]:
-    """Those with days missing, other than the last few. A peak may be among them."""
+    """Those that lack more days than a holiday explains. A peak may be among them."""
     missing = []
-    for symbol, span in spans(portfolio, now).items():
-        days = sorted(portfolio.closes.get(symbol, {}))
-        gaps = pairwise([span.first, *(day for day in days if span.first < day < span.last), span.last])
-        if symbol in portfolio.holdings or not span.is_covered(portfolio.closes.get(symbol, {})):
-            missing += [symbol] if any(_is_long(symbol, *gap) for gap in gaps) else []
+    for symbol, (first, last) in spans(portfolio, now).items():
+        days = portfolio.closes.get(symbol, {})
+        gaps = [(first, min(*days, last)), (max(*days, first), last)] if days else [(first, last)]
+        if any(_is_long(symbol, *gap) for gap in gaps):
+            missing.append(symbol)
     return missing
 
 
@@ -100,11 +100,11 @@ def _is_long(symbol: str, after: date, until: date) -> bool:
 def news(
     portfolio: Portfolio, series: Mapping[str, "Series"], quotes: Mapping[str, Quote], now: datetime
 ) -> list[ClosesRecorded]:
-    """What is not recorded yet. A rate has no bars, so a day's first quote stands for its close."""
+    """What is not recorded yet."""
     found: dict[str, Days] = {
         symbol: {day_of(quote): quote.price}
         for symbol, quote in quotes.items()
-        if is_rate(symbol) or is_close(quote)
+        if _stands_for_close(quote, portfolio.closes.get(symbol, {}))
     }
     for symbol, span in spans(portfolio, now).items():
         if symbol in series:
@@ -121,6 +121,13 @@ def news(
     changed = {name: new for name in found if (new := _new(found[name], portfolio.closes.get(name, {})))}
     grown = _new(growth, portfolio.benchmark, tolerance=Decimal("1e-6"))
     return [ClosesRecorded(changed, grown)] if changed or grown else []
+
+
+def _stands_for_close(quote: Quote, known: Days) -> bool:
+    """A rate has no bars, so a day's first quote will do. A share's must not hide a gap from `due`."""
+    if is_rate(quote.symbol):
+        return day_of(quote) not in known
+    return is_close(quote) and not (known and _is_long(quote.symbol, max(known), day_of(quote)))
 
 
 def _counts_dividends(series: "Series") -> bool:
@@ -140,14 +147,9 @@ def _new(found: Days, known: Days, tolerance: Decimal = Decimal(0)) -> dict[date
 async def record_closes(context: TeamContext, quotes: Mapping[str, Quote], seconds: float) -> None:
     """What a source does not give in time is left for the next round, and `unrecorded` tells of it."""
     series = await _fetch(context, due(await read_portfolio(context.log), context.now), seconds)
-    rates = {symbol: quote for symbol, quote in quotes.items() if is_rate(symbol)}
-
-    def decide(events: list[Event]) -> list[ClosesRecorded]:
-        portfolio = portfolio_of(events)
-        known = {name for name, quote in rates.items() if day_of(quote) in portfolio.closes.get(name, {})}
-        return news(portfolio, series, {name: quotes[name] for name in quotes.keys() - known}, context.now)
-
-    await context.change(STREAM, decide, key="closes")
+    await context.change(
+        STREAM, lambda events: news(portfolio_of(events), series, quotes, context.now), key="closes"
+    )
 
 
 async def _fetch(context: TeamContext, symbols: list[str], seconds: float) -> dict[str, "Series"]:

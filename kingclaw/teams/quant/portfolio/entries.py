@@ -51,11 +51,12 @@ def prepare(entry: Entry, today: date, words: Words, known: Iterable[str] = ()) 
         for name, amount in fields.items()
         if isinstance(amount, Decimal)
     }
-    changes |= {name: _currency(fields[name], words) for name in ("currency", "into") if fields.get(name)}
     if "symbol" in fields:
         changes["symbol"] = spell(fields["symbol"], words, known)
-    if fields.get("currency") == "" or {"symbol", "currency"} <= fields.keys():
-        changes["currency"] = _trading_currency(changes.get("symbol"), changes.get("currency"), words)
+        if "currency" in fields:
+            changes["currency"] = _trading_currency(changes["symbol"], fields["currency"], words)
+    else:
+        changes |= {name: _currency(fields[name], words) for name in ("currency", "into") if name in fields}
     return _completed(replace(entry, **changes, note=" ".join(entry.note.split())[:_LONGEST_NOTE]), words)
 
 
@@ -103,13 +104,14 @@ def _currency(typed: str, words: Words) -> str:
     return currency
 
 
-def _trading_currency(symbol: str | None, given: str | None, words: Words) -> str:
-    own = resolve(symbol).currency if symbol else ""
-    if own and given and own != given:
-        raise BadInput(words("ledger.other_currency", symbol=symbol, currency=own))
-    if symbol and not (own or given):
+def _trading_currency(symbol: str, given: str, words: Words) -> str:
+    own = resolve(symbol).currency
+    if not (own or given):
         raise BadInput(words("ledger.unknown_symbol", symbol=symbol))
-    return _currency(own or given or "", words)
+    currency = _currency(given or own, words)
+    if own and own != currency:
+        raise BadInput(words("ledger.other_currency", symbol=symbol, currency=own))
+    return currency
 
 
 def _completed(entry: Entry, words: Words) -> Entry:

@@ -67,6 +67,8 @@ def book(portfolio: Portfolio, entries: Sequence[Entry], today: date, words: Wor
             entry = replace(entry, of=_reversible(after, entry.of, words).id)
         elif isinstance(entry, Fill):
             entry = _on_ticket(after, entry, words)
+        if isinstance(entry, Fill | Opening):
+            known.add(entry.symbol)
         by_id[entry.id], after = entry, with_entries(after, entry)
     new = after.entries[len(portfolio.entries) :]
     _check_history(after, {entry.id for entry in new}, words)

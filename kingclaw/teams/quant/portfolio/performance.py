@@ -30,6 +30,7 @@ from kingclaw.teams.quant.portfolio.state import Portfolio
 
 BENCHMARK = "0050.TW"
 _ONE = Decimal(1)
+_SHORT_COVER = Decimal("1.3")  # of a short's value: below this, a Taiwanese broker calls for money
 
 
 class Performance(msgspec.Struct, frozen=True):
@@ -52,7 +53,7 @@ class _Fund:
         self.prices: dict[str, Decimal] = {}  # from the market or from a fill, never from a cost
         self.unit = _ONE
         self._capital = ZERO
-        self._overdraft = ZERO
+        self._lacking = ZERO
 
     def learn(self, prices: Mapping[str, Decimal]) -> None:
         """A first price is no gain or loss: it tells what was put in."""
@@ -73,26 +74,26 @@ class _Fund:
             self._earn()
 
     def _earn(self) -> None:
-        # Whoever books purchases and no cash paid for them all the same: an overdraft is money put in.
-        cash, held = self._worth()
-        needed = max(-cash - self._overdraft, ZERO)
-        self._overdraft += needed
-        before, self._capital = self._capital + needed, cash + held + self._overdraft
+        worth, lacking = self._worth()
+        needed = max(lacking - self._lacking, ZERO)
+        self._lacking += needed
+        before, self._capital = self._capital + needed, worth + self._lacking
         if before > 0:
             self.unit *= max(self._capital, ZERO) / before
 
     def _pay_in(self) -> None:
-        cash, held = self._worth()
-        self._overdraft = max(-cash, ZERO)
-        self._capital = cash + held + self._overdraft
+        worth, self._lacking = self._worth()
+        self._capital = worth + self._lacking
 
     def _worth(self) -> tuple[Decimal, Decimal]:
+        """With the cash that is lacking, which counts as put in: he may book trades and no deposits."""
         cash = sum((amount * self._rate(name) for name, amount in self.accounts.cash.items()), ZERO)
-        held = (
+        held = [
             each.shares * self.prices.get(each.symbol, each.last_price) * self._rate(each.currency)
             for each in self.accounts.holdings.values()
-        )
-        return cash, sum(held, ZERO)
+        ]
+        owed = -sum(each for each in held if each < 0)
+        return cash + sum(held), max(owed * _SHORT_COVER - cash, ZERO)
 
     def _rate(self, currency: str) -> Decimal:
         return _ONE if currency == BASE else self.prices.get(rate_symbol(currency), ZERO)
