@@ -9,13 +9,14 @@ from functools import partial
 from typing import Annotated, Any
 
 import typer
+from msgspec.structs import replace
 
 from kingclaw.sdk import BadInput, CommandTerminal
 from kingclaw.teams.quant.portfolio import events
 from kingclaw.teams.quant.portfolio.entries import checked_number, new_id
 from kingclaw.teams.quant.portfolio.events import BASE, ZERO, Entry, Side
 from kingclaw.teams.quant.portfolio.holdings import LOT
-from kingclaw.teams.quant.portfolio.ledger import book
+from kingclaw.teams.quant.portfolio.ledger import book, reversible
 from kingclaw.teams.quant.portfolio.report import as_json, as_text, entries_text, entry_json, read_report
 from kingclaw.teams.quant.portfolio.requests import BOOK, REFRESH, BookEntries, Refresh, booked_lines
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
@@ -39,6 +40,9 @@ Unlisted = Annotated[bool, typer.Option("--unlisted", help="Book a symbol that n
 Day = Annotated[str | None, typer.Option("--date", help="Like 2026-03-02; today by default.")]
 ExDay = Annotated[str | None, typer.Option("--date", help="The first day of trading on the new basis.")]
 Note = Annotated[str, typer.Option(help="Kept with the entry.")]
+Replaces = Annotated[
+    str, typer.Option(help="The number of a wrong entry, which is reversed. Its date is kept.")
+]
 Id = Annotated[str | None, typer.Option("--id", help="An entry with this id is booked only once.")]
 
 
@@ -79,9 +83,10 @@ def _cash_command(kind: Callable[..., Entry], description: str) -> Callable[...,
         day: Day = None,
         note: Note = "",
         id_: Id = None,
+        replaces: Replaces = "",
     ) -> None:
         entry = partial(kind, amount=_number(terminal, amount, "amount"), currency=currency)
-        await _book(terminal, entry, day, note, id_)
+        await _book(terminal, entry, day, note, id_, replaces)
 
     command.__doc__ = description
     return command
@@ -111,6 +116,7 @@ def _trade_command(side: Side, description: str) -> Callable[..., Any]:
         day: Day = None,
         note: Note = "",
         id_: Id = None,
+        replaces: Replaces = "",
     ) -> None:
         taxed = None if fee is None else ZERO
         entry = partial(
@@ -125,7 +131,7 @@ def _trade_command(side: Side, description: str) -> Callable[..., Any]:
             short=short,
             ticket=ticket,
         )
-        await _book(terminal, entry, day, note, id_, verify=not unlisted)
+        await _book(terminal, entry, day, note, id_, replaces, verify=not unlisted)
 
     command.__doc__ = description
     return command
@@ -146,12 +152,13 @@ async def hold(
     day: Day = None,
     note: Note = "",
     id_: Id = None,
+    replaces: Replaces = "",
 ) -> None:
     """Book shares that you already had. No cash moves."""
     count = checked_number(_shares(terminal, shares), "shares", terminal.words)
     cost = count * checked_number(_number(terminal, price, "price"), "price", terminal.words)
     entry = partial(events.Opening, symbol=symbol, shares=count, cost=cost, currency=currency, short=short)
-    await _book(terminal, entry, day, note, id_, verify=not unlisted)
+    await _book(terminal, entry, day, note, id_, replaces, verify=not unlisted)
 
 
 async def exchange(
@@ -163,11 +170,12 @@ async def exchange(
     day: Day = None,
     note: Note = "",
     id_: Id = None,
+    replaces: Replaces = "",
 ) -> None:
     """Book a change of currency: 32000 TWD 1000 USD."""
     given, got = _number(terminal, amount, "amount"), _number(terminal, received, "received")
     entry = partial(events.Exchange, amount=given, currency=currency, received=got, into=into)
-    await _book(terminal, entry, day, note, id_)
+    await _book(terminal, entry, day, note, id_, replaces)
 
 
 async def dividend(
@@ -178,11 +186,17 @@ async def dividend(
     day: Day = None,
     note: Note = "",
     id_: Id = None,
+    replaces: Replaces = "",
 ) -> None:
     """Book a cash dividend."""
     paid = _number(terminal, amount, "amount")
     await _book(
-        terminal, partial(events.Dividend, symbol=symbol, amount=paid, currency=currency), day, note, id_
+        terminal,
+        partial(events.Dividend, symbol=symbol, amount=paid, currency=currency),
+        day,
+        note,
+        id_,
+        replaces,
     )
 
 
@@ -193,10 +207,11 @@ async def stock_dividend(
     day: ExDay = None,
     note: Note = "",
     id_: Id = None,
+    replaces: Replaces = "",
 ) -> None:
     """Book the new shares of a stock dividend."""
     entry = partial(events.StockDividend, symbol=symbol, shares=_shares(terminal, shares))
-    await _book(terminal, entry, day, note, id_)
+    await _book(terminal, entry, day, note, id_, replaces)
 
 
 async def split(
@@ -207,10 +222,13 @@ async def split(
     day: ExDay = None,
     note: Note = "",
     id_: Id = None,
+    replaces: Replaces = "",
 ) -> None:
     """Book a split (4), a reverse split (1 10) or a reduction of capital (600 1000)."""
     after, before = _number(terminal, new, "new"), _number(terminal, old, "old")
-    await _book(terminal, partial(events.Split, symbol=symbol, new=after, old=before), day, note, id_)
+    await _book(
+        terminal, partial(events.Split, symbol=symbol, new=after, old=before), day, note, id_, replaces
+    )
 
 
 async def stop(
@@ -229,8 +247,11 @@ async def undo(
     note: Note = "",
 ) -> None:
     """Correct a mistake, by a new entry that reverses it."""
-    named = f"#{entry}" if re.fullmatch("[0-9]{1,7}", entry) else entry
-    await _book(terminal, partial(events.Reversal, of=named), note=note)
+    await _book(terminal, partial(events.Reversal, of=_named(entry)), note=note)
+
+
+def _named(typed: str) -> str:
+    return f"#{typed}" if re.fullmatch("[0-9]{1,7}", typed) else typed
 
 
 async def _book(
@@ -239,6 +260,7 @@ async def _book(
     day: str | None = None,
     note: str = "",
     id_: str | None = None,
+    replaces: str = "",
     *,
     verify: bool = False,
 ) -> None:
@@ -247,8 +269,13 @@ async def _book(
         id=new_id() if id_ is None else id_, day=today if day is None else _day(terminal, day), note=note
     )
     async with terminal.connect() as company:
-        book(await read_portfolio(company.log), [entry], today, words)  # before a service is started for it
-        reply = await company.send(BOOK, BookEntries(entries=(entry,), verify=verify))
+        before, sent = await read_portfolio(company.log), [entry]
+        if replaces and entry.id not in before.numbers:
+            wrong = reversible(before, _named(replaces), words)
+            right = replace(entry, day=entry.day if day else wrong.day, replaces=wrong.id)
+            sent = [events.Reversal(id=new_id(), day=today, of=wrong.id), right]
+        book(before, sent, today, words)  # bad input is refused before a service is started for it
+        reply = await company.send(BOOK, BookEntries(entries=(*sent,), verify=verify))
         report = await read_report(company.log)
     portfolio = report.portfolio
     kept = portfolio.entry(entry.id)

@@ -18,6 +18,7 @@ class BaseEntry(Record, frozen=True, kw_only=True, tag_field="kind"):
     id: str
     day: date
     note: str = ""
+    replaces: str = ""  # the id of a reversed entry, whose place within the day it takes
 
 
 class Balance(BaseEntry, frozen=True, kw_only=True, tag="balance"):

@@ -52,7 +52,10 @@ def in_force(entries: Iterable[Entry]) -> list[Entry]:
     entries = list(entries)
     undone = {entry.of for entry in entries if isinstance(entry, Reversal)}
     kept = (entry for entry in entries if entry.id not in undone and not isinstance(entry, Reversal))
-    return sorted(kept, key=lambda entry: entry.day)
+    places: dict[str, int] = {}
+    for place, entry in enumerate(entries):
+        places[entry.id] = places.get(entry.replaces, place)
+    return sorted(kept, key=lambda entry: (entry.day, places[entry.id]))
 
 
 class Accounts:

@@ -1,5 +1,6 @@
 """Decides what may be booked. Pure. What really happened is booked, with a warning if it looks wrong."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
@@ -29,7 +30,7 @@ from kingclaw.teams.quant.portfolio.state import Portfolio, with_entries
 from kingclaw.teams.quant.portfolio.tickets.state import ticket_for
 from kingclaw.teams.quant.portfolio.wording import describe, money, shares_text
 
-__all__ = ["Booking", "book", "new_id", "prepare"]
+__all__ = ["Booking", "book", "new_id", "prepare", "reversible"]
 
 MOST_ENTRIES = 5000
 # A repeat may come on another day, or with other costs. It may not be another trade.
@@ -54,21 +55,25 @@ def book(portfolio: Portfolio, entries: Sequence[Entry], today: date, words: Wor
     if len(entries) > MOST_ENTRIES:
         raise BadInput(words("ledger.too_many", most=MOST_ENTRIES))
     by_id = {entry.id: entry for entry in portfolio.entries}
-    known = {entry.symbol for entry in portfolio.in_force if isinstance(entry, Fill | Opening)}
+    known = Counter(entry.symbol for entry in portfolio.in_force if isinstance(entry, Fill | Opening))
     after, repeated = portfolio, []
     for given in entries:
-        entry = prepare(given, today, words, known)
+        entry = prepare(given, today, words, +known)
         if earlier := by_id.get(entry.id):
             if _facts(earlier) != _facts(entry):
                 raise BadInput(words("ledger.id_taken", id=entry.id, entry=describe(earlier, words)))
             repeated.append(entry.id)
             continue
+        if entry.replaces and entry.replaces not in after.reversed:
+            raise BadInput(words("ledger.not_reversed", id=entry.replaces[:40]))
         if isinstance(entry, Reversal):
-            entry = replace(entry, of=_reversible(after, entry.of, words).id)
+            wrong = reversible(after, entry.of, words)
+            known.subtract([wrong.symbol] if isinstance(wrong, Fill | Opening) else [])
+            entry = replace(entry, of=wrong.id)
         elif isinstance(entry, Fill):
             entry = _on_ticket(after, entry, words)
         if isinstance(entry, Fill | Opening):
-            known.add(entry.symbol)
+            known[entry.symbol] += 1
         by_id[entry.id], after = entry, with_entries(after, entry)
     new = after.entries[len(portfolio.entries) :]
     _check_history(after, {entry.id for entry in new}, words)
@@ -80,7 +85,7 @@ def _facts(entry: Entry) -> tuple[object, ...]:
     return type(entry), *map(asdict(entry).get, _FACTS)
 
 
-def _reversible(portfolio: Portfolio, named: str, words: Words) -> Entry:
+def reversible(portfolio: Portfolio, named: str, words: Words) -> Entry:
     """By its id, or by its number written like #3."""
     names = ((entry, (entry.id, f"#{portfolio.numbers[entry.id]}")) for entry in portfolio.entries)
     entry = next((entry for entry, both in names if named in both), None)

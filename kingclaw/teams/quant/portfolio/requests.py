@@ -112,13 +112,6 @@ def warnings_at(
             yield describe_breach(breach, words)
 
 
-async def _ask(request: BookEntries, log: EventLog, company: Company) -> str:
-    words, today = company.words, datetime.now(company.zone).date()
-    booking = book(await read_portfolio(log), request.entries, today, words)
-    lines = [line for entry in booking.entries for line in entry_lines(entry, booking.portfolio, words)]
-    return "\n".join([words("holdings.ask"), *lines, *(f"⚠️ {each}" for each in booking.warnings)])
-
-
 def booked_lines(reply: Booked, portfolio: Portfolio, words: Words) -> list[str]:
     lines = [words("holdings.booked", count=len(reply.booked))] if reply.booked else []
     for each in reply.booked[:_MOST_LISTED]:
@@ -146,5 +139,5 @@ async def _refresh(request: Refresh, context: TeamContext) -> Refreshed:
     return Refreshed((*closes.due(await read_portfolio(context.log), context.now),))
 
 
-BOOK = ChairmanRequest("portfolio_book", BookEntries, Booked, _book, _ask, _done)
+BOOK = ChairmanRequest("portfolio_book", BookEntries, Booked, _book, done=_done)
 REFRESH = ChairmanRequest("portfolio_refresh", Refresh, Refreshed, _refresh)

@@ -97,6 +97,18 @@ def test_a_purchase_that_a_sale_needs_can_be_replaced_but_not_only_reversed():
             booked(entry(events.Reversal, of=named), onto=corrected)
 
 
+def test_a_replacement_takes_the_place_of_the_wrong_entry_in_its_day():
+    wrong = buy(1000, 60)
+    portfolio = booked(wrong, entry(events.Stop, symbol=TSMC, price=580), cash(800_000, TODAY))
+    moved = booked(entry(events.Reversal, of="#1"), buy(1, 600, symbol="2330.TWO"), onto=portfolio)
+    assert [*moved.holdings] == ["2330.TWO"]
+    right = buy(1000, 600, replaces=wrong.id)
+    with pytest.raises(BadInput, match="要先沖銷"):
+        booked(right, onto=portfolio)
+    corrected = booked(entry(events.Reversal, of=wrong.id), right, onto=portfolio)
+    assert (corrected.holdings[TSMC].stop, corrected.cash["TWD"]) == (580, 800_000)
+
+
 @pytest.mark.parametrize(
     ("bad", "said"),
     [

@@ -26,8 +26,10 @@ async def test_he_keeps_a_ledger_with_no_company_no_model_and_no_prices(kingclaw
         ran = await kingclaw("portfolio", *arguments, "--json")
         assert (ran.code, ran.out, said in ran.err) == (1, "", True)
     assert (await kingclaw.json("portfolio", "undo", "3"))["cash"] == 595_001
+    corrected = await kingclaw.json("portfolio", "cash", "3000000", "--replaces", "1")
+    assert corrected["cash"] == 1_595_001
     entries = await kingclaw.json("portfolio", "entries")
-    assert [each["reversed"] for each in entries] == [False, False, True, False]
+    assert [each["number"] for each in entries if each["reversed"]] == [1, 3]
 
 
 async def test_programs_that_report_one_fill_together_book_it_once(idle_office):
