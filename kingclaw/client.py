@@ -307,7 +307,7 @@ class Client:
             raise BadInput(f"the fields of {name} must be a mapping that JSON can hold: {error}") from None
         subject, keyed = subjects.chairman(name), given if key is None else given | {"key": key}
         try:
-            answer = await self._bus.request(subject, keyed, Any)  # type: ignore[arg-type,var-annotated]
+            answer = await self._bus.request(subject, keyed, Any)
         except Unavailable as error:
             # Only where nobody listens is it sure that nothing was done.
             if str(error).startswith("no service answers") and await self._bus.is_up(subjects.CEO_SERVICE):

@@ -54,6 +54,7 @@ from kingclaw.sdk.extensions import (
 )
 from kingclaw.sdk.proposals import AwaitsHisPress, propose
 from kingclaw.sdk.reading import open_log
+from kingclaw.sdk.turns import closing, in_conversation
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.facts import read_facts
@@ -141,9 +142,11 @@ __all__ = [
     "approval_jobs",
     "clip",
     "close_problem",
+    "closing",
     "doc",
     "earlier_tables",
     "environment",
+    "in_conversation",
     "list_flows",
     "load_dossier",
     "open_alerts",

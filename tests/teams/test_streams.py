@@ -12,10 +12,14 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from kingclaw import sdk
 from kingclaw.company.teams import discover
 from kingclaw.errors import BadInput, KingClawError, NotFound, Unreadable
+from kingclaw.local.servers import open_servers
 from kingclaw.platform.log.database import Database
 from kingclaw.platform.log.store import EventLog, Forbidden, NewEvent
+from kingclaw.platform.settings import Settings
 from proto.events import BODIES
 from proto.proposals import ProposalAnswered
+from tests.platform.operate.test_backup import new_database  # noqa: F401
+from tests.secrets.test_retention import pass_days
 from tests.support.fund import amounts, team  # noqa: F401
 
 # ruff: noqa: F811
@@ -159,3 +163,20 @@ def test_what_could_not_work_is_refused_when_the_team_is_loaded(team):
     ]:
         with pytest.raises(BadInput, match=cause):
             make()
+
+
+async def test_prune_rebuild_and_a_restore_leave_it_whole(team, office, kingclaw, database_url, new_database):
+    await office.spawn("secretary")
+    await office.until("team.fund.paid")
+    await office.stop("agents")
+    await pass_days(office, database_url, 3)
+    await office.stop()
+    before = [(event.id, event.body) for event in await team.fund.FUND.read(office.log)]
+    assert (await kingclaw.json("prune", "--days", "1"))["flows"]
+    await kingclaw.text("rebuild")
+    saved = await kingclaw.json("backup", "backups")
+    kingclaw.environ |= {"KINGCLAW_DATABASE_URL": new_database, "KINGCLAW_HOME": str(kingclaw.folder / "new")}
+    await kingclaw.text("restore", saved["file"])
+    async with open_servers(Settings(kingclaw.environ)) as servers, servers.connect("ceo") as link:
+        assert [(event.id, event.body) for event in await team.fund.FUND.read(link.log)] == before != []
+        await link.log.append("team-fund", len(before), [NewEvent(team.fund.Paid(Decimal(1)))], actor="him")

@@ -66,27 +66,26 @@ _KINDS = {
 
 
 async def proposals_of(flow: str, log: EventLog, company: Company) -> list[ChatReply]:
+    """What cannot be shown has no button."""
     replies = []
     for made in await made_in(log, flow):
-        if made.subject in _KINDS:
-            kind, request = _KINDS[made.subject], msgspec.convert(made.request, REQUESTS[made.subject][0])
-            choices = _choices(made, kind.in_part(request, company), company)
-            replies.append(ChatReply(await kind.ask(request, log, company), choices, private=kind.private))
-        elif made.subject not in REQUESTS:
-            replies.append(await _of_team(made, log, company))
+        try:
+            replies += [await _shown(made, log, company)] if _can_be_proposed(made.subject, company) else []
+        except Unavailable:
+            raise
+        except KingClawError as error:
+            replies.append(ChatReply(company.words("team_code.no_proposal"), detail=str(error), private=True))
     return replies
 
 
-async def _of_team(made: ProposalMade, log: EventLog, company: Company) -> ChatReply:
-    """What cannot be shown has no button."""
-    try:
-        kind = team_code.require_request(made.subject, company)
-        text = await team_code.wording(kind, team_code.request_of(kind, made.request), log, company)
-    except Unavailable:
-        raise
-    except KingClawError as error:
-        return ChatReply(company.words("team_code.no_proposal"), detail=str(error), private=True)
-    return ChatReply(text, _choices(made, None, company), private=kind.private)
+async def _shown(made: ProposalMade, log: EventLog, company: Company) -> ChatReply:
+    if kind := _KINDS.get(made.subject):
+        request = msgspec.convert(made.request, REQUESTS[made.subject][0])
+        choices = _choices(made, kind.in_part(request, company), company)
+        return ChatReply(await kind.ask(request, log, company), choices, private=kind.private)
+    of_team = team_code.require_request(made.subject, company)
+    text = await team_code.wording(of_team, team_code.request_of(of_team, made.request), log, company)
+    return ChatReply(text, _choices(made, None, company), private=of_team.private)
 
 
 def _choices(made: ProposalMade, less: str | None, company: Company) -> tuple[Choice, ...]:

@@ -10,7 +10,7 @@ import structlog
 from msgspec.structs import replace
 
 from kingclaw.channels.chat import answers
-from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
+from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard, Verb
 from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.company.streams import ChairmanRequest, Q, R, request_at
@@ -91,7 +91,7 @@ def choices_of(buttons: Sequence[Button], post: str, company: Company) -> tuple[
     for number, button in enumerate(buttons):
         kind = require_request(button.subject, company)
         fields = msgspec.json.encode(replace(button.request, key=None)).decode()
-        verb = "press_ask" if button.confirm else "press"
+        verb: Verb = "press_ask" if button.confirm else "press"
         choices.append(Choice(button.label, Action(verb, _button_id(kind, f"{post}:{number}"), fields)))
     return tuple(choices)
 
