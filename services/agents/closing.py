@@ -10,29 +10,12 @@ from typing import Any
 
 import msgspec
 
+from kingclaw.sdk.turns import KEY, Told
+from kingclaw.sdk.turns import closing as closing
 from proto import task_events as te
 from services.agents.state import TaskState
 
-_KEY = "code_tells_him"
 BY_CODE = "by_code"  # in an answer that holds none of the model's words
-
-
-class _Told(msgspec.Struct, omit_defaults=True):
-    line: str = ""
-    unless_you_do: bool = False
-    if_you_spoke: bool = False
-
-
-def closing(
-    result: object, line: str = "", *, unless_said: bool = False, if_said: bool = False
-) -> dict[str, Any]:
-    """`line` is in his language, and empty for a proposal, which code shows anyway.
-
-    With `unless_said`, the model's own words take its place. With `if_said`, a model that wrote none is
-    called again.
-    """
-    fields: dict[str, Any] = msgspec.to_builtins(result)
-    return fields | {_KEY: msgspec.to_builtins(_Told(line, unless_said, if_said))}
 
 
 def last_words(state: TaskState, tools: Collection[str]) -> str | None:
@@ -58,7 +41,7 @@ def with_lines(
     return answer | {"text": "\n".join(filter(None, [words, *lines]))} | ({} if words else {BY_CODE: True})
 
 
-def _told(returned: te.ToolReturned, tools: Collection[str]) -> _Told | None:
-    if returned.call.name not in tools or _KEY not in (result := returned.result or {}):
+def _told(returned: te.ToolReturned, tools: Collection[str]) -> Told | None:
+    if returned.call.name not in tools or KEY not in (result := returned.result or {}):
         return None
-    return msgspec.convert(result[_KEY], _Told)
+    return msgspec.convert(result[KEY], Told)

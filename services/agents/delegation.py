@@ -7,14 +7,13 @@ import msgspec
 
 from kingclaw.company.company import Company
 from kingclaw.present.documents import titled
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, closing
+from kingclaw.sdk import in_conversation as in_conversation
 from kingclaw.views.dossier import load_dossier
 from proto import requests
 from proto.base import doc
-from proto.flow_events import FlowStarted
-from proto.plan import ATTACHED, CHAT, DATA
+from proto.plan import ATTACHED, DATA
 from proto.views import Flow
-from services.agents.closing import closing
 
 # Released: the CEO's tools have these two arguments, for the parameter `symbol` and the `data` file.
 Symbol = Annotated[
@@ -30,10 +29,6 @@ _MOST_NAMED = 3
 class Started(msgspec.Struct):
     flow: str
     note: str = "It runs in the background, and the chairman sees its progress. Do not wait for it."
-
-
-def in_conversation(flow: FlowStarted) -> bool:
-    return flow.plan.order == CHAT
 
 
 async def hand_out(
