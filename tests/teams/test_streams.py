@@ -169,10 +169,10 @@ async def test_prune_rebuild_and_a_restore_leave_it_whole(team, office, kingclaw
     await office.spawn("secretary")
     await office.until("team.fund.paid")
     await office.stop("agents")
-    await pass_days(office, database_url, 3)
+    await pass_days(office, database_url, 8)
     await office.stop()
     before = [(event.id, event.body) for event in await team.fund.FUND.read(office.log)]
-    assert (await kingclaw.json("prune", "--days", "1"))["flows"]
+    assert (await kingclaw.json("prune", "--days", "7"))["flows"]
     await kingclaw.text("rebuild")
     saved = await kingclaw.json("backup", "backups")
     kingclaw.environ |= {"KINGCLAW_DATABASE_URL": new_database, "KINGCLAW_HOME": str(kingclaw.folder / "new")}
