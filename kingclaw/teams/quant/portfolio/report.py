@@ -10,8 +10,10 @@ import msgspec
 from kingclaw.sdk import EventLog, Words
 from kingclaw.teams.quant.portfolio.closes import due, unrecorded
 from kingclaw.teams.quant.portfolio.events import BASE, ZERO, Entry
+from kingclaw.teams.quant.portfolio.holdings import LOT, is_taiwanese
 from kingclaw.teams.quant.portfolio.limits.check import broken
 from kingclaw.teams.quant.portfolio.limits.wording import describe as describe_breach
+from kingclaw.teams.quant.portfolio.performance import BENCHMARK, Performance
 from kingclaw.teams.quant.portfolio.quotes import Quote, is_current, last_quotes
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
@@ -137,33 +139,41 @@ def as_json(report: Report, words: Words) -> dict[str, Any]:
         "cash": report.portfolio.cash.get(BASE, ZERO),
         "balances": report.portfolio.cash,
         "holdings": [*map(_holding, worth.positions.values())],
-        "value": worth.value,
+        "equity": worth.value,
         "exposure": worth.exposure,
         "realised": worth.realised,
         "unrealised": worth.unrealised,
         "since": record.since,
         "return": record.total_return,
         "drawdown": record.drawdown,
-        "compared": record.compared_until
-        and {"until": record.compared_until, "return": record.compared, "benchmark_return": record.benchmark},
+        "compared": _compared(record),
         "rates": {currency: rate and rate.amount for currency, rate in worth.rates.items()},
         "warnings": [*warnings(report, words)],
     }
     return {name: with_numbers(each) for name, each in fields.items()}
 
 
+def _compared(record: Performance) -> dict[str, Any] | None:
+    if record.compared_until is None:
+        return None
+    benchmark = {"symbol": BENCHMARK, "return": record.benchmark}
+    return {"until": record.compared_until, "return": record.compared, "benchmark": benchmark}
+
+
 def _holding(position: Position) -> dict[str, Any]:
     held = position.holding
+    lots, odd = divmod(held.shares, LOT)
     return {
         "symbol": held.symbol,
         "currency": held.currency,
         "shares": held.shares,
+        **({"lots": lots, "odd_shares": odd} if is_taiwanese(held.symbol) else {}),
         "cost": held.cost,
         "average_cost": held.cost / held.shares,
         "price": position.price.amount,
         "price_day": position.price.day,
         "price_state": position.price.state,
-        "value": held.shares * position.price.amount,
+        "market_value": held.shares * position.price.amount,
         "unrealised": position.unrealised,
         "weight": position.weight,
         "stop": held.stop,

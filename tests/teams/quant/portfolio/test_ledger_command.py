@@ -4,18 +4,20 @@ from datetime import UTC, datetime
 import pytest
 
 from kingclaw.errors import BadInput
+from kingclaw.lib.web.throttle import Throttle
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.prices import read_prices
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from tests.support.markets import daily_csv
+from tests.support.markets import Hurried, daily_csv
 
 FILL = {"kind": "fill", "id": "a", "day": "2024-06-03", "symbol": "2330.TW", "side": "buy"}
 
 
-async def test_he_keeps_a_ledger_with_no_company_no_model_and_no_prices(kingclaw, rehearsal, sources):
-    sources.fail("mis", (503, "away"))
+async def test_he_keeps_a_ledger_with_no_company_no_model_and_no_prices(kingclaw, rehearsal):
     await kingclaw.text("portfolio", "cash", "2,000,000")
-    assert "2 張 300 股" in await kingclaw.text("portfolio", "buy", "2330.TW", "2張300股", "610")
+    assert "2 張 300 股" in await kingclaw.text(
+        "portfolio", "buy", "2330.TW", "2張300股", "610", "--unlisted"
+    )
     sold = await kingclaw.json("portfolio", "sell", "2330", "300", "650.5", "--fee", "0")
     [held] = sold["holdings"]
     assert sold["cash"] == 2_000_000 - 1_404_999 + 195_150
@@ -47,7 +49,10 @@ async def test_programs_that_report_one_fill_together_book_it_once(idle_office):
     assert len((await read_portfolio(idle_office.log)).entries) == 1
 
 
-async def test_a_company_that_is_up_records_closes_and_compares_with_0050(idle_office, sources, kingclaw):
+async def test_a_company_that_is_up_records_closes_and_compares_with_0050(
+    idle_office, sources, kingclaw, monkeypatch
+):
+    monkeypatch.setattr(Throttle, "wait_turn", Hurried().wait_turn)
     bars = daily_csv(resolve("0050.TW").last_closed_day(datetime.now(UTC)), count=30)
     first, *_, last = read_prices(bars, "bars").bars[-10:]
     sources.set_bars("0050.TW", bars)
@@ -58,4 +63,8 @@ async def test_a_company_that_is_up_records_closes_and_compares_with_0050(idle_o
     await idle_office.until("team.portfolio.closes_recorded", lambda event: event.body.benchmark)
     compared = (await kingclaw.json("portfolio", "show", "--offline"))["compared"]
     gain = pytest.approx(last.close / first.close - 1, abs=1e-8)
-    assert compared == {"until": last.time, "return": gain, "benchmark_return": gain}
+    assert compared == {
+        "until": last.time,
+        "return": gain,
+        "benchmark": {"symbol": "0050.TW", "return": gain},
+    }
