@@ -93,6 +93,7 @@ class JobRemoved(Body, frozen=True):
     TYPE = "job.removed"
     job: str
     title: str
+    met: bool = False  # it was an alert, and he has had it
 
 
 class JobRealigned(Body, frozen=True):

@@ -18,6 +18,6 @@ async def end_alert(event: Event, store: JobStore) -> None:
     with suppress(NotFound):  # he has removed it, or another replica has
         await store.change(
             msgspec.json.decode(event.data, type=_Met).job,
-            lambda job: [cron.JobRemoved(job.id, job.spec.title)] if job.spec.alert else [],
+            lambda job: [cron.JobRemoved(job.id, job.spec.title, met=True)] if job.spec.alert else [],
             SCHEDULER,
         )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kingclaw.company.company import Company
 from kingclaw.company.job_rules import why_guarded
-from kingclaw.errors import Conflict
+from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.log.commands import retry_on_conflict
 from kingclaw.platform.log.request_ids import request_id
@@ -125,7 +125,7 @@ class JobHandlers:
         if not await self._store.made_by(request_id(request)):
             spec = (await self._store.find(request.id)).spec
             if reason := await why_guarded(spec.order, spec.params, self._log, self._company):
-                raise Conflict(reason)
+                raise BadInput(reason)
 
     async def _run(self, request: cron.RunJob) -> cron.Run:
         first_id, needs = request_id(request), await read_needs(self._log, self._company)

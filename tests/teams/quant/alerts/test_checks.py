@@ -104,6 +104,13 @@ async def test_a_dip_between_two_looks_counts_but_not_one_before_the_alert(watch
     assert await watch.told() == [f"🔔 2330.TW 跌破 950\n最低到 935，現價 955（{DAY:%m/%d} 10:02）"]
 
 
+async def test_an_alert_that_a_wrong_clock_dated_ahead_still_pings(watch):
+    watch.office.now = moment("10:00", 30)
+    await watch.alert(TSMC, below=950)
+    await watch.check(moment("10:00"), {TSMC: 940})
+    assert len(await watch.told()) == 1
+
+
 async def test_a_stop_pings_once_until_he_sets_another(watch):
     await watch.book(holding(TSMC, 2300, stop=90))
     for clock, price in [("09:00", 91), ("09:01", 90), ("09:02", 95), ("09:03", 85)]:

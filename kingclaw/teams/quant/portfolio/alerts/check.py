@@ -23,6 +23,7 @@ async def check_prices(context: TeamContext) -> None:
     booked_at = {event.body.entry.id: event.at for event in events if isinstance(event.body, EntryBooked)}
     levels = [*rules.stops(portfolio, booked_at), *await _his_levels(context.log)]
     levels = rules.untold(levels, await _told(context.log)) if levels else []
+    levels = [rules.bounded(level, context.now) for level in levels]
     alerted = {level.symbol for level in levels}
     own = [*quoted_symbols(portfolio), *(order.symbol for order in portfolio.open_orders())]
     symbols = sorted({*own, *alerted, *([PULSE] if portfolio.holdings else [])})

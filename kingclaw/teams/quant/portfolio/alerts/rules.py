@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from kingclaw.teams.quant.market.quote import Quote
+from kingclaw.teams.quant.market.quote import RECENT, Quote
 from kingclaw.teams.quant.market.sessions import market_of
 from kingclaw.teams.quant.portfolio.alerts.events import (
     Announced,
@@ -59,6 +59,11 @@ def stops(portfolio: Portfolio, booked_at: Mapping[str, datetime]) -> list[Level
             side: Side = "below" if held.shares > 0 else "above"
             levels.append(Level(entry_id, symbol, side, held.stop, booked_at[entry_id], held.shares))
     return levels
+
+
+def bounded(level: Level, now: datetime) -> Level:
+    """One that a wrong clock dated ahead would be deaf until then."""
+    return level._replace(since=now - RECENT) if level.since > now + RECENT else level
 
 
 def crossing(level: Level, quote: Quote) -> Crossing | None:

@@ -1,8 +1,8 @@
 """What alerts add to the team. Every process loads this, so the sources are imported only when used."""
 
-from kingclaw.sdk import AlertKind, Reaction, TeamContext, TeamNotice
+from kingclaw.sdk import AlertKind, Reaction, Rehearsal, TeamContext, TeamNotice
 from kingclaw.teams.quant.portfolio import intents
-from kingclaw.teams.quant.portfolio.alerts import events, setting, wording
+from kingclaw.teams.quant.portfolio.alerts import events, rehearsal, setting, wording
 from proto.events import Event, types
 
 
@@ -27,4 +27,5 @@ EXTENSIONS = (
     Reaction("price_alerts", (), _check_prices, every=20),
     Reaction("holding_news", (), _check_news, every=300),
     TeamNotice("alerts", _TOLD, wording.tell),
+    Rehearsal("alerts", chat=rehearsal.set_alert),
 )
