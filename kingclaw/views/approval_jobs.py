@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kingclaw.company.company import Company
 from kingclaw.company.extensions import ApprovalJob
+from kingclaw.company.job_rules import why_guarded
 from kingclaw.company.teams import attempt
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.flows import read_flow
@@ -37,7 +38,14 @@ async def would_replace(flow: Flow, approval: Approval, log: EventLog, company: 
     for kind in kinds:
         if spec := attempt(kind.name, partial(kind.spec, flow, approval, company, datetime.now(UTC))):
             found += await replaced_by(kind, spec, flow, await defined_jobs(log), log)
-    return found
+    return await unguarded(found, log, company)
+
+
+async def unguarded(replaced: Iterable[Replaced], log: EventLog, company: Company) -> list[Replaced]:
+    """A job that its team guards goes on beside the new one."""
+    return [
+        old for old in replaced if not await why_guarded(old.kind.name, old.job.spec.params, log, company)
+    ]
 
 
 def _does_the_same(job: JobState, spec: cron.Spec, kind: ApprovalJob) -> bool:

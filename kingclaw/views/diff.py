@@ -248,8 +248,8 @@ def _of_job(event: Event) -> list[Item]:
             item = Item(
                 event.at, what, spec.title, spec.schedule.cron or "", None if spec.remind else spec.agent
             )
-            return [] if spec.remind and spec.schedule.at else [item]
-        case cron.JobRemoved(title=title):
+            return [] if spec.alert or (spec.remind and spec.schedule.at) else [item]
+        case cron.JobRemoved(title=title, met=False):
             return [Item(event.at, "job_removed", title)]
         case cron.JobSkipped(title=title, cause="missed", count=count):
             return [Item(event.at, "job_missed", title, str(count))]
