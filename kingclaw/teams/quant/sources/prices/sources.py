@@ -79,7 +79,7 @@ class Wire:
             async with asyncio.timeout_at(self.deadline):
                 return await work
         except (TimeoutError, SourceError) as error:
-            logger.warning("source_skipped", source=self.source.name, what=what, why=str(error) or "no time")
+            logger.info("source_skipped", source=self.source.name, what=what, why=str(error) or "no time")
             return None
 
     async def cached(
