@@ -17,13 +17,14 @@ from kingclaw.sdk import (
     show_fields,
 )
 from kingclaw.teams.quant import figures, series_notes, tickets, trade_cards
+from kingclaw.teams.quant.portfolio.limits import cards as portfolio
 from proto.work import Packet
 
 STALE_DAYS = 14  # longer than the Lunar New Year closes Taiwan's market
 FEW_TRADES = 10
 LIKELY_SKILL = 0.95
 _CHOICES = ("trend", "confidence", "direction", "assessment")
-_FRACTIONS = ("probability", "risk_per_trade")
+_FRACTIONS = ("probability", "risk_per_trade", "max_position")
 
 
 def research(content: Content, words: Words, whole: bool) -> list[Part]:
@@ -33,15 +34,24 @@ def research(content: Content, words: Words, whole: bool) -> list[Part]:
     return show_fields(worded, words, _CHOICES) if whole else []
 
 
+def briefing(content: Content, words: Words, whole: bool) -> list[Part]:
+    parts = research({name: value for name, value in content.items() if name != "holdings"}, words, whole)
+    return (
+        [portfolio.holdings(content["holdings"], words), *parts] if parts and "holdings" in content else parts
+    )
+
+
 def strategy(content: Content, words: Words, whole: bool) -> list[Part]:
     """A card has the rule. The risks are counted, since any that it left out would seem not to exist."""
-    if whole:
-        return research(content, words, whole)
+    if whole:  # what to do with his own holding comes straight after the summary
+        first = {name: content[name] for name in ("summary", "if_held") if name in content}
+        return research(first | content, words, whole)
     entry = words("mark.aside", text=words("field.entry"), aside=words(f"choice.{content['direction']}"))
     return [
         Fact(entry, content["entry"]),
         *research({name: content[name] for name in ("exit", "sizing")}, words, True),
         *_call(content, words),
+        *research({"if_held": content.get("if_held")}, words, True),
         Fact(words("field.risks"), words("card.risks", count=len(content["risks"]))),
     ]
 
@@ -68,6 +78,8 @@ def _worded(value: Any, words: Words) -> Any:
             aside = words("mark.comma").join([words.get(f"choice.{impact}", impact), day, source])
         case {"price": level, "basis": aside}:
             text = figures.price(level)
+        case {"action": action, "reason": aside}:
+            text = words(f"held.{action}")
         case {"claim": text, "evidence": aside}:
             pass
         case _:
@@ -117,7 +129,8 @@ def holdout(score: Content, words: Words, whole: bool) -> list[Part]:
 
 def holdout_in_packet(score: Content, words: Words, packet: Packet) -> list[Part]:
     """The discount for luck is of the in-sample result, and stands there if it can."""
-    return _held_out(score, words) if packet.section("backtest") else holdout(score, words, True)
+    parts = _held_out(score, words) if packet.section("backtest") else holdout(score, words, True)
+    return [*parts, *portfolio.in_full(score, words)]
 
 
 def _held_out(score: Content, words: Words) -> list[Part]:
@@ -132,6 +145,13 @@ def _next_orders(score: Content, words: Words) -> list[Fact]:
         return []
     orders = {"holding": tickets.holding(ticket, words), "orders": tickets.next_orders(ticket, words)}
     return [Fact(words("card.next"), words("card.next_is", **orders))]
+
+
+def strategy_highlights(content: Content, words: Words) -> Highlights:
+    advice = content.get("if_held")
+    return Highlights(
+        [Conclusion(words("held.advice", action=words(f"held.{advice['action']}")))] if advice else []
+    )
 
 
 def analysis_highlights(content: Content, words: Words) -> Highlights:
@@ -154,7 +174,9 @@ def holdout_highlights(score: Content, words: Words) -> Highlights:
         label, text = figures.verdict("held_out", held_out, words)
         broken = trade_cards.broken_promise(held_out, words, "per_trade.also_broken")
         results.insert(0, Fact(label, words("mark.comma").join([text, *broken])))
-    return Highlights(results=results)
+    return Highlights(
+        portfolio.conclusions(score, words), [*results, *portfolio.in_brief_on_card(score, words)]
+    )
 
 
 def price_warnings(stats: Content, words: Words, today: date) -> list[str]:
@@ -166,7 +188,7 @@ def price_warnings(stats: Content, words: Words, today: date) -> list[str]:
 
 def backtest_warnings(content: Content, words: Words, today: date) -> list[str]:
     measured = content["figures"]
-    found = trade_cards.broken_promise(measured, words, "warning.risk")
+    found = [*content.get("breaches", ()), *trade_cards.broken_promise(measured, words, "warning.risk")]
     found += [words("warning.few_trades", **measured)] if measured["trades"] < FEW_TRADES else []
     return found + ([words("warning.ruined", day=measured["ruined_at"])] if measured["ruined_at"] else [])
 
@@ -175,7 +197,7 @@ def holdout_warnings(score: Content, words: Words, today: date) -> list[str]:
     held_out = score["held_out"]
     applies = {"no_holdout": held_out is None, "lost_held_out": held_out and held_out["total_return"] < 0}
     found = [words(f"warning.{name}") for name, holds in applies.items() if holds]
-    return [*found, *luck_warnings(score, words)]
+    return [*portfolio.warnings(score, words), *found, *luck_warnings(score, words)]
 
 
 def luck_warnings(score: Content, words: Words) -> list[str]:

@@ -69,6 +69,11 @@ class Case(Deliverable, frozen=True):
     probability: Probability = None
 
 
+class HoldingAdvice(Strict, frozen=True):
+    action: Literal["hold", "add", "reduce", "exit"]
+    reason: Annotated[Text, doc("One or two sentences, with the price that would change it.")]
+
+
 class Strategy(Deliverable, frozen=True):
     direction: Literal["long", "short", "long_short", "no_trade"]
     entry: Annotated[Text, doc("Exact rules on bars, with every parameter. For no_trade: what to wait for.")]
@@ -85,6 +90,13 @@ class Strategy(Deliverable, frozen=True):
     horizon_days: Horizon = None
     probability: Probability = None
     confidence: Confidence | None = None
+    max_position: Annotated[
+        Annotated[float, msgspec.Meta(gt=0, le=1)] | None,
+        doc("The largest fraction of equity that the rule ever holds, long or short."),
+    ] = None
+    if_held: Annotated[
+        HoldingAdvice | None, doc("What he should do today with his own holding. Null if he has none.")
+    ] = None
 
 
 class Backtest(Deliverable, frozen=True):
@@ -164,4 +176,5 @@ def attach_run(submission: Submission) -> Content:
         runs_tried=len(runs),
         tool_event=str(event_id),
     )
-    return dict(msgspec.to_builtins(measured))
+    breaches = {"breaches": result["breaches"]} if result.get("breaches") else {}
+    return {**msgspec.to_builtins(measured), **breaches}

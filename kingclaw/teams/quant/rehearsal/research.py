@@ -1,5 +1,7 @@
 """The quant team's reports, filled in from tool results. The strategy is always a bracketed pull-back."""
 
+import json
+import re
 from collections.abc import Callable
 
 from kingclaw.sdk import Call, Content, Conversation
@@ -24,7 +26,7 @@ def on_bar(bar):
     bracket["target"] = limit + PARAMETERS["target_atrs"] * move
     if bracket["stop"] <= 0:
         return 0
-    size = min(RISK / (1 - bracket["stop"] / limit + ROUND_TRIP), 1)
+    size = min(RISK / (1 - bracket["stop"] / limit + ROUND_TRIP), {most})
     return {{"position": size, "limit": limit, **bracket}}
 """
 _TRENDS = {"up": "上升", "down": "下降", "range": "盤整"}
@@ -159,6 +161,29 @@ def _windows(talk: Conversation) -> tuple[int, int]:
     return (14, 60) if bars >= 120 else (2, 5)
 
 
+def _on_record(talk: Conversation, name: str) -> Content:
+    found = re.search(rf'<record name="{name}">\n(.*)\n</record>', talk.brief)
+    return json.loads(found[1]) if found else {}
+
+
+def _sizing(talk: Conversation) -> Content:
+    """Within his limits, and scaled as code advised each time that it was sent back for its drawdown."""
+    limits = _on_record(talk, "his_limits")
+    risk, most = min(_RISK, limits.get("risk_limit", 1)), limits.get("position_limit")
+    for factor in map(float, re.findall(r"(?:About |縮到原來的 )([\d.]+) (?:times|倍)", talk.brief)):
+        risk, most = max(round(risk * factor, 4), 0.0001), most and max(round(most * factor, 4), 0.0001)
+    text = talk.say(f"Risk {share(risk)} of equity a trade.", f"每筆風險是資金的 {share(risk)}。")
+    return {"sizing": text, "risk_per_trade": risk, "max_position": most}
+
+
+def _if_held(talk: Conversation, trend: str) -> Content | None:
+    if not (held := _on_record(talk, "his_holdings").get("holdings")):
+        return None
+    is_against = trend == ("down" if held[0]["side"] == "long" else "up")
+    reason = talk.say(f"The trend is: {trend}.", f"目前的趨勢是{_TRENDS[trend]}。")
+    return {"action": "reduce" if is_against else "hold", "reason": reason}
+
+
 def _strategy(talk: Conversation, levels: Content) -> Call | Content:
     debated = any(work.by == "bullish_researcher" for work in talk.works)
     if (
@@ -180,8 +205,8 @@ def _strategy(talk: Conversation, levels: Content) -> Call | Content:
             f"Stop 2 ATRs under the bid and target 4 ATRs over it, with an ATR of {atr} bars.",
             f"停損在限價下方 2 倍 ATR，停利在上方 4 倍 ATR；ATR 取 {atr} 根。",
         ),
-        "sizing": talk.say(f"Risk {share(_RISK)} of equity a trade.", f"每筆風險是資金的 {share(_RISK)}。"),
-        "risk_per_trade": _RISK,
+        **_sizing(talk),
+        "if_held": _if_held(talk, levels["trend"]),
         **_call(levels["last_close"], levels["resistances"], levels["supports"]),
         "confidence": "low",
         "strongest_objection": talk.say("A dip may be the start of a fall.", "拉回也可能是下跌的開始。"),
@@ -194,11 +219,10 @@ def _backtest(talk: Conversation) -> Call | Content:
         summary = talk.say("Coded as written.", "已照規則寫成程式。")
         return {"summary": summary, "run": run["run"], "deviations": []}
     atr, trend = _windows(talk)
-    return (
-        Call("backtest", {"code": _CODE.format(atr=atr, trend=trend, risk=_RISK)})
-        if has_prices(talk)
-        else _no_prices(talk)
-    )
+    rules = talk.known("strategy") or {}
+    sizes = {"risk": rules.get("risk_per_trade") or _RISK, "most": rules.get("max_position") or 1}
+    code = _CODE.format(atr=atr, trend=trend, **sizes)
+    return Call("backtest", {"code": code}) if has_prices(talk) else _no_prices(talk)
 
 
 def _benchmark(talk: Conversation, figures: Content) -> tuple[str, Content]:

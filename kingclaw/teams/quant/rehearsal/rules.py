@@ -3,6 +3,9 @@
 import re
 
 from kingclaw.sdk import Call, Content, Conversation, Rehearsal
+from kingclaw.teams.quant.portfolio.limits import FRACTIONS
+from kingclaw.teams.quant.portfolio.limits.numbers import suggested_by
+from kingclaw.teams.quant.portfolio.limits.wording import percent
 from kingclaw.teams.quant.rehearsal import briefing, research
 
 _FLOWS = "SELECT status, count(*) AS flows FROM flows GROUP BY status ORDER BY flows DESC"
@@ -37,10 +40,19 @@ def _answer(talk: Conversation) -> str | None:
     return None
 
 
+def _limits(talk: Conversation) -> Call | None:
+    """Words with a label and a colon are for his profile."""
+    limits = suggested_by(talk.said)
+    if "propose_limits" not in talk.tools or not limits.are_set or re.search("[:：]", talk.said):
+        return None
+    shares = {name: percent(share) for name in FRACTIONS if (share := getattr(limits, name))}
+    return Call("propose_limits", {**shares, "no_shorts": limits.no_shorts or None})
+
+
 def _chat(talk: Conversation) -> Call | None:
     symbol = re.search(r"\d{4,6}\.TWO?|[A-Z]{2,5}-USDT?|\b[A-Z]{2,5}\b(?<!CEO)", talk.said, re.A)
     if not (symbol and talk.files):
-        return None
+        return _limits(talk)
     params = [{"name": "symbol", "value": symbol[0]}]
     return Call("run_order", {"order": "quant", "params": params, "price_file": talk.files[0]})
 

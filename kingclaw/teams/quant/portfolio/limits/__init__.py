@@ -1,4 +1,4 @@
-"""His limits as numbers, their event, and the orders that they are checked against."""
+"""His limits as numbers, their events, and the orders that they are checked against."""
 
 from decimal import Decimal
 from typing import Literal
@@ -43,6 +43,13 @@ class LimitsSet(Body, frozen=True):
 
     TYPE = "team.portfolio.limits_set"
     limits: Limits
+
+
+class LimitsOffered(Body, frozen=True):
+    """He was offered to turn this text of his profile into numbers. It sets no limit."""
+
+    TYPE = "team.portfolio.limits_offered"
+    text: str
 
 
 class Order(Record, frozen=True):

@@ -8,11 +8,12 @@ from datetime import datetime
 from decimal import Decimal
 
 from kingclaw.teams.quant.market.instruments import resolve
-from kingclaw.teams.quant.portfolio.events import ZERO
+from kingclaw.teams.quant.portfolio.events import BASE, ZERO
 from kingclaw.teams.quant.portfolio.limits import Breach, Limits, Order, Rule, Side
 from kingclaw.teams.quant.portfolio.quotes import Quote, is_current
+from kingclaw.teams.quant.portfolio.rates import rate_symbol
 from kingclaw.teams.quant.portfolio.state import Portfolio
-from kingclaw.teams.quant.portfolio.valuation import Valuation, rate_of, value
+from kingclaw.teams.quant.portfolio.valuation import Valuation, quoted_symbols, rate_of, value
 
 _SIGNS: dict[Side, int] = {"buy": 1, "sell": -1}
 
@@ -31,7 +32,7 @@ def check(portfolio: Portfolio, order: Order, quotes: Mapping[str, Quote], now: 
         breaches.append(Breach("needs_stop", order.symbol, limit=limits.risk_per_trade))
     if worth.value <= 0 and not worth.missing_rates:
         return [*breaches, Breach("needs_equity")]
-    breaches += _over(limits, "max_drawdown", worth.drawdown)
+    breaches += over(limits, "max_drawdown", worth.drawdown)
 
     currencies = {each.symbol: _currency(portfolio, each.symbol) for each in orders}
     found = {symbol: rate_of(portfolio, currency, quotes, now) for symbol, currency in currencies.items()}
@@ -43,6 +44,19 @@ def check(portfolio: Portfolio, order: Order, quotes: Mapping[str, Quote], now: 
     return [*breaches, *_too_large(portfolio, orders, worth, quotes, rates)]
 
 
+def what_if(portfolio: Portfolio, order: Order, quotes: Mapping[str, Quote], now: datetime) -> list[Breach]:
+    """As `check`, if the symbol traded at the order's price now."""
+    supposed = {**quotes, order.symbol: Quote(order.symbol, order.price, now, "what-if")}
+    return [each for each in check(portfolio, order, supposed, now) if each.rule != "needs_price"]
+
+
+def quotes_needed(portfolio: Portfolio, order: Order) -> list[str]:
+    """The symbols whose quotes `check` can use, rates included."""
+    symbols = [each.symbol for each in [*portfolio.open_orders(), order]]
+    foreign = {_currency(portfolio, symbol) for symbol in symbols} - {BASE, ""}
+    return [*dict.fromkeys([*quoted_symbols(portfolio), *symbols, *map(rate_symbol, sorted(foreign))])]
+
+
 def broken(portfolio: Portfolio, quotes: Mapping[str, Quote], now: datetime) -> list[Breach]:
     """The limits that his holdings break as they stand, since prices move and limits change."""
     limits, worth = portfolio.limits, value(portfolio, quotes, now)
@@ -50,9 +64,9 @@ def broken(portfolio: Portfolio, quotes: Mapping[str, Quote], now: datetime) -> 
     breaches = [Breach("no_shorts", symbol) for symbol in shorts if limits.no_shorts]
     if worth.value > 0:
         for symbol, position in worth.positions.items():
-            breaches += _over(limits, "max_position", abs(position.value) / worth.value, symbol)
-        breaches += _over(limits, "max_exposure", worth.exposure / worth.value)
-    return [*breaches, *_over(limits, "max_drawdown", worth.drawdown)]
+            breaches += over(limits, "max_position", abs(position.value) / worth.value, symbol)
+        breaches += over(limits, "max_exposure", worth.exposure / worth.value)
+    return [*breaches, *over(limits, "max_drawdown", worth.drawdown)]
 
 
 def _too_large(
@@ -75,17 +89,17 @@ def _too_large(
         )
 
     position = size(order.symbol, order.side)
-    yield from _over(limits, "max_position", position / worth.value, order.symbol)
+    yield from over(limits, "max_position", position / worth.value, order.symbol)
 
     # One trade may be split over several tickets. One without a stop can lose all that it puts in.
     if _to_stop(order) is not None:
         added = _added(portfolio, orders, order.symbol, order.side)
         risk = sum(shares * (_to_stop(each) or each.price) for each, shares in added) * rates[order.symbol]
-        yield from _over(limits, "risk_per_trade", risk / worth.value, order.symbol)
+        yield from over(limits, "risk_per_trade", risk / worth.value, order.symbol)
 
     symbols = {*worth.positions, *(each.symbol for each in orders)}
     exposure = sum(max(size(symbol, side) for side in _SIGNS) for symbol in symbols)
-    yield from _over(limits, "max_exposure", exposure / worth.value)
+    yield from over(limits, "max_exposure", exposure / worth.value)
 
 
 def _on_side(orders: Sequence[Order], symbol: str, side: Side) -> list[Order]:
@@ -118,6 +132,6 @@ def _currency(portfolio: Portfolio, symbol: str) -> str:
     return held.currency if (held := portfolio.holdings.get(symbol)) else resolve(symbol).currency
 
 
-def _over(limits: Limits, rule: Rule, measured: Decimal, symbol: str = "") -> list[Breach]:
+def over(limits: Limits, rule: Rule, measured: Decimal, symbol: str = "") -> list[Breach]:
     limit = getattr(limits, rule)
     return [Breach(rule, symbol, measured, limit)] if limit is not None and measured > limit else []

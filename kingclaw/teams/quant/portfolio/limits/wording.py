@@ -17,6 +17,15 @@ def setting(limits: Limits, name: str, words: Words) -> str:
     return words("limits.none") if (value := getattr(limits, name)) is None else percent(value)
 
 
+def lines(limits: Limits, words: Words, before: Limits | None = None) -> list[str]:
+    """All five, each with what it was `before`, if that differs."""
+
+    def shown(name: str) -> str:
+        return " → ".join(dict.fromkeys(setting(each, name, words) for each in (before or limits, limits)))
+
+    return [words(f"limits.{name}") + words("mark.colon") + shown(name) for name in NAMES]
+
+
 def in_brief(limits: Limits, words: Words) -> str:
     """Those that are set, on one line."""
     named = [name for name in NAMES if getattr(limits, name)]
