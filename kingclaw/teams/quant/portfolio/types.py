@@ -10,6 +10,8 @@ _LEDGER = (
 )
 _COMMANDS = {
     **{name.replace("_", "-"): f"command:{name}" for name in _LEDGER},
+    "limits": "limits.command:limits",
+    "check": "limits.command:check",
 }
 
 EXTENSIONS = (
