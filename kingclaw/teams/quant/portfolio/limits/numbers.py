@@ -19,15 +19,15 @@ _TENTHS = dict(zip("一二兩三四五六七八九十", [1, 2, 2, *range(3, 11)]
 _SHARE = re.compile(
     rf"(?<![\d.])(\d+(?:\.\d+)?) ?(?:%|percent|趴)|(?<![\d.十])([1-9{''.join(_TENTHS)}]) ?成(半)?"
 )
-_CLAUSES = re.compile(r"[,;。、\n]|\.(?!\d)|\band\b|而且|並且|且", re.I)
+_CLAUSES = re.compile(r"[,;。、\n]|\.(?!\d)|\band\b|而且|並且|且|(?<=[%成半]) (?=[單每總回最不])", re.I)
 _SUBJECTS = {
     "max_drawdown": r"回撤|回檔|drawdown|\bmdd\b",
     "risk_per_trade": r"[單每]一?[筆次].*(?:風險|虧|賠|損失)|(?:risk|los[es]).*(?:a|per|each|every) trade",
     "max_exposure": r"總(?:曝險|部位|持股|倉位)|持股水位|exposure",
     "max_position": r"單一?(?:部位|持股|個股|標的|股票)|[單每]一?檔|(?<!total )position",
 }
-# These speak of something else: a price's fall, a floor, or a part of the portfolio.
-_OTHER = re.compile(r"停損|止損|至少|以上|不低於|產業|類股|\b(?:stop|at least|min|sector)", re.I)
+# These speak of something else: a range, a price's fall, a floor, or a part of the portfolio.
+_OTHER = re.compile(r"\d ?(?:[-~到至]|to) ?\d|停損|止損|至少|以上|不低於|產業|類股|\b(?:stop|at least|min|sector)", re.I)
 _NO_SHORTS = re.compile(
     r"(?:不|禁止?|別|勿)(?:要|能|可以?|准|得|允許)?[放做作賣]空|只做多|\b(?:no|never|don.t) short|long.only",
     re.I,

@@ -3,7 +3,6 @@
 That work is posted in the team's channels and sent to connectors, so it gets shares of equity, never amounts.
 """
 
-from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
@@ -13,10 +12,9 @@ from kingclaw.sdk import Company, Content, Dossier, EventLog, ToolContext, read_
 from kingclaw.teams.quant.portfolio.limits import Limits, strategy
 from kingclaw.teams.quant.portfolio.limits.check import broken
 from kingclaw.teams.quant.portfolio.limits.wording import describe
-from kingclaw.teams.quant.portfolio.quotes import last_quotes
-from kingclaw.teams.quant.portfolio.state import Portfolio
+from kingclaw.teams.quant.portfolio.report import read_report
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from kingclaw.teams.quant.portfolio.valuation import Position, Valuation, quoted_symbols, value
+from kingclaw.teams.quant.portfolio.valuation import Position, Valuation
 from kingclaw.teams.quant.score.records import speakers_judged
 from proto.flow_events import FlowStarted
 from proto.modes import trial_causes
@@ -135,12 +133,10 @@ async def _before_and_after(context: ToolContext, sizes: Content | None) -> Cont
 
 async def _valued(context: ToolContext) -> tuple[Valuation | None, list[str]]:
     """With the limits that it breaks as it stands. No value if there is no ledger, or none may be known."""
-    portfolio = await read_portfolio(context.log) if is_of_today(context.flow) else Portfolio()
-    if not portfolio.entries:
+    if not is_of_today(context.flow) or not (report := await read_report(context.log)).portfolio.entries:
         return None, []
-    quotes, now = await last_quotes(context.log, quoted_symbols(portfolio)), datetime.now(UTC)
-    breaches = [describe(each, context.company.words) for each in broken(portfolio, quotes, now)]
-    return value(portfolio, quotes, now), breaches
+    breaches = broken(report.portfolio, report.quotes, report.now)
+    return report.worth, [describe(each, context.company.words) for each in breaches]
 
 
 def _works_on(context: ToolContext, *deliverables: str) -> bool:
