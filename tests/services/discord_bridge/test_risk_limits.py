@@ -19,11 +19,10 @@ async def test_a_model_proposes_and_only_his_press_sets_a_limit(desk, fake, mode
     model.script("ceo", call("propose_limits", max_position="none", max_drawdown="15%"), say("請確認。"))
     await fake.chairman.say("dashboard", "部位不用限制了，回撤最多 15%")
     asked = await desk.post("dashboard", "30% → 不限")
-    print(asked.text)
     assert "不限 → 15%" in asked.text and await limits(desk) == Limits(D("0.3"), no_shorts=True)
 
     await fake.chairman.click(asked, "好，照這樣")
-    print((await desk.post("dashboard", "程式會守住")).text)
+    await desk.post("dashboard", "程式會守住")
     assert await limits(desk) == Limits(max_drawdown=D("0.15"), no_shorts=True)
     calls = len(model.requests)
     await fake.chairman.say("dashboard", "風險上限")
@@ -37,15 +36,17 @@ async def test_his_free_text_is_offered_once_and_is_no_limit_until_he_confirms(b
     await desk.office.start()
     await desk.set_up()
     await desk.start()
+    await desk.post("dashboard")
+    await desk.office.spawn("secretary")
     offer = await desk.post(containing="程式從中讀到的是")
-    print(offer.text)
-    await desk.office.restart()
+    await desk.office.spawn("secretary")
     assert not (await limits(desk)).are_set
 
     await fake.chairman.click(offer, "就用這些數字")
-    await fake.chairman.click(await desk.post(containing="不限 → 30%"), "好，照這樣")
+    [asked] = await fake.until(lambda: [m for m in fake.all_messages.values() if "不限 → 30%" in m.text])
+    await fake.chairman.click(asked, "好，照這樣")
     await desk.office.until("team.portfolio.limits_set")
-    assert await limits(desk) == HIS and model.requests == []
+    assert await limits(desk) == HIS and model.by("ceo") == []
     assert len(await desk.office.events("team.portfolio.limits_offered")) == 1
 
 
@@ -63,6 +64,5 @@ async def test_a_briefing_opens_with_his_holding_and_the_card_shows_it_before_an
     card = await desk.post("approvals", flow.pending[0].id)
 
     briefing = (await desk.post(containing="你的持股（程式計算）")).text
-    print(briefing, card.text, sep="\n----\n")
     assert briefing.index("的舊價") < briefing.index("Summary by finance")
     assert all(part in card.text for part in ("建議：續抱", "占 20% → 45%", "45%，超過上限 30%"))

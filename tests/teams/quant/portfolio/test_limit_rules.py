@@ -206,7 +206,12 @@ def test_sizes_count_every_order_that_adds():
 
 def test_a_strategy_is_held_to_what_it_declares_and_to_what_its_code_did():
     def measured(limits, drawdown=0.15, **sizes):
-        kept = {"largest_long": 0.1 + 0.2, "largest_short": 0, "largest_risk": 0.01, "entries_without_stop": 0}
+        kept = {
+            "largest_long": 0.1 + 0.2,
+            "largest_short": 0,
+            "largest_risk": 0.01,
+            "entries_without_stop": 0,
+        }
         found = strategy.of_backtest(limits, {"max_drawdown": drawdown, "sizes": kept | sizes}, WORDS)
         return [each.removeprefix("strategy_breach.") for each in found]
 

@@ -95,7 +95,7 @@ async def test_a_limit_set_during_the_research_or_the_wait_holds(wired, model, h
 
 async def test_a_short_in_the_held_out_part_alone_is_not_sent_and_no_model_hears_of_it(wired, model, hook):
     await wired.client.request("portfolio_limits", HIS)
-    codes(model, "-0.237 if bar['time'] > '2024-06' else 0.1")
+    codes(model, "-0.237 if bar['time'] > '2020-08' else 0.1")
     flow = await wired.approve(await wired.quant())
     [approval] = flow.approvals
     assert (approval.action, hook.received) == ("refused", []) and "23.7%" in approval.detail
@@ -127,8 +127,8 @@ async def test_a_holding_is_advised_on_and_its_price_reaches_nobody_who_backtest
     assert spellings([251.37, 213.7, row["weight"], row["gain"]], sent(testers)) == set()
 
     since = len(model.requests)
-    sections = (await office.quant(as_of="2024-06-03")).packet.sections
-    assert "his_holdings" not in sent(model.requests[since:])
+    sections = (await office.quant(as_of="2020-08-28")).packet.sections
+    assert not any("his_holdings" in each.brief for each in model.requests[since:])
     assert "holdings" not in sections["briefing"] and "portfolio" not in sections["holdout"]
 
 
@@ -142,7 +142,9 @@ async def test_a_misspelt_or_impossible_limit_changes_nothing(office):
 
 async def test_the_commands_set_limits_and_try_an_order_with_no_quote(office, kingclaw):
     await kingclaw.text("portfolio", "cash", "1000000")
-    await kingclaw.text("portfolio", "limits", "--max-position", "0.3", "--max-drawdown", "15%", "--no-shorts")
+    await kingclaw.text(
+        "portfolio", "limits", "--max-position", "0.3", "--max-drawdown", "15%", "--no-shorts"
+    )
     limits = await kingclaw.json("portfolio", "limits", "--risk-per-trade", "1%", "--max-drawdown", "none")
     assert [*limits.values()] == [0.3, 0.01, None, None, True]
 

@@ -27,7 +27,9 @@ _SUBJECTS = {
     "max_position": r"單一?(?:部位|持股|個股|標的|股票)|[單每]一?檔|(?<!total )position",
 }
 # These speak of something else: a range, a price's fall, a floor, or a part of the portfolio.
-_OTHER = re.compile(r"\d ?(?:[-~到至]|to) ?\d|停損|止損|至少|以上|不低於|產業|類股|\b(?:stop|at least|min|sector)", re.I)
+_OTHER = re.compile(
+    r"\d ?(?:[-~到至]|to) ?\d|停損|止損|至少|以上|不低於|產業|類股|\b(?:stop|at least|min|sector)", re.I
+)
 _NO_SHORTS = re.compile(
     r"(?:不|禁止?|別|勿)(?:要|能|可以?|准|得|允許)?[放做作賣]空|只做多|\b(?:no|never|don.t) short|long.only",
     re.I,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kingclaw.sdk import Button, Company, EventLog, Message, TeamContext, read_profile
+from kingclaw.sdk import Button, Company, EventLog, Message, TeamContext, Words, read_profile
 from kingclaw.teams.quant.portfolio.limits import NAMES, LimitsOffered, LimitsSet
 from kingclaw.teams.quant.portfolio.limits.numbers import suggested_by
 from kingclaw.teams.quant.portfolio.limits.requests import SET_LIMITS, SetLimits
@@ -23,8 +23,12 @@ async def offer(event: Event | None, context: TeamContext) -> None:
 async def tell(event: Event, log: EventLog, company: Company) -> Message | None:
     if not isinstance(event.body, LimitsOffered) or (await read_portfolio(log)).limits.are_set:
         return None
-    words, read = company.words, suggested_by(event.body.text)
-    title, opening = words("limits.offer_title"), words("limits.only_words", text=event.body.text)
+    return message(event.body.text, company.words)
+
+
+def message(written: str, words: Words) -> Message:
+    read = suggested_by(written)
+    title, opening = words("limits.offer_title"), words("limits.only_words", text=written)
     if not read.are_set:
         return Message(f"{opening}\n\n{words('limits.how')}", title=title)
     text = [opening, "", words("limits.read_as"), *lines(read, words), "", words("limits.or_say")]

@@ -3,6 +3,7 @@
 import re
 
 from kingclaw.sdk import ChatContext, Company, EventLog, Message, read_profile
+from kingclaw.teams.quant.portfolio.limits import offer
 from kingclaw.teams.quant.portfolio.limits.requests import already_broken
 from kingclaw.teams.quant.portfolio.limits.wording import lines
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
@@ -18,5 +19,8 @@ async def limits_text(log: EventLog, company: Company) -> str:
 
 
 async def in_chat(match: re.Match[str], context: ChatContext) -> Message:
+    written = (await read_profile(context.log, context.company)).saved.risk_limits.strip()
+    if written and not (await read_portfolio(context.log)).limits.are_set:
+        return offer.message(written, context.company.words)
     text = await limits_text(context.log, context.company)
     return Message(f"{text}\n\n{context.company.words('limits.how')}")
