@@ -10,7 +10,7 @@ from kingclaw.company.orders import AD_HOC
 from kingclaw.company.teams import foreign_code
 from kingclaw.errors import KingClawError, NotFound
 from kingclaw.platform.log.store import EventLog
-from kingclaw.views.approval_jobs import replaced_by
+from kingclaw.views.approval_jobs import replaced_by, unguarded
 from kingclaw.views.flows import read_flow
 from proto import cron
 from proto.events import Event
@@ -38,13 +38,18 @@ async def start_jobs(event: Event, log: EventLog, company: Company, store: JobSt
         if spec:
             # Each run draws on the flow, and so has its mode.
             spec = replace(spec, order=kind.name, inputs=(flow.id,))
-            await _start(
-                cron.JobAdded(f"{kind.name}_{flow.id}", spec, clock()), kind, flow, event.position, log, store
-            )
+            added = cron.JobAdded(f"{kind.name}_{flow.id}", spec, clock())
+            await _start(added, kind, flow, event.position, log, company, store)
 
 
 async def _start(
-    added: cron.JobAdded, kind: ApprovalJob, flow: Flow, position: int, log: EventLog, store: JobStore
+    added: cron.JobAdded,
+    kind: ApprovalJob,
+    flow: Flow,
+    position: int,
+    log: EventLog,
+    company: Company,
+    store: JobStore,
 ) -> None:
     # Read once: by a second reading, another replica may have added this very job, or a later one.
     jobs = await store.jobs(gone=True)
@@ -54,7 +59,7 @@ async def _start(
     for old in replaced:
         if old.flow.mode == flow.mode and await _approved_after(old.flow, position, log):
             return
-    for old in replaced:
+    for old in await unguarded(replaced, log, company):
         with suppress(NotFound):  # another replica has removed it
             await store.change(old.job.id, lambda job: [cron.JobRemoved(job.id, job.spec.title)], SCHEDULER)
     await store.append(added.job, 0, [added])
