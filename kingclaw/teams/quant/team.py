@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from kingclaw.lib.figures.material import ATTACHED
 from kingclaw.sdk import (
     ApprovalJob,
     ApprovalNotes,
@@ -44,6 +45,8 @@ from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio import sending
 from kingclaw.teams.quant.portfolio import types as ledger
 from kingclaw.teams.quant.portfolio.alerts import types as alerts
+from kingclaw.teams.quant.portfolio.limits import extensions as limits
+from kingclaw.teams.quant.portfolio.limits.research import followed
 from kingclaw.teams.quant.rehearsal import rules
 from kingclaw.teams.quant.score.earlier import earlier_strategies
 from kingclaw.teams.quant.score.records import track_record
@@ -60,7 +63,7 @@ _research = partial(DeliverableType, figures=_FIGURES, show=cards.research)
 
 
 async def _has_watchlist(supplies: Supplies) -> bool:
-    return bool(supplies.profile.watchlist)
+    return bool(await followed(supplies.log, supplies.company))
 
 
 def _check_sandbox(company: Company, settings: Settings) -> Iterator[tuple[Health, str]]:
@@ -73,7 +76,15 @@ def _check_sandbox(company: Company, settings: Settings) -> Iterator[tuple[Healt
 
 team = Team(
     __name__,
-    _research("briefing", Briefing, cites=True),
+    _research(
+        "briefing",
+        Briefing,
+        cites=True,
+        check_tool=CheckTool("attach_holdings", ()),
+        show=cards.briefing,
+        # All but `holdings`, whose prices may be held-out bars.
+        when_withheld=(*Briefing.__struct_fields__, *ATTACHED),
+    ),
     _research("market_structure", MarketStructure),
     _research("case", Case, check=check_case),
     _research(
@@ -82,7 +93,11 @@ team = Team(
         gated=True,
         headline="direction",
         check=check_strategy,
-        check_tool=CheckTool("check_not_rejected", ("direction", "entry", "exit", "sizing")),
+        check_tool=CheckTool(
+            "check_strategy",
+            ("direction", "entry", "exit", "sizing", "max_position", "risk_per_trade", "if_held"),
+        ),
+        highlights=cards.strategy_highlights,
         show=cards.strategy,
     ),
     _research("analysis", Analysis, highlights=cards.analysis_highlights),
@@ -157,5 +172,6 @@ team = Team(
     *ledger.EXTENSIONS,
     *alerts.EXTENSIONS,
     *sending.EXTENSIONS,
+    *limits.EXTENSIONS,
     rules.RULES,
 )

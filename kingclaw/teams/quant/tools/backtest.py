@@ -10,6 +10,7 @@ from kingclaw.teams.quant.market.deflation import fingerprint
 from kingclaw.teams.quant.market.indicators import rounded
 from kingclaw.teams.quant.market.sandbox import RULES
 from kingclaw.teams.quant.market.trades import TradeRecord
+from kingclaw.teams.quant.portfolio.limits.research import backtest_breaches
 from kingclaw.teams.quant.prices import FlowPrices, in_sandbox
 from kingclaw.teams.quant.score.earlier import refuse_rejected_code
 from proto.base import Text, doc
@@ -20,10 +21,11 @@ _TRADES_SHOWN = 3
 _NOT_SHOWN = ("trade_list", "latest_fills", "next_orders", "capital", "unaffordable")
 
 
-class Run(msgspec.Struct):
+class Run(msgspec.Struct, omit_defaults=True):
     run: int
     figures: dict[str, Any]  # a Result with a few of its trades, and what its prices were `adjusted` for
     curve: str  # the hash of the stored equity curve, which has the whole trade list
+    breaches: list[str] = []  # of his limits
 
 
 async def backtest(context: ToolContext, code: Annotated[Text, doc(RULES)]) -> Run:
@@ -46,7 +48,8 @@ async def backtest(context: ToolContext, code: Annotated[Text, doc(RULES)]) -> R
     curve = with_traded(msgspec.structs.replace(curve, symbol=flow.symbol), series)
     adjusted = None if instrument.market == "crypto" else series.adjustment  # a coin pays no dividend
     figures = _figures(result) | {"adjusted": adjusted}
-    return Run(context.call_number, figures, await context.log.store_blob(msgspec.json.encode(curve)))
+    stored = await context.log.store_blob(msgspec.json.encode(curve))
+    return Run(context.call_number, figures, stored, await backtest_breaches(context, figures))
 
 
 def _figures(result: engine.Result) -> dict[str, Any]:

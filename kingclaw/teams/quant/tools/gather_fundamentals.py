@@ -4,9 +4,10 @@ from typing import Any
 
 import msgspec
 
-from kingclaw.sdk import BadInput, ToolContext, read_profile
+from kingclaw.sdk import BadInput, ToolContext
 from kingclaw.sdk.research import has_real_data
 from kingclaw.teams.quant.market.instruments import resolve
+from kingclaw.teams.quant.portfolio.limits.research import followed
 from kingclaw.teams.quant.sources.exchanges import EXCHANGES
 from kingclaw.teams.quant.sources.facts import gathering
 from kingclaw.teams.quant.sources.facts.gather import series
@@ -19,7 +20,7 @@ REQUESTS = 40  # to each source: as many as fit in a tool call
 async def gather_fundamentals(context: ToolContext) -> dict[str, Any]:
     """Top up the archive, with no model, for each exchange that the watchlist or earlier research is on."""
     work, suffixes = gathering(context, REQUESTS), set()
-    for typed in (await read_profile(context.log, context.company)).saved.watchlist:
+    for typed in await followed(context.log, context.company, context.flow):
         with suppress(BadInput):
             suffixes.add(resolve(typed).symbol.partition(".")[2])
     year = work.today - timedelta(365), work.today

@@ -4,13 +4,14 @@ from functools import partial
 import msgspec
 
 from kingclaw.errors import BadInput
-from kingclaw.sdk import Dossier, ToolContext, load_dossier, read_facts
+from kingclaw.sdk import Content, Dossier, ToolContext, load_dossier, read_facts
 from kingclaw.teams.quant.market.backtest import Result, backtest_with_curve, with_promise
 from kingclaw.teams.quant.market.curve import Curve, Level, joined, with_traded
 from kingclaw.teams.quant.market.deflation import counted_trials, deflated_sharpe
 from kingclaw.teams.quant.market.holdout import holdout_start, score_since
 from kingclaw.teams.quant.market.ticket import Ticket
 from kingclaw.teams.quant.market.trades import TradeRecord
+from kingclaw.teams.quant.portfolio.limits.research import for_packet
 from kingclaw.teams.quant.prices import FlowPrices, cause_only_in_log, in_sandbox
 from proto.task_events import StrategyTried
 
@@ -34,7 +35,7 @@ class Score(msgspec.Struct):
     tested_trades: list[TradeRecord] = []
 
 
-async def holdout_score(context: ToolContext) -> Score:
+async def holdout_score(context: ToolContext) -> Content:
     """Score the flow's backtested strategy on the prices that were held out from its author."""
     dossier = await load_dossier(context.log, context.flow.flow)
     if (work := dossier.work_of("backtest")) is None:
@@ -63,7 +64,7 @@ async def holdout_score(context: ToolContext) -> Score:
         curve, tested_trades = joined(curve, earlier, later, start), earlier.trade_list
     curve = msgspec.structs.replace(curve, symbol=flow.symbol, levels=_levels(dossier))
     curve = with_traded(curve, series)
-    return Score(
+    score = Score(
         _for_packet(held_out, dossier) if held_out else None,
         len(sharpes),
         deflated_sharpe(tested, sharpes),
@@ -72,6 +73,8 @@ async def holdout_score(context: ToolContext) -> Score:
         whole.next_orders,
         tested_trades[-_MOST_TRADES:],
     )
+    fields: Content = msgspec.to_builtins(score)
+    return fields | await for_packet(context, dossier, fields["held_out"])
 
 
 def _for_packet(result: Result, dossier: Dossier) -> Result:

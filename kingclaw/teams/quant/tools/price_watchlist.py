@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from kingclaw.sdk import KingClawError, ToolContext, doc, read_profile
+from kingclaw.sdk import KingClawError, ToolContext, doc
 from kingclaw.sdk.research import has_real_data
 from kingclaw.teams.quant.market.stats import summarise
+from kingclaw.teams.quant.portfolio.limits.research import followed
 from kingclaw.teams.quant.prices import FlowPrices, deadline_of
 from kingclaw.teams.quant.series_notes import checks
 
@@ -46,13 +47,13 @@ async def price_watchlist(
     context: ToolContext,
     symbols: Annotated[
         list[str] | None,
-        doc("Like 2330.TW or BTC-USD; null for the chairman's watchlist and Taiwan's index."),
+        doc("Like 2330.TW or BTC-USD; null for the chairman's holdings, watchlist and Taiwan's index."),
     ] = None,
 ) -> Watchlist:
     """The last finished close of several symbols, as traded, with returns, the 52-week range and volume.
     Returns are fractions, and count dividends. `checks` dates the last month's dividends, splits and faults
     in the data. `missing` names each symbol that could not be had."""
-    wanted = symbols or [*(await read_profile(context.log, context.company)).saved.watchlist, INDEX]
+    wanted = symbols or [*await followed(context.log, context.company, context.flow), INDEX]
     found: dict[str, FlowPrices] = {}
     missing = []
     for typed in wanted:
