@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from msgspec.structs import replace
 
+from kingclaw.lib.amounts import read_amount
 from kingclaw.sdk import BadInput, CommandTerminal
 from kingclaw.teams.quant.portfolio import events
 from kingclaw.teams.quant.portfolio.entries import checked_number, new_id
@@ -27,7 +28,7 @@ _CLOSES_SECONDS = 10
 Symbol = Annotated[str, typer.Argument(help="Like 2330.TW, 6488.TWO, AAPL or BTC-USD.")]
 Shares = Annotated[str, typer.Argument(help="Shares, not lots: 2300, or 2張300股.")]
 Price = Annotated[str, typer.Argument(help="Of one share.")]
-Amount = Annotated[str, typer.Argument(help="Like 1000000.")]
+Amount = Annotated[str, typer.Argument(help="Like 1000000 or 100萬.")]
 Currency = Annotated[str, typer.Option(help="Like USD.")]
 OwnCurrency = Annotated[str, typer.Option("--currency", help="Only if the symbol does not tell it.")]
 Fee = Annotated[
@@ -298,6 +299,8 @@ async def _book(
 def _number(terminal: CommandTerminal, typed: str, field: str) -> Decimal:
     """A comma must stand where thousands are, since 610,5 may be meant as 610.5."""
     text = unicodedata.normalize("NFKC", typed).strip()
+    if re.fullmatch(r"[\d.]+[萬億]", text) and (spoken := read_amount(text)):
+        return Decimal(str(spoken.value))
     if re.fullmatch(r"-?\d{1,3}(?:,\d{3})+(?:\.\d*)?", text):
         text = text.replace(",", "")
     try:

@@ -28,7 +28,7 @@ async def test_he_keeps_a_ledger_with_no_company_no_model_and_no_prices(kingclaw
         ran = await kingclaw("portfolio", *arguments, "--json")
         assert (ran.code, ran.out, said in ran.err) == (1, "", True)
     assert (await kingclaw.json("portfolio", "undo", "3"))["cash"] == 595_001
-    corrected = await kingclaw.json("portfolio", "cash", "3000000", "--replaces", "1")
+    corrected = await kingclaw.json("portfolio", "cash", "300萬", "--replaces", "1")
     assert corrected["cash"] == 1_595_001
     entries = await kingclaw.json("portfolio", "entries")
     assert [each["number"] for each in entries if each["reversed"]] == [1, 3]
