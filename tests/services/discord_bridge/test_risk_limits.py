@@ -5,7 +5,7 @@ from decimal import Decimal as D
 
 from kingclaw.teams.quant.portfolio.limits import Limits
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from tests.support.model import call, say, submit, usual
+from tests.support.model import call, submit, usual
 
 HIS = Limits(max_position=D("0.3"), max_drawdown=D("0.15"), no_shorts=True)
 
@@ -16,7 +16,7 @@ async def limits(desk):
 
 async def test_a_model_proposes_and_only_his_press_sets_a_limit(desk, fake, model):
     await desk.office.client.request("portfolio_limits", {"max_position": "0.3", "no_shorts": True})
-    model.script("ceo", call("propose_limits", max_position="none", max_drawdown="15%"), say("請確認。"))
+    model.script("ceo", call("propose_limits", max_position="none", max_drawdown="15%"))
     await fake.chairman.say("dashboard", "部位不用限制了，回撤最多 15%")
     asked = await desk.post("dashboard", "30% → 不限")
     assert "不限 → 15%" in asked.text and await limits(desk) == Limits(D("0.3"), no_shorts=True)

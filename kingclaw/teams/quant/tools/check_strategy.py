@@ -2,7 +2,9 @@ from typing import Any
 
 from kingclaw.sdk import BadInput, Content, ToolContext
 from kingclaw.teams.quant.portfolio.limits import strategy
+from kingclaw.teams.quant.portfolio.limits.check import broken
 from kingclaw.teams.quant.portfolio.limits.research import is_of_today
+from kingclaw.teams.quant.portfolio.report import read_report
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from kingclaw.teams.quant.score.earlier import refuse_rejected_rules
 
@@ -34,4 +36,11 @@ async def check_strategy(
     held = portfolio.holdings if is_of_today(context.flow) else {}
     if (symbol := context.flow.params.get("symbol")) not in held:
         return {} if held and not symbol else {"if_held": None}  # a plain task may be about any holding
-    return {} if if_held else {"problem": "he holds this symbol, so say in `if_held` what to do with it"}
+    if not if_held:
+        return {"problem": "he holds this symbol, so say in `if_held` what to do with it"}
+    if if_held["action"] == "add":
+        report = await read_report(context.log)
+        for breach in broken(report.portfolio, report.quotes, report.now):
+            if breach.symbol in ("", symbol):
+                raise BadInput(f"`if_held` cannot be `add`: he is already past his limit `{breach.rule}`")
+    return {}

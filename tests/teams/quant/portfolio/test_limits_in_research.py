@@ -6,6 +6,7 @@ from decimal import Decimal as D
 import pytest
 
 from kingclaw.errors import BadInput, Conflict
+from kingclaw.sdk import Need, Supplies
 from kingclaw.teams.quant.portfolio.quotes import Quote, store_quotes
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from tests.support.canary import sent, spellings
@@ -113,16 +114,19 @@ async def test_a_holding_is_advised_on_and_its_price_reaches_nobody_who_backtest
     await office.client.request("portfolio_book", {"entries": entries})
     async with office.servers.connect("ceo") as link:
         await store_quotes(link.log, {"2330.TW": Quote("2330.TW", D("251.37"), datetime.now(UTC), "test")})
-    model.script("quant_strategist", usual, submit(), submit(if_held={"action": "reduce", "reason": "Weak."}))
-    codes(model, 0.25)
+    await office.client.request("portfolio_limits", {"max_position": "0.2"})
+    advice = [submit(if_held={"action": action, "reason": "Why."}) for action in ("add", "reduce")]
+    model.script("quant_strategist", usual, submit(), *advice)
+    codes(model, 0.15)
     sections = (await office.quant()).packet.sections
 
+    assert "already past his limit" in sent(model.by("quant_strategist"))
     assert sections["strategy"]["if_held"]["action"] == "reduce"
     assert '"average_cost":213.7' in model.by("quant_strategist")[1].brief
     [row] = sections["briefing"]["holdings"]["positions"]
     weight = 251_370 / 1_251_370
     assert (row["price"], row["weight"]) == (251.37, pytest.approx(weight, abs=1e-6))
-    assert sections["holdout"]["portfolio"]["position"] == pytest.approx([weight, weight + 0.25], abs=1e-6)
+    assert sections["holdout"]["portfolio"]["position"] == pytest.approx([weight, weight + 0.15], abs=1e-6)
     testers = [*model.by("quant_engineer"), *model.by("data_analyst")]
     assert spellings([251.37, 213.7, row["weight"], row["gain"]], sent(testers)) == set()
 
@@ -130,6 +134,23 @@ async def test_a_holding_is_advised_on_and_its_price_reaches_nobody_who_backtest
     sections = (await office.quant(as_of="2020-08-28")).packet.sections
     assert not any("his_holdings" in each.brief for each in model.requests[since:])
     assert "holdings" not in sections["briefing"] and "portfolio" not in sections["holdout"]
+
+
+async def test_a_holding_counts_as_the_watchlist_does(office, model):
+    async def unmet():
+        supplies = Supplies(office.company, office.company.config.profile, [], link.log)
+        return not await office.company.teams.find(Need, "watchlist").is_met(supplies)
+
+    async with office.servers.connect("ceo") as link:
+        assert await unmet()
+        entry = {"kind": "opening", "id": "h", "symbol": "2317.TW", "shares": "1", "cost": "100"}
+        await office.client.request("portfolio_book", {"entries": [entry | {"day": "2024-06-03"}]})
+        assert not await unmet()
+    model.script("finance_researcher", call("price_watchlist"))
+    flow = await office.spawn("finance_researcher")
+    [found] = model.by("finance_researcher")[-1].results
+    assert "2317.TW" in [each["symbol"] for each in [*found["prices"], *found["missing"]]]
+    assert [row["symbol"] for row in flow.result.content["holdings"]["positions"]] == ["2317.TW"]
 
 
 async def test_a_misspelt_or_impossible_limit_changes_nothing(office):
