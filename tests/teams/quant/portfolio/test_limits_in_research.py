@@ -6,14 +6,21 @@ from decimal import Decimal as D
 import pytest
 
 from kingclaw.errors import BadInput, Conflict
+from kingclaw.lib.web.throttle import Throttle
 from kingclaw.sdk import Need, Supplies
 from kingclaw.teams.quant.portfolio.quotes import Quote, store_quotes
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from tests.support.canary import sent, spellings
+from tests.support.markets import Hurried
 from tests.support.model import Held, call, submit, usual
 from tests.support.receiver import SECRET, Receiver
 
 HIS = {"max_position": "0.3", "max_drawdown": "0.15", "no_shorts": True}
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(Throttle, "wait_turn", Hurried().wait_turn)
 
 
 @pytest.fixture
