@@ -6,6 +6,8 @@ from functools import partial
 
 import pytest
 
+from kingclaw.company.teams import discover
+from kingclaw.sdk import Guard
 from kingclaw.teams.quant.market.bars import Bar, Prices
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.watch import Thesis, check
@@ -165,7 +167,10 @@ async def test_an_approved_strategy_trades_on_paper_until_he_stops_it(market, mo
     assert (await asyncio.wait_for(market.briefing(), 60)).status == "awaiting_approval"
 
 
-async def test_a_new_strategy_replaces_one_that_is_paused_on_paper(market):
+@pytest.mark.parametrize("guarded", [False, True])
+async def test_a_new_strategy_replaces_one_that_is_paused_on_paper_unless_guarded(
+    market, monkeypatch, guarded
+):
     office = market.office
     await office.start("scheduler")
 
@@ -176,8 +181,14 @@ async def test_a_new_strategy_replaces_one_that_is_paused_on_paper(market):
 
     old = await live()
     await office.bus.request(subjects.CRON_EDIT, cron.EditJob(id=old, enabled=False), cron.Job)
+
+    async def why(*_):
+        return "It is live." if guarded else None
+
+    team = discover().installed["quant"]
+    monkeypatch.setattr(team, "extensions", (*team.extensions, Guard("paper", why)))
     await live()
-    assert [removed.job for removed in await office.bodies("job.removed")] == [old]
+    assert [removed.job for removed in await office.bodies("job.removed")] == ([] if guarded else [old])
 
 
 @pytest.mark.parametrize("order", ["overtaken", "out of order"])

@@ -61,19 +61,8 @@ def _news_line(news: News, words: Words) -> str:
     if isinstance(news, Announced):
         return words("holding_news.announced", symbol=symbol, day=day, title=news.title)
     if isinstance(news, RevenueFiled):
-        amounts = {
-            "yi": number(Decimal(news.thousands) / 10**5, 2),
-            "millions": number(Decimal(news.thousands) / 1000, 1),
-        }
-        parts = [
-            words(
-                "holding_news.revenue",
-                symbol=symbol,
-                month=news.day.month,
-                day=f"{news.day:%Y-%m}",
-                **amounts,
-            )
-        ]
+        amount = number(news.thousands / Decimal(words("holding_news.thousands_in_unit")), 2)
+        parts = [words("holding_news.revenue", symbol=symbol, month=news.day.month, amount=amount)]
         for key, change in (("on_month", news.on_month), ("on_year", news.on_year)):
             if change is not None:
                 parts.append(words(f"holding_news.{key}", change=percent(Decimal(str(change)), signed=True)))
