@@ -12,6 +12,7 @@ _COMMANDS = {
     **{name.replace("_", "-"): f"command:{name}" for name in _LEDGER},
     "limits": "limits.command:limits",
     "check": "limits.command:check",
+    "import": "statements.command:import_statement",
 }
 
 EXTENSIONS = (

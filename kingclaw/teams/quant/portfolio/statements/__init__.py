@@ -1,0 +1,1 @@
+"""How entries reach the ledger from a broker's statement, or from what he says in chat."""
