@@ -15,7 +15,7 @@ from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.company.streams import ChairmanRequest, Q, R, request_at
 from kingclaw.company.team_posts import Button, ChatCommand
-from kingclaw.company.teams import explain_crash
+from kingclaw.company.teams import Extension, explain_crash
 from kingclaw.errors import BadInput, Conflict, KingClawError, NotFound, Unavailable
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import EventLog
@@ -52,6 +52,11 @@ def require_request(subject: str, company: Company) -> AnyRequest:
     return kind
 
 
+def _require_on(extension: Extension, company: Company) -> None:
+    if extension not in company.teams.every(type(extension)):
+        raise BadInput(company.words("team_code.off"))
+
+
 def request_of(kind: AnyRequest, fields: object) -> TeamRequest:
     try:
         request: TeamRequest = msgspec.convert(fields, kind.request)
@@ -70,6 +75,7 @@ async def send_once(
     kind: AnyRequest, request: TeamRequest, name: str, by: str, link: Link, company: Company
 ) -> ChatReply:
     """`name` is that of the proposal or the button."""
+    _require_on(kind, company)
 
     async def carry_out() -> ChatReply:
         sent = replace(request, key=name, by=by)
@@ -126,16 +132,10 @@ def read_team_command(text: str, company: Company) -> Action | None:
 
 
 async def answer(action: Action, heard: Heard, link: Link, company: Company) -> ChatReply:
-    for team, each in company.teams.installed.items():
-        for command in each.extensions:
-            if isinstance(command, ChatCommand) and command.name == action.target:
-                company.require("team", team, company.teams.installed)
-                return await _answer(command, action.text, heard, link, company)
-    raise TeamFailed(f"no team has the chat command {action.target}{company.teams.doubt}")
-
-
-async def _answer(command: ChatCommand, text: str, heard: Heard, link: Link, company: Company) -> ChatReply:
-    if (match := command.match(text)) is None:
+    if (command := company.teams.find(ChatCommand, action.target)) is None:
+        raise TeamFailed(f"no team has the chat command {action.target}{company.teams.doubt}")
+    _require_on(command, company)
+    if (match := command.match(action.text)) is None:
         return ChatReply(company.words("chat.outdated"))
     message = await guarded(command.answer(match, _Context(link.log, company, link, heard)), link.log)
     choices = choices_of(message.buttons, heard.key, company)

@@ -80,6 +80,11 @@ async def test_a_chat_command_needs_no_model_stays_private_and_takes_no_word_of_
     for text in ("停止", "批准 1"):
         await desk.heard(await him.say("dashboard", text))
     assert not fake.posts(None, "程式出錯") and await amounts(desk.office) == [500, -20]
+
+    desk.office.configure("teams.support.enabled = false")
+    await desk.restart()
+    await him.say("dashboard", "停止基金 5")
+    await desk.post("dashboard", "團隊已停用")
     assert not model.by("ceo")
 
 
