@@ -47,6 +47,7 @@ from kingclaw.teams.quant.portfolio import types as ledger
 from kingclaw.teams.quant.portfolio.alerts import types as alerts
 from kingclaw.teams.quant.portfolio.limits import extensions as limits
 from kingclaw.teams.quant.portfolio.limits.research import followed
+from kingclaw.teams.quant.portfolio.statements import request as statements
 from kingclaw.teams.quant.rehearsal import rules
 from kingclaw.teams.quant.score.earlier import earlier_strategies
 from kingclaw.teams.quant.score.records import track_record
@@ -170,6 +171,7 @@ team = Team(
     HealthCheck("sandbox", _check_sandbox),
     *comparing.EXTENSIONS,
     *ledger.EXTENSIONS,
+    *statements.EXTENSIONS,
     *alerts.EXTENSIONS,
     *sending.EXTENSIONS,
     *limits.EXTENSIONS,
