@@ -26,8 +26,8 @@ MARKED = {
     "services/agents/tools/start_discussion.py",
     "services/discord_bridge/post.py",
 }
-# `data inspect --symbol` is handed on, unread, to the kind of file that lists it.
-HANDS_ON = {"kingclaw/cli/data.py"}
+# The symbol of `data inspect` or of an alert is handed on, unread, to a team's kind of file or of alert.
+HANDS_ON = {"kingclaw/cli/data.py", "kingclaw/cli/cron.py", "services/agents/tools/cron_add.py"}
 
 
 def test_only_marked_places_in_the_core_know_a_teams_trade():
