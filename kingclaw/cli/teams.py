@@ -77,9 +77,17 @@ def add_team_commands(app: typer.Typer, taken: Collection[str]) -> None:
             elif isinstance(command, Command):
                 add_commands(app, _command(command.name, command.function, team))
             else:
-                parts = (_command(f"{command.name} {name}", f, team) for name, f in command.commands.items())
-                app.add_typer(group(command.description, *parts), name=command.name)
+                app.add_typer(_group(command, team), name=command.name)
             names.add(command.name)
+
+
+def _group(command: CommandGroup, team: str) -> typer.Typer:
+    parts = (_command(f"{command.name} {name}", each, team) for name, each in command.commands.items())
+    app = group(command.description, *parts)
+    for each in app.registered_commands:
+        # So that -5 is an argument. A misspelt option is then one too many, which is still an error.
+        each.context_settings = {"ignore_unknown_options": True}
+    return app
 
 
 def _command(typed: str, function: str, team: str) -> Callable[..., Any]:

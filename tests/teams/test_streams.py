@@ -139,6 +139,7 @@ async def test_its_command_needs_no_company_and_erase_changes_no_amount(kingclaw
     kingclaw.program = [sys.executable, "-P", "-m", "kingclaw"]
     kingclaw.environ["PYTHONPATH"] = str(tmp_path / "site")
     assert await kingclaw.json("fund", "add", "98765432") == {"amount": "98765432"}
+    assert "基金不夠" in (await kingclaw("fund", "add", "-98765433")).err
     listed = json.loads(await kingclaw.text("schemas"))
     assert {"kingclaw.chairman.fund_pay", "kingclaw.events.team.fund.paid"} <= listed.keys()
 
