@@ -170,7 +170,8 @@ def _sizing(talk: Conversation) -> Content:
     """Within his limits, and scaled as code advised each time that it was sent back for its drawdown."""
     limits = _on_record(talk, "his_limits")
     risk, most = min(_RISK, limits.get("risk_limit", 1)), limits.get("position_limit")
-    for factor in map(float, re.findall(r"(?:About |縮到原來的 )([\d.]+) (?:times|倍)", talk.brief)):
+    feedback = talk.brief.partition("# Why this step is being done again")[2]
+    for factor in map(float, re.findall(r"(?:about |縮到原來的 )([\d.]+) (?:times|倍)", feedback)):
         risk, most = max(round(risk * factor, 4), 0.0001), most and max(round(most * factor, 4), 0.0001)
     text = talk.say(f"Risk {share(risk)} of equity a trade.", f"每筆風險是資金的 {share(risk)}。")
     return {"sizing": text, "risk_per_trade": risk, "max_position": most}

@@ -28,7 +28,7 @@ HIS = Limits(max_position=D("0.3"), max_drawdown=D("0.15"), no_shorts=True)
 
 class Keys(Words):
     def __call__(self, key, /, **values):
-        return key
+        return values.get("text", key)
 
 
 WORDS = Keys({})

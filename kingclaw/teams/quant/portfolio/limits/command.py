@@ -1,13 +1,13 @@
 """`kingclaw portfolio limits` and `kingclaw portfolio check`."""
 
-import unicodedata
 from datetime import UTC, datetime
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Annotated, Any
 
 import typer
 
-from kingclaw.sdk import BadInput, CommandTerminal, Words, clip
+from kingclaw.sdk import CommandTerminal, Words
+from kingclaw.teams.quant.portfolio.command import _number, _shares
 from kingclaw.teams.quant.portfolio.entries import checked_number, spell
 from kingclaw.teams.quant.portfolio.limits import FRACTIONS, Breach, Order, Side
 from kingclaw.teams.quant.portfolio.limits.check import quotes_needed, what_if
@@ -49,14 +49,15 @@ async def check(
     terminal: CommandTerminal,
     side: Annotated[Side, typer.Argument(metavar="buy|sell")],
     symbol: str,
-    shares: Annotated[str, typer.Argument(help="Shares, not lots.")],
+    shares: Annotated[str, typer.Argument(help="Shares, or lots like 2張.")],
     price: str,
     stop: Annotated[str | None, typer.Option(metavar="PRICE", help="Where you would give up.")] = None,
 ) -> None:
     """Say whether an order would keep your limits, at the price given. Nothing is booked or sent."""
     words = terminal.words
-    size, at = _number(shares, "shares", words), _number(price, "price", words)
-    stop_at = None if stop is None else _number(stop, "price", words)
+    size = checked_number(_shares(terminal, shares), "shares", words)
+    at = checked_number(_number(terminal, price, "price"), "price", words)
+    stop_at = None if stop is None else checked_number(_number(terminal, stop, "price"), "price", words)
     async with terminal.connect() as company:
         portfolio = await read_portfolio(company.log)
         order = Order(spell(symbol, words, portfolio.holdings), side, size, at, stop_at)
@@ -67,13 +68,6 @@ async def check(
     for breach in breaches:
         terminal.line(f"- {describe(breach, words)}")
     terminal.value({"allowed": not breaches, "breaches": [_as_json(each, words) for each in breaches]})
-
-
-def _number(typed: str, field: str, words: Words) -> Decimal:
-    try:
-        return checked_number(Decimal(unicodedata.normalize("NFKC", typed)), field, words)
-    except InvalidOperation:
-        raise BadInput(words("limits.no_number", typed=clip(typed, 40))) from None
 
 
 def _as_json(breach: Breach, words: Words) -> dict[str, object]:

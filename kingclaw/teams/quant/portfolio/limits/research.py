@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from kingclaw.sdk import Company, Content, Dossier, EventLog, ToolContext, read_profile
-from kingclaw.teams.quant.portfolio.limits import Limits, strategy
+from kingclaw.teams.quant.portfolio.limits import strategy
 from kingclaw.teams.quant.portfolio.limits.check import broken
 from kingclaw.teams.quant.portfolio.limits.wording import describe
 from kingclaw.teams.quant.portfolio.report import read_report
@@ -34,7 +34,7 @@ _TO_KEEP = {
 
 def is_of_today(flow: FlowStarted) -> bool:
     """A trial must not know what he holds now. His limits are rules and not news, so they bind it too."""
-    return not (flow.trial or trial_causes(flow.params, flow.files))
+    return not (flow.draws_on_trial or trial_causes(flow.params, flow.files))
 
 
 async def followed(log: EventLog, company: Company, flow: FlowStarted | None = None) -> list[str]:
@@ -80,7 +80,7 @@ async def holdings_for_briefing(context: ToolContext) -> Content:
 
 
 async def backtest_breaches(context: ToolContext, figures: Content) -> list[str]:
-    return _findings((await read_portfolio(context.log)).limits, figures, context)
+    return strategy.of_backtest((await read_portfolio(context.log)).limits, figures, context.company.words)
 
 
 async def for_packet(context: ToolContext, dossier: Dossier, held_out: Content | None) -> Content:
@@ -95,7 +95,7 @@ async def for_packet(context: ToolContext, dossier: Dossier, held_out: Content |
     declared = strategy.of_rules(limits, rules.content, words) if rules else []
     saved = (await read_profile(context.log, context.company)).saved
     found: Content = {
-        "breaches": declared or _findings(limits, figures, context),
+        "breaches": declared or strategy.of_backtest(limits, figures, words),
         "held_out_breaches": held_out and [*strategy.of_orders(limits, held_out, words)],
         "held_out_drawdown": held_out and [*strategy.of_drawdown(limits, held_out, words)],
         "limits": msgspec.to_builtins(limits),
@@ -103,11 +103,6 @@ async def for_packet(context: ToolContext, dossier: Dossier, held_out: Content |
         "portfolio": await _before_and_after(context, figures.get("sizes")),
     }
     return {name: each for name, each in found.items() if each}
-
-
-def _findings(limits: Limits, figures: Content, context: ToolContext) -> list[str]:
-    words = context.company.words
-    return [*strategy.of_backtest(limits, figures, words), *strategy.size_that_fits(limits, figures, words)]
 
 
 async def _before_and_after(context: ToolContext, sizes: Content | None) -> Content | None:

@@ -35,7 +35,8 @@ def of_rules(limits: Limits, strategy: Content, words: Words) -> list[str]:
 
 def of_backtest(limits: Limits, figures: Content, words: Words) -> list[str]:
     """What its code did in sample."""
-    return [*of_orders(limits, figures, words), *of_drawdown(limits, figures, words)]
+    drawdown = [_with_advice(each, limits, figures, words) for each in of_drawdown(limits, figures, words)]
+    return [*of_orders(limits, figures, words), *drawdown]
 
 
 def of_orders(limits: Limits, figures: Content, words: Words) -> Iterator[str]:
@@ -62,14 +63,13 @@ def of_packet(limits: Limits, packet: Packet, words: Words) -> list[str]:
     return [*declared, *(of_backtest(limits, backtest["figures"], words) if backtest else [])]
 
 
-def size_that_fits(limits: Limits, figures: Content, words: Words) -> list[str]:
-    """Its author cannot backtest, and would otherwise guess until the revisions run out."""
-    sizes, drawdown = figures.get("sizes"), figures["max_drawdown"]
-    if not (sizes and limits.max_drawdown and _exact(drawdown) > limits.max_drawdown and drawdown < 1):
-        return []
+def _with_advice(breach: str, limits: Limits, figures: Content, words: Words) -> str:
+    """Its author cannot backtest, and would otherwise guess at a size until the revisions run out."""
+    if not limits.max_drawdown or (drawdown := figures["max_drawdown"]) >= 1:
+        return breach
     # Losses compound, so a drawdown shrinks more slowly than the position. A tenth is kept in hand.
     factor = 0.9 * math.log(1 - limits.max_drawdown) / math.log(1 - drawdown)
-    return [words("strategy_breach.scale", factor=f"{factor:.2g}")]
+    return words("mark.aside", text=breach, aside=words("strategy_breach.scale", factor=f"{factor:.2g}"))
 
 
 def _over(name: str, measured: float | None, limit: Decimal | None, words: Words) -> Iterator[str]:
