@@ -64,5 +64,5 @@ async def test_a_briefing_opens_with_his_holding_and_the_card_shows_it_before_an
     card = await desk.post("approvals", flow.pending[0].id)
 
     briefing = (await desk.post(containing="你的持股（程式計算）")).text
-    assert briefing.index("的舊價") < briefing.index("Summary by finance")
+    assert briefing.index("沒有報價") < briefing.index("Summary by finance")
     assert all(part in card.text for part in ("建議：續抱", "占 20% → 45%", "45%，超過上限 30%"))

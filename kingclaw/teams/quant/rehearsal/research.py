@@ -172,7 +172,8 @@ def _sizing(talk: Conversation) -> Content:
     risk, most = min(_RISK, limits.get("risk_limit", 1)), limits.get("position_limit")
     feedback = talk.brief.partition("# Why this step is being done again")[2]
     for factor in map(float, re.findall(r"(?:about |縮到原來的 )([\d.]+) (?:times|倍)", feedback)):
-        risk, most = max(round(risk * factor, 4), 0.0001), most and max(round(most * factor, 4), 0.0001)
+        risk, most = risk * factor, most and most * factor
+    risk, most = max(round(risk, 4), 0.0001), most and max(round(most, 4), 0.0001)
     text = talk.say(f"Risk {share(risk)} of equity a trade.", f"每筆風險是資金的 {share(risk)}。")
     return {"sizing": text, "risk_per_trade": risk, "max_position": most}
 

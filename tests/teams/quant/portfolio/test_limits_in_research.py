@@ -124,18 +124,20 @@ async def test_a_holding_is_advised_on_and_its_price_reaches_nobody_who_backtest
     await office.client.request("portfolio_limits", {"max_position": "0.2"})
     advice = [submit(if_held={"action": action, "reason": "Why."}) for action in ("add", "reduce")]
     model.script("quant_strategist", usual, submit(), *advice)
+    model.script("finance_researcher", submit(summary="最新收盤 169.85。"))
     codes(model, 0.15)
     sections = (await office.quant()).packet.sections
 
     assert "already past his limit" in sent(model.by("quant_strategist"))
     assert sections["strategy"]["if_held"]["action"] == "reduce"
     assert '"average_cost":213.7' in model.by("quant_strategist")[1].brief
+    assert "disputed" not in sections["briefing"]  # by the holding's price
     [row] = sections["briefing"]["holdings"]["positions"]
     weight = 251_370 / 1_251_370
-    assert (row["price"], row["weight"]) == (251.37, pytest.approx(weight, abs=1e-6))
+    assert (row["valued_at"], row["weight"]) == (251.37, pytest.approx(weight, abs=1e-6))
     assert sections["holdout"]["portfolio"]["position"] == pytest.approx([weight, weight + 0.15], abs=1e-6)
     testers = [*model.by("quant_engineer"), *model.by("data_analyst")]
-    assert spellings([251.37, 213.7, row["weight"], row["gain"]], sent(testers)) == set()
+    assert spellings([251.37, 213.7, row["weight"], row["unrealised"]], sent(testers)) == set()
 
     since = len(model.requests)
     sections = (await office.quant(as_of="2020-08-28")).packet.sections

@@ -22,12 +22,11 @@ def holdings(held: Content, words: Words) -> Part:
 
 
 def _holding(row: Content, words: Words) -> str:
-    price = figures.price(row["price"])
     return words(
         "held.short" if row["is_short"] else "held.long",
         symbol=row["symbol"],
-        price=price if row["is_current"] else words("held.old_price", price=price, day=row["day"]),
-        gain=figures.change(row["gain"]),
+        price=words(f"held.{row['state']}_price", price=figures.price(row["valued_at"]), day=row["day"]),
+        gain=figures.change(row["unrealised"]),
         weight=figures.percent(row["weight"] and abs(row["weight"])),
     )
 

@@ -163,14 +163,15 @@ def _for_a_model(position: Position) -> Content:
 
 
 def _row(position: Position) -> dict[str, Any]:
+    """A field called `price` would be taken for the close, and would dispute the briefing's own."""
     held = position.holding
     return {
         "symbol": held.symbol,
         "is_short": held.shares < 0,
-        "price": float(position.price.amount),
+        "valued_at": float(position.price.amount),
         "day": position.price.day.isoformat(),
-        "is_current": position.price.state == "current",
-        "gain": _number(position.unrealised / abs(held.cost)) if held.cost else None,
+        "state": position.price.state,
+        "unrealised": _number(position.unrealised / abs(held.cost)) if held.cost else None,
         "weight": _number(position.weight),
     }
 
