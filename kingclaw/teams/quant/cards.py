@@ -17,7 +17,7 @@ from kingclaw.sdk import (
     show_fields,
 )
 from kingclaw.teams.quant import figures, series_notes, tickets, trade_cards
-from kingclaw.teams.quant.portfolio.limits import cards as portfolio
+from kingclaw.teams.quant.portfolio.risk import cards as portfolio
 from proto.work import Packet
 
 STALE_DAYS = 14  # longer than the Lunar New Year closes Taiwan's market

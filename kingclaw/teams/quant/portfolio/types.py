@@ -10,8 +10,8 @@ _LEDGER = (
 )
 _COMMANDS = {
     **{name.replace("_", "-"): f"command:{name}" for name in _LEDGER},
-    "limits": "limits.command:limits",
-    "check": "limits.command:check",
+    "limits": "risk.command:limits",
+    "check": "risk.command:check",
     "import": "statements.command:import_statement",
 }
 

@@ -1,5 +1,5 @@
 from kingclaw.sdk import Content, ToolContext
-from kingclaw.teams.quant.portfolio.limits.research import holdings_for_briefing
+from kingclaw.teams.quant.portfolio.risk.research import holdings_for_briefing
 
 BY_ORDER_ONLY = True
 

@@ -1,10 +1,10 @@
 from typing import Any
 
 from kingclaw.sdk import BadInput, Content, ToolContext
+from kingclaw.teams.quant.portfolio.check import broken
 from kingclaw.teams.quant.portfolio.limits import strategy
-from kingclaw.teams.quant.portfolio.limits.check import broken
-from kingclaw.teams.quant.portfolio.limits.research import is_of_today
 from kingclaw.teams.quant.portfolio.report import read_report
+from kingclaw.teams.quant.portfolio.risk.research import is_of_today
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from kingclaw.teams.quant.score.earlier import refuse_rejected_rules
 

@@ -1,6 +1,6 @@
 from kingclaw.sdk import BadInput, Content, ToolContext, closing, in_conversation, propose
 from kingclaw.teams.quant.portfolio.limits import FRACTIONS
-from kingclaw.teams.quant.portfolio.limits.requests import SET_LIMITS, from_text
+from kingclaw.teams.quant.portfolio.risk.requests import SET_LIMITS, from_text
 
 offered = in_conversation
 

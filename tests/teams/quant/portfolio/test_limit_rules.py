@@ -10,13 +10,13 @@ from kingclaw.lib.words import Words
 from kingclaw.teams.quant.market.bars import Bar
 from kingclaw.teams.quant.market.orders import Order as Wanted
 from kingclaw.teams.quant.market.sizes import Sizes, measure_sizes
+from kingclaw.teams.quant.portfolio.check import broken, check, what_if
 from kingclaw.teams.quant.portfolio.events import Balance, EntryBooked, Fill, Withdrawal
 from kingclaw.teams.quant.portfolio.limits import Limits, LimitsSet, Order, strategy
-from kingclaw.teams.quant.portfolio.limits.check import broken, check, what_if
 from kingclaw.teams.quant.portfolio.limits.numbers import read_fraction, suggested_by
-from kingclaw.teams.quant.portfolio.limits.requests import SetLimits, applied
 from kingclaw.teams.quant.portfolio.limits.wording import percent
 from kingclaw.teams.quant.portfolio.quotes import Quote
+from kingclaw.teams.quant.portfolio.risk.requests import SetLimits, applied
 from kingclaw.teams.quant.portfolio.state import fold
 from kingclaw.teams.quant.portfolio.tickets.events import OrderTicket, TicketIssued
 from tests.support.figures import QUANT, doubted

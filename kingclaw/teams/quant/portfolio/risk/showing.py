@@ -3,9 +3,9 @@
 import re
 
 from kingclaw.sdk import ChatContext, Company, EventLog, Message, read_profile
-from kingclaw.teams.quant.portfolio.limits import offer
-from kingclaw.teams.quant.portfolio.limits.requests import already_broken
 from kingclaw.teams.quant.portfolio.limits.wording import lines
+from kingclaw.teams.quant.portfolio.risk import offer
+from kingclaw.teams.quant.portfolio.risk.requests import already_broken
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 
 

@@ -6,8 +6,8 @@ import msgspec
 
 from kingclaw.sdk import Bullets, Conclusion, Content, Fact, Part, Table, Words
 from kingclaw.teams.quant import figures
+from kingclaw.teams.quant.portfolio.check import over
 from kingclaw.teams.quant.portfolio.limits import Breach, Limits
-from kingclaw.teams.quant.portfolio.limits.check import over
 from kingclaw.teams.quant.portfolio.limits.wording import describe, in_brief
 
 _MOST_HOLDINGS = 8  # the news must fit on the same post

@@ -7,11 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from kingclaw.sdk import BadInput, ChairmanRequest, Company, EventLog, TeamContext, Words
-from kingclaw.teams.quant.portfolio.limits import FRACTIONS, NAMES, Limits, LimitsSet, packets
-from kingclaw.teams.quant.portfolio.limits.check import broken
+from kingclaw.teams.quant.portfolio.check import broken
+from kingclaw.teams.quant.portfolio.limits import FRACTIONS, NAMES, Limits, LimitsSet
 from kingclaw.teams.quant.portfolio.limits.numbers import checked, read_fraction
 from kingclaw.teams.quant.portfolio.limits.wording import describe, lines
 from kingclaw.teams.quant.portfolio.quotes import last_quotes
+from kingclaw.teams.quant.portfolio.risk import packets
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.stream import STREAM, portfolio_of, read_portfolio
 from kingclaw.teams.quant.portfolio.valuation import quoted_symbols

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from kingclaw.sdk import Button, Company, EventLog, Message, TeamContext, Words, read_profile
 from kingclaw.teams.quant.portfolio.limits import NAMES, LimitsOffered, LimitsSet
 from kingclaw.teams.quant.portfolio.limits.numbers import suggested_by
-from kingclaw.teams.quant.portfolio.limits.requests import SET_LIMITS, SetLimits
 from kingclaw.teams.quant.portfolio.limits.wording import lines
+from kingclaw.teams.quant.portfolio.risk.requests import SET_LIMITS, SetLimits
 from kingclaw.teams.quant.portfolio.stream import STREAM, read_portfolio
 from proto.events import Event
 
@@ -32,6 +34,6 @@ def message(written: str, words: Words) -> Message:
     if not read.are_set:
         return Message(f"{opening}\n\n{words('limits.how')}", title=title)
     text = [opening, "", words("limits.read_as"), *lines(read, words), "", words("limits.or_say")]
-    request = SetLimits(**{name: getattr(read, name) or None for name in NAMES})
+    request = replace(SetLimits(), **{name: getattr(read, name) or None for name in NAMES})
     button = Button(words("limits.use_these"), SET_LIMITS.subject, request, confirm=True)
     return Message("\n".join(text), [button], title=title)

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from kingclaw.sdk import CommandTerminal, Words
+from kingclaw.teams.quant.portfolio.check import quotes_needed, what_if
 from kingclaw.teams.quant.portfolio.command import _number, _shares
 from kingclaw.teams.quant.portfolio.entries import checked_number, spell
 from kingclaw.teams.quant.portfolio.limits import FRACTIONS, Breach, Order, Side
-from kingclaw.teams.quant.portfolio.limits.check import quotes_needed, what_if
-from kingclaw.teams.quant.portfolio.limits.requests import SET_LIMITS, from_text
-from kingclaw.teams.quant.portfolio.limits.showing import limits_text
 from kingclaw.teams.quant.portfolio.limits.wording import describe
 from kingclaw.teams.quant.portfolio.quotes import last_quotes
+from kingclaw.teams.quant.portfolio.risk.requests import SET_LIMITS, from_text
+from kingclaw.teams.quant.portfolio.risk.showing import limits_text
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 
 _Fraction = str | None
