@@ -10,7 +10,7 @@ from kingclaw.teams.quant.market.deflation import fingerprint
 from kingclaw.teams.quant.market.indicators import rounded
 from kingclaw.teams.quant.market.sandbox import RULES
 from kingclaw.teams.quant.market.trades import TradeRecord
-from kingclaw.teams.quant.portfolio.limits.research import backtest_breaches
+from kingclaw.teams.quant.portfolio.risk.research import backtest_breaches
 from kingclaw.teams.quant.prices import FlowPrices, in_sandbox
 from kingclaw.teams.quant.score.earlier import refuse_rejected_code
 from proto.base import Text, doc

@@ -7,7 +7,7 @@ import msgspec
 from kingclaw.sdk import BadInput, ToolContext
 from kingclaw.sdk.research import has_real_data
 from kingclaw.teams.quant.market.instruments import resolve
-from kingclaw.teams.quant.portfolio.limits.research import followed
+from kingclaw.teams.quant.portfolio.risk.research import followed
 from kingclaw.teams.quant.sources.exchanges import EXCHANGES
 from kingclaw.teams.quant.sources.facts import gathering
 from kingclaw.teams.quant.sources.facts.gather import series

@@ -11,7 +11,7 @@ from kingclaw.teams.quant.market.deflation import counted_trials, deflated_sharp
 from kingclaw.teams.quant.market.holdout import holdout_start, score_since
 from kingclaw.teams.quant.market.ticket import Ticket
 from kingclaw.teams.quant.market.trades import TradeRecord
-from kingclaw.teams.quant.portfolio.limits.research import for_packet
+from kingclaw.teams.quant.portfolio.risk.research import for_packet
 from kingclaw.teams.quant.prices import FlowPrices, cause_only_in_log, in_sandbox
 from proto.task_events import StrategyTried
 

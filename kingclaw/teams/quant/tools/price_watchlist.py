@@ -7,7 +7,7 @@ import msgspec
 from kingclaw.sdk import KingClawError, ToolContext, doc
 from kingclaw.sdk.research import has_real_data
 from kingclaw.teams.quant.market.stats import summarise
-from kingclaw.teams.quant.portfolio.limits.research import followed
+from kingclaw.teams.quant.portfolio.risk.research import followed
 from kingclaw.teams.quant.prices import FlowPrices, deadline_of
 from kingclaw.teams.quant.series_notes import checks
 
