@@ -55,6 +55,9 @@ async def test_code_reads_a_statement_and_sending_it_again_adds_nothing(desk, fa
     unclear = "日期,代號,買賣,數量,價格\n2025/3/3,2330,買,2,610"
     asked = await send("a.csv", unclear, "「張」還是「股」", answers={"unit": "lots"})  # he has not said so
     assert not asked.buttons and "--unit" not in asked.text
+    model.script("ceo", call("propose_entries", file="a.csv", answers={"unit": "lots"}))
+    await him.say("dashboard", "是張")
+    assert "台積電 2330.TW 2 張 @ 610" in (await desk.post("dashboard", "要把 a.csv")).text
     proposal = await send("cathay.csv", files.CATHAY, "要把 cathay.csv")
     assert "環球晶 6488.TWO 30 股" in proposal.text and await held(desk) == {}
     await him.click(proposal, YES)

@@ -31,8 +31,8 @@ async def propose_entries(
     file: Annotated[str, doc("An attached CSV or Excel statement. Code reads it; never retype it.")] = "",
     answers: Annotated[Answers | None, doc("His answers to code's questions about `file`.")] = None,
 ) -> dict[str, Any]:
-    """Propose entries for his ledger: what he did or holds, from his words, a screenshot or a PDF. Copy, and
-    convert nothing. Code asks him what is unclear, and only his press books them."""
+    """Propose entries for his ledger, from his words, a screenshot or a PDF. Copy: convert nothing, and leave
+    empty what he did not give. Code asks him what is unclear, and only his press books them."""
     if bool(entries) == bool(file):
         raise BadInput("give either `entries` or `file`")
     words, said = context.company.words, (await load_dossier(context.log, context.flow.flow)).view.said

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
@@ -18,6 +18,8 @@ from kingclaw.teams.quant.portfolio.statements.importing import plan_import
 from kingclaw.teams.quant.portfolio.statements.questions import Answers
 from kingclaw.teams.quant.portfolio.statements.reader import read_statement
 from kingclaw.teams.quant.portfolio.statements.request import is_overtaken
+from kingclaw.teams.quant.portfolio.tickets.events import OrderTicket
+from kingclaw.teams.quant.portfolio.tickets.state import Live, Ticket
 from tests.support import statements as files
 from tests.support.statements import WORDS
 from tests.support.workbooks import xlsx
@@ -158,9 +160,34 @@ def test_costs_that_have_no_column_are_taken_from_the_net_amount():
     assert [(each.fee, each.tax) for each in imported(rows).entries] == [(239, 0), (239, 1800)]
 
 
+def test_a_fee_is_all_that_he_paid_but_a_commission_is_not():
+    ledger = imported(PLAIN + BOUGHT)
+    assert drafted(PLAIN + "2025-03-04,2330,sell,1000,600,2040", ledger).entries[0].cash == 597_960
+    request = drafted("日期\t代號\t買賣\t股數\t價格\t手續費\n2025/3/4\t2330\t賣\t1,000\t600\t240", ledger)
+    assert request.entries[0].cash == 597_960 and "沒有交易稅" in request.remarks[0]
+
+
+def test_a_holding_includes_earlier_dividends_and_what_was_exchanged_for_it():
+    ledger = imported("symbol,shares,average cost\nNVDA,2.5,120")
+    assert not drafted(files.SUB_BROKERAGE, ledger).entries
+
+
+def test_a_tickets_fill_counts_once_whether_it_was_reported_or_not():
+    size = {"shares": Decimal(1000), "price": Decimal(612), "session": MARCH_3}
+    expires = datetime(2025, 3, 3, 5, 30, tzinfo=UTC)
+    order = OrderTicket(
+        id="t-1", strategy="s", symbol="2330.TW", currency="TWD", side="buy", expires_at=expires, **size
+    )
+    sent = Portfolio(live=Live(tickets={"t-1": Ticket(order, approval="a-1")}))
+    for before in (sent, booked(sent, told(ticket="t-1"))):
+        ledger = imported(PLAIN + BOUGHT, before)
+        ticket = ledger.live.tickets["t-1"]
+        assert (ticket.status, ticket.filled, ledger.cash["TWD"]) == ("filled", 1000, -610_243)
+
+
 def test_his_answers_settle_what_the_file_leaves_open():
     text = "股名,買賣,數量,成交價\n神山,買,2,610"
-    answers = {"day": MARCH_3, "codes": {"神山": "2330"}}
+    answers = {"day": MARCH_3, "codes": ("神山=2330",)}
     assert held(imported(text, unit="lots", **answers)) == {"2330.TW": 2000}
     assert held(imported(text, unit="shares", **answers)) == {"2330.TW": 2}
 
@@ -198,6 +225,11 @@ def test_without_the_exchanges_lists_a_code_is_flagged_and_a_name_is_asked():
         ("symbol,shares,cost\nAAPL,10,1500", "每股的還是全部的"),
         ("date,symbol,side,shares\n2025-03-03,2330,buy,1000", "少了這些欄位：成交價"),
         ("Date,Open,High,Low,Close\n2025-03-03,1,2,1,2", "找不到表頭"),
+        ("代號,股數,成本價\n2330,1000,600\n,500,30", "第 3 行.*是哪一檔"),
+        (files.SCHWAB.replace('"Sell"', '"Dividend Reinvestment"'), "第 3 行.*該怎麼記"),
+        (PLAIN + BOUGHT + "2025-03-04,2330,sell,-1000,610,20", "第 3 行.*數量是負的"),
+        (PLAIN + BOUGHT * 2001, "最多 2000 筆"),
+        ("date;symbol;side;shares;price\n2025-03-03;2330;buy;2.000;610,5", "小數點"),
         (PLAIN, "沒有任何成交"),
         (b"", "讀不成表格"),
         (b"\x89PNG\r\n\x1a\n\x00\xff\xfe\x81", "讀不成表格"),
@@ -222,7 +254,7 @@ def test_what_is_left_out_is_said():
 def test_a_long_statement_is_summed_by_security():
     request = drafted(PLAIN + BOUGHT * 20)
     assert confirmation.listing(request.entries, request.names, EMPTY, WORDS) == [
-        "2025-03-03 到 2025-03-03，共 20 筆：",
+        "2025-03-03，共 20 筆：",
         "• 買進 台積電 2330.TW 20 張\n  20 筆，均價 610，共付 12,204,860",
     ]
 
@@ -232,3 +264,10 @@ def test_a_draft_is_stale_once_he_has_told_a_trade_that_it_may_hold():
     assert is_overtaken(request, booked(EMPTY, told()))
     assert not is_overtaken(request, booked(EMPTY, Balance(id="cash", day=TODAY, amount=Decimal(1))))
     assert not is_overtaken(request, booked(EMPTY, *request.entries, told(day=TODAY)))
+
+
+def test_columns_that_have_shifted_are_refused():
+    header = "交易日期,,CD,股票名稱,股數,單價,手續費,交易稅,價,金,淨收付金額\n"
+    assert held(imported(header + '114/03/03,,集買,鴻海,100,150,8,,15000,,"15,008(收)"')) == {"2317.TW": 100}
+    with pytest.raises(BadInput, match="對不上"):
+        drafted(header + '114/03/03,,集買,鴻海,100,150,8,15000,,,"15,008(收)"')

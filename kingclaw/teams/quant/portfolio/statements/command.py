@@ -58,4 +58,4 @@ def _answers(unit: str | None, day: str | None, codes: list[str], words: Words) 
     pairs = [plain(each).rpartition("=")[::2] for each in codes]
     if not all(name and symbol for name, symbol in pairs):
         raise BadInput(words("statement.bad_code"))
-    return Answers(named, parse_day(day, "") if day else None, dict(pairs))
+    return Answers(named, parse_day(day, "") if day else None, tuple(codes))

@@ -26,7 +26,8 @@ def listing(entries: Sequence[Entry], names: Mapping[str, str], ledger: Portfoli
     if len(entries) - len(reversals) <= MOST_IN_FULL:
         return [line for entry in entries for line in _in_full(entry, names, ledger, words)]
     days = [entry.day for entry in entries]
-    lines = [words("entries.span", count=len(entries) - len(reversals), first=min(days), last=max(days))]
+    key = "entries.one_day" if min(days) == max(days) else "entries.span"
+    lines = [words(key, count=len(entries) - len(reversals), first=min(days), last=max(days))]
     fills, others = defaultdict(list), defaultdict(list)
     for entry in entries:
         if isinstance(entry, Fill):
@@ -35,7 +36,7 @@ def listing(entries: Sequence[Entry], names: Mapping[str, str], ledger: Portfoli
             lines.append(_in_full(entry, names, ledger, words)[0])
         else:
             others[entry.__struct_config__.tag, getattr(entry, "currency", "")].append(entry)
-    lines += [_fills_in_sum(fills[key], names, words) for key in sorted(fills)]
+    lines += [_fills_in_sum(fills[each], names, words) for each in sorted(fills)]
     for (kind, currency), group in others.items():
         amount = money(sum((getattr(entry, "amount", ZERO) for entry in group), ZERO), currency)
         lines.append(

@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -21,6 +21,8 @@ from kingclaw.teams.quant.portfolio.statements.reader import Line, Statement
 from kingclaw.teams.quant.portfolio.statements.rows import Values, at_row
 from kingclaw.teams.quant.portfolio.wording import number
 
+E = TypeVar("E", bound=e.Entry)
+
 _NO_ID = "row"
 _MOST_COSTS, _LEAST_COSTS = Decimal("0.02"), 50  # what a sum may hide of fees that have no column
 _DEAREST_SHARE = 50_000
@@ -34,7 +36,7 @@ class Conversion:
         self.today, self.words = today, words
         self.remarks = dict.fromkeys(statement.remarks)
         self._symbols: dict[spelling.Security, str] = {}
-        counts = [abs(line.values.numbers.get("quantity", 0)) for line in statement.lines]
+        counts = [abs(line.values.numbers.get("quantity", e.ZERO)) for line in statement.lines]
         # Whole thousands are neither an odd lot nor a likely number of lots, so the column is of shares.
         self._counts_shares = any(count and not count % LOT for count in counts)
         self._is_signed = any(line.values.numbers.get("quantity", 0) < 0 for line in statement.lines)
@@ -72,7 +74,9 @@ class Conversion:
         if not values["side"]:
             raise BadInput(self.words("statement.blank_side"))
         action = spelling.read_action(values["side"])
-        if action is None or (action == "transfer" and has_shares):
+        is_reinvested = "reinv" in values["side"].lower() or values.numbers.get("gross", 0) < 0
+        moves_shares = has_shares and (action == "transfer" or (action == "dividend" and is_reinvested))
+        if action is None or moves_shares:
             raise BadInput(self.words("statement.unknown_action", action=values["side"][:30]))
         return action
 
@@ -81,18 +85,20 @@ class Conversion:
         for meaning in ("quantity", "price"):
             if not numbers.get(meaning):
                 raise BadInput(self._lacks(meaning))
-        if numbers["quantity"] < 0 and (side == "buy" or ("side" in values.texts and _is_chinese(values))):
-            raise BadInput(self.words("statement.negative", count=number(numbers["quantity"])))
         symbol, price, kinds = self._symbol(line), numbers["price"], (values["side"], values["credit"])
+        # American brokers write a sale's quantity as negative. Taiwan's never do.
+        if numbers["quantity"] < 0 and "side" in values.texts and (side == "buy" or is_taiwanese(symbol)):
+            raise BadInput(self.words("statement.negative", count=number(numbers["quantity"])))
         net = _net(values)
-        if is_on_margin := any(map(spelling.is_on_margin, kinds)):
+        if any(map(spelling.is_on_margin, kinds)):
             self.remarks[self.words("statement.on_margin")] = None
+            net = None  # it is only his own part
         shares = self._shares(line, symbol, price, numbers.get("gross") or net)
-        given = {"symbol": symbol, "side": side, "shares": shares, "price": price}
+        given: dict[str, Any] = {"symbol": symbol, "side": side, "shares": shares, "price": price}
         given |= {"short": any(map(spelling.is_short_sale, kinds)), "currency": self._currency(values)}
-        fill: e.Fill = self._made(e.Fill, day, **given, fee=numbers.get("fees"), tax=numbers.get("taxes"))
+        fill = self._made(e.Fill, day, **given, fee=numbers.get("fees"), tax=numbers.get("taxes"))
         is_converted = net and _is_in_base(values, abs(fill.cash), fill.currency)
-        return self._with_sums(fill, values, None if is_on_margin or is_converted else net)
+        return self._with_sums(fill, values, None if is_converted else net)
 
     def _with_sums(self, fill: e.Fill, values: Values, net: Decimal | None) -> e.Fill:
         """The first amount may be before or after costs. One after them gives those that have no column."""
@@ -102,9 +108,7 @@ class Conversion:
         if not is_gross and net and gross != abs(net):
             raise self._disagrees(gross, worth)
         if not (paid := abs(net) if net else None if is_gross else gross):
-            if "fees" not in numbers and fill.fee:
-                self.remarks[self.words("statement.no_costs")] = None
-            return fill
+            return self._with_usual_costs(fill, values)
         stated = replace(fill, fee=numbers.get("fees", e.ZERO), tax=numbers.get("taxes", e.ZERO))
         if is_near(paid, abs(stated.cash), fill.shares, fill.price, fill.currency):
             return stated
@@ -113,6 +117,16 @@ class Conversion:
             raise self._disagrees(paid, abs(stated.cash))
         tax = min(hidden, fill.tax or e.ZERO) if "taxes" not in numbers else e.ZERO
         return replace(stated, fee=(stated.fee or e.ZERO) + hidden - tax, tax=(stated.tax or e.ZERO) + tax)
+
+    def _with_usual_costs(self, fill: e.Fill, values: Values) -> e.Fill:
+        """A `fee` is all that he paid, as on the command line. 手續費 never includes the tax."""
+        if "fees" not in values.numbers and fill.fee:
+            self.remarks[self.words("statement.no_costs")] = None
+        elif "taxes" not in values.numbers and fill.tax:
+            if not re.search("[買賣]", values["side"]):
+                return replace(fill, tax=e.ZERO)
+            self.remarks[self.words("statement.no_tax")] = None
+        return fill
 
     def _payment(self, line: Line, action: spelling.Action, day: date) -> e.Entry:
         values, numbers = line.values, line.values.numbers
@@ -127,10 +141,10 @@ class Conversion:
         if action == "dividend" and amount > 0:
             return self._made(e.Dividend, day, symbol=symbol, amount=amount, currency=self._currency(values))
         is_out = amount < 0 or bool(re.search(r"withdraw|出金|提款", values["side"], re.I))
-        kind: Any = e.Charge if is_out else e.Interest
+        kind: type[e.Entry] = e.Charge if is_out else e.Interest
         if action == "transfer":
             kind = e.Withdrawal if is_out else e.Deposit
-        elif action == "charge" and not self._has_signed_amounts():
+        elif action in ("charge", "withheld") and not self._has_signed_amounts():
             kind = e.Charge
         return self._made(kind, day, amount=abs(amount), currency=self._currency(values) or self._account())
 
@@ -210,8 +224,8 @@ class Conversion:
     def _symbol(self, line: Line) -> str:
         if line.security not in self._symbols:
             security, values = line.security, line.values
-            if told := self.answers.codes.get(security.code) or self.answers.codes.get(security.name):
-                security = spelling.Security(spelling.plain(told).upper(), security.name or security.code)
+            if told := self.answers.code_for(security):
+                security = spelling.Security(told.strip().upper(), security.name or security.code)
             elif security.code.isdigit() and self._currency(values) not in ("", e.BASE):
                 raise Question(self.words("statement.foreign_code", code=security.code), "code")
             is_otc = "櫃" in values["market"] or values["side"].startswith("OT")
@@ -238,10 +252,10 @@ class Conversion:
 
     def _has_signed_amounts(self) -> bool:
         lines = self.statement.lines
-        return any((_net(line.values) or line.values.numbers.get("gross", 0)) < 0 for line in lines)
+        return any((_net(line.values) or line.values.numbers.get("gross") or 0) < 0 for line in lines)
 
-    def _made(self, kind: Any, day: date, **fields: object) -> Any:
-        return prepare(kind(id=_NO_ID, day=day, **fields), self.today, self.words)
+    def _made(self, kind: type[E], day: date, **fields: Any) -> E:
+        return cast(E, prepare(kind(id=_NO_ID, day=day, **fields), self.today, self.words))
 
     def _lacks(self, meaning: str) -> str:
         return self.words("statement.blank", column=self.words(f"statement_column.{meaning}"))
@@ -272,8 +286,3 @@ def _is_in_base(values: Values, cash: Decimal, currency: str) -> bool:
     """Whether the net amount is `cash` at the row's rate."""
     net, rate = abs(_net(values) or e.ZERO), values.numbers.get("rate", 1)
     return currency != e.BASE and rate != 1 and net > 0 and abs(net - cash * rate) <= net / 100 + 1
-
-
-def _is_chinese(values: Values) -> bool:
-    """American brokers write a sale's quantity as negative. Taiwan's never do."""
-    return bool(re.search("[買賣]", values["side"])) and bool(re.match(r"\d", values["symbol"] or "0"))

@@ -20,6 +20,8 @@ from kingclaw.teams.quant.portfolio.statements.request import ConfirmEntries
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from kingclaw.teams.quant.portfolio.wording import shares_text
 
+MOST_NEW = 2000  # one request carries them, in at most a megabyte
+
 
 class Import(NamedTuple):
     request: ConfirmEntries
@@ -37,7 +39,7 @@ async def draft_import(
     in_chat: bool = False,
 ) -> Import:
     """BadInput names the file, and what he must put right or answer."""
-    words, name = company.words, " ".join(printable(name).split())[:80]
+    words, name = company.words, " ".join(printable(name).split())[:60]
     try:
         statement = await asyncio.to_thread(read_statement, data, words)
         portfolio = await read_portfolio(log)
@@ -61,8 +63,12 @@ def plan_import(
 ) -> Import:
     conversion = Conversion(statement, answers, directory, today, words)
     rows = with_ids([replace(entry, note=name) for entry in conversion.entries()])
-    gives_costs = any({"fees", "taxes", "net"} & line.values.numbers.keys() for line in statement.lines)
+    gives_costs = any(
+        {"fees", "net", "payable", "receivable"} & line.values.numbers.keys() for line in statement.lines
+    )
     matched = match(rows, portfolio, gives_costs)
+    if len(matched.entries) > MOST_NEW:
+        raise BadInput(words("statement.too_long", count=len(matched.entries), most=MOST_NEW))
     remarks = [*_remarks(matched, portfolio, words), *conversion.remarks]
     request = draft(matched.entries, remarks, directory, portfolio, today, words)
     return Import(replace(request, file=name), matched.known)
@@ -73,7 +79,8 @@ def _remarks(matched: Matched, portfolio: Portfolio, words: Words) -> list[str]:
         "known": matched.known,
         "corrects": len({each.replaces for each in matched.entries if isinstance(each, Fill)} - {""}),
         "reversed_before": matched.reversed_before,
-        "in_opening": len(matched.in_opening),
+        "in_opening": matched.in_opening,
+        "on_opening_day": matched.on_opening_day,
     }
     remarks = [words(f"statement.{key}", count=count) for key, count in counts.items() if count]
     for each in matched.other_size:

@@ -11,7 +11,16 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from kingclaw.teams.quant.portfolio.events import ZERO, Dividend, Entry, Fill, Opening, Reversal
+from kingclaw.teams.quant.portfolio.events import (
+    ZERO,
+    Dividend,
+    Entry,
+    Exchange,
+    Fill,
+    Opening,
+    Reversal,
+    StockDividend,
+)
 from kingclaw.teams.quant.portfolio.state import Portfolio
 
 _IMPORTED = "statement:"
@@ -29,7 +38,8 @@ class Matched:
     entries: list[Entry] = field(default_factory=list)
     known: int = 0
     reversed_before: int = 0
-    in_opening: list[Fill] = field(default_factory=list)
+    in_opening: int = 0
+    on_opening_day: int = 0
     other_size: list[Opening] = field(default_factory=list)
 
 
@@ -79,20 +89,33 @@ def match(rows: Sequence[Entry], portfolio: Portfolio, has_costs: bool) -> Match
 
 def _keep_new(fresh: list[Entry], rows: Sequence[Entry], portfolio: Portfolio, matched: Matched) -> None:
     """A holding counts once: as trades, or as what they left him with."""
-    opened = {entry.symbol: entry.day for entry in reversed(portfolio.in_force) if isinstance(entry, Opening)}
     traded = {entry.symbol for entry in portfolio.in_force if isinstance(entry, Fill | Opening)}
     listed: defaultdict[str, Decimal] = defaultdict(Decimal)
     for row in (row for row in rows if isinstance(row, Opening)):
         listed[row.symbol] += -row.shares if row.short else row.shares
-    for entry in fresh:
-        if isinstance(entry, Fill) and not entry.replaces and entry.day < opened.get(entry.symbol, entry.day):
-            matched.in_opening.append(entry)
-        elif not (isinstance(entry, Opening) and entry.symbol in traded):
+    for entry in _after_openings(fresh, portfolio, matched):
+        if not (isinstance(entry, Opening) and entry.symbol in traded):
             matched.entries.append(entry)
         elif listed[entry.symbol] == portfolio.shares(entry.symbol):
             matched.known += 1
         else:
             matched.other_size.append(replace(entry, shares=listed[entry.symbol]))
+
+
+def _after_openings(fresh: list[Entry], portfolio: Portfolio, matched: Matched) -> list[Entry]:
+    """Without what an opening holding already includes, and the exchanges that paid for that."""
+    opened = {entry.symbol: entry.day for entry in reversed(portfolio.in_force) if isinstance(entry, Opening)}
+    own = (entry for entry in fresh if isinstance(entry, Fill | Dividend | StockDividend))
+    of_opened = [entry for entry in own if entry.symbol in opened and not entry.replaces]
+    earlier = {entry.id: entry for entry in of_opened if entry.day < opened[entry.symbol]}
+    matched.in_opening = len(earlier)
+    matched.on_opening_day = sum(entry.day == opened[entry.symbol] for entry in of_opened)
+    paid = {
+        (each.day, abs(getattr(each, "cash", getattr(each, "amount", ZERO)))) for each in earlier.values()
+    }
+    exchanges = (entry for entry in fresh if isinstance(entry, Exchange))
+    needless = {each.id for each in exchanges if {(each.day, each.amount), (each.day, each.received)} & paid}
+    return [entry for entry in fresh if entry.id not in earlier and entry.id not in needless]
 
 
 def _fills_booked(rows: list[Entry], booked: list[Entry]) -> Iterator[_Pair]:

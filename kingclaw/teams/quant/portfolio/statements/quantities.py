@@ -25,7 +25,7 @@ _UNIT_WORD = re.compile(r"(?<![這那])張|(?<![台美持個])股(?![票價利�
 
 class _Counted(NamedTuple):
     shares: Decimal
-    count: Decimal
+    figure: Decimal
     unit: Unit | None
 
 
@@ -66,12 +66,12 @@ def spoken_shares(quantity: str, said: str, is_taiwanese: bool, words: Words) ->
         return shares
     said = plain(said.replace("，", " "))  # which would else become the comma of thousands
     mentions = [each for found in _MENTION.finditer(said) if (each := _count(found[0]))]
-    his_units = {each.unit for each in mentions if each.count == count}
+    his_units = {each.unit for each in mentions if each.figure == count}
     is_stated = any(each.unit and each.shares == shares for each in mentions)
     if unit is None and len(his_units) == 1 and None not in his_units:  # the model dropped it
         return count * LOT if "lots" in his_units else count
     is_changed = bool(his_units - {None}) and not is_stated
-    bare = {each.count for each in mentions} if not names_a_unit(said) else set()
+    bare = {each.figure for each in mentions} if not names_a_unit(said) else set()
     if shares not in bare and shares / LOT in bare:  # the model took it for lots
         raise _which_unit(shares / LOT, words)
     could_be_lots = (unit is None or count in bare) and not is_stated and count <= MOST_LOTS

@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 _NUMBERS = ("quantity", "price", "gross", "net", "payable", "receivable", "rate")
 _NUMBERS_HELD = ("average", "total_cost", "cost", "value")
+_NOT_IN_A_TOTAL = ("day", "side", "symbol", "name", "price", "average")
 _LABEL = re.compile(r".*(?:[小合總]\s*計|\btotal)\s*[:：]?|.*[:：]", re.I)
 
 
@@ -61,15 +62,17 @@ def read_rows(block: Block, table: Table, words: Words) -> tuple[list[Values], l
     listed = [each for each in every if not _is_summary(each, block)]
     kept = [each for each in listed if _is_entry(each)]
     _check_widths(Header(block.header, columns), kept, words)
+    # In Taiwan and America 1,000 is a thousand, whatever separates the cells. Only Europe's files may differ.
+    separator = ";" if table.separator == ";" and block.header.text.isascii() else ","
     for meaning in (*_NUMBERS, *_NUMBERS_HELD):
         for at in [columns[meaning]] if meaning in columns else []:
-            for each, number in _numbers(block.header, at, kept, table.separator, words):
+            for each, number in _numbers(block.header, at, kept, separator, words):
                 each.numbers[meaning] = number
     for meaning in ("fees", "taxes") if block.kind == "trades" else ():
         for at in block.columns[meaning]:
             for each in kept:
                 each.numbers.setdefault(meaning, Decimal(0))
-            for each, number in _numbers(block.header, at, kept, table.separator, words):
+            for each, number in _numbers(block.header, at, kept, separator, words):
                 each.numbers[meaning] += abs(number)
     _read_days(block, kept, words)
     return kept, [each.row for each in listed if not _is_entry(each)]
@@ -93,7 +96,7 @@ def _is_summary(values: Values, block: Block) -> bool:
         return False
     labels = [cell for cell in values.row.cells if cell][:2]
     is_labelled = is_total(labels[0]) or _LABEL.fullmatch(labels[0]) or is_total(labels[-1])
-    is_unlabelled = len(labels) > 1 and not any(values[each] for each in ("day", "side", "symbol", "name"))
+    is_unlabelled = len(labels) > 1 and not any(values[each] for each in _NOT_IN_A_TOTAL)
     return bool(is_labelled) or is_unlabelled
 
 

@@ -11,7 +11,7 @@ Action = Literal["buy", "sell", "dividend", "withheld", "interest", "charge", "t
 # The first that fits counts.
 _ACTIONS: dict[Action, str] = {
     "withheld": r"nra tax|nra withh|foreign tax|withholding|預扣稅",
-    "stock_dividend": r"配股|股票股利|除權$",
+    "stock_dividend": r"配股|股票股利|除權$|stock div",
     "dividend": r"dividend|\bdiv\b|cap gain|除息|配息|股息|現金股利|^股利$",
     "interest": r"interest|利息",
     "charge": r"\bfees?$",

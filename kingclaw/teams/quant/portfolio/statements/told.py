@@ -85,7 +85,7 @@ class Hearing:
 
     def _corrected(self, told: Told) -> e.Entry:
         """The last is the latest of that kind, and for `undo` of that security."""
-        entries = [entry for entry in self.ledger.entries if entry in self.ledger.in_force]
+        entries = sorted(self.ledger.in_force, key=lambda entry: self.ledger.numbers[entry.id])
         if told.corrects in ("", "last"):
             symbol = self._symbol(told, {}) if told.kind == "undo" and any(told.security) else None
             entries = [entry for entry in entries if symbol in (None, getattr(entry, "symbol", ""))]
