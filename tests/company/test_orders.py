@@ -48,6 +48,11 @@ MISTAKES = {
     "unknown field 'directon'": [ends("directon", "no_trade")],
     "direction can never equal 'no-trade'": [ends("direction", "no-trade")],
     "needs `reviews`": [REVIEW],
+    "'z' cannot be sent back": [f'{WORK}, back_when = {{field = "x", step = "z"}}'],
+    "back_when goes with neither": [
+        WORK,
+        f'{REVIEW}, reviews = ["a"], back_when = {{field = "x", step = "a"}}',
+    ],
     "no other role can have it": [WORK, 'id = "b", spawn = "ceo", task = "Hi", reviews = ["a"]'],
     "'b' cannot be sent back": [SAY, f'{APPROVE}, after = ["b"], revise = "b", packet = {{x = "b"}}'],
     "'r' cannot be sent back": [

@@ -1,1 +1,0 @@
-from kingclaw.teams.quant.portfolio.risk.extensions import EXTENSIONS  # noqa: F401
