@@ -1,18 +1,25 @@
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import partial
+from zoneinfo import ZoneInfo
 
 import msgspec
 
 from kingclaw.errors import BadInput
 from kingclaw.lib.dates import parse_day
-from kingclaw.sdk import ToolContext, list_flows, read_flow
+from kingclaw.sdk import ToolContext, Words, list_flows, read_flow
 from kingclaw.teams.quant import fundamentals_card
 from kingclaw.teams.quant.market.backtest import Result, opening_orders, with_promise
 from kingclaw.teams.quant.market.holdout import score_since
 from kingclaw.teams.quant.market.ticket import Ticket
 from kingclaw.teams.quant.paper_report import paper_summary
+from kingclaw.teams.quant.portfolio.quotes import next_session
+from kingclaw.teams.quant.portfolio.stream import read_portfolio
+from kingclaw.teams.quant.portfolio.tickets.events import Signal
+from kingclaw.teams.quant.portfolio.tickets.signals import make_signal
 from kingclaw.teams.quant.prices import FlowPrices, cause_only_in_log, in_sandbox
-from kingclaw.teams.quant.sources.facts import facts_of
+from kingclaw.teams.quant.sources.facts import Facts, facts_of
+from proto.plan import DATA
+from proto.views import Flow
 
 BY_ORDER_ONLY = True
 _REQUESTS = 6  # to each source: enough to reach the list of ex-dates
@@ -31,6 +38,7 @@ class Paper(msgspec.Struct):
     backtest: dict[str, float | None]
     summary: str = ""  # empty if there is no new bar
     next_orders: Ticket | None = None
+    signal: Signal | None = None  # only of a live strategy
 
 
 async def paper_trade(context: ToolContext) -> Paper:
@@ -76,23 +84,50 @@ async def paper_trade(context: ToolContext) -> Paper:
         next_orders=ticket,
     )
 
+    facts = None
+    if await _is_live(context):
+        facts = await _facts(context)
+        day_after = datetime.combine(last.day + timedelta(1), time.min, ZoneInfo(instrument.timezone))
+        session = await next_session(log, context.settings, instrument.symbol, day_after)
+        fills = result.latest_fills if result else []
+        paper.signal = make_signal(instrument.symbol, prices, ticket, fills, session, facts)
+
     earlier = await list_flows(
-        log, ["completed"], 5, order=context.flow.plan.order, params={"symbol": instrument.symbol}
+        log, ["completed"], 5, order=context.flow.plan.order, params={"strategy": flow.id}
     )
-    results = (each.result.content for each in earlier if each.result and each.params["strategy"] == flow.id)
+    results = (each.result.content for each in earlier if each.result and not _is_for_going_live(each))
     if (before := next(results, None)) is None or before["last"] != last.time:
         paper.summary = paper_summary(msgspec.to_builtins(paper), before, context.company.words, trades)
         if ticket.limit or ticket.stop or ticket.target:
-            paper.summary = "\n".join([paper.summary, *await _events(context, last.day + timedelta(1))])
+            events = _events(facts or await _facts(context), last.day + timedelta(1), context.company.words)
+            paper.summary = "\n".join([paper.summary, *events])
     return paper
 
 
-async def _events(context: ToolContext, since: date) -> list[str]:
-    """A stop that is left as posted may be set off by a dividend alone."""
+def _is_for_going_live(run: Flow) -> bool:
+    """That run is posted nowhere, so it does not stand for its day's report."""
+    return run.unattended is not None and run.unattended.silent and not run.unattended.job
+
+
+async def _is_live(context: ToolContext) -> bool:
+    """A run on a file that it was given, or as of another day, says nothing of the next session."""
+    flow = context.flow
+    if flow.mode != "live" or flow.as_of or DATA in flow.files:
+        return False
+    running = (await read_portfolio(context.log)).live.running
+    return any(each.id == flow.params["strategy"] for each in running)
+
+
+async def _facts(context: ToolContext) -> Facts | None:
     found, _ = await facts_of(context, [FlowPrices(context).instrument], requests=_REQUESTS)
-    words, lines = context.company.words, []
-    for facts in found.values():
-        lines += fundamentals_card.warnings(msgspec.to_builtins(facts), words, since)
-        if not (facts.history and facts.history.ex_dates_known):
-            lines.append(words("ticket.ex_dates_unseen"))
+    return next(iter(found.values()), None)
+
+
+def _events(facts: Facts | None, since: date, words: Words) -> list[str]:
+    """A stop that is left as posted may be set off by a dividend alone."""
+    if facts is None:
+        return []
+    lines = fundamentals_card.warnings(msgspec.to_builtins(facts), words, since)
+    if not (facts.history and facts.history.ex_dates_known):
+        lines.append(words("ticket.ex_dates_unseen"))
     return [f"⚠️ {line}" for line in lines]

@@ -10,6 +10,8 @@ from proto.events import Body
 Side = Literal["buy", "sell"]
 # `stop` and `target`: paper has left by that exit. `catch_up`: an earlier signal was not carried out.
 Cause = Literal["signal", "stop", "target", "catch_up"]
+# Of a session. `unpriced`: the reference price cannot be worked out. `unseen`: the list could not be had.
+ExDate = Literal["none", "cash", "unpriced", "unseen"]
 Ending = Literal["refused", "declined", "expired", "cancelled"]
 
 
@@ -33,9 +35,36 @@ class OrderTicket(Record, frozen=True, kw_only=True, omit_defaults=False):
     target: Decimal | None = None
     fee: Decimal = Decimal(0)
     tax: Decimal = Decimal(0)
-    risk: Decimal | None = None  # lost if all that the strategy then holds is stopped out, with costs
+    risk: Decimal | None = None  # lost if the shares that it adds leave at the stop, with costs
     held: Decimal = Decimal(0)  # by the strategy before this order; negative if short
+    position: float = 0.0  # the share of its sum that the strategy then holds
     cause: Cause = "signal"
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.side == "buy" else -1
+
+    @property
+    def reduces(self) -> bool:
+        return self.held * self.sign < 0
+
+
+class Standing(Record, frozen=True, omit_defaults=False):
+    """`weight` and `exposure` are fractions of his equity, and None if that is not above 0."""
+
+    shares: Decimal
+    cash: Decimal  # in the ticket's currency
+    weight: Decimal | None
+    exposure: Decimal | None
+
+
+class Effect(Record, frozen=True, omit_defaults=False):
+    """The portfolio before and after a ticket, when it was made. `cautions` are in his language."""
+
+    before: Standing
+    after: Standing
+    name: str = ""
+    cautions: tuple[str, ...] = ()
 
 
 class PaperFill(Record, frozen=True):
@@ -51,6 +80,7 @@ class Signal(Record, frozen=True, kw_only=True):
     day: date
     session: date
     expires_at: datetime
+    open: Decimal
     close: Decimal
     reference: Decimal
     position: float
@@ -58,8 +88,8 @@ class Signal(Record, frozen=True, kw_only=True):
     limit: Decimal | None = None
     stop: Decimal | None = None
     target: Decimal | None = None
-    paper_fills: tuple[PaperFill, ...] = ()  # on `day`
-    ex_date_known: bool = True
+    paper_fills: tuple[PaperFill, ...] = ()  # since the signal before
+    ex_date: ExDate = "none"
 
 
 class WentLive(Body, frozen=True):
@@ -73,6 +103,7 @@ class WentLive(Body, frozen=True):
     title: str
     at: datetime
     replaces: str | None = None
+    paper_since: str = ""  # of its job. A run from another day holds another position
 
 
 class Halted(Body, frozen=True):
@@ -99,11 +130,13 @@ class Advised(Body, frozen=True):
     key: str
     text: str
     urgent: bool = False
+    ticket: str | None = None  # one that he is asked to report
 
 
 class TicketIssued(Body, frozen=True):
     TYPE = "team.portfolio.ticket_issued"
     ticket: OrderTicket
+    effect: Effect | None = None
 
 
 class TicketRefused(Body, frozen=True):
@@ -123,7 +156,7 @@ class TicketReleased(Body, frozen=True):
 
 
 class TicketUnknown(Body, frozen=True):
-    """Its session is over and it is not fully reported, so he is asked. Once for each `day`."""
+    """It may have filled: its sending was cut off, or its session is over and it has no full report."""
 
     TYPE = "team.portfolio.ticket_unknown"
     ticket: str

@@ -4,17 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
+from kingclaw.teams.quant.portfolio.events import Fill
 from kingclaw.teams.quant.portfolio.limits import Order
 from kingclaw.teams.quant.portfolio.tickets.events import (
     Advised,
+    Effect,
     Ending,
     Halted,
     OrderTicket,
+    PaperFill,
     Signal,
     SignalRecorded,
     TicketClosed,
@@ -26,9 +29,6 @@ from kingclaw.teams.quant.portfolio.tickets.events import (
 )
 from proto.events import Body
 
-if TYPE_CHECKING:
-    from kingclaw.teams.quant.portfolio.events import Fill
-
 Status = Literal["pending", "released", "partial", "unknown", "filled", Ending]
 Obstacle = Literal["no_ticket", "altered", "released", "halted", "expired", "closed"]
 
@@ -36,10 +36,11 @@ Obstacle = Literal["no_ticket", "altered", "released", "halted", "expired", "clo
 class Ticket(msgspec.Struct, frozen=True):
     order: OrderTicket
     approval: str | None = None  # the one that released it
-    fills: "tuple[Fill, ...]" = ()
+    fills: tuple[Fill, ...] = ()
     ending: Ending | None = None
     reasons: tuple[str, ...] = ()
-    asked_on: date | None = None
+    unknown_since: date | None = None
+    effect: Effect | None = None
 
     @property
     def filled(self) -> Decimal:
@@ -48,6 +49,10 @@ class Ticket(msgspec.Struct, frozen=True):
     @property
     def remaining(self) -> Decimal:
         return max(self.order.shares - self.filled, Decimal(0))
+
+    @property
+    def average_price(self) -> Decimal | None:
+        return sum(fill.shares * fill.price for fill in self.fills) / self.filled if self.fills else None
 
     @property
     def rest(self) -> Order:
@@ -60,7 +65,7 @@ class Ticket(msgspec.Struct, frozen=True):
             return "filled"
         if self.ending:
             return self.ending
-        if self.asked_on:
+        if self.unknown_since:
             return "unknown"
         return "partial" if self.fills else "released" if self.approval else "pending"
 
@@ -81,9 +86,13 @@ class Strategy(msgspec.Struct, frozen=True):
     capital: Decimal
     title: str
     since: datetime
+    paper_since: str = ""
     halted: bool = False
     signal: Signal | None = None
-    advised: frozenset[str] = frozenset()  # since that signal
+    advised: frozenset[str] = frozenset()
+    # Since it last went live:
+    tickets: tuple[str, ...] = ()
+    paper_fills: tuple[PaperFill, ...] = ()
 
 
 class Live(msgspec.Struct, frozen=True):
@@ -94,6 +103,9 @@ class Live(msgspec.Struct, frozen=True):
     def running(self) -> list[Strategy]:
         return [each for each in self.strategies.values() if not each.halted]
 
+    def open_tickets(self, symbol: str) -> list[Ticket]:
+        return [each for each in self.tickets.values() if each.is_open and each.order.symbol == symbol]
+
     def open_orders(self) -> list[Order]:
         """What may still be traded on a ticket, or has been without a report."""
         return [each.rest for each in self.tickets.values() if each.is_open]
@@ -103,7 +115,11 @@ def evolve(live: Live, body: Body | None) -> Live:
     """Any other event leaves it as it is."""
     match body:
         case WentLive():
-            strategy = Strategy(body.strategy, body.symbol, body.currency, body.capital, body.title, body.at)
+            if body.replaces:
+                live = _with_strategy(live, body.replaces, halted=True)
+            strategy = Strategy(
+                body.strategy, body.symbol, body.currency, body.capital, body.title, body.at, body.paper_since
+            )
             return replace(live, strategies={**live.strategies, strategy.id: strategy})
         case Halted():
             for each in body.strategies:
@@ -111,25 +127,30 @@ def evolve(live: Live, body: Body | None) -> Live:
             for each in body.withdrawn:
                 live = _with_ticket(live, each, ending="cancelled")
         case SignalRecorded():
-            return _with_strategy(live, body.strategy, signal=body.signal, advised=frozenset())
+            fills = live.strategies[body.strategy].paper_fills + body.signal.paper_fills
+            return _with_strategy(live, body.strategy, signal=body.signal, paper_fills=fills)
         case Advised():
             advised = live.strategies[body.strategy].advised | {body.key}
             return _with_strategy(live, body.strategy, advised=advised)
+    return _evolve_ticket(live, body)
+
+
+def _evolve_ticket(live: Live, body: Body | None) -> Live:
+    match body:
         case TicketIssued():
-            return replace(live, tickets={**live.tickets, body.ticket.id: Ticket(body.ticket)})
+            return _added(live, Ticket(body.ticket, effect=body.effect))
         case TicketRefused():
-            refused = Ticket(body.ticket, ending="refused", reasons=body.reasons)
-            return replace(live, tickets={**live.tickets, body.ticket.id: refused})
+            return _added(live, Ticket(body.ticket, ending="refused", reasons=body.reasons))
         case TicketReleased():
             return _with_ticket(live, body.ticket, approval=body.approval)
         case TicketUnknown():
-            return _with_ticket(live, body.ticket, asked_on=body.day)
+            return _with_ticket(live, body.ticket, unknown_since=body.day)
         case TicketClosed():
             return _with_ticket(live, body.ticket, ending=body.status, reasons=body.reasons)
     return live
 
 
-def with_fills(live: Live, fills: "Iterable[Fill]") -> Live:
+def with_fills(live: Live, fills: Iterable[Fill]) -> Live:
     """Given all the fills in force. One counts whatever became of its ticket: he may have placed it late."""
     named = defaultdict(list)
     for fill in fills:
@@ -155,13 +176,20 @@ def obstacle(live: Live, order: OrderTicket, now: datetime) -> Obstacle | None:
         return "no_ticket"
     if ticket.order != order:
         return "altered"
-    if ticket.approval or ticket.fills:
+    if ticket.approval or ticket.fills or ticket.unknown_since:
         return "released"
     if live.strategies[order.strategy].halted:
         return "halted"
     if now >= order.expires_at or ticket.ending == "expired":
         return "expired"
     return "closed" if ticket.ending else None
+
+
+def _added(live: Live, ticket: Ticket) -> Live:
+    order = ticket.order
+    if strategy := live.strategies.get(order.strategy):
+        live = _with_strategy(live, strategy.id, tickets=(*strategy.tickets, order.id))
+    return replace(live, tickets={**live.tickets, order.id: ticket})
 
 
 def _with_ticket(live: Live, ticket: str, **changes: object) -> Live:
