@@ -14,8 +14,6 @@ _COMMANDS = {
     "check": "risk.command:check",
     "import": "statements.command:import_statement",
     **{name: f"tickets.command:{name}" for name in ("live", "halt", "tickets", "fill")},
-    "limits": "limits.command:limits",
-    "check": "limits.command:check",
 }
 
 EXTENSIONS = (
