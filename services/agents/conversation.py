@@ -10,6 +10,7 @@ from kingclaw.channels.chat.reposts import asked_for_in
 from kingclaw.channels.notices.work import only_in_chat
 from kingclaw.company.company import Company
 from kingclaw.company.extensions import ApprovalJob
+from kingclaw.company.job_rules import Guard
 from kingclaw.company.schema import CEO
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip, to_json
@@ -60,12 +61,13 @@ def roster(company: Company) -> str:
         for name, role in company.roles.items()
         if name != CEO
     ]
+    guarded = {guard.name for guard in company.teams.every(Guard)}  # their team's code starts them
     orders = [
         f"- {name}: {company.text(order.title)}. Params: {', '.join(order.params) or 'none'}."
         + (f" Optional: {', '.join(order.optional_params)}." if order.optional_params else "")
         + (" Needs a data file, given as `price_file`." if DATA in order.files else "")
         for name, order in company.orders.items()
-        if not company.teams.find(ApprovalJob, name)
+        if not company.teams.find(ApprovalJob, name) and name not in guarded
     ]
     return "\n".join(
         ["# Your colleagues, as each is briefed", "", *roles, "", "# Standing orders", "", *orders]

@@ -48,6 +48,7 @@ from kingclaw.teams.quant.portfolio.alerts import types as alerts
 from kingclaw.teams.quant.portfolio.risk import extensions as limits
 from kingclaw.teams.quant.portfolio.risk.research import followed
 from kingclaw.teams.quant.portfolio.statements import request as statements
+from kingclaw.teams.quant.portfolio.tickets import types as tickets
 from kingclaw.teams.quant.rehearsal import rules
 from kingclaw.teams.quant.score.earlier import earlier_strategies
 from kingclaw.teams.quant.score.records import track_record
@@ -175,5 +176,6 @@ team = Team(
     *alerts.EXTENSIONS,
     *sending.EXTENSIONS,
     *limits.EXTENSIONS,
+    *tickets.EXTENSIONS,
     rules.RULES,
 )
