@@ -195,6 +195,13 @@ class FileKept(Body, frozen=True):
     file: FileRef
 
 
+class BlobsUsed(Body, frozen=True):
+    """Stored files that a tool needs only while the flow works. `prune` takes them, like its attachments."""
+
+    TYPE = "task.blobs_used"
+    hashes: tuple[str, ...]
+
+
 class Variant(Record, frozen=True):
     """A run that a check put on view. It is no trial until somebody picks from among them."""
 

@@ -1,5 +1,6 @@
 """What a tool may reach: the company, its log, and the flow that it works in."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from kingclaw.company.company import Company
@@ -26,6 +27,12 @@ class ToolContext:
     key: str  # the same again if a crash repeats this call
     facts: list[Body] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)  # what the model is shown with the result
+    timeout: asyncio.Timeout | None = None  # of the call that is running
+
+    def allow(self, seconds: float) -> None:
+        """More time than `tool_seconds` for this call, for work that has a limit of its own."""
+        if self.timeout and (deadline := self.timeout.when()):
+            self.timeout.reschedule(deadline + seconds)
 
     def file(self, name: str) -> FileRef:
         """By the name that it was attached under. Of two with one name, the later."""

@@ -39,6 +39,10 @@ _BLOBS = """
         WHERE flow = ANY(%(flows)s) AND type = 'task.completed'
           AND data ->> 'type' IN ('watch_page', 'nothing')
         UNION
+        SELECT value, true FROM events, json_array_elements_text(
+            CASE WHEN json_typeof(data -> 'hashes') = 'array' THEN data -> 'hashes' END)
+        WHERE flow = ANY(%(flows)s) AND type = 'task.blobs_used'
+        UNION
         SELECT value, false FROM events, json_array_elements_text(
             CASE WHEN json_typeof(data -> 'brief') = 'array' THEN data -> 'brief' END)
         WHERE flow = ANY(%(flows)s) AND type = 'task.started'
