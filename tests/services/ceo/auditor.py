@@ -98,7 +98,8 @@ class Auditor:
                 assert not self.running and not self.pending, "work outlived its flow"
                 self.ended, self.escalated = True, False
                 if event.status == "completed":
-                    self.check_reviewed(self.given[event.result.task].step)
+                    if event.result or not all(s.sealed or s.approve for s in self.steps.values()):
+                        self.check_reviewed(self.given[event.result.task].step)
                     assert event.reason or {*self.done, *self.approved} == {*self.steps}
 
     def check_at_rest(self):

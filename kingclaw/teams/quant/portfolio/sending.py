@@ -8,24 +8,26 @@ know what has been sent since.
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from kingclaw.sdk import ActionCheck, Reaction, TeamContext, Words
-from kingclaw.teams.quant.market.instruments import resolve
-from kingclaw.teams.quant.portfolio.events import BASE
-from kingclaw.teams.quant.portfolio.limits.check import check
+from kingclaw.teams.quant.portfolio.check import check, quotes_needed
 from kingclaw.teams.quant.portfolio.limits.wording import describe
 from kingclaw.teams.quant.portfolio.quotes import Quote, last_quotes, refresh_quotes
-from kingclaw.teams.quant.portfolio.rates import rate_symbol
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.stream import STREAM, portfolio_of, read_portfolio
-from kingclaw.teams.quant.portfolio.tickets.events import OrderTicket, TicketClosed, TicketReleased
+from kingclaw.teams.quant.portfolio.tickets.events import (
+    OrderTicket,
+    TicketClosed,
+    TicketReleased,
+    TicketUnknown,
+)
+from kingclaw.teams.quant.portfolio.tickets.position import is_outdated
 from kingclaw.teams.quant.portfolio.tickets.state import Live, obstacle
-from kingclaw.teams.quant.portfolio.valuation import quoted_symbols
 from proto import flow_events as fe
 from proto.events import Body, Event
 from proto.work import Packet
@@ -59,6 +61,8 @@ def rule_on(
         return Ruling([], (words(f"sending.{found}"),))
     breaches = check(portfolio, live.tickets[order.id].rest, quotes, now)
     causes = tuple(describe(breach, words) for breach in breaches)
+    if is_outdated(portfolio, order):
+        causes = (words("sending.outdated"),)
     if is_again:
         return Ruling([], causes)
     # Closed at once, so that of two tickets which break a limit only together, the other can go.
@@ -66,16 +70,18 @@ def rule_on(
     return Ruling([event], causes)
 
 
-def after_outcome(live: Live, order: OrderTicket, ended: fe.ActionEnded) -> list[Body]:
+def after_outcome(live: Live, order: OrderTicket, ended: fe.ActionEnded, today: date) -> list[Body]:
     """What is done, handed over or unknown goes on counting until it is reported."""
     ticket = live.tickets.get(order.id)
     if ticket is None or ticket.order != order or ticket.approval not in (None, ended.approval):
         return []
-    if ended.outcome == "unknown" and ticket.approval is None:  # it may have gone after a backup
-        return [TicketReleased(order.id, ended.approval)]
+    # Even a pending one may have gone, if a backup was restored.
+    if ended.outcome == "unknown" and ticket.status in ("pending", "released"):
+        return [TicketUnknown(order.id, today)]
     # One that is still pending is closed too, or a check that is running yet could release it for nothing.
     # One with a fill, he has placed by hand all the same.
-    if ended.outcome in _UNSENT and ticket.is_open and not ticket.fills:
+    is_its_own = ticket.approval is not None or ticket.status == "pending"
+    if ended.outcome in _UNSENT and is_its_own and ticket.is_open and not ticket.fills:
         reasons = tuple(ended.detail.splitlines()) if ended.outcome == "refused" else ()
         return [TicketClosed(order.id, "refused" if reasons else "cancelled", reasons)]
     return []
@@ -109,9 +115,7 @@ async def _quotes_for(order: OrderTicket, context: TeamContext) -> Mapping[str, 
     ticket = portfolio.live.tickets.get(order.id)
     if ticket is None:
         return {}
-    ordered = {order.symbol, *(each.symbol for each in portfolio.open_orders())}
-    rates = map(rate_symbol, {resolve(symbol).currency for symbol in ordered} - {BASE, ""})
-    symbols = sorted({*ordered, *rates, *quoted_symbols(portfolio)})
+    symbols = quotes_needed(portfolio, ticket.rest)
     if check(portfolio, ticket.rest, {}, context.now):
         with suppress(TimeoutError):
             async with asyncio.timeout(_QUOTE_SECONDS):
@@ -129,7 +133,8 @@ async def _on_outcome(event: Event | None, context: TeamContext) -> None:
     assert isinstance(ended, fe.ActionEnded)
     packets = {each.approval: each.packet for each in bodies if isinstance(each, fe.ApprovalRequested)}
     if (packet := packets.get(ended.approval)) and (order := _ticket_in(packet)):
-        await context.change(STREAM, lambda events: after_outcome(portfolio_of(events).live, order, ended))
+        day = event.at.astimezone(context.company.zone).date()
+        await context.change(STREAM, lambda seen: after_outcome(portfolio_of(seen).live, order, ended, day))
 
 
 EXTENSIONS = (ActionCheck(KIND, _check), Reaction("ticket_outcomes", [fe.ActionEnded.TYPE], _on_outcome))
