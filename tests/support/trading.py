@@ -107,6 +107,7 @@ class Trading:
         assert flow.pending, flow.escalation
         await self.office.approve(flow)
         await self.office.until("job.added", lambda event: event.body.job == f"paper_{flow.id}")
+        await self.office.services["scheduler"].tick()  # which lists the job
         return flow.id
 
     async def deposit(self, amount):

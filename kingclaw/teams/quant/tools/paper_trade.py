@@ -101,6 +101,8 @@ async def paper_trade(context: ToolContext) -> Paper:
         if ticket.limit or ticket.stop or ticket.target:
             events = _events(facts or await _facts(context), last.day + timedelta(1), context.company.words)
             paper.summary = "\n".join([paper.summary, *events])
+        if paper.signal:
+            paper.summary += "\n" + context.company.words("live.paper_only")
     return paper
 
 

@@ -44,8 +44,8 @@ _HALT = (
     rf"|(?:halt|stop)\s+(?:all\s+)?live(?:\s+(?:strategies|trading|(?P<other>{_SYMBOL})))?{_END}"
 )
 _LIVE = (
-    rf"(?P<symbol>{_SYMBOL})\s*(?:的?策略)?\s*(?:用|以|go live with)\s*(?P<sum>{_NUMBER})\s*(?P<unit>萬)?元?"
-    rf"\s*(?:上實盤|(?<=\d)){_END}"
+    rf"(?P<symbol>{_SYMBOL})\s*(?:的?策略)?\s*(?:用|以|(?P<english>go live with))\s*"
+    rf"(?P<sum>{_NUMBER})\s*(?P<unit>萬)?元?\s*(?(english)|上實盤){_END}"
 )
 _FILL = (
     rf"(?P<ticket>[TＴ]\d+)\s*(?:全部|已)?(?:成交|filled)\s*"

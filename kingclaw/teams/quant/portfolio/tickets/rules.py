@@ -57,7 +57,8 @@ def halt(portfolio: Portfolio, strategies: Collection[str], now: datetime) -> Ha
 
 def strategies_of(portfolio: Portfolio, typed: str, words: Words) -> list[str]:
     """All of them, if no symbol is given."""
-    name, known = typed.strip().upper(), portfolio.live.strategies.values()
+    name = typed.strip().upper()
+    known = portfolio.live.running if name else portfolio.live.strategies.values()
     found = [each.id for each in known if name in ("", each.symbol, each.symbol.partition(".")[0])]
     if name and not found:
         raise BadInput(words("live.not_live", symbol=typed[:40]))
