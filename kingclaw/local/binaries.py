@@ -1,5 +1,6 @@
-"""Finds the server programs, and installs them into the cache when they are missing."""
+"""Finds the servers and bubblewrap, and installs them into the cache when they are missing."""
 
+import functools
 import os
 import shutil
 import sys
@@ -11,6 +12,7 @@ from typing import BinaryIO
 from kingclaw.errors import Unavailable
 from kingclaw.local.commands import run
 from kingclaw.local.files import explained, locked, scratch
+from kingclaw.platform.child import Child
 
 POSTGRES_MAJOR = "18"
 
@@ -62,6 +64,16 @@ def nats_server() -> Path:
     if found := shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin"):
         return Path(found).absolute()
     return _cached("nats-server", "NATS", _fetch_nats)
+
+
+@functools.cache
+def bubblewrap() -> Path:
+    """The system's comes first, since only that has the system's leave to make namespaces on Ubuntu."""
+    if found := shutil.which("bwrap"):
+        described = Child([found, "--help"], b"", {}, seconds=30, output_bytes=50_000).wait().output
+        if "--disable-userns" in described:
+            return Path(found).absolute()
+    return conda_bin("bubblewrap", "bubblewrap", "bubblewrap >=0.8") / "bwrap"
 
 
 def _cached(name: str, title: str, fetch: Callable[[Path, Path, BinaryIO], None]) -> Path:

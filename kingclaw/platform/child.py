@@ -60,6 +60,7 @@ class Child:
                 command, stdin=source, env=env, start_new_session=True, **options
             )
             unless_started.pop_all()
+        self.pid = self._process.pid  # its process group's too
 
     def wait(self, stop: threading.Event | None = None) -> Self:
         """Another thread may set `stop`, which kills the child."""
