@@ -7,6 +7,7 @@ import msgspec
 
 from kingclaw.company.connections import VARIABLE_PATTERN, Connector, McpServer, Seconds
 from kingclaw.company.providers import Provider
+from kingclaw.company.sandbox import SandboxConfig
 from kingclaw.lib.words import Language
 from proto import budgets
 from proto.base import Strict, Text
@@ -147,6 +148,7 @@ class Config(Strict, frozen=True):
     mcp: dict[Name, McpServer] = msgspec.field(default_factory=dict)
     embedding: Embedding = Embedding()
     speech: Speech = Speech()
+    sandbox: SandboxConfig = SandboxConfig()
     limits: Limits = Limits()
     quiet_hours: Hours = ""  # until he sets his own
     retention_days: Annotated[int, msgspec.Meta(ge=7, le=36_500)] | None = None

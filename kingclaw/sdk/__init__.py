@@ -32,6 +32,8 @@ from kingclaw.lib.figures.material import FigureFields
 from kingclaw.lib.parts import Bullets, Code, Fact, Paragraph, Part, Table
 from kingclaw.lib.words import Words
 from kingclaw.local.rehearsal.conversation import Call, Conversation, Rehearsal
+from kingclaw.local.sandbox.launch import SANDBOX_FOLDER
+from kingclaw.local.sandbox.run import SandboxResult, run_sandboxed, why_no_sandbox
 from kingclaw.platform.log.problems import close_problem, open_problem, open_problems
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.programs import environment, redact, run_program
@@ -68,6 +70,7 @@ from proto.plan import Raise
 from proto.team_requests import TeamRequest
 
 __all__ = [
+    "SANDBOX_FOLDER",
     "ActionCheck",
     "Address",
     "AlertKind",
@@ -121,6 +124,7 @@ __all__ = [
     "Rehearsal",
     "Sample",
     "SampleInputs",
+    "SandboxResult",
     "Seconds",
     "Settings",
     "Situation",
@@ -162,6 +166,8 @@ __all__ = [
     "redact",
     "require_program",
     "run_program",
+    "run_sandboxed",
     "show_fields",
     "to_json",
+    "why_no_sandbox",
 ]
