@@ -8,6 +8,7 @@ import msgspec
 from proto.base import Record
 
 ATTACHED_FILES = "attached_files"  # the field of an output that lists them. Only code writes it
+PICTURES_UNSEEN = "pictures_unseen"  # the names of those that its author made or judged without seeing
 
 
 class Attachment(Record, frozen=True):
@@ -17,9 +18,15 @@ class Attachment(Record, frozen=True):
 
 
 def attachments_of(*contents: Mapping[str, Any]) -> list[Attachment]:
-    """Those of some outputs, such as a packet's sections, each once. Raises ValidationError."""
-    listed = (msgspec.convert(each.get(ATTACHED_FILES) or (), list[Attachment]) for each in contents)
-    return [*dict.fromkeys(file for files in listed for file in files)]
+    """Those of some outputs, such as a packet's sections, each once."""
+    return [*dict.fromkeys(file for content in contents for file in _listed(content))]
+
+
+def _listed(content: Mapping[str, Any]) -> list[Attachment]:
+    try:
+        return msgspec.convert(content.get(ATTACHED_FILES) or (), list[Attachment])
+    except msgspec.ValidationError:  # Released: a home's tool may mean something else by that key
+        return []
 
 
 def pictures_among(files: Iterable[Attachment]) -> list[Attachment]:

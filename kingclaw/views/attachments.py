@@ -15,7 +15,7 @@ async def read_attachment(log: EventLog, file: Attachment) -> bytes:
     except NotFound:
         raise BadInput(f"{file.name} is no longer stored") from None
     if hashlib.sha256(content).hexdigest() != file.hash:
-        raise BadInput(f"words were erased from {file.name}, so it is no longer the file that was shown")
+        raise BadInput(f"{file.name} has been erased or has expired since it was shown")
     return content
 
 
