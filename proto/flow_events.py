@@ -35,6 +35,7 @@ class FlowStarted(Body, frozen=True):
     connectors: dict[str, str] = msgspec.field(default_factory=dict)  # where each route led at the start
     draws_on_trial: bool = False
     replaces: str | None = None  # the turn of this message before he edited it, or added to it
+    roles_as_of: int = 0  # the position in the log of his last change to a role before it began
 
     @property
     def mode(self) -> Mode:

@@ -125,9 +125,11 @@ class Bus:
                     await self.connection.publish(subjects.wake(topic))
 
     @asynccontextmanager
-    async def wakes(self, topics: Iterable[str]) -> AsyncIterator[asyncio.Event]:
+    async def wakes(
+        self, topics: Iterable[str], event: asyncio.Event | None = None
+    ) -> AsyncIterator[asyncio.Event]:
         """An event that is set whenever one of the topics has news."""
-        woken = asyncio.Event()
+        woken = event or asyncio.Event()
 
         async def on_wake(_: Msg) -> None:
             woken.set()

@@ -27,11 +27,11 @@ class OutageWatch:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        await self._start()
+        await self.review()
         async with self._checks.running():
             yield
 
-    async def _start(self) -> None:
+    async def review(self) -> None:
         """He may have changed a key, or left a model that nothing would ever probe again."""
         own: dict[str, ModelEndpoint] = {}
         for role in {*self._roles} & {*self._deps.company.roles}:
