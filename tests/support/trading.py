@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 from kingclaw.lib.web.throttle import Throttle
 from kingclaw.platform.log.database import Database
 from kingclaw.teams.quant.market.instruments import Instrument
+from kingclaw.teams.quant.portfolio.live import flows
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from kingclaw.teams.quant.portfolio.tickets import flows
 from kingclaw.teams.quant.sources import facts
 from proto import cron, subjects
 from services.ceo.team_context import TeamContexts

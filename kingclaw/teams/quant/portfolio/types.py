@@ -13,7 +13,7 @@ _COMMANDS = {
     "limits": "risk.command:limits",
     "check": "risk.command:check",
     "import": "statements.command:import_statement",
-    **{name: f"tickets.command:{name}" for name in ("live", "halt", "tickets", "fill")},
+    **{name: f"live.command:{name}" for name in ("live", "halt", "tickets", "fill")},
 }
 
 EXTENSIONS = (

@@ -3,8 +3,8 @@ from typing import Any
 import msgspec
 
 from kingclaw.sdk import BadInput, ToolContext
+from kingclaw.teams.quant.portfolio.live.flows import flow_key
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from kingclaw.teams.quant.portfolio.tickets.flows import flow_key
 from proto.ids import flow_id
 
 BY_ORDER_ONLY = True

@@ -12,10 +12,10 @@ from kingclaw.teams.quant.market.backtest import Result, opening_orders, with_pr
 from kingclaw.teams.quant.market.holdout import score_since
 from kingclaw.teams.quant.market.ticket import Ticket
 from kingclaw.teams.quant.paper_report import paper_summary
+from kingclaw.teams.quant.portfolio.live.signals import make_signal
 from kingclaw.teams.quant.portfolio.quotes import next_session
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from kingclaw.teams.quant.portfolio.tickets.events import Signal
-from kingclaw.teams.quant.portfolio.tickets.signals import make_signal
 from kingclaw.teams.quant.prices import FlowPrices, cause_only_in_log, in_sandbox
 from kingclaw.teams.quant.sources.facts import Facts, facts_of
 from proto.plan import DATA

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from kingclaw.sdk import AwaitsHisPress, ToolContext, doc, propose
 from kingclaw.teams.quant.portfolio.entries import checked_number
-from kingclaw.teams.quant.portfolio.tickets.paper_jobs import find_on_paper
-from kingclaw.teams.quant.portfolio.tickets.requests import GO_LIVE, GoLive
+from kingclaw.teams.quant.portfolio.live.paper_jobs import find_on_paper
+from kingclaw.teams.quant.portfolio.live.requests import GO_LIVE, GoLive
 
 
 async def propose_live(

@@ -1,1 +1,1 @@
-"""Live strategies, and the order tickets that their signals become."""
+"""Live strategies and their tickets, as the portfolio keeps them. What decides about them is in `live`."""

@@ -15,14 +15,14 @@ from kingclaw.teams.quant.market.limits import limit_of
 from kingclaw.teams.quant.portfolio.events import Deposit, Fill, Opening, Reversal, Split, Stop
 from kingclaw.teams.quant.portfolio.ledger import book, new_id
 from kingclaw.teams.quant.portfolio.limits import Limits, LimitsSet
+from kingclaw.teams.quant.portfolio.live import card, rules
+from kingclaw.teams.quant.portfolio.live.issuing import issue
+from kingclaw.teams.quant.portfolio.live.overview import overview
+from kingclaw.teams.quant.portfolio.live.position import live_position
+from kingclaw.teams.quant.portfolio.live.upkeep import record, upkeep
 from kingclaw.teams.quant.portfolio.quotes import Quote
 from kingclaw.teams.quant.portfolio.state import Portfolio, evolve
-from kingclaw.teams.quant.portfolio.tickets import card, rules
 from kingclaw.teams.quant.portfolio.tickets import events as ev
-from kingclaw.teams.quant.portfolio.tickets.issuing import issue
-from kingclaw.teams.quant.portfolio.tickets.overview import overview
-from kingclaw.teams.quant.portfolio.tickets.position import live_position
-from kingclaw.teams.quant.portfolio.tickets.upkeep import record, upkeep
 from tests.support.company import default_company
 from tests.support.trading import SYMBOL, at
 
@@ -62,7 +62,7 @@ class Account:
     def close(self, price, position, held=0.0, fill=None, ex_date="none", **levels):
         self.day, price = _next(self.day), D(str(price))
         self.now, self.said = at(self.day, "14:45"), []
-        self.quotes = {self.symbol: Quote(self.symbol, price, at(self.day, "13:30"), "test")}
+        self.quotes = {self.symbol: Quote(self.symbol, price, self.now, "test")}
         signal = ev.Signal(
             day=self.day,
             session=_next(self.day),

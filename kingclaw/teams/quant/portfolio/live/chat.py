@@ -20,16 +20,16 @@ from kingclaw.teams.quant import paper
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio.events import ZERO
 from kingclaw.teams.quant.portfolio.holdings import LOT, is_taiwanese
+from kingclaw.teams.quant.portfolio.live import requests
+from kingclaw.teams.quant.portfolio.live.overview import overview_text
+from kingclaw.teams.quant.portfolio.live.paper_jobs import find_on_paper
+from kingclaw.teams.quant.portfolio.live.requests import GO_LIVE, HALT, REPORT, GoLive, Halt
+from kingclaw.teams.quant.portfolio.live.rules import Report, find_ticket
+from kingclaw.teams.quant.portfolio.live.wording import headline
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from kingclaw.teams.quant.portfolio.tickets import requests
 from kingclaw.teams.quant.portfolio.tickets.events import Advised, TicketRefused
-from kingclaw.teams.quant.portfolio.tickets.overview import overview_text
-from kingclaw.teams.quant.portfolio.tickets.paper_jobs import find_on_paper
-from kingclaw.teams.quant.portfolio.tickets.requests import GO_LIVE, HALT, REPORT, GoLive, Halt
-from kingclaw.teams.quant.portfolio.tickets.rules import Report, find_ticket
 from kingclaw.teams.quant.portfolio.tickets.state import Ticket
-from kingclaw.teams.quant.portfolio.tickets.wording import headline
 from kingclaw.teams.quant.portfolio.wording import money, number
 from proto.events import Event, types
 from proto.views import Flow

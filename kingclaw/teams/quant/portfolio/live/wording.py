@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from kingclaw.lib.words import Words
+from kingclaw.teams.quant.portfolio.live.position import live_position
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.tickets.events import Halted, OrderTicket
-from kingclaw.teams.quant.portfolio.tickets.position import live_position
 from kingclaw.teams.quant.portfolio.tickets.state import Ticket
 from kingclaw.teams.quant.portfolio.wording import number, price_text, shares_text
 

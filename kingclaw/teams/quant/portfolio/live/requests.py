@@ -7,17 +7,17 @@ from decimal import Decimal
 from kingclaw.sdk import ChairmanRequest, Company, EventLog, TeamContext, TeamRequest, Words, clip
 from kingclaw.teams.quant.portfolio.entries import checked_number
 from kingclaw.teams.quant.portfolio.events import ZERO, EntryBooked
+from kingclaw.teams.quant.portfolio.live import rules
+from kingclaw.teams.quant.portfolio.live.flows import reconcile, run_paper
+from kingclaw.teams.quant.portfolio.live.overview import TicketView, ticket_view
+from kingclaw.teams.quant.portfolio.live.paper_jobs import OnPaper, find_on_paper
+from kingclaw.teams.quant.portfolio.live.position import live_position
+from kingclaw.teams.quant.portfolio.live.rules import Report
+from kingclaw.teams.quant.portfolio.live.wording import halt_text, ticket_line
 from kingclaw.teams.quant.portfolio.quotes import last_quotes
 from kingclaw.teams.quant.portfolio.state import Portfolio, evolve
 from kingclaw.teams.quant.portfolio.stream import STREAM, portfolio_of, read_portfolio
-from kingclaw.teams.quant.portfolio.tickets import rules
 from kingclaw.teams.quant.portfolio.tickets.events import Advised, Halted, WentLive
-from kingclaw.teams.quant.portfolio.tickets.flows import reconcile, run_paper
-from kingclaw.teams.quant.portfolio.tickets.overview import TicketView, ticket_view
-from kingclaw.teams.quant.portfolio.tickets.paper_jobs import OnPaper, find_on_paper
-from kingclaw.teams.quant.portfolio.tickets.position import live_position
-from kingclaw.teams.quant.portfolio.tickets.rules import Report
-from kingclaw.teams.quant.portfolio.tickets.wording import halt_text, ticket_line
 from kingclaw.teams.quant.portfolio.valuation import quoted_symbols, rate_of, value
 from kingclaw.teams.quant.portfolio.wording import costs_text, money, percent, shares_text
 from proto.base import Record

@@ -8,8 +8,8 @@ from kingclaw.teams.quant.market.account import Execution
 from kingclaw.teams.quant.market.bars import Prices
 from kingclaw.teams.quant.market.sessions import Session
 from kingclaw.teams.quant.market.ticket import Ticket
+from kingclaw.teams.quant.portfolio.live.prices import exact, on_tick
 from kingclaw.teams.quant.portfolio.tickets.events import ExDate, PaperFill, Signal
-from kingclaw.teams.quant.portfolio.tickets.prices import exact, on_tick
 from kingclaw.teams.quant.sources.facts import Facts
 
 

@@ -7,10 +7,10 @@ from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio.events import ZERO
 from kingclaw.teams.quant.portfolio.fees import fee_and_tax
 from kingclaw.teams.quant.portfolio.holdings import LOT, is_taiwanese
+from kingclaw.teams.quant.portfolio.live.position import is_outdated, live_position
+from kingclaw.teams.quant.portfolio.live.prices import day_limits, on_tick
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.tickets.events import Cause, OrderTicket, PaperFill, Side, Signal
-from kingclaw.teams.quant.portfolio.tickets.position import is_outdated, live_position
-from kingclaw.teams.quant.portfolio.tickets.prices import day_limits, on_tick
 from kingclaw.teams.quant.portfolio.tickets.state import Strategy, Ticket
 
 # How far from the reference an order "at the open" may fill. An exit goes to the day's limit if there is one.

@@ -11,8 +11,8 @@ from kingclaw.lib.parts import MISSING
 from kingclaw.sdk import Content, Fact, Highlights, Part, Words
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio.holdings import is_taiwanese
+from kingclaw.teams.quant.portfolio.live.wording import side_text
 from kingclaw.teams.quant.portfolio.tickets.events import Effect, OrderTicket
-from kingclaw.teams.quant.portfolio.tickets.wording import side_text
 from kingclaw.teams.quant.portfolio.wording import money, number, percent, shares_text
 
 

@@ -6,11 +6,12 @@ from decimal import Decimal
 import msgspec
 
 from kingclaw.lib.words import Words
+from kingclaw.teams.quant.portfolio.events import ZERO
+from kingclaw.teams.quant.portfolio.live.position import live_position
+from kingclaw.teams.quant.portfolio.live.wording import position_text, ticket_line
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.tickets.events import OrderTicket, PaperFill
-from kingclaw.teams.quant.portfolio.tickets.position import live_position
 from kingclaw.teams.quant.portfolio.tickets.state import Status, Strategy, Ticket
-from kingclaw.teams.quant.portfolio.tickets.wording import position_text, ticket_line
 from kingclaw.teams.quant.portfolio.wording import money, number, shares_text
 
 _LATEST = 5
@@ -104,7 +105,7 @@ def _strategy_view(portfolio: Portfolio, strategy: Strategy) -> StrategyView:
         shares=held.shares,
         profit=round(held.profit(signal.close), 2) if signal else None,
         paper_position=signal.paper_held if signal else None,
-        slippage=sum((ticket_view(portfolio, each).slippage or 0 for each in tickets), Decimal(0)),
+        slippage=sum((ticket_view(portfolio, each).slippage or ZERO for each in tickets), ZERO),
         missed=[fill for fill in ordered if (fill.day, fill.side) not in followed],
     )
 

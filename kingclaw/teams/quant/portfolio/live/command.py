@@ -8,12 +8,12 @@ import typer
 
 from kingclaw.sdk import CommandTerminal
 from kingclaw.teams.quant.portfolio.command import _day, _number, _shares
+from kingclaw.teams.quant.portfolio.live import requests
+from kingclaw.teams.quant.portfolio.live.overview import overview, overview_text
+from kingclaw.teams.quant.portfolio.live.paper_jobs import find_on_paper
+from kingclaw.teams.quant.portfolio.live.rules import Report
 from kingclaw.teams.quant.portfolio.report import with_numbers
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from kingclaw.teams.quant.portfolio.tickets import requests
-from kingclaw.teams.quant.portfolio.tickets.overview import overview, overview_text
-from kingclaw.teams.quant.portfolio.tickets.paper_jobs import find_on_paper
-from kingclaw.teams.quant.portfolio.tickets.rules import Report
 
 
 async def live(
