@@ -45,10 +45,10 @@ from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio import sending
 from kingclaw.teams.quant.portfolio import types as ledger
 from kingclaw.teams.quant.portfolio.alerts import types as alerts
+from kingclaw.teams.quant.portfolio.live import types as tickets
 from kingclaw.teams.quant.portfolio.risk import extensions as limits
 from kingclaw.teams.quant.portfolio.risk.research import followed
 from kingclaw.teams.quant.portfolio.statements import request as statements
-from kingclaw.teams.quant.portfolio.tickets import types as tickets
 from kingclaw.teams.quant.rehearsal import rules
 from kingclaw.teams.quant.score.earlier import earlier_strategies
 from kingclaw.teams.quant.score.records import track_record
