@@ -203,7 +203,7 @@ def _check_references(step: OrderStep, upstream: dict[str, OrderStep]) -> None:
         raise BadInput("approve needs the key 'revise'")
     if step.back_when and (step.reviews or step.for_each):
         raise BadInput("back_when goes with neither `reviews` nor `for_each`")
-    for name in filter(None, [*step.reviews, step.revise, step.back_when and step.back_when.step]):
+    for name in filter(None, [*step.reviews, step.revise, step.back_when.step if step.back_when else None]):
         work = upstream.get(name)
         if (
             work is None

@@ -98,10 +98,10 @@ def _ending(state: FlowState) -> fe.FlowEnded | None:
 
 def _start(draft: Draft, step: Step) -> None:
     state = draft.state
-    if step.approve:
+    if step.kind == "approve":
         packet = assemble(state, step)
         approval = approval_id(state.id, len(state.approvals) + 1)
-        checked, can_revise = state.checks(packet), bool(step.approve.revise)
+        checked, can_revise = state.checks(packet), bool(step.approve and step.approve.revise)
         draft.emit(fe.ApprovalRequested(approval, step.id, packet, packet.hash(), None, checked, can_revise))
         return
     outputs = [state.output(earlier.id) for earlier in state.plan.upstream(step.id) if not earlier.sealed]

@@ -16,7 +16,7 @@ from proto import cron
 from proto import flow_events as fe
 from proto import task_events as te
 from tests.chaos.checker import GUARANTEES, check, turns
-from tests.chaos.long_checks import probes, told_once, waited_out
+from tests.chaos.long_checks import probes
 from tests.chaos.long_faults import OUTAGE
 from tests.chaos.run import LONG, SHORT, run
 from tests.chaos.sabotage import sabotage
@@ -43,6 +43,7 @@ def summarise(record):
     print(
         "slots:", counted(getattr(e.body, "cause", "run") for e in record.of(cron.JobFired, cron.JobSkipped))
     )
+    print("tickets:", counted(e.type.rpartition("_")[2] for e in record.events if ".ticket_" in e.type))
     print("posts:", len(record.posts))
     for fault in record.long_faults:
         lasted, after = fault.mended.time - fault.began.time, fault.told_over - fault.mended.time
@@ -83,7 +84,7 @@ def main():
         for problem in problems[:20]:
             print(f"    {problem}")
     if options.sabotage:
-        of_work = {name for name, rule in GUARANTEES.items() if rule not in (waited_out, told_once)}
+        of_work = {*[*GUARANTEES][:5]}
         if missed := of_work - broken.keys():
             sys.exit(f"The checker did not notice: {', '.join(missed)}")
     elif broken:

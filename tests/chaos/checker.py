@@ -15,6 +15,7 @@ from proto.memory import EntryWritten
 from proto.problems import CheckRequested
 from tests.chaos.long_checks import told_once, waited_out
 from tests.chaos.long_faults import AHEAD, BEHIND, SHIFTS
+from tests.chaos.ticket_checks import tickets_hold
 from tests.services.ceo.auditor import Auditor
 
 _ACTIONS = (fe.ActionDue, fe.ActionAttempted, fe.ActionEnded, fe.ActionDismissed)
@@ -162,7 +163,7 @@ def _was_clock_ahead_at(slot, record):
 
 
 def _one_on_paper(record):
-    """All of a run's strategies are for one symbol, so the last that he approved is the one."""
+    """All strategies that a flow makes are for one symbol, so the last that he approved is the one."""
     packets = {event.body.approval: event.body.packet for event in record.of(fe.ApprovalRequested)}
     approved = [
         event.flow
@@ -171,7 +172,8 @@ def _one_on_paper(record):
     ]
     removed = {event.body.job for event in record.of(cron.JobRemoved)}
     added = (event.body for event in record.of(cron.JobAdded) if event.body.job not in removed)
-    if (live := [job.spec.params["strategy"] for job in added if job.spec.order == PAPER]) != approved[-1:]:
+    on_paper = (job.spec.params for job in added if job.spec.order == PAPER)
+    if (live := [each["strategy"] for each in on_paper if each["symbol"] == "2330.TW"]) != approved[-1:]:
         yield f"{live} are on paper, and he last approved {approved[-1:]}"
 
 
@@ -388,4 +390,5 @@ GUARANTEES = {
     "rebuilt projections equal the live ones": projections_agree,
     "an outage, a wrong clock or a full disk costs no work": waited_out,
     "he is told once when each begins, and once when it ends": told_once,
+    "no ticket goes twice, late or past a limit": tickets_hold,
 }

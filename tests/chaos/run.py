@@ -22,6 +22,7 @@ from tests.chaos.long_checks import on_the_true_clock
 from tests.chaos.long_faults import LongFaults
 from tests.chaos.machine import own_machine
 from tests.chaos.model import UnreliableModel
+from tests.chaos.trader import Trader
 from tests.chaos.workload import Chairman
 from tests.support.discord import FakeDiscord
 from tests.support.disk import MB
@@ -44,6 +45,7 @@ class Pace(NamedTuple):
     drops_gateway: bool = True
     lease: float = 8
     patience: float = 120  # with a flow that stands still
+    session: float = 15  # of a ticket that is to expire
     # Of the long faults:
     beside: int = 6  # flows at once
     provider_outage: float = 80  # after he has been told
@@ -69,6 +71,7 @@ SHORT = Pace(
     hangs=False,
     drops_gateway=False,
     lease=4,
+    session=4,
     beside=2,
     provider_outage=2,
     notice=1,
@@ -119,10 +122,11 @@ async def run(folder, seed, flows, pace, *, disturb=None, keep_home=False):
         company = load_company(Settings(environ), tools)
         model = await enter(UnreliableModel(random("model"), company.roles, pace).serving())
         discord, receiver = await enter(FakeDiscord().serving()), await enter(Receiver().serving())
+        sources = await enter(FakeSources().serving())
         environ |= discord.environ | {
             "KINGCLAW_MODEL": "scripted",
             "KINGCLAW_MODEL_API": "chat",
-            "KINGCLAW_SOURCES_URL": (await enter(FakeSources().serving())).url,
+            "KINGCLAW_SOURCES_URL": sources.url,
             "KINGCLAW_PEERS": "0",
             "OPENAI_BASE_URL": model.url,
             "HOOK_SECRET": SECRET,
@@ -140,6 +144,9 @@ async def run(folder, seed, flows, pace, *, disturb=None, keep_home=False):
             return psycopg.connect(servers.database_url("owner"), autocommit=True)
 
         chairman = Chairman(link, client, discord, random("chairman"), pace)
+        trader = Trader(
+            await enter(servers.connect("owner")), client, chairman, sources, random("trader"), pace
+        )
         async with Cluster(servers.stack, machine, environ, folder).running() as cluster:
             await discord.post("dashboard", timeout=120)
             await chairman.schedule()
@@ -152,7 +159,9 @@ async def run(folder, seed, flows, pace, *, disturb=None, keep_home=False):
                     with connect() as connection:
                         await disturb(connection, working)
                 else:
+                    trading = group.create_task(trader.trade(lambda: chairman.unstarted))
                     await faults.strike(lambda: chairman.unstarted)
+                    await trading
                     await chairman.keep_working(group.create_task(long_faults.strike()))
                 await chairman.unschedule()
                 await working
@@ -197,6 +206,7 @@ async def _answer_unreliably(receiver, random, pace):
 async def _settle(connection, messages, patience):
     """Until nothing is left to do, or nothing has moved for too long. Returns the readers that lag."""
     readers = ["ceo", "discord", "relay", "scheduler", "memory_recorder", *(p.name for _, p in projections())]
+    readers += ["reaction-tickets", "reaction-ticket_outcomes"]
     seen, since = None, time.monotonic()
     while time.monotonic() - since < patience:
         busy, progress = connection.execute(_BUSY, {"readers": readers, "messages": messages}).fetchone()

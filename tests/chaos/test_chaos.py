@@ -3,11 +3,14 @@
 from copy import copy
 from dataclasses import replace
 from datetime import timedelta
+from decimal import Decimal
 
 import msgspec
 import pytest
 from msgspec.structs import replace as changed
 
+from kingclaw.teams.quant.portfolio.limits import Limits, LimitsSet
+from kingclaw.teams.quant.portfolio.tickets.events import Halted, TicketClosed, TicketIssued, TicketReleased
 from proto import cron
 from proto import flow_events as fe
 from proto import task_events as te
@@ -23,7 +26,7 @@ from tests.chaos.workload import ERRANDS
 
 pytestmark = pytest.mark.slow
 
-ENDS, ONCE, GATES, REPEATS, PROJECTIONS, WAITED, TOLD = GUARANTEES
+ENDS, ONCE, GATES, REPEATS, PROJECTIONS, WAITED, TOLD, TICKETS = GUARANTEES
 
 
 async def test_the_guarantees_hold_under_faults_and_the_checker_sees_each_broken(tmp_path):
@@ -82,7 +85,7 @@ def falsifications(record):
     yield ONCE, "is not in Discord", replace(record, posts=record.posts[1:])
     yield ONCE, "are on paper", without(first(cron.JobAdded, lambda body: body.job == _live(record)))
 
-    packet = first(fe.ApprovalRequested, lambda body: not body.asked_by)
+    packet = first(fe.ApprovalRequested, lambda body: body.can_revise and not body.asked_by)
     passed = [
         e for e in record.of(te.TaskCompleted) if e.flow == packet.flow and e.position < packet.position
     ]
@@ -115,6 +118,30 @@ def falsifications(record):
             yield PROJECTIONS, f"{name} has this row only", replace(record, live={name: rows[1:]})
     accounts = [row | {"output_tokens": row["output_tokens"] + 1} for row in record.tables["accounts"]]
     yield PROJECTIONS, "is booked", table("accounts", accounts)
+
+    release, issued = record.of(TicketReleased)[0], first(TicketIssued)
+    order = next(e for e in record.of(TicketIssued) if e.body.ticket.id == release.body.ticket)
+    limit = [event for event in record.of(LimitsSet) if event.position < release.position][-1]
+    expired = changed(order.body.ticket, expires_at=issued.at)
+    halt = changed(first(Halted, lambda body: order.body.ticket.strategy in body.strategies), position=0)
+    yield TICKETS, "after it had gone", again(release)
+    yield TICKETS, "too late", rewritten(order, ticket=expired)
+    yield TICKETS, "after a halt", replace(record, events=[halt, *record.events])
+    yield TICKETS, "past the limit", rewritten(limit, limits=Limits(max_exposure=Decimal("0.1")))
+    yield (
+        TICKETS,
+        "still counts",
+        without(first(TicketClosed, lambda body: body.ticket == release.body.ticket)),
+    )
+    for sent in [each for each in record.deliveries if each.kind == "order_ticket"][:1]:
+        its_release = first(
+            TicketReleased, lambda body, sent=sent: body.approval == sent.headers["webhook-id"]
+        )
+        yield TICKETS, "reached the broker 2 times", replace(record, deliveries=[sent, sent])
+        yield TICKETS, "with no release", without(its_release)
+    for closed in [event for event in record.of(TicketClosed) if event.actor == "chairman"][:1]:
+        events = [changed(event, actor="tickets") if event is closed else event for event in record.events]
+        yield TICKETS, "without his word", replace(record, events=events)
 
     yield WAITED, "still taken to be down", table("outages", [{"subject": "model"}])
     yield TOLD, "never said to be over", without(record.of(ProblemClosed)[-1])
@@ -172,4 +199,5 @@ def _of_long_fault(record, fault):
 
 
 def _live(record):
-    return [event.body.job for event in record.of(cron.JobAdded) if event.body.spec.order == "paper"][-1]
+    on_paper = (event.body for event in record.of(cron.JobAdded) if event.body.spec.order == "paper")
+    return [added.job for added in on_paper if added.spec.params["symbol"] == "2330.TW"][-1]

@@ -94,7 +94,7 @@ class Chairman:
                 self.unstarted -= 1
                 if flow:
                     self.diary.flows.append(flow.id)
-                    await self._see_through(flow.id, plan.split(), luck)
+                    await self.see_through(flow.id, plan.split(), luck)
 
         async with asyncio.TaskGroup() as group:
             for _ in range(self._pace.at_once):
@@ -109,7 +109,7 @@ class Chairman:
                 number, kind, plan, luck = self._errand(*next(errands))
                 if flow := await self._start(number, kind):
                     self.diary.flows.append(flow.id)
-                    await self._see_through(flow.id, plan.split(), luck)
+                    await self.see_through(flow.id, plan.split(), luck)
                 await asyncio.gather(asyncio.sleep(2 * luck), self.read_discord())
 
         async with asyncio.TaskGroup() as group:
@@ -147,7 +147,7 @@ class Chairman:
                 self.diary.messages.append((await self._discord.chairman.say("dashboard", text)).id)
         return None
 
-    async def _see_through(self, flow, plan, luck):
+    async def see_through(self, flow, plan, luck=0):
         client, resumes = self._client, 0
         if plan == ["cancel"]:
             await asyncio.sleep(luck * 10 * self._pace.thinking)
@@ -192,7 +192,7 @@ class Chairman:
         await insist(self._client.set_budget, "flow", tokens=6_000_000, flow=flow, key=flow)
 
     async def _settle(self, approval):
-        retry = approval.attempts < 2
+        retry = approval.attempts < 2 and not approval.checked
         self.diary.retries += [approval.id] if retry else []
         with suppress(Conflict):  # the outcome has come in after all
             settle = self._client.retry if retry else self._client.dismiss

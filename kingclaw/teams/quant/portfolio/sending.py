@@ -62,7 +62,7 @@ def rule_on(
     breaches = check(portfolio, live.tickets[order.id].rest, quotes, now)
     causes = tuple(describe(breach, words) for breach in breaches)
     if is_outdated(portfolio, order):
-        causes = (words("sending.outdated"),)
+        causes = (words("live.outdated"),)
     if is_again:
         return Ruling([], causes)
     # Closed at once, so that of two tickets which break a limit only together, the other can go.
