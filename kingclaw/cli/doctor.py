@@ -13,7 +13,7 @@ from kingclaw.channels.chat.budgets import read_limit
 from kingclaw.channels.terminal import print_json
 from kingclaw.cli import live_check as live_check
 from kingclaw.cli.command_scope import command_scope, problems_of, read_company
-from kingclaw.cli.doctor_health import Finding, company_findings, disk_findings
+from kingclaw.cli.doctor_health import Finding, company_findings, disk_findings, sandbox_finding
 from kingclaw.cli.doctor_jobs import job_findings
 from kingclaw.cli.inputs import sample_of
 from kingclaw.cli.runtime import Json
@@ -93,6 +93,7 @@ async def doctor(
             await _check_models(checklist, company, settings, offline)
         _check_connections(checklist, company.config, settings)
         _check_teams(checklist, company, settings)
+        checklist.add(*await sandbox_finding(company, settings))
     checklist.extend(disk_findings(settings))
     with checklist.checking("servers"):
         async with open_servers(settings) as servers, servers.connect("reader") as link:

@@ -1,9 +1,10 @@
-"""What `doctor` says of the disk, the clock and the company's open problems."""
+"""What `doctor` says of the disk, the sandbox, the clock and the company's open problems."""
 
 from collections.abc import Iterator
 from datetime import timedelta
 
 from kingclaw.company.company import Company
+from kingclaw.local.sandbox.run import why_no_sandbox
 from kingclaw.platform.disk import room_at, size
 from kingclaw.platform.log.clock import TOLERANCE, DatabaseClock
 from kingclaw.platform.log.problems import open_problems
@@ -28,6 +29,16 @@ def disk_findings(settings: Settings) -> Iterator[Finding]:
         yield "disk", f"{free}; work will pause under {size(room.critical)}", "warning"
     else:
         yield "disk", free, "ok"
+
+
+async def sandbox_finding(company: Company, settings: Settings) -> Finding:
+    """It only warns, since all other work goes on without a sandbox."""
+    if reason := await why_no_sandbox(company, settings):
+        return "commands", reason, "warning"
+    config = company.config.sandbox
+    where = f"a container of {config.image}" if config.container else "bubblewrap"
+    limits = f"{config.memory_mib:,} MiB of memory and {config.disk_mib:,} MiB of disk"
+    return "commands", f"a trial command ran in {where}; each may use {limits}", "ok"
 
 
 async def company_findings(log: EventLog, company: Company | None) -> list[Finding]:

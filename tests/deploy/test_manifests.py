@@ -122,6 +122,23 @@ async def test_every_overlay_is_accepted_at_the_restricted_level(kubectl, checko
         admit(pods[:1])
 
 
+async def test_the_sandbox_component_loosens_only_the_roles_and_is_accepted(kubectl, checkout):
+    with (checkout.folder / "k8s/small/kustomization.yaml").open("a") as overlay:
+        overlay.write("components: [../../sandbox]\n")
+    objects = checkout.render("small")
+    [namespace] = [each for each in objects if each["kind"] == "Namespace"]
+    del namespace["metadata"]["labels"]["pod-security.kubernetes.io/warn"]  # an error to this client
+    kubectl("apply", "-f-", input=json.dumps(namespace))
+    loosened = set()
+    for pod in pods_of(objects):
+        create = "create", "--dry-run=server", "-n", "kingclaw", "-f-", "-ojson"
+        spec = json.loads(kubectl(*create, input=json.dumps(pod)))["spec"]
+        if (context := spec["containers"][0]["securityContext"]).get("procMount") == "Unmasked":
+            assert (spec["hostUsers"], context["capabilities"]) == (False, {"drop": ["ALL"]})
+            loosened.add(pod["metadata"]["name"])
+    assert loosened == {"agents", "agent-reviewer"}
+
+
 def test_every_role_has_a_deployment(checkout):
     served = [
         c.command[-1] for name, c in containers(checkout.render("base")).items() if name.startswith("agent-")

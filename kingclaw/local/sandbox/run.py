@@ -102,7 +102,7 @@ async def run_sandboxed(
     mounts = folders.mounts_of({**writable, SANDBOX_FOLDER: folder}, read_only, settings)
     for_index = config.network_variables if network else ()
     given = {**_VARIABLES, **variables, **{name: secret(name, settings) for name in for_index}}
-    _check_text(command, given)
+    _check_text([*command, *path] if command else [], given)
     files = toolchain.named(config.network_files if network else (), "network_files", settings)
     shown = [Mount(_place_of(file), file.resolve()) for file in files]
     with ExitStack() as copies, explained("run a command in the sandbox"):

@@ -55,7 +55,7 @@ def toolchain(config: SandboxConfig, settings: Settings, network: bool) -> list[
     system += [path for name in (*_ETC, *_NAME_RESOLUTION * network) for path in Path("/etc").glob(name)]
     if not (python := Path(sys.base_prefix)).is_relative_to("/usr"):
         system += [python / name for name in _OF_PYTHON]
-    paths = [*filter(Path.exists, system), *named(config.toolchain, "toolchain", settings)]
+    paths = [*filter(os.path.exists, system), *named(config.toolchain, "toolchain", settings)]
     return [Mount(PurePosixPath(path), path.resolve()) for path in dict.fromkeys(paths)]
 
 
