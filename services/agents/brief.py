@@ -51,8 +51,8 @@ Keep a story's own words for its figures, and round no further than you must.
 - Say when a number is your own choice or estimate."""
 
 
-def instructions(company: Company, role: str) -> str:
-    return (
+def instructions(company: Company, role: str, skills: str = "") -> str:
+    own = (
         f"{company.charter}\n\n"
         f"# Language\n\nWrite everything that a person will read in {_LANGUAGES[company.config.language]}, "
         "whatever the language of your task. Field names, fixed choices, role names and code "
@@ -60,6 +60,7 @@ def instructions(company: Company, role: str) -> str:
         f"# Figures\n\n{_FIGURES}\n\n"
         f"# Your role: {role} ({company.title_of(role)})\n\n{company.personas[role]}"
     ) + (f"\n\n{roster(company)}" if "sessions_spawn" in company.roles[role].tools else "")
+    return f"{own}\n\n{skills}" if skills else own
 
 
 async def brief(context: ToolContext, dossier: Dossier, now: datetime, gate: OutageGate) -> list[str]:

@@ -96,6 +96,12 @@ def _load(name: str, file: ToolFile) -> Tool:
     return tool._replace(offered=getattr(module, "offered", tool.offered))
 
 
+@functools.cache
+def of_module(path: str) -> Tool:
+    """A tool of the core's that code offers by itself, and that no role's file can name."""
+    return _function(path.rpartition(".")[2], importlib.import_module(path))
+
+
 def _package_for(folder: Path) -> str:
     """The home's tools are a package of their own, so they can share helpers and shadow no library."""
     name = f"kingclaw_home_tools_{text_hash(str(folder))[:12]}"

@@ -1,0 +1,56 @@
+"""What he is told of a skill, as plain text for any medium."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from kingclaw.company.company import Company
+from kingclaw.company.skills.lacks import equipped, lacks
+from kingclaw.company.skills.record import EVERY_ROLE
+from kingclaw.company.skills.skill import Skill, Toolchain, text_of
+from kingclaw.platform.log.store import EventLog
+
+_PART_OF_TEXT = "\n\t\u200d"  # the last joins emoji
+
+
+def whose(roles: Sequence[str], company: Company) -> str:
+    titles = (company.words("skills.everyone") if r == EVERY_ROLE else company.title_of(r) for r in roles)
+    return company.words("mark.list").join(titles)
+
+
+def cautions(skill: Skill, roles: Sequence[str], toolchain: Toolchain, company: Company) -> list[str]:
+    """Why it will not be used, or not by all."""
+    words, comma = company.words, company.words("mark.list")
+    lacking = [lacks(skill, role, toolchain, company) for role in roles]
+    if all(lacking):
+        return [words("skills.unusable", why=words("skills.and").join(lacking[0].values()))]
+    able = [role for role in equipped(skill, company) if role in roles or EVERY_ROLE in roles]
+    if skill.needs.tools and (EVERY_ROLE in roles or any(lacking)):
+        return [words("skills.only_for", tools=comma.join(skill.needs.tools), roles=whose(able, company))]
+    return []
+
+
+def changes(skill: Skill, company: Company) -> list[str]:
+    """How it differs from what he gave."""
+    listed = {"left_out": skill.left_out, "blanked": skill.blanked}
+    comma = company.words("mark.list")
+    return [company.words(f"skills.{key}", files=comma.join(paths)) for key, paths in listed.items() if paths]
+
+
+async def whole_text(skill: Skill, log: EventLog, company: Company) -> list[str]:
+    """Every file, from the bytes that are stored."""
+    parts = []
+    for file, content in zip(skill.files, await log.blobs([f.hash for f in skill.files]), strict=True):
+        text = text_of(content)
+        shown = company.words("skills.not_text") if text is None else text.replace("\r\n", "\n").strip()
+        parts.append(f"━━ {skill.name}/{file.path} ━━\n{shown}")
+    return parts
+
+
+def visible(text: str) -> str:
+    """A model reads characters that a screen does not show, so each is written as its number."""
+    return text.translate({ord(each): f"<U+{ord(each):04X}>" for each in set(text) if _is_hidden(each)})
+
+
+def _is_hidden(character: str) -> bool:
+    is_selector = "\ufe00" <= character < "\ufe0e" or "\U000e0100" <= character <= "\U000e01ef"
+    return is_selector or (unicodedata.category(character).startswith("C") and character not in _PART_OF_TEXT)
