@@ -18,6 +18,7 @@ from kingclaw.platform.loop import repeating
 from kingclaw.platform.settings import Settings
 from kingclaw.views.flows import FLOW_VIEWS
 from kingclaw.views.jobs import JOBS, read_jobs
+from kingclaw.views.staff import following_roles
 from proto import subjects
 from services.discord_bridge.config import read_config
 
@@ -101,13 +102,13 @@ async def agents(
         rehearsal_stack = await stack.enter_async_context(AsyncExitStack())
         starting = asyncio.Lock()
         stand_in: ModelEndpoint | None = None
-        configured = cache(lambda role: model_for(role, company, servers.settings))
+        configured = cache(lambda role, _as_of: model_for(role, company, servers.settings))
 
         async def choose_model(role: str, rehearsal: bool) -> ModelEndpoint:
             """The flow's flag decides, so a real flow never falls back and a rehearsal is never billed."""
             nonlocal stand_in
             if not rehearsal:
-                return configured(role)
+                return configured(role, company.staff.position)
             from kingclaw.local.rehearsal import server
 
             async with starting:
@@ -169,6 +170,7 @@ async def discord(
     config = read_config(servers.settings)
     async with (
         servers.connect("bridge") as link,
+        following_roles(link, company),
         bridge_service(link, servers.database_url("bridge"), company, config, online) as task,
     ):
         yield link, task

@@ -1,7 +1,7 @@
-"""A company as its files and teams make it."""
+"""A company as its files and teams make it, with the roles that the chairman has hired or changed since."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -43,6 +43,18 @@ class ToolFile(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Staff:
+    """What the log has laid over the files. `company.staff.with_changes` makes it."""
+
+    files: "Company | None" = None
+    position: int = 0  # of the last event that it has seen
+    changes: tuple[Any, ...] = ()  # the bodies of the stream of roles
+    hired: list[str] = field(default_factory=list)  # dismissed ones too
+    model_names: dict[str, str] = field(default_factory=dict)  # by role, at the endpoint of its `model`
+    notes: dict[str, list[str]] = field(default_factory=dict)  # by role, what does not apply as he made it
+
+
+@dataclass(frozen=True)
 class Company:
     config: Config
     channels: Channels
@@ -62,6 +74,17 @@ class Company:
     unavailable: dict[tuple[str, str], str] = field(default_factory=dict)
     absent_roles: dict[str, Role] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # of teams and tools, none of which stops the rest
+    grantable_tools: tuple[str, ...] = ()  # those that a hired role may have
+    staff: Staff = field(default_factory=Staff)
+
+    @property
+    def from_files(self) -> "Company":
+        return self.staff.files or replace(self)
+
+    def adopt(self, staffed: "Company") -> None:
+        """The one change to a company that is in use. Tables are swapped whole, so a loop keeps its own."""
+        for name in ("roles", "personas", "absent_roles", "unavailable", "staff"):
+            object.__setattr__(self, name, getattr(staffed, name))
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

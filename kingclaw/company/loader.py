@@ -1,5 +1,6 @@
 """Reads and checks every company file, so that a mistake is found before any work starts."""
 
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -25,8 +26,8 @@ from kingclaw.company.schema import (
     TeamEntry,
     Timetable,
 )
-from kingclaw.company.team_rules import admit, tool_files
-from kingclaw.company.teams import MANAGEMENT, Registry, discover
+from kingclaw.company.team_rules import admit, grantable_tools, tool_files
+from kingclaw.company.teams import MANAGEMENT, Extension, Registry, discover
 from kingclaw.errors import BadInput, unknown
 from kingclaw.lib.figures.vocabulary import Glossary
 from kingclaw.lib.words import Language, Words
@@ -36,19 +37,24 @@ from kingclaw.platform.settings import Settings
 Placed = TypeVar("Placed", Category, TeamEntry)
 
 
-def load_company(settings: Settings, core_tools: ModuleType) -> Company:
-    """Raises BadInput for a mistake in the home, naming the file. A broken team is left out, and listed."""
+def load_company(settings: Settings, core_tools: ModuleType, *extensions: Extension) -> Company:
+    """Raises BadInput for a mistake in the home, naming the file. A broken team is left out, and listed.
+
+    `extensions` are those of management that need a higher layer than this.
+    """
     home = settings.home
     if home.exists() and not home.is_dir():
         raise BadInput(f"KINGCLAW_HOME is {home}, which is not a folder")
     tools: dict[str, ToolFile] = {}
     for folder in core_tools.__path__:
         tools |= tool_files(Path(folder), core_tools.__name__)
-    teams = admit(Registry({MANAGEMENT: management.team, **discover().installed}, discover().broken), tools)
+    core = copy(management.team)
+    core.extensions += extensions
+    teams = admit(Registry({MANAGEMENT: core, **discover().installed}, discover().broken), tools)
     layers = Layers(teams.installed, home)
     company = _read(layers, teams, tools, settings)
     Checker(company, layers).check(home)
-    return company
+    return replace(company, grantable_tools=grantable_tools(company, layers))
 
 
 def _read(layers: Layers, teams: Registry, core_tools: dict[str, ToolFile], settings: Settings) -> Company:

@@ -80,12 +80,25 @@ def is_rehearsal(company: Company, settings: Settings) -> bool:
 
 def model_for(role: str, company: Company, settings: Settings) -> ModelEndpoint:
     """With its own fallbacks; theirs are not followed."""
+    company.require("role", role, company.roles)  # it may have been dismissed in mid-task
     profile, model = _settings_of(company.roles[role].model, company)
     first = endpoint_of(profile, model, company, settings)
     others = [endpoint_of(*_settings_of(name, company), company, settings) for name in model.fallbacks or ()]
     if any(REHEARSAL in other.name.lower() for other in others):
         raise BadInput(f"the rehearsal model cannot be a fallback; take it out of [models.{profile}]")
+    if name := company.staff.model_names.get(role):
+        # The table's own model stands behind it, so that a misspelt name silences nobody.
+        first, others = _renamed(first, name, profile, model, company, settings), [first, *others]
     return replace(first, fallbacks=tuple(other for other in dict.fromkeys(others) if other != first))
+
+
+def _renamed(
+    usual: ModelEndpoint, name: str, profile: str, model: Model, company: Company, settings: Settings
+) -> ModelEndpoint:
+    """Another model at the same address with the same key, wherever its name would have sent it."""
+    api = "anthropic" if usual.api == "anthropic" else model.api
+    pinned = msgspec.structs.replace(model, name=name, base_url=usual.base_url, api=api, vision=None)
+    return replace(endpoint_of(profile, pinned, company, settings), api_key=usual.api_key)
 
 
 def _settings_of(profile: str, company: Company) -> tuple[str, Model]:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from kingclaw.company.company import ToolFile
+from kingclaw.company.company import Company, ToolFile
 from kingclaw.company.extensions import TeamSettings
 from kingclaw.company.files import Layers, convert, listing, named_files
-from kingclaw.company.schema import Channels, Config, Memory, Order, Role, TeamEntry, Timetable
+from kingclaw.company.schema import CEO, REVIEWER, Channels, Config, Memory, Order, Role, TeamEntry, Timetable
 from kingclaw.company.teams import MANAGEMENT, Registry, Team
 from kingclaw.errors import BadInput
 from kingclaw.lib.figures.vocabulary import Glossary
@@ -33,6 +33,28 @@ def tool_files(folder: Path, package: str | None) -> dict[str, ToolFile]:
     """A file whose name begins with _ is a helper."""
     paths = listing(folder) if folder.is_dir() else []
     return {p.stem: ToolFile(p, package) for p in paths if p.suffix == ".py" and not p.name.startswith("_")}
+
+
+def grantable_tools(company: Company, layers: Layers) -> tuple[str, ...]:
+    """What an ordinary role has already. The tools that only make gated work stay behind its gate."""
+    packaged = (path for path in layers.by_name("roles")[CEO] if layers.team_of(path))
+    powers = {tool for path in packaged for tool in layers.table(path).get("tools", ())} - {"web_fetch"}
+    held = {
+        tool
+        for name, role in company.roles.items()
+        if name not in (CEO, REVIEWER) and not company.deliverable(role.deliverable).gated
+        for tool in role.tools
+    }
+    usable = (held - powers) & company.tools.keys()
+    return tuple(sorted(tool for tool in usable if not _is_for_orders(tool, company)))
+
+
+def _is_for_orders(tool: str, company: Company) -> bool:
+    """From its text, since the CEO service imports no tool. A task is never offered such a one either."""
+    try:
+        return company.output_type(tool).sealed or b"BY_ORDER_ONLY" in company.tools[tool].path.read_bytes()
+    except OSError:
+        return True
 
 
 def admit(teams: Registry, core_tools: Collection[str]) -> Registry:

@@ -8,13 +8,14 @@ import msgspec
 
 from kingclaw.client import Client
 from kingclaw.company.company import Company
-from kingclaw.company.schema import REVIEWER
+from kingclaw.company.schema import CEO, REVIEWER
 from kingclaw.errors import BadInput, Unavailable
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.database import User
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import to_json
+from kingclaw.views.staff import following_roles, refresh_roles
 from proto import requests, subjects
 from proto.ids import task_id
 from services.agents.model.client import ModelClient
@@ -39,27 +40,45 @@ async def agents_service(
     *,
     only_flow: str | None = None,
 ) -> AsyncIterator[Link]:
-    """With `only_flow`, it works for one command: on that flow alone, unseen on NATS, with no drain."""
+    """With `only_flow`, it works for one command: on that flow alone, unseen on NATS, with no drain.
+
+    Whoever serves the CEO serves the hired roles, so any deployment in which he can hire has room for them.
+    """
     client, draining = ModelClient(), asyncio.Event()
     drain_seconds = 0 if only_flow else company.limits.drain_seconds
     async with AsyncExitStack() as stack:
         stack.push_async_callback(client.close)
-        claims = _claims(company, roles)
+        roles = [role for role in roles if role not in company.staff.hired]
+        claims = _claims(company.from_files, roles)
         links = {user: await stack.enter_async_context(_connected(connect, user)) for user in claims}
-        for role in [] if only_flow else roles:
-            link = links["reviewer" if role == REVIEWER else "agents"]
-            service = link.bus.serve(
-                subjects.agent_service(role), company.title_of(role), _endpoints(link, company, role)
-            )
-            await stack.enter_async_context(service)
+        first = next(iter(links.values()))
+        await refresh_roles(first.log, company)
+        services, served = await stack.enter_async_context(AsyncExitStack()), set[str]()
+
+        async def serve(names: Iterable[str]) -> None:
+            for role in [] if only_flow else [name for name in names if name not in served]:
+                link = links["reviewer" if role == REVIEWER else "agents"]
+                name, endpoints = subjects.agent_service(role), _endpoints(link, company, role)
+                await services.enter_async_context(link.bus.serve(name, company.title_of(role), endpoints))
+                served.add(role)
+
+        await serve(roles)
         # Last in, so they drain first: a send whose model call is in flight still gets its answer.
-        workers = {user: AsyncExitStack() for user in claims}
-        stack.push_async_callback(_close_together, workers.values())
+        exits, workers = {user: AsyncExitStack() for user in claims}, dict[User, Worker]()
+        stack.push_async_callback(_close_together, exits.values())
         for user, link in links.items():
             deps = TaskDependencies(link.log, link.bus, company, settings, choose_model, client, draining)
-            worker = Worker(deps, claims[user], only_flow)
-            await workers[user].enter_async_context(worker.running(link.bus, drain_seconds))
-        yield next(iter(links.values()))
+            workers[user] = Worker(deps, claims[user], only_flow)
+            await exits[user].enter_async_context(workers[user].running(link.bus, drain_seconds))
+
+        async def on_change() -> None:
+            hired = company.staff.hired if CEO in roles else []
+            if worker := workers.get("agents"):
+                await worker.follow_roles(hired)
+            await serve(role for role in hired if role in company.roles)
+
+        await stack.enter_async_context(following_roles(first, company, on_change))
+        yield first
 
 
 def _claims(company: Company, roles: Sequence[str]) -> dict[User, list[str]]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
 import structlog
@@ -27,23 +27,27 @@ class Worker:
     def __init__(self, deps: TaskDependencies, roles: Sequence[str], flow: str | None) -> None:
         self._deps = deps
         self._limits = deps.company.limits
-        self._roles = roles
+        self._roles = [*roles]  # it grows as he hires
         self._flow = flow
         self._leases = Leases(deps.log.database, self._limits.lease_seconds)
         self._running: dict[Lease, asyncio.Task[bool]] = {}
+        self._outages = OutageWatch(deps, self._roles, flow)
+        self._work = asyncio.Event()
+        self._listening = AsyncExitStack()
 
     @asynccontextmanager
     async def running(self, bus: Bus, drain_seconds: float) -> AsyncIterator[None]:
         """On leaving, calls in flight get `drain_seconds` to finish, and the rest goes to other replicas."""
         follow_clock = partial(self._leases.follow_clock, self._roles, self._flow)
         await follow_clock()
-        outages = OutageWatch(self._deps, self._roles, self._flow)
+        outages, work = self._outages, self._work
         async with (
             outages.running(),
             repeating("follow the clock", follow_clock),
             repeating("watch outages", outages.sweep, every=min(self._limits.probe_seconds, SWEEP_SECONDS)),
             bus.wakes([StepWithdrawn.TYPE, CompanyPaused.TYPE]) as withdrawn,
-            bus.wakes(map(subjects.work, self._roles)) as work,
+            bus.wakes(map(subjects.work, self._roles), work),
+            self._listening,
             repeating("renew leases", self._renew, withdrawn, every=self._limits.lease_seconds / 4),
         ):
             try:
@@ -55,6 +59,18 @@ class Worker:
             finally:
                 await self._drain(drain_seconds)
                 await bus.wake(map(subjects.work, self._roles))
+
+    async def follow_roles(self, hired: Sequence[str]) -> None:
+        """After a change of his. Work that waits for a model which a role no longer has may go on."""
+        for role in hired:
+            if role not in self._roles:
+                await self._listening.enter_async_context(
+                    self._deps.bus.wakes([subjects.work(role)], self._work)
+                )
+                self._roles.append(role)
+        await self._outages.review()
+        await self._leases.reconsider(self._roles, self._flow)
+        self._work.set()
 
     async def _claim(self, work: asyncio.Event) -> None:
         if room := min(self._limits.concurrent_tasks - len(self._running), _CLAIM_AT_ONCE):

@@ -138,6 +138,7 @@ class Intake:
             connectors=routes(self._company.config.connectors, self._company.config.mcp),
             draws_on_trial=any(source.trial for source in sources),
             replaces=request.replaces if isinstance(request, requests.Chat) else None,
+            roles_as_of=self._company.staff.position,
         )
         await self._flows.start(started, request_id(request))
         return requests.Accepted(flow, task_id(flow, 1))

@@ -1,7 +1,7 @@
 """Wires the CEO service: its requests, and the consumer that hands it the outcomes of tasks."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 
 from msgspec.structs import replace
@@ -17,6 +17,7 @@ from kingclaw.platform.settings import Settings
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.flows import read_flow
 from kingclaw.views.fold import EVERY_TYPE
+from kingclaw.views.staff import following_roles, with_current_roles
 from proto import requests, subjects
 from proto.events import Event
 from proto.flow_events import ApprovalRequested, FlowEnded
@@ -36,6 +37,7 @@ from services.ceo.shell import OUTCOMES, Flows
 from services.ceo.team_context import TeamContexts
 from services.ceo.team_requests import team_endpoints
 from services.ceo.triggers import Triggers
+from services.ceo.unserved_watch import LOOK_SECONDS, UnservedWatch
 
 REMIND_SECONDS = 60.0
 _MILESTONES = [FlowEnded.TYPE, ApprovalRequested.TYPE]
@@ -103,13 +105,13 @@ async def ceo_service(
 
     endpoints = [
         *intake.endpoints(),
-        *gateway.endpoints(),
         *(Endpoint(subject, kind, on_command) for subject, kind in _COMMANDS.items()),
         *company_endpoints(link.log, company),
         *budget_endpoints(link.log, company),
         answers_endpoint(link.log),
         *team_endpoints(contexts),
     ]
+    endpoints = [*with_current_roles(endpoints, link.log, company), *gateway.endpoints()]
     consumer = Consumer(
         "ceo",
         link.log,
@@ -126,5 +128,18 @@ async def ceo_service(
     acting = executor.running(link.bus, None if private else company.limits.drain_seconds)
     reminding = repeating("remind of problems", lambda: remind_of_problems(link.log), every=REMIND_SECONDS)
     reactions = reacting(contexts, link.bus, private=private)
-    async with consumer.running(link.bus), acting, gateway.running(), reminding, reactions, serving:
+    unserved = UnservedWatch(link.log, company)
+    watching = (
+        nullcontext() if private else repeating("watch hired roles", unserved.check, every=LOOK_SECONDS)
+    )
+    async with (
+        following_roles(link, company),
+        watching,
+        consumer.running(link.bus),
+        acting,
+        gateway.running(),
+        reminding,
+        reactions,
+        serving,
+    ):
         yield

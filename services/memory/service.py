@@ -11,6 +11,7 @@ from kingclaw.platform.link import Link
 from kingclaw.platform.log.projection import project
 from kingclaw.platform.loop import repeating
 from kingclaw.platform.settings import Settings
+from kingclaw.views.staff import following_roles, refresh_roles, with_current_roles
 from proto import memory as m
 from proto import subjects
 from services.memory.consolidation import Consolidation
@@ -43,10 +44,14 @@ async def memory_service(
             await handlers.embed_briefly()
         return await reader.search(request)
 
+    async def recall(request: m.Recall) -> m.Page:
+        if request.agent not in company.roles:  # every task asks, so only one of a newcomer costs a query
+            await refresh_roles(log, company)
+        return await reader.recall(request)
+
     endpoints = [
         Endpoint(subjects.MEMORY_SEARCH, m.Search, search),
         Endpoint(subjects.MEMORY_GET, m.Get, reader.get),
-        Endpoint(subjects.MEMORY_RECALL, m.Recall, reader.recall),
         Endpoint(subjects.MEMORY_WRITE, m.Write, handlers.write),
         Endpoint(subjects.MEMORY_DRAFT_RULE, m.DraftRule, handlers.draft_rule),
         Endpoint(subjects.MEMORY_CONSOLIDATE, m.Consolidate, handlers.material),
@@ -56,7 +61,11 @@ async def memory_service(
         Endpoint(subjects.SAVE_RULE, m.SaveRule, rules.save),
         Endpoint(subjects.FIND, m.Find, search),
     ]
-    async with AsyncExitStack() as stack:
+    endpoints = [
+        *with_current_roles(endpoints, log, company),
+        Endpoint(subjects.MEMORY_RECALL, m.Recall, recall),
+    ]
+    async with following_roles(link, company), AsyncExitStack() as stack:
         if embedder:
             stack.push_async_callback(embedder.close)
         stack.push_async_callback(handlers.close)

@@ -13,6 +13,7 @@ from kingclaw.platform.link import Link
 from kingclaw.platform.log.clock import DatabaseClock
 from kingclaw.platform.log.consumer import Consumer
 from kingclaw.platform.loop import repeating
+from kingclaw.views.staff import refresh_roles
 from proto import subjects
 from proto.events import Event
 from proto.flow_events import ApprovalDecided
@@ -52,6 +53,7 @@ async def scheduler_service(
 
     async def answer(endpoint: Endpoint, request: object) -> msgspec.Struct:
         await shared.read()  # or a delay would count from a wrong time that has been set right since the tick
+        await refresh_roles(link.log, company)
         if private:  # nothing is written until a command does ask about jobs
             await handlers.seed()
             await events.catch_up()
@@ -67,8 +69,10 @@ async def scheduler_service(
     async def tick() -> None:
         await shared.read()
         if shared.settled:
+            await refresh_roles(link.log, company)
             await runner.tick()
 
+    await refresh_roles(link.log, company)
     await handlers.seed()
     await handlers.give_names()
     async with (

@@ -24,6 +24,7 @@ HOLD = "def on_bar(bar):\n    return 1\n"
 
 WORK = {
     "report": {"body": "The body."},
+    "reviewed report": {"body": "The body."},
     "briefing": {"items": [], "gaps": ["news"]},
     "market structure": {
         "trend": "up",

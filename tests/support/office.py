@@ -5,11 +5,10 @@ import json
 from contextlib import AsyncExitStack
 from datetime import UTC, date, datetime
 
+from kingclaw.cli.command_scope import read_company
 from kingclaw.client import Client
-from kingclaw.company.loader import load_company
 from kingclaw.company.models import model_for
 from kingclaw.teams.quant.market.sample import sample_csv
-from services.agents import tools
 from services.agents.service import agents_service
 from services.ceo.service import ceo_service
 from services.memory.service import memory_service
@@ -42,7 +41,7 @@ class Office:
 
     @property
     def company(self):
-        return load_company(self.settings, tools)
+        return read_company(self.settings)
 
     async def start(self, *names):
         """Start `ceo` and `agents`, or those named. `agents-2` is a second replica.
