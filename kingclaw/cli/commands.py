@@ -22,6 +22,7 @@ from kingclaw.cli import (
     serve,
     service,
     setup,
+    skills,
     status,
     tasks,
     teams,
@@ -63,6 +64,7 @@ app.add_typer(budgets.app, name="budget")
 app.add_typer(cron.app, name="cron")
 app.add_typer(importing.app, name="import")
 app.add_typer(memory.app, name="memory")
+app.add_typer(skills.app, name="skills")
 app.add_typer(data.app, name="data")
 app.add_typer(discord.app, name="discord")
 app.add_typer(service.app, name="service")

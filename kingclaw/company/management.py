@@ -4,6 +4,7 @@ from pathlib import Path
 
 from kingclaw.company.extensions import Need, Supplies
 from kingclaw.company.outputs import DeliverableType
+from kingclaw.company.skills import requests as skills
 from kingclaw.company.teams import Team
 from proto.deliverables import Consolidation, Digest, Report, Review
 
@@ -29,5 +30,6 @@ team = Team(
     DeliverableType("dream", Consolidation, sealed=True),
     Need("business", _has_business),
     Need("data", _has_tables),
+    *skills.EXTENSIONS,
 )
 team.folder = DEFAULTS
