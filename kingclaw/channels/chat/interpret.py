@@ -32,6 +32,7 @@ from kingclaw.views.budgets import holds
 from kingclaw.views.company import is_paused, read_profile
 from kingclaw.views.flows import list_flows, read_flow
 from kingclaw.views.jobs import approval_jobs
+from kingclaw.views.staff import refresh_roles
 from kingclaw.views.turns import last_turn
 from proto.views import OPEN, Flow
 
@@ -41,6 +42,7 @@ _POINTS = re.compile(r"[這那](個|點|一點|些|件事)|this|that|it", re.I)
 
 
 async def interpret(text: str, heard: Heard, link: Link, company: Company) -> Action | ChatReply:
+    await refresh_roles(link.log, company)  # he may address one that he has only just hired
     role, text = addressee(text, company)
     command = read_command(text)
     if not _is_reserved(command) and (of_team := read_team_command(as_command(text), company)):
