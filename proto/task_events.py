@@ -107,6 +107,7 @@ class ModelRequested(Body, frozen=True):
     TYPE = "task.model_requested"
     model: str
     reserved: Usage = Usage()  # what the call is taken to have cost if its reply is lost
+    image: bool = False  # it is to the image endpoint
 
 
 class ModelReplied(Body, frozen=True):
@@ -122,6 +123,7 @@ class ModelReplied(Body, frozen=True):
     endpoint: str = ""  # the model and its host. A released event has none
     check: bool = False  # it only shows that the model is up, and is no part of the task's conversation
     speech: bool = False  # it only books a transcription, and is no part of the conversation either
+    image: bool = False  # the same, for an image
 
 
 class ModelFailed(Body, frozen=True):
@@ -140,6 +142,7 @@ class ModelFailed(Body, frozen=True):
     probe: bool = False  # it was the one call that was let through in an outage
     drops_pictures: bool = False  # the provider refused them, so this model is sent no more
     speech: bool = False  # it was a transcription
+    image: bool = False  # it was to the image endpoint
 
 
 class ToolRequested(Body, frozen=True):

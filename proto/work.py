@@ -75,6 +75,7 @@ class PacketReview(Record, frozen=True, omit_defaults=False):
     unsupported: tuple[str, ...] = ()  # its figures that could not be checked
     disputed: tuple[str, ...] = ()  # those that contradict their measure, each with the right value
     sources: dict[str, Any] = msgspec.field(default_factory=dict)  # of the others
+    pictures_unseen: tuple[str, ...] = ()  # those of the work that its model was not shown
 
 
 class Packet(Record, frozen=True, omit_defaults=False):

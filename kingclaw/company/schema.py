@@ -126,6 +126,17 @@ class Speech(Strict, frozen=True):
     usd_per_minute: Dollars | None = None
 
 
+class Images(Strict, frozen=True):
+    """The image endpoint. With no `base_url`, it is the OpenAI-compatible server in use."""
+
+    model: Text = "gpt-image-2.5-flare"  # or "none"
+    base_url: Text | None = None
+    api_key_env: Annotated[str, msgspec.Meta(pattern=VARIABLE_PATTERN)] | None = None
+    quality: Literal["low", "medium", "high", "auto"] = "medium"
+    usd_per_image: Dollars | None = None
+    per_task: Annotated[int, msgspec.Meta(ge=1, le=20)] = 4
+
+
 class TeamEntry(Strict, frozen=True):
     """An installed team brings its own title and lead."""
 
@@ -149,6 +160,7 @@ class Config(Strict, frozen=True):
     embedding: Embedding = Embedding()
     speech: Speech = Speech()
     sandbox: SandboxConfig = SandboxConfig()
+    images: Images = Images()
     limits: Limits = Limits()
     quiet_hours: Hours = ""  # until he sets his own
     retention_days: Annotated[int, msgspec.Meta(ge=7, le=36_500)] | None = None

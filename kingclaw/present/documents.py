@@ -41,6 +41,8 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
     if packet.unreviewed:
         names = words("mark.comma").join(words.get(f"section.{name}", name) for name in packet.unreviewed)
         warnings.append(words("warning.unreviewed", names=names))
+    if any(review.pictures_unseen for review in packet.reviews):
+        warnings.append(words("attachments.unseen_by_reviewer"))
     if packet.blocks:
         warnings.append(words("warning.blocked"))
     checked = [*packet.sections.values(), *map(msgspec.structs.asdict, packet.reviews)]

@@ -7,8 +7,9 @@ from kingclaw.company.outputs import Content
 from kingclaw.lib.figures.material import DISPUTED, SOURCES, UNSUPPORTED
 from kingclaw.lib.parts import MISSING, Bullets, Fact, Paragraph, Part
 from kingclaw.lib.words import Words
+from proto.attachments import ATTACHED_FILES, PICTURES_UNSEEN
 
-_SHOWN_ELSEWHERE = (SOURCES, UNSUPPORTED, DISPUTED, "charts", "unseen")
+_SHOWN_ELSEWHERE = (SOURCES, UNSUPPORTED, DISPUTED, "charts", "unseen", ATTACHED_FILES, PICTURES_UNSEEN)
 
 
 def show_fields(content: Content, words: Words, choices: Collection[str] = ()) -> list[Part]:

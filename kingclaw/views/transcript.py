@@ -58,7 +58,7 @@ async def read_transcript(log: EventLog, task: Task) -> Transcript:
             case te.TaskStarted() if prompt := await load_prompt(log, body):
                 transcript.tools = prompt.tools
                 messages += [Message("system", prompt.instructions), Message("user", prompt.brief)]
-            case te.ModelReplied(check=False, speech=False):
+            case te.ModelReplied(check=False, speech=False, image=False):
                 messages.append(Message("assistant", body.text, body.calls))
             case te.ModelRequested():
                 sent = len(messages)

@@ -7,6 +7,7 @@ import msgspec
 
 from kingclaw.company.schema import CEO
 from kingclaw.lib.parts import Document
+from proto.attachments import Attachment
 from proto.plan import CHAIRMAN, FileRef, Origin
 
 Verb = Literal[
@@ -69,6 +70,7 @@ class ChatReply(NamedTuple):
     private: bool = False  # it quotes memory, which is for him alone
     to_copy: str = ""  # follows `text` exactly as it is and on its own, so that he can copy it
     detail: str = ""  # a failure in a provider's or a tool's own words, which are kept apart from `text`
+    files: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True)

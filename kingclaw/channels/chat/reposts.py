@@ -8,6 +8,7 @@ from kingclaw.present import documents
 from kingclaw.present.figures import marked_text, quoted_from
 from kingclaw.present.titles import short_title
 from kingclaw.views.dossier import Dossier, load_dossier
+from proto.attachments import attachments_of
 from proto.deliverables import ANSWER
 from proto.events import types
 from proto.ids import flow_of
@@ -35,7 +36,8 @@ async def reposts_of(turn: str, log: EventLog, company: Company) -> list[ChatRep
     for task in await asked_for_in(turn, log):
         dossier = await load_dossier(log, flow_of(task))
         if (output := dossier.output(task)) and not dossier.is_sealed(task):
-            replies.append(_repost(output, dossier, company))
+            files = tuple(attachments_of(output.content))
+            replies.append(_repost(output, dossier, company)._replace(files=files))
     return replies
 
 

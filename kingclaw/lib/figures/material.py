@@ -9,7 +9,8 @@ from kingclaw.lib.figures.facts import Fact, Origin
 
 # What the check attaches to a piece of work.
 SOURCES, UNSUPPORTED, DISPUTED = "sources", "unsupported", "disputed"
-ATTACHED = (SOURCES, UNSUPPORTED, DISPUTED, "consulted", "unseen", "charts", "diff")  # by the core, in all
+_OF_FILES = ("charts", "attached_files", "pictures_unseen")
+ATTACHED = (SOURCES, UNSUPPORTED, DISPUTED, "consulted", "unseen", "diff", *_OF_FILES)  # by the core, in all
 
 
 class FigureFields(NamedTuple):

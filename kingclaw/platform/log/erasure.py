@@ -19,6 +19,7 @@ from kingclaw.platform.log.rewriting import bury, record, replace_data, rewritin
 from kingclaw.platform.log.store import PAGE, TOMBSTONE
 from kingclaw.platform.phrase import Phrase
 from kingclaw.platform.text import replace_spans, to_json
+from proto.attachments import attachments_of
 from proto.erasure import ERASED, ERASED_STREAM, WordsErased
 from proto.events import Body, Event, types
 from proto.flow_events import ApprovalRequested, ApprovalWithdrawn, FilesAdded, FlowStarted
@@ -174,6 +175,8 @@ class Erasure:
             if data := erased_text.of_event(event, self._phrase):
                 await replace_data(self._connection, position, data)
                 changed.append(event)
+                for digest in _made_by(event):
+                    await bury(self._connection, digest, b"")
         return changed
 
     async def _rewrite_files(self) -> list[Event]:
@@ -243,6 +246,14 @@ def _pictures_of(event: Event) -> Sequence[Picture]:
     if event.type not in types(TaskStarted, ToolReturned) or not erased_text.is_readable(event):
         return ()
     return event.body.pictures if isinstance(event.body, TaskStarted | ToolReturned) else ()
+
+
+def _made_by(event: Event) -> list[str]:
+    """The pictures that a tool made of its arguments. The words may be set on them, where no search reads."""
+    if event.type != ToolReturned.TYPE or not erased_text.is_readable(event):
+        return []
+    result = event.body.result if isinstance(event.body, ToolReturned) else None
+    return [file.hash for file in attachments_of(result or {}) if file.picture]
 
 
 def _by_flow(events: list[Event]) -> dict[str, set[str]]:
