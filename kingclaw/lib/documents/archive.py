@@ -43,7 +43,7 @@ def names_in(content: bytes) -> list[str]:
 def members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     """Its files by name, without what a Mac or Windows adds."""
     files = [each for each in archive.infolist() if not each.filename.endswith("/")]
-    found = {_name(each): each for each in files if not {*each.filename.split("/")}.intersection(_LITTER)}
+    found = {member_name(each): each for each in files if not {*each.filename.split("/")}.intersection(_LITTER)}
     if len(found) > LIMITS["members"]:
         raise Refused("unpacking")
     if any(each.flag_bits & _ENCRYPTED for each in files):
@@ -67,7 +67,7 @@ def unpack(content: bytes, name: str) -> bytes:
         raise Refused("damaged") from None
 
 
-def _name(member: zipfile.ZipInfo) -> str:
+def member_name(member: zipfile.ZipInfo) -> str:
     """A Mac writes UTF-8 without saying so, and Windows in Taiwan writes CP950."""
     name = member.filename
     for encoding in () if member.flag_bits & _UTF_8 else ("utf-8", "cp950"):
