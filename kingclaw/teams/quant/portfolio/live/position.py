@@ -16,6 +16,7 @@ class LivePosition(NamedTuple):
     shares: Decimal
     cost: Decimal
     realised: Decimal
+    left_on: date  # when some were last closed with no ticket, by his hand or his broker's stop
 
     def profit(self, price: Decimal) -> Decimal:
         """With costs, and without dividends."""
@@ -24,13 +25,14 @@ class LivePosition(NamedTuple):
 
 def live_position(portfolio: Portfolio, symbol: str, since: date = date.min) -> LivePosition:
     """What the symbol's tickets have left. `realised` counts from `since`."""
-    whole, own, earlier = Accounts(), Accounts(), ZERO
+    whole, own, earlier, left_on = Accounts(), Accounts(), ZERO, date.min
     for entry in portfolio.in_force:
         if getattr(entry, "symbol", None) != symbol:
             continue
         before = whole.shares(symbol)
         if isinstance(entry, Fill) and (part := _own_part(entry, whole, own)):
             own.apply(part)
+            left_on = left_on if part.ticket else part.day
         whole.apply(entry)
         if isinstance(entry, Split | StockDividend) and before:
             own.apply(Split(id="", day=entry.day, symbol=symbol, new=whole.shares(symbol), old=before))
@@ -38,7 +40,8 @@ def live_position(portfolio: Portfolio, symbol: str, since: date = date.min) -> 
             earlier = sum(own.realised.values(), ZERO)
     held = own.holdings.get(symbol)
     realised = sum(own.realised.values(), ZERO) - earlier
-    return LivePosition(held.shares, held.cost, realised) if held else LivePosition(ZERO, ZERO, realised)
+    shares, cost = (held.shares, held.cost) if held else (ZERO, ZERO)
+    return LivePosition(shares, cost, realised, left_on)
 
 
 def is_outdated(portfolio: Portfolio, order: OrderTicket) -> bool:

@@ -1,6 +1,6 @@
 """The order that takes what he really holds to what a live strategy wants. Pure."""
 
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from kingclaw.teams.quant.market.instruments import resolve
@@ -42,7 +42,8 @@ def draft(portfolio: Portfolio, strategy: Strategy, now: datetime) -> OrderTicke
     side: Side = "buy" if worth > held * signal.reference else "sell"
     sign = 1 if side == "buy" else -1
     reduces = held * sign < 0
-    if (price := _price(symbol, signal, limit, sign, reduces=reduces)) is None:
+    price = _price(symbol, signal, limit, sign, reduces=reduces)
+    if price is None or (not reduces and _has_left(holding.left_on, strategy, signal)):
         return None
     shares = _shares(symbol, worth, held, signal.reference if reduces else price, sign)
     cause = _cause(signal, held, position)
@@ -121,8 +122,15 @@ def _is_settled(portfolio: Portfolio, last: Ticket, signal: Signal, held: Decima
     is_new_entry = not held and not signal.paper_held
     if is_new_entry or not order.position:
         return False
-    has_sold_by_hand = bool(last.fills) and is_outdated(portfolio, order)
-    return last.status == "filled" or has_sold_by_hand or (last.status == "declined" and not order.reduces)
+    return last.status == "filled" or (last.status == "declined" and not order.reduces)
+
+
+def _has_left(left_on: date, strategy: Strategy, signal: Signal) -> bool:
+    """What he has closed himself is not bought back until the strategy gives a later signal."""
+    if left_on > signal.day:
+        return True
+    entered = strategy.paper_fills[-1].day if strategy.paper_fills else strategy.since.date() + timedelta(1)
+    return signal.position == signal.paper_held and left_on >= entered
 
 
 def _may_order(portfolio: Portfolio, signal: Signal, symbol: str, side: Side, *, reduces: bool) -> bool:

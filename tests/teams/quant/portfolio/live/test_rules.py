@@ -225,6 +225,16 @@ def test_an_exit_by_hand_is_not_bought_back_until_the_next_entry():
     assert account.close(610, 1.0).side == "buy"
 
 
+def test_a_stop_at_the_broker_does_not_turn_a_catching_up_ticket_into_a_new_entry():
+    account = Account()
+    account.report(account.close(600, 1.0, stop=570), 600, 300, final=True)
+    rest = account.close(600, 1.0, 1.0, fill=("buy", 600, "signal"), stop=570)
+    account.now = at("2024-03-06", "10:00")
+    account.book(Fill, symbol=SYMBOL, side="sell", shares=D(300), price=D(570))
+    assert account.react() is None and account.status(rest) == "cancelled"
+    assert account.close(590, 1.0, 1.0, stop=570) is None
+
+
 def test_a_missed_entry_is_offered_again_but_a_declined_one_is_not():
     account = Account()
     first = account.close(600, 1.0)
