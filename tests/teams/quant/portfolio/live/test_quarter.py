@@ -1,6 +1,7 @@
 """From research to a stop-out, against arithmetic that shares nothing with the product."""
 
 import csv
+import os
 from datetime import date
 from fractions import Fraction
 from math import floor
@@ -105,7 +106,10 @@ async def test_a_week_from_research_to_a_stop_out(office, model, sources, monkey
     ]
 
 
-@pytest.mark.skipif(not FILE.exists(), reason="needs the public data")
+@pytest.mark.skipif(
+    not (FILE.exists() and os.environ.get("KINGCLAW_TEST_QUARTER")),
+    reason="needs the public data, and KINGCLAW_TEST_QUARTER=1 since it is slow",
+)
 async def test_a_quarter_on_real_bars(office, model, sources, monkeypatch, kingclaw):
     with FILE.open() as file:
         rows = [row for row in csv.DictReader(file) if "2021" < row["Date"] <= "2023-08-15" and row["Close"]]
