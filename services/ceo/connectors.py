@@ -37,7 +37,10 @@ logger = structlog.get_logger()
 class Result(NamedTuple):
     outcome: Outcome
     detail: str
-    may_have_acted: bool = False  # though it reported a failure
+
+
+class Doubtful(Result):
+    """A failure that may have come after the work."""
 
 
 class Connectors:
@@ -104,7 +107,8 @@ class Connectors:
         # A server error may come after the work, and so may a redirect to a result.
         outcome: Outcome = "done" if status < 300 else "failed" if 400 <= status < 500 else "unknown"
         kept = self._blanked(said.decode(errors="replace"), connector)[:OUTPUT_BYTES]
-        return Result(outcome, f"HTTP {status} {kept.decode(errors='ignore')}".strip(), status in _DOUBTFUL)
+        detail = f"HTTP {status} {kept.decode(errors='ignore')}".strip()
+        return Doubtful(outcome, detail) if status in _DOUBTFUL else Result(outcome, detail)
 
     async def _command(self, connector: Connector, approval: str, body: bytes) -> Result:
         env = environment(connector.env, self._settings) | {"KINGCLAW_APPROVAL": approval}
@@ -120,7 +124,8 @@ class Connectors:
         if code < 0:
             return Result("unknown", f"killed by signal {-code}\n{output}".strip())
         if code:
-            return Result("failed", f"exit code {code}\n{output}".strip(), code != _REFUSED)
+            detail = f"exit code {code}\n{output}".strip()
+            return Result("failed", detail) if code == _REFUSED else Doubtful("failed", detail)
         return Result("done", output)
 
     async def _mcp(self, name: str, arguments: dict[str, Any]) -> Result:
@@ -140,7 +145,7 @@ class Connectors:
             except KingClawError as error:
                 return Result("unknown", str(error))
             said = self._secrets.blank(result.text)[:OUTPUT_BYTES]
-            return Result("failed", said, may_have_acted=True) if result.is_error else Result("done", said)
+            return Doubtful("failed", said) if result.is_error else Result("done", said)
         finally:
             await connection.close()
 

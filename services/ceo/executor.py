@@ -26,7 +26,7 @@ from proto.actions import UNDER_WAY
 from proto.ids import flow_of
 from proto.work import Packet, packet_bytes, packet_hash
 from services.ceo.actions import Attempt, AttemptResult, Refusal
-from services.ceo.connectors import Connectors, Result
+from services.ceo.connectors import Connectors, Doubtful, Result
 from services.ceo.shell import Flows
 
 MAX_AT_ONCE = 16  # each holds a connection to Postgres
@@ -108,7 +108,7 @@ class Executor:
             return False
 
         async def record(result: Result) -> None:
-            outcome = "unknown" if approved.checked and result.may_have_acted else result.outcome
+            outcome = "unknown" if approved.checked and isinstance(result, Doubtful) else result.outcome
             await self._flows.on_action(flow, AttemptResult(approval, begun.attempt, outcome, result.detail))
 
         try:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count, cycle
 
+from kingclaw.teams.quant.portfolio.live.flows import flow_key
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from kingclaw.teams.quant.portfolio.tickets.flows import flow_key
 from kingclaw.views.flows import read_flow
 from proto.ids import flow_id
 from tests.chaos.workload import insist

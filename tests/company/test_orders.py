@@ -62,6 +62,7 @@ MISTAKES = {
     ],
     "'a' cannot be sent back": [WORK, SAY, f'{APPROVE}, after = ["b"], revise = "a", packet = {{x = "b"}}'],
     "Invalid enum value 'coffee'": ['id = "ok", approve = "coffee"'],
+    "approve needs the key 'revise'": [WORK, f'{APPROVE}, after = ["a"], packet = {{x = "a"}}'],
     "approve needs the key 'packet'": [WORK, f'{APPROVE}, after = ["a"], revise = "a"'],
     "the packet names 'b'": [WORK, SAY, f'{APPROVE}, after = ["a"], revise = "a", packet = {{x = "b"}}'],
     "step 'ok': it must come after 'r'": [WORK, f'{REVIEW}, reviews = ["a"]', APPROVE_WORK],

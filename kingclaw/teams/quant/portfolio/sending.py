@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from kingclaw.sdk import ActionCheck, Reaction, TeamContext, Words
 from kingclaw.teams.quant.portfolio.check import check, quotes_needed
 from kingclaw.teams.quant.portfolio.limits.wording import describe
+from kingclaw.teams.quant.portfolio.live.position import is_outdated
 from kingclaw.teams.quant.portfolio.quotes import Quote, last_quotes, refresh_quotes
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.stream import STREAM, portfolio_of, read_portfolio
@@ -26,7 +27,6 @@ from kingclaw.teams.quant.portfolio.tickets.events import (
     TicketReleased,
     TicketUnknown,
 )
-from kingclaw.teams.quant.portfolio.tickets.position import is_outdated
 from kingclaw.teams.quant.portfolio.tickets.state import Live, obstacle
 from proto import flow_events as fe
 from proto.events import Body, Event

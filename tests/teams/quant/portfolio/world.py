@@ -20,8 +20,8 @@ from kingclaw.teams.quant.portfolio import sending, state
 from kingclaw.teams.quant.portfolio.events import Balance, Fill
 from kingclaw.teams.quant.portfolio.ledger import book
 from kingclaw.teams.quant.portfolio.limits import Limits, LimitsSet
+from kingclaw.teams.quant.portfolio.live import issuing, rules, upkeep
 from kingclaw.teams.quant.portfolio.quotes import Quote
-from kingclaw.teams.quant.portfolio.tickets import issuing, rules, upkeep
 from kingclaw.teams.quant.portfolio.tickets.events import Signal, TicketIssued, WentLive
 from proto import flow_events as fe
 from proto import requests

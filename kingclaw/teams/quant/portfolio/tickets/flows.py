@@ -1,3 +1,0 @@
-"""Moved."""
-
-from kingclaw.teams.quant.portfolio.live.flows import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from kingclaw.teams.quant.portfolio.live.issuing import *  # noqa: F403

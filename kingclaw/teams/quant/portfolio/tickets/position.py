@@ -1,3 +1,0 @@
-"""Moved."""
-
-from kingclaw.teams.quant.portfolio.live.position import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from kingclaw.teams.quant.portfolio.live.rules import *  # noqa: F403
