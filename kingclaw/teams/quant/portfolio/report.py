@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from kingclaw.sdk import EventLog, Words
+from kingclaw.teams.quant.portfolio.check import broken
 from kingclaw.teams.quant.portfolio.closes import due, unrecorded
 from kingclaw.teams.quant.portfolio.events import BASE, ZERO, Entry
 from kingclaw.teams.quant.portfolio.holdings import LOT, is_taiwanese
-from kingclaw.teams.quant.portfolio.limits.check import broken
 from kingclaw.teams.quant.portfolio.limits.wording import describe as describe_breach
 from kingclaw.teams.quant.portfolio.performance import BENCHMARK, Performance
 from kingclaw.teams.quant.portfolio.quotes import Quote, is_current, last_quotes

@@ -11,9 +11,9 @@ import msgspec
 
 from kingclaw.sdk import BadInput, ChairmanRequest, Company, EventLog, TeamContext, TeamRequest, Words
 from kingclaw.teams.quant.portfolio import closes
+from kingclaw.teams.quant.portfolio.check import broken
 from kingclaw.teams.quant.portfolio.events import Entry, EntryBooked, Fill, Opening
 from kingclaw.teams.quant.portfolio.ledger import Booking, book
-from kingclaw.teams.quant.portfolio.limits.check import broken
 from kingclaw.teams.quant.portfolio.limits.wording import describe as describe_breach
 from kingclaw.teams.quant.portfolio.quotes import Quote, ask_source, is_current, last_quotes, refresh_quotes
 from kingclaw.teams.quant.portfolio.state import Portfolio

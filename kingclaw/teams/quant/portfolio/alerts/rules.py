@@ -20,9 +20,9 @@ from kingclaw.teams.quant.portfolio.alerts.events import (
     Side,
     StopHit,
 )
+from kingclaw.teams.quant.portfolio.check import broken
 from kingclaw.teams.quant.portfolio.holdings import Accounts
 from kingclaw.teams.quant.portfolio.limits import Breach
-from kingclaw.teams.quant.portfolio.limits.check import broken
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from proto.events import Body
 
