@@ -31,6 +31,7 @@ from kingclaw.platform.settings import VARIABLES, Settings, overridden, unused_k
 from kingclaw.platform.text import printable
 from kingclaw.present.costs import money
 from kingclaw.sdk import Health, HealthCheck
+from kingclaw.views.staff import refresh_roles
 from kingclaw.views.transcript import Prompt
 from proto.task_events import FailureCode
 from proto.work import Usage
@@ -100,6 +101,8 @@ async def doctor(
             await _check_postgres(checklist, link, "outside" if settings.database_url else "embedded")
             with checklist.checking("nats"):
                 await _check_nats(checklist, link, "outside" if settings.nats_url else "embedded")
+            if company:
+                await refresh_roles(link.log, company)
             checklist.extend(await company_findings(link.log, company))
             checklist.extend(await job_findings(link, company, settings) if company else [])
     tried = None

@@ -37,13 +37,13 @@ def mounts_of(writable: Mapping[str, Path], read_only: Mapping[str, Path], setti
     return mounts
 
 
-def copied(mount: Mount, copies: ExitStack) -> Mount:
+def copied(file: Path, copies: ExitStack) -> Path:
     """A file of his own is shown as a copy, since it must not change owner."""
-    if not mount.source.is_file():
-        raise BadInput(f"sandbox.network_files: {mount.source} is not a file")
+    if not file.is_file():
+        raise BadInput(f"sandbox.network_files: {file} is not a file")
     copy = Path(copies.enter_context(TemporaryDirectory(prefix="kingclaw-")), "copy")
-    copy.write_bytes(mount.source.read_bytes())
-    return mount._replace(source=copy)
+    copy.write_bytes(file.read_bytes())
+    return copy
 
 
 def hand_over(mounts: Sequence[Mount]) -> None:

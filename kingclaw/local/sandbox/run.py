@@ -99,23 +99,22 @@ async def run_sandboxed(
     if reason := await why_no_sandbox(company, settings):
         raise Unavailable(reason)
     config = company.config.sandbox
-    mounts = folders.mounts_of({**writable, SANDBOX_FOLDER: folder}, read_only, settings)
     for_index = config.network_variables if network else ()
     given = {**_VARIABLES, **variables, **{name: secret(name, settings) for name in for_index}}
     _check_text([*command, *path] if command else [], given)
     files = toolchain.named(config.network_files if network else (), "network_files", settings)
-    shown = [Mount(_place_of(file), file.resolve()) for file in files]
     with ExitStack() as copies, explained("run a command in the sandbox"):
-        mounts = [*(folders.copied(each, copies) for each in shown), *mounts]
+        shown = {_place_of(file, given["HOME"]): folders.copied(file, copies) for file in files}
+        mounts = folders.mounts_of({**writable, SANDBOX_FOLDER: folder}, {**read_only, **shown}, settings)
         boxed = SandboxCommand(command, mounts, given, path, network)
         result = await _run(boxed, config, settings, seconds, stdin, output_bytes)
     return result._replace(output=redact(result.output, for_index, settings))
 
 
-def _place_of(file: Path) -> PurePosixPath:
+def _place_of(file: Path, home: str) -> str:
     """What is in his own home, such as ~/.npmrc, is in the command's."""
-    home = Path("~").expanduser()
-    return PurePosixPath(_VARIABLES["HOME"], file.relative_to(home)) if file.is_relative_to(home) else file
+    his = Path("~").expanduser()
+    return str(home / file.relative_to(his) if file.is_relative_to(his) else file)
 
 
 def _check_text(words: Sequence[str], variables: Mapping[str, str]) -> None:
@@ -153,7 +152,7 @@ async def _run(
             raise Unavailable(
                 output.complaint or f"{launch.start[0]} ended with code {ending}, and ran nothing"
             )
-        ending = await asyncio.to_thread(meter.passed_at_the_end) or ending
+        ending = "disk" if await asyncio.to_thread(meter.holds_too_much) else ending
     code, exceeded = (ending, None) if isinstance(ending, int) else (None, ending)
     return SandboxResult(code, output.text, exceeded, took)
 

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-import kingclaw
 from kingclaw.company.sandbox import SandboxConfig
 from kingclaw.errors import BadInput
 from kingclaw.local.binaries import cache_folder
 from kingclaw.local.sandbox.launch import SYSTEM_PATH, Mount, is_root
 from kingclaw.platform.settings import Settings
 
+CHECKOUT = Path(__file__).parents[3]  # or site-packages, which holds no secret
 # The package manager's own, which are too large to search before each command.
 _PACKAGED = ("bin", "sbin", "lib", "lib32", "lib64", "libx32", "libexec", "include", "share")
 _ETC = (
@@ -24,17 +24,17 @@ _NAME_RESOLUTION = ("resolv.conf", "hosts", "nsswitch.conf", "gai.conf")
 # Not its whole prefix, which may be a folder such as ~/.local.
 _OF_PYTHON = ("bin", "lib", "lib64", "include", "ssl", "share/zoneinfo")
 _NO_TOOLCHAIN = ("/", "/etc", "/run", "/tmp", "/var", "/var/run")
-_KERNELS = ("/dev", "/proc", "/sys")
+_KERNELS = (Path("/dev"), Path("/proc"), Path("/sys"))
 _NOT_SEARCHED = ("site-packages", "dist-packages", "node_modules", "__pycache__")
 _SECRET_FILES = (".netrc", ".npmrc", ".pypirc", ".git-credentials", "credentials", "credentials.toml")
 
 
 def private_folders(settings: Settings) -> list[Path]:
     """No command sees one of these whole. A part of the home may be a link to another disk."""
-    home, checkout = settings.home, Path(kingclaw.__file__).parents[1]
+    home = settings.home
     folders = [home, cache_folder(), Path("~").expanduser()]
     folders += [each for each in home.glob("*") if each.is_symlink()]
-    folders += [checkout] if (checkout / "pyproject.toml").exists() else []
+    folders += [CHECKOUT] if (CHECKOUT / "pyproject.toml").exists() else []
     return [each.resolve() for each in folders]
 
 

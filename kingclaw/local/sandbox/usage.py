@@ -40,8 +40,8 @@ class Meter:
         nearly_full = any(each.free < each.critical for each in map(room_at, self._folders))
         return "disk" if nearly_full or self._stored + on_disk >= config.disk_mib << 20 else None
 
-    def passed_at_the_end(self) -> Limit | None:
-        return "disk" if bytes_in(self._folders) >= self._config.disk_mib << 20 else None
+    def holds_too_much(self) -> bool:
+        return bytes_in(self._folders) >= self._config.disk_mib << 20
 
 
 def descendants(pid: int) -> list[psutil.Process]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-import kingclaw
 from kingclaw.errors import BadInput
+from kingclaw.local.sandbox import toolchain
 from tests.local.sandbox.box import SECRET
 
 pytestmark = pytest.mark.slow
@@ -84,7 +84,8 @@ async def test_what_is_private_stays_hidden_under_a_toolchain_path(box, monkeypa
         box.move_home(tools / "var/home")
         monkeypatch.setenv("KINGCLAW_CACHE", str(tools / "cache"))
         monkeypatch.setenv("HOME", str(tools / "user"))
-        monkeypatch.setattr(kingclaw, "__file__", str(tools / "checkout/kingclaw/__init__.py"))
+        assert (toolchain.CHECKOUT / "pyproject.toml").exists()
+        monkeypatch.setattr(toolchain, "CHECKOUT", tools / "checkout")
         private = ["cache/a", "user/.ssh/key", "checkout/pyproject.toml", "app/.env", "disk/a", "closed/.env"]
         for file in [*private, "app/public", "user/.cargo/public"]:
             (tools / file).parent.mkdir(parents=True, exist_ok=True)
@@ -112,6 +113,8 @@ async def test_what_he_names_for_an_index_goes_only_with_the_network_and_is_blan
     line = "echo ${#PIP_INDEX_URL} $PIP_INDEX_URL; cat ~/.npmrc 2>/dev/null"
     assert (await box.run(line, network=True)).output == "46 $PIP_INDEX_URL\nregistry=mine\n"
     assert (await box.run(line)).output == "0\n"
+    moved = await box.run("cat ~/.npmrc", network=True, variables={"HOME": "/work"})
+    assert (moved.output, (box.folder / ".npmrc").read_text()) == ("registry=mine\n", "")
     assert (user / ".npmrc").stat().st_uid == os.geteuid()
     resolver = (await box.run("cat /etc/hosts; ls /etc/ssl/certs | wc -l", network=True)).output
     assert resolver == box.outside("cat /etc/hosts; ls /etc/ssl/certs | wc -l")
