@@ -36,8 +36,8 @@ async def openclaw(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Bring over the roster, personas, memory and jobs. Safe to repeat. Secrets are never imported."""
-    from kingclaw.cli.openclaw import home, jobs, roles
+    """Bring over the roster, personas, memory, jobs and skills, but no secret. Safe to repeat."""
+    from kingclaw.cli.openclaw import home, jobs, roles, skills
 
     settings, company = Settings(), read_company()
     source = home.Home(folder, company)
@@ -45,11 +45,13 @@ async def openclaw(
         jobs.read_jobs(source, company, datetime.now(UTC)),
         roles.new_files(source, company, settings.home),
     )
+    taught = skills.read_skills(source, company, settings)
     kinds = Counter(change.kind for agent in source.agents.values() for change in agent.changes)
     counts = {
         "memory": Count(kinds["memory"] + kinds["dream"]),
         "notes": Count(kinds["note"]),
         "jobs": Count(len(wanted)),
+        "skills": Count(len(taught)),
     }
     is_up = False
     if not dry_run:
@@ -61,6 +63,7 @@ async def openclaw(
         ):
             added = await _remember(scope, source)
             added["jobs"], is_up = await _schedule(scope, source, wanted), await scope.company_is_up()
+            added["skills"] = await skills.bring_over(scope, source, taught)
         counts = {name: Count(count.found, added[name]) for name, count in counts.items()}
 
     terminal, words = Terminal(company, settings.command, json), company.words

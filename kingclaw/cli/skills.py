@@ -64,6 +64,8 @@ async def add(
                 reply = await driver.client.request(ADD.name, request, ADD.reply)
                 _tell(terminal, reply)
                 rows.append(_row(skill, reply.roles, toolchain, company))
+        if not anyway and not all(row.usable for row in rows):
+            terminal.line(terminal.words("skills.try_anyway"), "dim")
         terminal.value(rows[0] if is_one else rows)
 
 

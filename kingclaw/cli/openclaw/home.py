@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from kingclaw.cli.openclaw.config import Config, table_in
-from kingclaw.cli.openclaw.paths import listing, locate
+from kingclaw.cli.openclaw.paths import is_folder, listing, locate
 from kingclaw.cli.openclaw.secrets import Redactor
 from kingclaw.cli.openclaw.workspaces import Workspaces, has_memory
 from kingclaw.company.company import Company
@@ -35,6 +35,7 @@ _WHY_NOT = {
     "auth-profiles.json": "secrets",
     ".env": "secrets",
     "agents": "sessions",
+    "skill-library": "skill_library",
     "memory/dreaming": "own_record",
 }
 
@@ -62,7 +63,7 @@ class Home:
         self.agents: dict[str, Agent] = {}
         self._company = company
         self.config = Config(self.folder)
-        self._redact = Redactor(self.config.values)
+        self.redact = Redactor(self.config.values)
         self._workspaces = Workspaces(self.folder, self.config)
         self._used = {*self.config.files, self.folder / "cron", self.folder / "state"}
         self.jobs_file = locate(self.folder, str(self.config.table("cron").get("store") or "cron/jobs.json"))
@@ -78,7 +79,9 @@ class Home:
             self._add(entry, [each["id"] for each in roster])
         self._adopt_strays()
         self._used.update(path for agent in self.agents.values() for path in agent.folders)
+        self._used.update(self.skill_folders(None))
         for agent in self.agents.values():
+            self._used.update(self.skill_folders(agent))
             self._read_folders(agent)
         self._list_the_rest()
 
@@ -94,9 +97,25 @@ class Home:
         self.left = [each for each in self.left if each != said]
 
     def clean(self, text: str, where: str | Path) -> str:
-        if (cleaned := self._redact(text)) != text:
+        if (cleaned := self.redact(text)) != text:
             self.leave(where, "redacted")
         return cleaned
+
+    def skill_folders(self, agent: Agent | None) -> list[Path]:
+        """An agent's own, or those of all. Of two skills with one name, that in the earlier folder counts."""
+        if agent:
+            found = [folder / name for folder in agent.folders for name in ("skills", ".agents/skills")]
+            found.append(self.folder / "agents" / agent.id / "agent" / "workshop-skills")
+        else:
+            found = [self.folder.parent / ".agents" / "skills"] * (self.folder.name == ".openclaw")
+            found += [self.folder / "skills"] * (self.folder not in self._used)  # or it is a workspace
+            extra = self.config.table("skills", "load").get("extraDirs")
+            for written in map(str, extra if isinstance(extra, list) else []):
+                if folder := locate(self.folder, written):
+                    found.append(folder)
+                else:
+                    self.leave(f"skills.load.extraDirs: {written}", "no_file")
+        return [*dict.fromkeys(folder.resolve() for folder in found if is_folder(folder))]
 
     def _add(self, entry: dict[str, Any], ids: list[str]) -> None:
         name, written = entry["id"], entry.get("workspace")
@@ -104,11 +123,11 @@ class Home:
         if role in taken or not re.match(NAME_PATTERN, role):
             self.leave(f"agent {name}", "bad_id")
             return
-        title = self._redact(str(entry.get("name") or table_in(entry, "identity").get("name") or name))
+        title = self.redact(str(entry.get("name") or table_in(entry, "identity").get("name") or name))
         is_default = name == self.default_agent
         folders = self._workspaces.of(name, written, is_default=is_default)
         self.agents[name] = Agent(name, role, clip(title, 40), role not in self._company.roles, folders)
-        if rest := entry.keys() - {"id", "name", "default", "workspace"}:
+        if rest := entry.keys() - {"id", "name", "default", "workspace", "skills"}:
             self.leave(f"agent {name}: {', '.join(sorted(rest))}", "settings")
         if not folders:
             usual = (self._workspaces.written or "workspace") if is_default else f"workspace-{name}"
@@ -188,7 +207,7 @@ class Home:
         defaults = self.config.table("agents", "defaults")
         if "heartbeat" in defaults:
             self.leave("agents.defaults.heartbeat", "heartbeat")
-        if rest := defaults.keys() - {"workspace", "heartbeat"}:
+        if rest := defaults.keys() - {"workspace", "heartbeat", "skills"}:
             self.leave(f"agents.defaults: {', '.join(sorted(rest))}", "settings")
         if self.folder not in self._used:
             self._list_unused(self.folder)

@@ -30,6 +30,10 @@ def _meant(home: Path, path: str) -> Iterator[Path]:
     yield home / path
 
 
+def is_folder(path: Path) -> bool:
+    return _exists(path) and path.is_dir()
+
+
 def _exists(path: Path) -> bool:
     try:
         return path.exists()

@@ -18,6 +18,9 @@ class Redactor:
     def __call__(self, text: str) -> str:
         return self._secrets.blank(text)
 
+    def file(self, content: bytes) -> bytes:
+        return self._secrets.blank_file(content)
+
 
 def _secret_values(value: object, secret: bool, in_env: bool) -> Iterator[str]:
     if isinstance(value, dict):

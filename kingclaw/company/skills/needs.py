@@ -53,7 +53,7 @@ def runner_of(path: str, text: str) -> str:
     file = PurePosixPath(path)
     if file.name.startswith("test_") or file.parts[0] in ("assets", "examples", "references", "templates"):
         return ""
-    shebang = _SHEBANG.match(text)
+    shebang = _SHEBANG.match(text[:200])
     runner = shebang[1] if shebang else _RUNNERS.get(file.suffix.lower(), "")
     return "python3" if runner in ("python", "uv") else runner
 
@@ -80,12 +80,14 @@ def with_evident(needs: Needs, front: FrontMatter, scripts: Mapping[str, str], p
     """`scripts` are their texts, by path."""
     shell, code = "\n".join(_SHELL_BLOCK.findall(front.body)), "\n".join(scripts.values())
     # The lines of a quoted argument, a continued command or a here-document are no commands.
-    lines = re.sub(r"""(?s)\\\n|#[^\n]*|<<-?['"]?(\w+).*?\n\1\b|"[^"]*"|'[^']*'""", " ", shell)
+    lines = re.sub(r"""(?s)\\\n|#[^\n]*|<<-?['"]?(\w{1,20}+).{0,2000}?\n\1\b|"[^"]*"|'[^']*'""", " ", shell)
     commands = set(_COMMAND.findall(lines))
     tools, online = {*needs.tools}, commands & _ONLINE_PROGRAMS
     if online and online <= {"curl", "wget"} and WEB_TOOL in front.body:  # it gives both ways
         tools, commands, online = tools | {WEB_TOOL}, commands - online, set()
-    typed = set() if scripts else commands
+    # Beside scripts, a command is taken for an example, unless it is a program that the skill asks for.
+    runners = {runner_of(path, text) for path, text in scripts.items()}
+    typed = (commands & {*needs.programs}) - runners if scripts else commands
     foreign = ["".join(groups) for groups in _FOREIGN_TOOL.findall(front.body)]
     named = (path for own, path in _OWN_FILE.findall(front.body) if own or len(paths) == 1)
     return replace(

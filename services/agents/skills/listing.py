@@ -7,7 +7,7 @@ from kingclaw.company.skills.skill import Skill
 from services.agents.quoting import defuse
 
 USUAL = 20  # so many skills share TOKENS, and each further one adds as much as one of those
-TOKENS = 1150  # with the heading and the tools' schemas, under 1,500
+TOKENS = 1250  # with the heading and the tools' schemas, under 1,500
 
 _HEADING = (
     "# Skills\n\nIf one fits your task, first read it with `read_skill`. "
