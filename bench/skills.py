@@ -51,7 +51,7 @@ def samples(skills: list[Skill]) -> dict[str, list[Skill]]:
     }
 
 
-async def main(folder: Path, out: Path | None) -> None:
+def main(folder: Path, out: Path | None) -> None:
     settings = Settings()
     company, skills, counts = read_company(settings), [], Counter[str]()
     for file in sorted(folder.rglob("SKILL.md")):
@@ -61,7 +61,7 @@ async def main(folder: Path, out: Path | None) -> None:
         except Refusal as refusal:
             counts["refused"] += 1
             print(f"{file}: refused: {refusal.why(company.words)}")
-    toolchain = await toolchain_for(skills, company, settings)
+    toolchain = asyncio.run(toolchain_for(skills, company, settings))
     for skill in skills:
         lacking = lacks(skill, EVERY_ROLE, toolchain, company)
         counts.update(["loaded", *([f"lacks {kind}" for kind in lacking] or ["usable"])])
@@ -72,4 +72,4 @@ async def main(folder: Path, out: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1]), Path(sys.argv[2]) if sys.argv[2:] else None))
+    main(Path(sys.argv[1]), Path(sys.argv[2]) if sys.argv[2:] else None)

@@ -138,7 +138,7 @@ def shell(lines):
         (shell("python scripts/a.py 1"), {"scripts/a.py": ADDER}, []),
         (PLAIN, {"a.py": "import pandas, os\n"}, ["modules"]),
         (PLAIN, {"a.py": "from urllib.request import urlopen\n"}, ["network"]),
-        (shell("blu play"), {}, ["programs", "tools"]),
+        (shell("blu play"), {}, ["programs", "shell"]),
         (skill_md(body="Call `show_widget`."), {}, ["foreign_tools"]),
         (skill_md(body="Follow references/tone.md."), {}, ["files"]),
     ],

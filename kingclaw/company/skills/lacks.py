@@ -1,10 +1,18 @@
 """Whether a skill can work here, and if not, why."""
 
+from dataclasses import dataclass
+
 from msgspec.structs import replace
 
 from kingclaw.company.company import Company
 from kingclaw.company.skills.record import EVERY_ROLE
 from kingclaw.company.skills.skill import Skill, Toolchain
+from kingclaw.company.teams import Extension
+
+
+@dataclass(frozen=True)
+class ShellTool(Extension):
+    """The tool `name` runs any command. A skill that has a role type commands needs such a tool."""
 
 
 def needs_sandbox(skill: Skill) -> bool:
@@ -35,11 +43,13 @@ def lacks(skill: Skill, role: str, toolchain: Toolchain, company: Company) -> di
             "any_program": () if {*needs.any_program} & {*toolchain.programs} else needs.any_program,
             "modules": tuple(each for each in needs.modules if each not in toolchain.modules),
         }
-    roles = [*company.roles] if role == EVERY_ROLE else [role]
-    if not {*roles} & {*equipped(skill, company)}:
+    is_equipped = bool({*(company.roles if role == EVERY_ROLE else [role])} & {*equipped(skill, company)})
+    if not is_equipped:
         missing["tools"] = needs.tools
     comma = words("mark.list")
     found = {kind: comma.join(names) for kind, names in missing.items() if names}
+    if needs.shell and not is_equipped:
+        found["shell"] = ""
     if needs.network:
         found["network"] = ""
     if needs_sandbox(skill) and not toolchain.has_sandbox:
@@ -50,4 +60,9 @@ def lacks(skill: Skill, role: str, toolchain: Toolchain, company: Company) -> di
 def equipped(skill: Skill, company: Company) -> list[str]:
     """The roles that already have the tools which it calls for. It gives none of them."""
     wanted = {*skill.needs.tools} - {*company.config.common_tools}
-    return [name for name, role in company.roles.items() if wanted <= {*role.tools}]
+    shells = {each.name for each in company.teams.every(ShellTool)}
+    return [
+        name
+        for name, role in company.roles.items()
+        if wanted <= {*role.tools} and (not skill.needs.shell or shells.intersection(role.tools))
+    ]

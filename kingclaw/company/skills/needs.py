@@ -12,7 +12,6 @@ from kingclaw.company.skills.front_matter import FrontMatter
 from kingclaw.company.skills.skill import Needs, Refusal
 from kingclaw.platform.text import clip
 
-SHELL_TOOL = "run_command"  # a skill that has a role type commands is for the roles that have this
 WEB_TOOL = "web_fetch"
 MOST_OF_A_KIND = 20
 
@@ -68,7 +67,7 @@ def declared(gating: Mapping[str, Any], runners: Iterable[str]) -> Needs:
     return Needs(
         programs=_few([*("python3" if each == "python" else each for each in programs), *runners]),
         any_program=any_program,
-        tools=(SHELL_TOOL,) if (programs or any_program) and not runners else (),
+        shell=bool(programs or any_program) and not runners,
         systems=() if "linux" in map(str.lower, systems) else systems,  # which every sandbox is
         variables=_few([*_listed(requires.get("env")), *_listed(gating.get("primaryEnv"))]),
         settings=_listed(requires.get("config")),
@@ -94,7 +93,8 @@ def with_evident(needs: Needs, front: FrontMatter, scripts: Mapping[str, str], p
         needs,
         programs=_few([*needs.programs, *(each for each in typed if _is_needed(each, needs))]),
         modules=_few(_imported(scripts, paths)),
-        tools=_few(tools | ({SHELL_TOOL} if typed else set())),
+        tools=_few(tools),
+        shell=needs.shell or bool(typed),
         variables=_few([*needs.variables, *_KEY.findall(f"{shell}\n{code}")]),
         foreign_tools=_few(foreign or _FOREIGN_SUBJECT.findall(front.description)),
         files=_few(path for path in named if path not in paths),

@@ -52,6 +52,7 @@ class Needs(Record, frozen=True):
     modules: tuple[str, ...] = ()  # of Python
     # What a role may have.
     tools: tuple[str, ...] = ()
+    shell: bool = False  # it has the role type commands
     # What no skill gets.
     systems: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()

@@ -19,13 +19,13 @@ def whose(roles: Sequence[str], company: Company) -> str:
 
 def cautions(skill: Skill, roles: Sequence[str], toolchain: Toolchain, company: Company) -> list[str]:
     """Why it will not be used, or not by all."""
-    words, comma = company.words, company.words("mark.list")
+    words = company.words
     lacking = [lacks(skill, role, toolchain, company) for role in roles]
     if all(lacking):
         return [words("skills.unusable", why=words("skills.and").join(lacking[0].values()))]
     able = [role for role in equipped(skill, company) if role in roles or EVERY_ROLE in roles]
-    if skill.needs.tools and (EVERY_ROLE in roles or any(lacking)):
-        return [words("skills.only_for", tools=comma.join(skill.needs.tools), roles=whose(able, company))]
+    if (skill.needs.tools or skill.needs.shell) and (EVERY_ROLE in roles or any(lacking)):
+        return [words("skills.only_for", roles=whose(able, company))]
     return []
 
 
