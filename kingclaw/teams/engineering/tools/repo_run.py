@@ -30,7 +30,7 @@ async def repo_run(
         require_author(context)
     workspace = await workspace_of(context)
     result, changes = await run_command(context, workspace, command)
-    found: dict[str, Any] = {"ended": result.ending, "output": result.output}
+    found: dict[str, Any] = {"ended": result.ending, "output": result.output.rstrip()}
     kept = {path: file for path, file in changes.items() if any(is_under(path, each) for each in wanted)}
     if wanted:
         try:

@@ -88,7 +88,7 @@ def _matches(tree: Tree, pattern: str, paths: list[str]) -> Iterator[tuple[str, 
                     break
                 start, end = text.rfind("\n", 0, match.start()) + 1, text.find("\n", match.start())
                 number, end = number + text.count("\n", at, start), len(text) if end < 0 else end
-                yield path, number, clip(text[max(start, match.start() - 100) : end].strip(), 200)
+                yield path, number, text[max(start, match.start() - 100) : end].strip()[:200]
                 at, number = end + 1, number + 1
     except TimeoutError:
         raise BadInput(

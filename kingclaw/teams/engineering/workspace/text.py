@@ -58,8 +58,7 @@ class Decoded(NamedTuple):
         if not anchor or not near:
             return "Read it again."
         start = max(stripped.index(near[0]) - offset, 0)
-        there = "\n".join(self.lines[start : start + len(wanted)])
-        there = clip(there, 1500)
+        there = "\n".join(self.lines[start : start + len(wanted)])[:1500]
         return f"It must match exactly, with its indentation. The nearest, from line {start + 1}:\n{there}"
 
 
