@@ -17,7 +17,7 @@ from kingclaw.company.staff_events import (
 )
 from kingclaw.company.staff_rules import decide, undoable
 from kingclaw.company.streams import ChairmanRequest, TeamContext
-from kingclaw.company.team_posts import Button, ChatCommand, ChatContext, Message
+from kingclaw.company.team_posts import Button, ChatCommand, ChatContext, Message, TeamNotice
 from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import roles
@@ -25,6 +25,7 @@ from kingclaw.views.staff import changes_in, refresh_roles
 from proto.deliverables import Report
 from proto.events import Event
 from proto.memory import memory_stream
+from proto.task_events import ModelFailed
 
 _MOST_LINES, _MOST_BUTTONS = 15, 5
 
@@ -114,11 +115,31 @@ async def _offer_undo(match: re.Match[str], context: ChatContext) -> Message:
     return Message(await _ask(request, log, company), [button])
 
 
+async def _tell_of_failure(event: Event, log: EventLog, company: Company) -> Message | None:
+    """The work goes on with the table's model, so he would not notice. He is told once for each change."""
+    await refresh_roles(log, company)
+    role = event.actor
+    if (name := company.staff.model_names.get(role)) is None:
+        return None
+    changed = [each for each in await ROLES.read(log) if changes_in([each])[0].role == role][-1]
+    failures, _ = await log.page(changed.position, types=[ModelFailed.TYPE])
+    own = (
+        each
+        for each in failures
+        if each.actor == role and isinstance(each.body, ModelFailed) and each.body.fallback
+    )
+    if next((each.id for each in own), None) != event.id:
+        return None
+    usual = roles.table_label(company.roles[role].model, company)
+    return Message(company.words("staff.model_failed", title=company.title_of(role), name=name, usual=usual))
+
+
 _UNDO = r"(?:(?:復原|還原|撤銷)角色(?:變更)?|undo role(?: change)?)\s*[#＃]?(?P<number>\d{1,6})?"
 EXTENSIONS = (
     ROLES,
     CHANGE_ROLE,
     DeliverableType(REVIEWED_REPORT, Report, gated=True),
+    TeamNotice("role_model", [ModelFailed.TYPE], _tell_of_failure),
     ChatCommand("roles", "角色(?:變更)?(?:[紀記]錄|歷史|列表|名單)?|roles|role history", _list),
     ChatCommand("undo_role", _UNDO, _offer_undo),
 )

@@ -43,10 +43,10 @@ def persona(name: str, company: Company) -> list[str]:
 
 
 def model_of(name: str, company: Company) -> str:
-    return company.staff.model_names.get(name) or _table(company.roles[name].model, company)
+    return company.staff.model_names.get(name) or table_label(company.roles[name].model, company)
 
 
-def _table(table: str, company: Company) -> str:
+def table_label(table: str, company: Company) -> str:
     label, named = company.words.get(f"staff_model.{table}", table), company.config.models[table].name
     return company.words("staff.named_model", label=label, name=named) if named else label
 
@@ -54,7 +54,7 @@ def _table(table: str, company: Company) -> str:
 def _about_model(name: str, company: Company) -> list[str]:
     if name not in company.staff.model_names:
         return []
-    return [company.words("staff.untried_model", usual=_table(company.roles[name].model, company))]
+    return [company.words("staff.untried_model", usual=table_label(company.roles[name].model, company))]
 
 
 def _differences(name: str, before: Company, after: Company) -> list[str]:

@@ -78,6 +78,7 @@ async def agents_service(
             await serve(role for role in hired if role in company.roles)
 
         await stack.enter_async_context(following_roles(first, company, on_change))
+        stack.callback(draining.set)  # before anything else is awaited, so that no call begins after a stop
         yield first
 
 

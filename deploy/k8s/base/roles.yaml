@@ -1,4 +1,4 @@
-# One Deployment for each role. For a role of your own, copy one.
+# One Deployment for each role. For a role of your own, copy one. Roles hired in chat run in agent-ceo.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -2,6 +2,8 @@ from typing import Annotated, Any, Literal
 
 from kingclaw.channels.hiring import CHANGE_ROLE, check
 from kingclaw.company.company import Company
+from kingclaw.company.models import model_for
+from kingclaw.company.staff import with_changes
 from kingclaw.company.staff_events import ChangeRole
 from kingclaw.errors import BadInput
 from kingclaw.sdk import ToolContext, closing, in_conversation, propose
@@ -25,8 +27,9 @@ async def propose_role(
     model: Annotated[str, doc("cheap, strong, or a model that he names.")] = "",
     daily_usd: float | None = None,
 ) -> dict[str, Any]:
-    """When he asks to hire or dismiss a role, or to change one's persona or model. `show` gives a persona,
-    and the tools to hire with, such as web_search, web_fetch and request_message. To undo, he types 角色."""
+    """When he asks to hire or dismiss a role, or to change one's persona or model. Leave unused fields
+    empty. `show` gives a persona, and the tools to hire with (web_search, web_fetch, request_message and
+    more). To undo, he types 角色."""
     company = context.company
     if action == "show":
         return _shown(role, company)
@@ -40,10 +43,12 @@ async def propose_role(
         persona=persona,
         tools=tools,
         model=model,
-        daily_usd=daily_usd,
+        daily_usd=daily_usd or None,
         seen=len(company.staff.changes),
     )
-    await check(request, context.log, company)
+    change = await check(request, context.log, company)
+    if model and action != "dismiss" and not context.flow.rehearsal:  # only here are the keys at hand
+        model_for(change.role, with_changes(company, [*company.staff.changes, change]), context.settings)
     return closing(await propose(context, CHANGE_ROLE.subject, request))
 
 
