@@ -47,6 +47,7 @@ def test_any_encoding_gives_the_same_bytes(saved):
         (skill_md(description=">\n  Two\n  lines"), "voice", "Two lines"),
         (skill_md("Brand Voice # ours", "no"), "brand-voice", "no"),
         (f"\n---\nName：文案\nDescription：寫文案\n---\n{BODY}", "文案", "寫文案"),
+        (f"```markdown\n{PLAIN}```\n", "voice", "品牌的語氣"),
         (BODY, "folder", "句尾不用驚嘆號。"),
     ],
 )
@@ -160,7 +161,7 @@ def test_anyway_drops_what_was_read_from_its_text_and_not_what_it_declares(compa
 
 
 @pytest.mark.parametrize(
-    ("long", "most_bytes"), [("寫" * 600, 3000), ("word " * 200, 6400)], ids=["zh", "en"]
+    ("long", "most_bytes"), [("寫" * 600, 3000), ("word " * 200, 4900)], ids=["zh", "en"]
 )
 def test_only_the_longest_descriptions_are_cut(long, most_bytes):
     short = Skill("short", "A short one.", ())

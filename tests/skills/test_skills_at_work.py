@@ -62,6 +62,14 @@ async def test_a_skill_works_at_once_and_grants_nothing(office, kingclaw, model,
     assert model.by("secretary")[-1].instructions == before.instructions
 
 
+async def test_a_role_that_was_hired_can_be_given_one(office, kingclaw, model, tmp_path):
+    hire = {"action": "hire", "role": "support", "title": "客服", "team": "content", "persona": "你是客服。"}
+    await office.client.request("role_change", hire)
+    await kingclaw.text("skills", "add", folder(tmp_path / "v", {"SKILL.md": skill_md()}), "--agent", "客服")
+    await office.spawn("support")
+    assert "- voice: 品牌的語氣" in model.by("support")[0].instructions
+
+
 async def test_with_no_sandbox_nothing_runs_and_a_restart_keeps_the_tools(office, kingclaw, model, tmp_path):
     folder(tmp_path / "all", {"voice/SKILL.md": skill_md(), "bad/SKILL.md": "---\n"})
     folder(tmp_path / "all/sums", SUMS)

@@ -11,7 +11,8 @@ import yaml
 from kingclaw.company.skills.skill import LIMITS, Refusal, spelling
 from kingclaw.platform.text import clip, scrub
 
-_OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
+# A chat assistant puts it in a code fence, or a comment comes first.
+_OPENING = re.compile(r"\s*(?:```+\w*\s*|<!--[^>]*-->\s*)?-{3,}[ \t]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.M)
 _KEY = re.compile(r"""^["']?([A-Za-z][\w-]*)["']?[ \t]*[:：]""", re.M)
 _PRODUCTS = ("openclaw", "moltbot", "clawdbot", "clawdis")  # as it was renamed, newest first

@@ -7,7 +7,7 @@ from kingclaw.company.skills.skill import Skill
 from services.agents.quoting import defuse
 
 USUAL = 20  # so many skills share TOKENS, and each further one adds as much as one of those
-TOKENS = 1250  # with the heading and the tools' schemas, under 1,500
+TOKENS = 1200  # with the heading and the tools' schemas, under 1,500
 
 _HEADING = (
     "# Skills\n\nIf one fits your task, first read it with `read_skill`. "
@@ -47,4 +47,4 @@ def _weight(character: str) -> float:
     """On the high side, unlike `tokens_in`: an older tokenizer takes 1.5 for a Traditional character."""
     if not character.isascii():
         return 0.55 * len(character.encode(errors="replace"))
-    return 0.2 if character.islower() or character == " " else 0.6 if character.isupper() else 0.8
+    return 0.25 if character.islower() or character == " " else 0.6 if character.isupper() else 0.8

@@ -1,8 +1,7 @@
 import asyncio
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from kingclaw.company.schema import REVIEWER
-from kingclaw.company.skills import loading, sources
 from kingclaw.company.skills.lacks import with_found
 from kingclaw.company.skills.requests import ADD, AddSkills
 from kingclaw.company.skills.skill import LIMITS, Refusal
@@ -11,6 +10,9 @@ from kingclaw.sdk import ToolContext, closing, in_conversation, propose
 from proto.base import doc
 from proto.flow_events import FlowStarted
 from services.agents.files.opening import load
+
+if TYPE_CHECKING:
+    from kingclaw.company.skills.loading import Loaded
 
 
 def offered(flow: FlowStarted) -> bool:
@@ -42,8 +44,10 @@ async def propose_skill(
     return closing(await propose(context, ADD.subject, AddSkills(skills=tuple(skills), roles=names)))
 
 
-def _read(context: ToolContext, name: str, content: bytes, anyway: bool) -> list[loading.Loaded]:
+def _read(context: ToolContext, name: str, content: bytes, anyway: bool) -> list["Loaded"]:
     """No more than he can be shown, and nothing that is not text."""
+    from kingclaw.company.skills import loading, sources  # every role loads this tool, and few need YAML
+
     if not (found := sources.in_file(name.rpartition("/")[2], content)):
         raise Refusal("none")
     if len(found) > LIMITS["in_chat"]:
