@@ -12,10 +12,12 @@ from kingclaw.teams.engineering.workspace.fetching import WAIT_SECONDS, await_fe
 from kingclaw.teams.engineering.workspace.opening import choose
 from kingclaw.teams.engineering.workspace.snapshot import Unfit, load_snapshot, store_snapshot
 from kingclaw.teams.engineering.workspace.state import Workspace, read_base
+from kingclaw.teams.engineering.workspace.tree import Tree
 from kingclaw.teams.engineering.workspace.zips import read_zip
 from proto.task_events import BlobsUsed
 
 BY_ORDER_ONLY = True
+_MARK = b"[secret removed]"
 
 
 async def open_repository(context: ToolContext) -> dict[str, Any]:
@@ -23,13 +25,13 @@ async def open_repository(context: ToolContext) -> dict[str, Any]:
     opened = await read_base(context.log, context.flow.flow)
     base = opened or await _new_base(context)
     tree = await load_snapshot(context.log, base.snapshot)
-    blanked = await asyncio.to_thread(lambda: [path for path, file in tree.items() if file.is_blanked])
+    blanked = await asyncio.to_thread(_blanked, base, tree)
     workspace = Workspace(base, tree, {})
     if not (no_sandbox := await why_no_sandbox(context.company, context.settings)):
         async with prepared(context, workspace):
             pass
     if not opened:
-        context.record(replace(base, blanked=tuple(blanked[:100])))
+        context.record(replace(base, blanked=tuple(blanked)))
     name, count = base.zip or base.repository, f"{len(tree):,}"
     words = "repository.opened_zip" if base.zip else "repository.opened"
     found = {
@@ -42,6 +44,11 @@ async def open_repository(context: ToolContext) -> dict[str, Any]:
         "contents": list_folder(tree, "", 60),
     }
     return {key: value for key, value in found.items() if value}
+
+
+def _blanked(base: Base, tree: Tree) -> list[str]:
+    """A zip was blanked as he sent it, so only the mark shows where."""
+    return [path for path, file in tree.items() if file.is_blanked or (base.zip and _MARK in file.content)]
 
 
 async def _new_base(context: ToolContext) -> Base:

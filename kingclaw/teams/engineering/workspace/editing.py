@@ -48,7 +48,7 @@ def check_changes(workspace: Workspace, changes: Changes) -> None:
         )
     for path, file in changes.items():
         old = workspace.after.get(path)
-        if old and old.is_blanked:
+        if old and (old.is_blanked or path in workspace.base.blanked):
             raise BadInput(
                 f"{path} holds a key or password that was blanked in your copy, so it cannot be changed. "
                 "Say what it needs in your summary."
