@@ -13,7 +13,7 @@ from kingclaw.views.company import read_profile
 from kingclaw.views.files import earlier_tables
 from proto import cron
 
-TEAM = "team"
+TEAM, HIRED_ROLE = "team", "hired_role"
 
 logger = structlog.get_logger()
 
@@ -34,7 +34,7 @@ class Needs(NamedTuple):
             ("order", spec.order, company.orders) if spec.order else ("role", spec.agent, company.roles)
         )
         if name not in known and (company.teams.broken or (what, name) in company.unavailable):
-            return (TEAM,)
+            return (HIRED_ROLE if what == "role" and name in company.staff.hired else TEAM,)
         # A job keeps the needs that it was seeded with, and its order may have gained one since.
         of_order = [
             n for job in company.jobs.values() if job.order and job.order == spec.order for n in job.needs
