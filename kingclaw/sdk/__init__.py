@@ -24,6 +24,7 @@ from kingclaw.company.outputs import (
     OutputType,
     Submission,
 )
+from kingclaw.company.skills.lacks import ShellTool
 from kingclaw.company.streams import ChairmanRequest, Reaction, TeamContext, TeamStream
 from kingclaw.company.team_posts import Button, ChatCommand, ChatContext, Message, PostButtons, TeamNotice
 from kingclaw.company.teams import Extension, Team
@@ -127,6 +128,7 @@ __all__ = [
     "SandboxResult",
     "Seconds",
     "Settings",
+    "ShellTool",
     "Situation",
     "Strict",
     "Submission",
