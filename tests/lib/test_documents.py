@@ -151,7 +151,7 @@ def test_what_is_past_a_limit_or_cannot_be_opened_is_refused_by_name(monkeypatch
     assert reason(read_document, b"") == "empty" and reason(read_document, bytes(range(256))) == "unknown"
     assert reason(pdf.read, made.pdf(*[""] * 301)) == "pages"
     assert reason(pictures.read, saved(Image.new("1", (11_000, 10_001)).save, "PNG")) == "pixels"
-    assert reason(read_document, zipped({str(n): "" for n in range(1001)})) == "unpacking"
+    assert reason(read_document, zipped({str(n): "" for n in range(20_001)})) == "unpacking"
     assert reason(seconds_of, made.voice_note(20 * 60 + 1)) == "recording"
     assert seconds_of(made.voice_note(42)) == 42
 

@@ -25,7 +25,7 @@ def open_zip(content: bytes) -> zipfile.ZipFile:
 
 
 def _listed(content: bytes) -> zipfile.ZipFile:
-    if content.count(b"PK\1\2") > 20 * LIMITS["members"]:  # even listing so many takes long
+    if content.count(b"PK\1\2") > 3 * LIMITS["members"]:  # even listing so many takes long
         raise Refused("unpacking")
     try:
         return zipfile.ZipFile(io.BytesIO(content))

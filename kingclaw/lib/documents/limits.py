@@ -7,7 +7,7 @@ LIMITS = {
     "megapixels": 110,
     "screens": 12,  # the parts that a long screenshot is cut into
     "characters": 2_000_000,  # of a document. A plain text or a table may be as long as a file
-    "members": 1000,
+    "members": 20_000,  # a small project with its .git has thousands
     "unpacked_mib": 200,
     "member_mib": 32,
     "audio_mib": 24,
