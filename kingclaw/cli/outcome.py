@@ -1,15 +1,21 @@
 """Where a flow stands, and what the chairman can do next."""
 
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
 from kingclaw.channels.terminal import Terminal
 from kingclaw.cli.command_scope import CommandScope
-from kingclaw.errors import KingClawError
+from kingclaw.errors import BadInput, KingClawError
 from kingclaw.lib.parts import Document, Paragraph, Section
 from kingclaw.lib.words import Words
 from kingclaw.present import actions, brief, documents, overview
 from kingclaw.present.figures import unchecked_line
 from kingclaw.present.plain import plain_text
 from kingclaw.views.approval_jobs import would_replace
+from kingclaw.views.attachments import read_attachment
 from kingclaw.views.damage import refusal
+from proto.attachments import Attachment, attachments_of
 from proto.views import Approval, Flow
 from proto.work import Packet
 
@@ -24,6 +30,7 @@ async def show_outcome(scope: CommandScope, flow: Flow) -> None:
         await show_packet(scope, flow, flow.packet, pending[-1], whole=False)
     elif flow.result and not (flow.packet and flow.result.content in flow.packet.sections.values()):
         terminal.document(documents.result_document(flow, terminal.company, terminal.company.today))
+        await show_files(scope, attachments_of(flow.result.content))
     if not pending or flow.escalation:
         status = words(f"status.{flow.status}")
         terminal.heading(words("terminal.flow", id=flow.id, title=status))
@@ -73,6 +80,7 @@ async def show_packet(
         fitted = brief.fitted(draft, lambda each: len(plain_text(_document(each, words), words)), words)
         document = _document(fitted, words)
     terminal.document(document)
+    await show_files(scope, attachments_of(*packet.sections.values()))
     terminal.line()
     if approval.status != "pending":
         show_decision(terminal, approval)
@@ -85,6 +93,19 @@ async def show_packet(
     if not approval.can_revise:
         del commands["revise"]
     terminal.commands(commands | ({} if whole else {"whole": f"approvals show {approval.id}"}))
+
+
+async def show_files(scope: CommandScope, files: Sequence[Attachment]) -> None:
+    """A terminal cannot show them, so they go to a temporary folder that only he can open."""
+    if not files:
+        return
+    terminal, folder = scope.terminal, Path(tempfile.mkdtemp(prefix="kingclaw-"))
+    for file in files:
+        try:
+            (folder / file.name).write_bytes(await read_attachment(scope.link.log, file))
+            terminal.line(terminal.words("attachments.saved", path=folder / file.name))
+        except BadInput:
+            terminal.line(terminal.words("attachments.gone", name=file.name), "yellow")
 
 
 def _document(short: brief.Brief, words: Words) -> Document:

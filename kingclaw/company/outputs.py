@@ -21,6 +21,20 @@ from proto.work import Packet
 
 Content = dict[str, Any]
 _RESERVED_FIELDS = set(ATTACHED)
+# Why a task made no image. `not_served` is an endpoint that lacks the path or the model.
+NoImage = Literal[
+    "not_tried",
+    "rehearsal",
+    "no_endpoint",
+    "misconfigured",
+    "not_served",
+    "key",
+    "quota",
+    "unsafe",
+    "refused",
+    "failed",
+    "limit",
+]
 
 
 class Drawing(NamedTuple):
@@ -80,6 +94,7 @@ class Submission(NamedTuple):
     results: Sequence[tuple[UUID, ToolReturned]]  # of the task's tool calls, each with the id of its event
     role: str = ""  # its author
     earlier: Mapping[str, Content] = {}  # the work that the task was given: the latest of each type
+    no_image: str | None = None  # one of `NoImage`. Empty if it made one, and None if its role cannot
 
 
 class CheckTool(NamedTuple):
@@ -105,6 +120,7 @@ class DeliverableType(OutputType):
     raises: tuple[Raise, ...] = ()
     headline: str | None = None  # the field under which the State Diff lists it, once it has passed review
     to_copy: str | None = None  # a text field that he is sent on its own once he approves it, ready to copy
+    copies: Callable[[Content], Sequence[str]] | None = None  # such fields, if they depend on the content
 
     def __post_init__(self) -> None:
         if self.sealed and self.name not in CONSOLIDATES:

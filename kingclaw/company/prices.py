@@ -2,9 +2,11 @@
 
 import functools
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kingclaw.company.schema import Price, PriceTable
 
@@ -35,14 +37,36 @@ def catalogue_price(name: str, base_url: str, provider: str | None, input_tokens
 @functools.cache
 def catalogue_price_of_a_minute(name: str, base_url: str) -> float | None:
     """Of a recording that is transcribed."""
+    hourly = next(filter(None, (each.audio_hours for each in _side_prices(name, base_url))), None)
+    return float(hourly) / 60 if hourly else None
+
+
+class ImagePrice(NamedTuple):
+    """Dollars for a million tokens: of the prompt, of the pictures that go in, and of the result."""
+
+    text: float
+    image: float
+    output: float
+
+
+@functools.cache
+def catalogue_price_of_images(name: str, base_url: str) -> ImagePrice | None:
+    for prices in _side_prices(name.rpartition("/")[2], base_url):
+        text = prices.input_mtok
+        rates = text, prices.input_image_mtok or text, prices.output_image_mtok or prices.output_mtok
+        if all(isinstance(rate, Decimal) for rate in rates):
+            return ImagePrice(*map(float, rates))
+    return None
+
+
+def _side_prices(name: str, base_url: str) -> Iterator[Any]:
+    """At the provider that serves it, and then at OpenAI."""
     from genai_prices.data_snapshot import get_snapshot
 
     for provider, url in [(None, base_url), ("openai", None)]:
         with suppress(LookupError):
             _, model = get_snapshot().find_provider_model(name, None, provider, url)
-            if hourly := getattr(model.get_prices(datetime.now(UTC)), "audio_hours", None):
-                return float(hourly) / 60
-    return None
+            yield model.get_prices(datetime.now(UTC))
 
 
 def _plain(name: str) -> str:

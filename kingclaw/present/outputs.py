@@ -15,6 +15,7 @@ from kingclaw.lib.parts import Code, Fact, Paragraph, Part, Section
 from kingclaw.platform.text import to_json
 from kingclaw.present.diff import diff_parts
 from kingclaw.present.fields import show_fields
+from proto.attachments import PICTURES_UNSEEN
 from proto.deliverables import ANSWER, NOTHING
 from proto.diff import StateDiff
 from proto.work import Packet
@@ -64,9 +65,12 @@ def appendix(kind: str, content: Content, company: Company) -> list[Section]:
 
 def hazards(kind: str, content: Content, company: Company, today: date) -> list[str]:
     words, warn = company.words, company.output_type(kind).warnings
+    unseen = (
+        [words("attachments.unseen_by_author")] if content.get(PICTURES_UNSEEN) and kind != "review" else []
+    )
     if not _is_known(kind, company):
-        return [words("warning.shown_plainly", type=kind)]
-    return lines_from_team(kind, lambda: warn(content, words, today), company) if warn else []
+        return [words("warning.shown_plainly", type=kind), *unseen]
+    return [*(lines_from_team(kind, lambda: warn(content, words, today), company) if warn else []), *unseen]
 
 
 def picture_of(kind: str, content: Content, company: Company) -> Picture | None:

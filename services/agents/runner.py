@@ -1,6 +1,7 @@
 """Runs one task under its lease. An outside call follows a committed intent, and its result is an event."""
 
 import asyncio
+import dataclasses
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -12,7 +13,7 @@ import structlog
 from msgspec.structs import replace
 
 from kingclaw.company.company import Company
-from kingclaw.company.models import CONTEXT_TOKENS, ModelEndpoint
+from kingclaw.company.models import ModelEndpoint
 from kingclaw.company.teams import explain_crash
 from kingclaw.errors import BadInput, KingClawError, Unavailable
 from kingclaw.platform.backoff import Backoff
@@ -32,6 +33,7 @@ from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip, scrub, to_json
 from kingclaw.views.budgets import has_answered
 from kingclaw.views.dossier import Dossier, load_dossier
+from kingclaw.views.staff import refresh_roles
 from kingclaw.views.transcript import Part, Prompt, load_prompt
 from proto import task_events as te
 from proto.company_events import PAUSE_STREAM
@@ -43,12 +45,15 @@ from services.agents import actions, brief, check, mcp_tools, window
 from services.agents.budget import Claim, claim
 from services.agents.context import ToolContext
 from services.agents.files import showing, unread
+from services.agents.files.painting import MAKE_IMAGE, Painter, PaintingContext, lack_of_endpoint, paints
 from services.agents.files.recordings import Transcriber
+from services.agents.files.sight import Sight
 from services.agents.material import gather
 from services.agents.model.client import ModelClient
 from services.agents.model.errors import ModelError
 from services.agents.outages import Admission, MustWait, OutageGate, key_mark, model_problem
 from services.agents.retries import Attempt, failure_of
+from services.agents.skills import offer as skills
 from services.agents.state import TaskState
 from services.agents.submission import SUBMIT
 from services.agents.turns import CallModel, RunTool, Turns
@@ -81,11 +86,15 @@ class _Drained(Exception):
     """The service is stopping, so no new call may begin."""
 
 
+_NOT_THE_TASKS_FAULT = (LeaseLost, VersionConflict, Held, _Drained, Unavailable)
+
+
 async def run_task(deps: TaskDependencies, lease: Lease) -> bool:
     """Work until the task ends, has to wait, or must be left to another. True if it has ended."""
     with suppress(LeaseLost, VersionConflict, Held, _Drained):
         log, stream = deps.log, task_stream(lease.task)
         dossier = await load_dossier(log, lease.flow)
+        await refresh_roles(log, deps.company, dossier.started.roles_as_of)
         # One that was claimed before may have waited for memory, which the dossier does not show.
         begun = lease.fence > 1 or any(event.stream == stream for event in dossier.events)
         return await _Run(deps, lease, dossier, await log.stream(stream) if begun else []).run()
@@ -105,7 +114,8 @@ class _Run:
         self._state = TaskState()
         self._gate = OutageGate(deps.log.database, deps.company.limits, lease.task)
         self._prompt: Prompt | None = None
-        self._images: dict[str, bytes] = {}
+        self._sight = Sight(self._context, dossier, self._state, self._models)
+        self._painter: Painter | None = None
         self._needs_update = False
         self._past = past
         self._version = len(self._past)
@@ -116,7 +126,7 @@ class _Run:
     async def run(self) -> bool:
         try:
             await self._work_or_wait()
-        except (LeaseLost, VersionConflict, Held, _Drained, Unavailable):
+        except _NOT_THE_TASKS_FAULT:
             raise
         except Exception as error:
             # A bug must end the task with a reason, or it would be claimed and crash again for ever.
@@ -146,9 +156,12 @@ class _Run:
         has_begun = state.started or state.reserved  # a transcription comes before the start
         if has_begun and not state.held and not state.question:
             self._record(te.TaskResumed())
-        files = await self._read_files()
+        calls = self._context(), state, self._deps.client, self._claim, self._record, self._rest
+        files = await self._sight.read_files(Transcriber(*calls), self._commit)
         self._take_in_what_he_said()
-        turns = Turns(company, self._dossier, self._assignment, self._state)
+        self._painter = Painter(*calls) if paints(company, role) else None
+        no_images = lack_of_endpoint(self._context()) if self._painter else ""
+        turns = Turns(company, self._dossier, self._assignment, self._state, no_images)
         await self._begin(turns, files)
         turns.shown = self._prompt.tools if self._prompt else []
         while not self._state.ended:
@@ -157,6 +170,8 @@ class _Run:
                     await self._call_model(turns, action)
                 case RunTool() as action:
                     await self._run_tool(action)
+                case te.TaskCompleted() as done:
+                    self._record(await self._sight.with_unseen(done))
                 case body:
                     self._record(body)
                     if isinstance(body, te.QuestionAsked):
@@ -170,23 +185,6 @@ class _Run:
         turns.submissions.use(await gather(self._context(), self._dossier, self._state, self._prompt.texts))
         return await asyncio.to_thread(turns.next)  # a long report must not hold up other tasks' leases
 
-    async def _read_files(self) -> showing.Shown:
-        context, state = self._context(), self._state
-        needs_brief = not state.started and self._assignment.kind != "call"
-        if not needs_brief or not (files := await showing.attached(context)):
-            return showing.Shown()
-        transcriber = Transcriber(context, state, self._deps.client, self._claim, self._record, self._rest)
-        unheard = {file: await transcriber.hear(file) for file in files}
-        await self._commit()  # what was heard is read from the log
-        tokens, sees = CONTEXT_TOKENS, True
-        with suppress(KingClawError):  # the first call then fails the task with it
-            models = await self._models()
-            tokens, sees = models[0].context_tokens, any(map(self._sees, models))
-        shown = showing.Showing(
-            context, tokens, sees, showing.needs_pictures(self._dossier, self._assignment)
-        )
-        return await shown.of(unheard, [*filter(transcriber.is_his, files)])
-
     def _take_in_what_he_said(self) -> None:
         if heard := self._state.heard:
             typed = self._assignment.text.removeprefix(self._deps.company.words("chat.no_words"))
@@ -196,17 +194,21 @@ class _Run:
         deps, assignment = self._deps, self._assignment
         if self._state.started:
             self._prompt = await load_prompt(deps.log, self._state.started)
+            turns.add(skills.tools(each["name"] for each in (self._prompt.tools if self._prompt else ())))
             self._needs_update = self._state.held or await self._was_away()
         elif assignment.kind == "call":
             self._record(te.TaskStarted(assignment.task))
-        elif files.is_all_unread and (ending := self._unread(files.unread).ending(self._state.usage)):
+        elif files.is_all_unread and (ending := self._sight.unread(files.unread).ending(self._state.usage)):
             self._record(te.TaskStarted(assignment.task), *ending)
         else:
             *opening, task = await brief.brief(self._context(), self._dossier, datetime.now(UTC), self._gate)
+            taught = await skills.offer(self._context())
+            turns.add(skills.tools(taught.tools))
             functions = await mcp_tools.described(turns.functions(), deps.bus, deps.company, assignment)
             parts: list[Part] = [*opening, *files.parts, task]
-            self._start(Prompt(brief.instructions(deps.company, assignment.role), functions, parts))
-            self._record(*self._unread(files.unread).notice())
+            instructions = brief.instructions(deps.company, assignment.role, taught.text)
+            self._start(Prompt(instructions, functions, parts))
+            self._record(*self._sight.unread(files.unread).notice())
 
     def _start(self, prompt: Prompt) -> None:
         self._prompt, pictures = prompt, tuple(prompt.pictures)
@@ -217,9 +219,6 @@ class _Run:
         self._record(
             te.TaskStarted(self._assignment.task, hashes[0], hashes[1], tuple(hashes[2:]), pictures, at)
         )
-
-    def _unread(self, files: list[tuple[str, str]]) -> unread.Unread:
-        return unread.Unread(files, self._dossier, self._assignment, self._deps.company.words)
 
     async def _was_away(self) -> bool:
         """Since its last call: for a pause, or for long, as when the company was down."""
@@ -239,33 +238,15 @@ class _Run:
         first = await self._deps.choose_model(self._assignment.role, self._dossier.started.rehearsal)
         models = [first, *first.fallbacks]
         left = [model for model in models[state.fallbacks :] if model.label not in state.given_up]
-        if self._pictures:
-            left = [*filter(self._sees, left)] or left
+        if state.pictures:
+            left = [*filter(self._sight.sees, left)] or left
         return sorted(left or models[-1:], key=lambda model: model.label != state.endpoint)
 
-    @property
-    def _pictures(self) -> list[te.Picture]:
-        return [*(self._prompt.pictures if self._prompt else ()), *self._state.pictures]
-
-    def _sees(self, model: ModelEndpoint) -> bool:
-        return model.sees and model.label not in self._state.blind
-
-    async def _with_images(self, prompt: Prompt, model: ModelEndpoint) -> Prompt:
-        wanted = [picture.hash for picture in self._pictures] if self._sees(model) else []
-        if new := [digest for digest in wanted if digest not in self._images]:
-            self._images |= zip(new, await self._deps.log.blobs(new), strict=True)
-        return prompt._replace(images={digest: self._images[digest] for digest in wanted})
-
     async def _pictures_refused(self, error: ModelError, seconds: float) -> None:
-        """Another model that sees takes over. With none, he is told, and the task goes on if it can."""
         failure = te.ModelFailed(error.reason, 0.0, error.usage, round(seconds, 3), kind=error.kind)
         self._record(replace(failure, endpoint=error.endpoint, drops_pictures=True))
-        if self._prompt is None or any(map(self._sees, await self._models())):
-            return
-        unseen = self._unread([(picture.file, showing.BLIND) for picture in self._pictures])
-        has_more = self._state.turns or self._state.heard or showing.has_words(self._prompt.texts)
-        ending = [] if has_more else unseen.ending(self._state.usage)
-        self._record(*ending or unseen.notice())
+        if self._prompt:
+            self._record(*await self._sight.after_refusal(self._prompt))
 
     async def _call_model(self, turns: Turns, action: CallModel) -> None:
         client = self._deps.client
@@ -292,12 +273,7 @@ class _Run:
             outcome, seconds = await (
                 self._check(model) if is_check else self._converse(turns, model, action.seconds)
             )
-        if (
-            isinstance(outcome, ModelError)
-            and outcome.is_about_pictures
-            and self._pictures
-            and self._sees(model)
-        ):
+        if isinstance(outcome, ModelError) and self._sight.is_refusal(outcome, model):
             await self._pictures_refused(outcome, seconds)
             await self._gate.learned_nothing(admission)
         elif isinstance(outcome, ModelError):
@@ -347,7 +323,7 @@ class _Run:
         turns.page = min(self._deps.company.limits.result_characters, model.context_tokens // 4)
         if shortened := window.shorten(state, fixed, model.context_tokens - model.reply_tokens, turns.page):
             self._record(shortened)
-        prompt = await self._with_images(self._prompt, model)
+        prompt = await self._sight.with_images(self._prompt, model)
         reserved = await self._reserve(model, window.input_tokens(fixed, state))
         began = time.monotonic()
         try:
@@ -374,15 +350,20 @@ class _Run:
         usual = self._deps.client.reservation(
             model, input_tokens, min(model.reply_tokens, _USUAL_REPLY_TOKENS)
         )
-        await self._claim(model.name, reserved, if_lost=usual)
+        await self._claim(te.ModelRequested(model.name, usual), reserved)
         return reserved
 
-    async def _claim(self, model: str, reserved: Usage, if_lost: Usage | None = None) -> None:
+    async def _claim(self, intent: te.ModelRequested, at_most: Usage | None = None) -> None:
         """Commit the intent of a call together with its claim on the budgets. Raises Held."""
-        intent, flow, refusals = te.ModelRequested(model, if_lost or reserved), self._dossier.started, 0
+        company, flow, usage, refusals = (
+            self._deps.company,
+            self._dossier.started,
+            at_most or intent.reserved,
+            0,
+        )
         while True:
             with suppress(Crowded):
-                await self._intend(intent, claim(self._deps.company, flow, self._assignment, model, reserved))
+                await self._intend(intent, claim(company, flow, self._assignment, intent.model, usage))
                 return
             refusals += 1
             await self._rest(CROWDED.after(refusals))
@@ -400,12 +381,15 @@ class _Run:
         context = self._context(number, f"{self._assignment.task}:{action.call.name}:{number}")
         seconds, began = self._deps.company.limits.tool_seconds, time.monotonic()
         result, problem, mistake = None, None, False
+        if action.call.name == MAKE_IMAGE and self._painter:
+            context = PaintingContext(**vars(context), painter=self._painter)
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(seconds) as timeout:
+                context = dataclasses.replace(context, timeout=timeout)
                 returned = await action.tool.run(context, **msgspec.structs.asdict(action.arguments))
             plain = scrub(msgspec.to_builtins(returned))
             result = plain if isinstance(plain, dict) else {"result": plain}
-        except Unavailable:
+        except _NOT_THE_TASKS_FAULT:
             raise
         except KingClawError as error:
             problem = scrub(str(error))

@@ -56,6 +56,7 @@ class TaskState:
     transcribed: dict[str, te.Transcribed] = field(default_factory=dict)  # by the recording's hash
     unread: list[str] = field(default_factory=list)  # what he is to be told of files that were not read
     blind: set[str] = field(default_factory=set)  # the models whose provider has refused its pictures
+    images: int = 0  # calls to the image endpoint that were paid for, or may have been
 
     @property
     def heard(self) -> list[str]:
@@ -64,8 +65,9 @@ class TaskState:
 
     @property
     def pictures(self) -> list[te.Picture]:
-        """Those of the tool results that the model is still shown."""
-        return [p for entry in self.history if isinstance(entry, te.ToolReturned) for p in entry.pictures]
+        """Those of the brief, and of the tool results that the model is still shown."""
+        results = (entry for entry in self.history if isinstance(entry, te.ToolReturned))
+        return [*(self.started.pictures if self.started else ()), *(p for r in results for p in r.pictures)]
 
     @property
     def returned(self) -> list[te.ToolReturned]:
@@ -87,6 +89,10 @@ class TaskState:
                 self.usage, self.reserved = self.usage + self.reserved, None
             case te.ModelRequested():
                 self.reserved = event.reserved
+                self.images += event.image
+            case te.ModelReplied(image=True) | te.ModelFailed(image=True):
+                self.usage, self.reserved = self.usage + event.usage, None
+                self.images -= not event.usage.tokens
             case te.ModelReplied(speech=True) | te.ModelFailed(speech=True):
                 self.usage, self.reserved = self.usage + event.usage, None
             case te.Transcribed():
@@ -121,6 +127,10 @@ class TaskState:
     def _count_intents(self, event: Body | None) -> None:
         if isinstance(event, te.ModelRequested | te.ToolRequested):
             self.unanswered_intents += 1
+        elif isinstance(event, TaskHeld) and self.open_calls:  # a budget stopped a tool, and no holder died
+            self.unanswered_intents = 0
+        elif isinstance(event, te.ModelReplied | te.ModelFailed) and event.image:
+            self.unanswered_intents -= 1  # the tool's own is still open, and its time includes this
         elif isinstance(event, te.ModelReplied | te.ModelFailed | te.ToolReturned):
             self.unanswered_intents = 0
             self.seconds += event.seconds

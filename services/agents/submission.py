@@ -18,6 +18,7 @@ from proto.work import Assignment
 from services.agents import closing
 from services.agents.citations import citations
 from services.agents.figures import with_figures_checked
+from services.agents.files.painting import why_no_image
 from services.agents.state import TaskState
 
 SUBMIT = "submit"
@@ -26,7 +27,16 @@ _MAY_HAVE_FIGURES = re.compile(r"\d|[一二兩三四五六七八九]成|\{=")
 
 
 class Submissions:
-    def __init__(self, company: Company, dossier: Dossier, assignment: Assignment, state: TaskState) -> None:
+    def __init__(
+        self,
+        company: Company,
+        dossier: Dossier,
+        assignment: Assignment,
+        state: TaskState,
+        lack: str | None = None,
+    ) -> None:
+        """`lack` is why no image can be made. It is empty if one can, and None if the role makes none."""
+        self._lack = lack
         self._company = company
         self._dossier = dossier
         self._assignment = assignment
@@ -69,7 +79,8 @@ class Submissions:
         written: Content = msgspec.to_builtins(work)
         inputs = filter(None, map(self._dossier.output, self._assignment.inputs))
         earlier = {each.type: each.content for each in inputs}
-        submission = Submission(work, self._state.results, self._assignment.role, earlier)
+        no_image = None if self._lack is None else why_no_image(self._state, self._lack)
+        submission = Submission(work, self._state.results, self._assignment.role, earlier, no_image)
         attached = msgspec.to_builtins((kind.check and kind.check(submission)) or {})
         # Memory is made from notes, which are no source, so nothing in it could be checked.
         output = (

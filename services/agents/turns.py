@@ -22,6 +22,7 @@ from proto.requests import Message
 from proto.work import Assignment
 from services.agents import actions, calculation, closing, toolbox, window
 from services.agents.figures import WrongFigures
+from services.agents.files.painting import MAKE_IMAGE, paints
 from services.agents.mcp_tools import Arguments, check_arguments, mcp_tools
 from services.agents.model import habits
 from services.agents.model.traditional import asks_for_simplified
@@ -59,7 +60,15 @@ class RunTool(NamedTuple):
 
 
 class Turns:
-    def __init__(self, company: Company, dossier: Dossier, assignment: Assignment, state: TaskState) -> None:
+    def __init__(
+        self,
+        company: Company,
+        dossier: Dossier,
+        assignment: Assignment,
+        state: TaskState,
+        no_images: str = "",
+    ) -> None:
+        """`no_images` is why no image can be made, if none can."""
         self._company = company
         self._limits = company.limits
         self._dossier = dossier
@@ -71,6 +80,9 @@ class Turns:
         role = company.roles[assignment.role]
         self._may_ask = {name: company.title_of(name) for name in role.may_ask if name != assignment.role}
         self._tools = _tools_of(company, dossier, assignment)
+        lack = no_images if paints(company, assignment.role) else None
+        if lack:
+            self._tools.pop(MAKE_IMAGE, None)
         self._offered = {
             name: (tool.description + (f" {actions.NEEDS_APPROVAL}" if tool.request else ""), tool.arguments)
             for name, tool in self._tools.items()
@@ -106,7 +118,13 @@ class Turns:
                 f"Hand in your {self._deliverable.name.replace('_', ' ')}. This ends the task.",
                 self._deliverable.schema,
             )
-        self.submissions = Submissions(company, dossier, assignment, state)
+        self.submissions = Submissions(company, dossier, assignment, state, lack)
+
+    def add(self, tools: dict[str, toolbox.Tool]) -> None:
+        """Those that depend on the log, and not on the role's file. One of the role's own keeps its name."""
+        self._tools = tools | self._tools
+        for name, tool in tools.items():
+            self._offered.setdefault(name, (tool.description, tool.arguments))
 
     def functions(self) -> list[dict[str, Any]]:
         return [function(name, description, kind) for name, (description, kind) in self._offered.items()]
@@ -219,8 +237,7 @@ class Turns:
             return te.ToolReturned(call, error=str(error), mistake=not isinstance(error, WrongFigures))
 
     def _calculate(self, call: te.ToolCall, wanted: calculation.Calculate) -> te.ToolReturned:
-        state, evidence = self._state, self.submissions.evidence()
-        has_pictures = bool(state.pictures or (state.started and state.started.pictures))
+        evidence, has_pictures = self.submissions.evidence(), bool(self._state.pictures)
         return te.ToolReturned(call, calculation.calculated(wanted, evidence, has_pictures=has_pictures))
 
     def _arguments(self, call: te.ToolCall) -> msgspec.Struct:

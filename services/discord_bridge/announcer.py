@@ -24,7 +24,7 @@ from services.discord_bridge import cards, requests
 from services.discord_bridge.buttons import choice_button
 from services.discord_bridge.outbox import Outbox
 from services.discord_bridge.places import channel_ids, message_of, place_for
-from services.discord_bridge.post import Post
+from services.discord_bridge.post import Post, with_files
 from services.discord_bridge.privacy import Privacy
 from services.discord_bridge.voice import posts_of
 
@@ -96,7 +96,7 @@ class Announcer:
             source = event.position if event else None
             await self._outbox.add(notice.key, place, *posts, can_wait=waits, source=source)
         if isinstance(notice, kinds.Card):
-            await self._outbox.edit(notice.key, *posts)
+            await self._outbox.edit(notice.key, posts[0])
             if notice.afresh:
                 await self._outbox.repost(notice.key)
 
@@ -120,7 +120,8 @@ class Announcer:
                 channel = (await channel_ids(log.database)).get(notice.asked_in)
                 return [] if place == str(channel) else cards.pointer(notice, channel, reply_to, company)
         buttons = tuple([await choice_button(choice, log) for choice in notice.choices])
-        return [replace(_embedded(notice, company), buttons=buttons, ping=notice.urgent)]
+        post = replace(_embedded(notice, company), buttons=buttons, ping=notice.urgent)
+        return with_files([post], notice.files)
 
 
 def _embedded(notice: kinds.Notice, company: Company) -> Post:

@@ -7,13 +7,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import discord
+from msgspec.structs import replace
 
 from kingclaw.company.company import Company
+from kingclaw.errors import BadInput
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present.outputs import Picture, draw_picture
+from kingclaw.views.attachments import read_attachment
+from proto.attachments import Attachment
 from proto.base import Record
 
 MAX_ATTACHMENT_BYTES = 8 * 2**20
+MOST_FILES = 10
+_ALL_FILES_BYTES = 16 * 2**20  # a request may have 25 MiB, with its text file and charts
 
 
 class Button(Record, frozen=True):
@@ -36,6 +42,7 @@ class Post(Record, frozen=True):
     flow: str | None = None
     approval: str | None = None
     picture: Picture | None = None
+    files: tuple[Attachment, ...] = ()  # of the work that it shows
 
     @property
     def asks(self) -> bool:
@@ -96,6 +103,36 @@ async def chart_files(post: Post, log: EventLog, company: Company) -> list[disco
         [stored] = await log.blobs([picture.hash])
         pictures.append(await asyncio.to_thread(draw_picture, picture.type, stored, company))
     return [discord.File(io.BytesIO(png), f"chart{n or ''}.png") for n, png in enumerate(pictures)]
+
+
+def with_files(posts: list[Post], files: Sequence[Attachment]) -> list[Post]:
+    """On the first post, as far as it has room, and the rest on posts of their own."""
+    if not (posts and files):
+        return posts
+    first, *others = posts
+    room = MOST_FILES - len(first.charts) - bool(first.picture) - bool(first.attachment)
+    blank = Post(silent=True, role=first.role, flow=first.flow, approval=first.approval)
+    rest = [replace(blank, files=(*files[n : n + MOST_FILES],)) for n in range(room, len(files), MOST_FILES)]
+    return [replace(first, files=(*files[:room],)), *rest, *others]
+
+
+async def work_files(post: Post, log: EventLog) -> tuple[list[discord.File], list[str]]:
+    """With their very bytes; and the names of those that cannot be attached."""
+    files, missing, room = [], [], _ALL_FILES_BYTES
+    for file in post.files:
+        try:
+            name, content = file.name, await read_attachment(log, file)
+        except BadInput:
+            missing.append(file.name)
+            continue
+        if len(content) > MAX_ATTACHMENT_BYTES:
+            name, content = f"{name}.zip", await asyncio.to_thread(_zipped, name, content)
+        if len(content) > min(MAX_ATTACHMENT_BYTES, room):
+            missing.append(file.name)
+        else:
+            room -= len(content)
+            files.append(discord.File(io.BytesIO(content), name))
+    return files, missing
 
 
 def _zipped(name: str, content: bytes) -> bytes:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import discord
 import structlog
+from msgspec.structs import replace
 
 from kingclaw.company.company import Company
 from kingclaw.errors import Unavailable
@@ -19,9 +20,10 @@ from kingclaw.platform.loop import repeating, stop
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
 from services.discord_bridge.late_reminders import as_of_now
+from services.discord_bridge.markup import fit, literal
 from services.discord_bridge.outbox import Attempt, Entry, Outbox
 from services.discord_bridge.places import channel_ids
-from services.discord_bridge.post import attached_files, chart_files, editable_parts
+from services.discord_bridge.post import attached_files, chart_files, editable_parts, work_files
 from services.discord_bridge.problems import ProblemReporter
 from services.discord_bridge.quiet import QuietHours
 
@@ -164,8 +166,15 @@ class Sender:
         if (post := await as_of_now(entry, self._log, self._company)) is None:
             await self._outbox.give_up(entry.key)
             return
+        files, missing = await work_files(post, self._log)
+        if missing:
+            words = self._company.words
+            line = words(
+                "attachments.not_attached", names=fit(literal(words("mark.list").join(missing)), 200)
+            )
+            post = replace(post, content=f"{fit(post.content, 1600)}\n{line}")
         parts = editable_parts(post, self._config.chairmen)
-        parts["files"] = [*await self._chart(entry), *await attached_files(post)]
+        parts["files"] = [*files, *await self._chart(entry), *await attached_files(post)]
         parts["reference"] = post.reply_to and discord.MessageReference(
             message_id=post.reply_to, channel_id=channel.id, fail_if_not_exists=False
         )

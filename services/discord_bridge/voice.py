@@ -11,7 +11,7 @@ from proto.views import Flow
 from services.discord_bridge import cards
 from services.discord_bridge.buttons import choice_button
 from services.discord_bridge.markup import exact_pieces
-from services.discord_bridge.post import Post
+from services.discord_bridge.post import Post, with_files
 
 # What Discord would draw as formatting. A hashtag is not a heading.
 _FORMATTED = re.compile(r"([*_`]|~~|\|\|).*\1|\]\(|\\|<[@#:]|^ *(?:#{1,3}|-#|[-*]|>+) ", re.M | re.S)
@@ -28,13 +28,15 @@ async def posts_of(
 ) -> list[Post]:
     """`flow` is the one that gave the reply, and `about` the one that a reply to it would be about."""
     if reply.document and flow:
-        return [replace(cards.report(reply.document, reply.role, flow, company), reply_to=reply_to)]
+        report = replace(cards.report(reply.document, reply.role, flow, company), reply_to=reply_to)
+        return with_files([report], reply.files)
     buttons = [await choice_button(choice, log) for choice in reply.choices]
     posts = cards.speech(
         reply.text, reply.role, company, markdown=reply.spoken, buttons=buttons, reply_to=reply_to, flow=about
     )
     if reply.detail and posts[0].attachment is None:
         posts[0] = replace(posts[0], attachment=(cards.DETAILS, reply.detail))
+    posts = with_files(posts, reply.files)
     if not reply.to_copy.strip():
         return posts
     copy = _to_copy(reply.to_copy, Post(silent=True, role=reply.role, flow=about), company)

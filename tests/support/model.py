@@ -18,6 +18,7 @@ from itertools import count, takewhile
 
 from aiohttp import web
 
+from tests.support.images import ImageEndpoint
 from tests.support.loopback import loopback
 
 HOLD = "def on_bar(bar):\n    return 1\n"
@@ -216,6 +217,7 @@ class ScriptedModel:
         self.requests = []
         self.recordings = []  # the form of each transcription, with its file as (name, content)
         self._transcriptions = deque()
+        self.images = ImageEndpoint()
         self._scripts = defaultdict(deque)
         self._always = {}
         self._ids = count(1)
@@ -304,6 +306,7 @@ class ScriptedModel:
         app = web.Application(client_max_size=2**27)
         app.add_routes([web.post(f"/v1/{path}", self._answer) for path in APIS])
         app.router.add_post("/v1/audio/transcriptions", self._transcribe)
+        app.add_routes(self.images.routes())
         async with loopback(app, handler_cancellation=True) as url:
             self.url = f"{url}/v1"
             yield self

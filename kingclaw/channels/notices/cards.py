@@ -27,6 +27,7 @@ from kingclaw.views.dossier import Dossier
 from kingclaw.views.outages import wait_of
 from proto import flow_events as fe
 from proto.actions import TROUBLE
+from proto.attachments import attachments_of
 from proto.events import Event
 from proto.views import Approval, Flow
 from proto.work import Packet, Usage
@@ -159,6 +160,7 @@ async def _packet(name: str, dossier: Dossier, log: EventLog, company: Company) 
         brief=brief.draft(packet, company, asked_on, decision, documents.restored(approval, company)),
         whole=whole._replace(sections=[decision, *whole.sections]),
         picture=_last_picture(packet, company),
+        files=tuple(attachments_of(*packet.sections.values())),
     )
 
 

@@ -8,6 +8,7 @@ from kingclaw.company.schema import CEO
 from kingclaw.lib.parts import Document
 from kingclaw.present.brief import Draft
 from kingclaw.present.outputs import Picture
+from proto.attachments import Attachment
 from proto.plan import Origin
 from proto.views import Approval, Flow
 
@@ -32,6 +33,7 @@ class Notice:
     urgent: bool = False  # it calls him
     timed: bool = False  # he chose its moment, as with a reminder, so quiet hours let it through
     choices: tuple[Choice, ...] = ()
+    files: tuple[Attachment, ...] = ()  # of the work that it shows
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """What is said once of finished work and of discussions."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import msgspec
@@ -11,6 +12,7 @@ from kingclaw.company.company import Company
 from kingclaw.company.management import PLAIN_SUMMARY
 from kingclaw.company.outputs import Content, DeliverableType
 from kingclaw.company.schema import SECRETARY
+from kingclaw.company.teams import attempt
 from kingclaw.lib.parts import Document, Paragraph, Section
 from kingclaw.present import documents
 from kingclaw.present.conclusions import after_verdict
@@ -20,13 +22,14 @@ from kingclaw.present.outputs import picture_of
 from kingclaw.present.sources import sources_of
 from kingclaw.present.titles import short_title
 from kingclaw.views.dossier import Dossier
+from proto.attachments import ATTACHED_FILES, attachments_of, pictures_among
 from proto.deliverables import CONSOLIDATES, NOTHING
 from proto.diff import StateDiff
 from proto.events import Event
 from proto.flow_events import ApprovalDecided, ApprovalRequested, DiscussionConcluded
 from proto.task_events import TaskCompleted
 from proto.views import Flow
-from proto.work import Output
+from proto.work import Output, Packet
 
 
 def key_of(task: str) -> str:
@@ -82,31 +85,47 @@ def _told_of(event: Event, task: str, dossier: Dossier, company: Company) -> lis
 
 
 def approved_copy(event: Event, dossier: Dossier, company: Company) -> list[Notice]:
-    """The texts to copy of a packet that the event approves, from the very packet that he was shown."""
+    """The texts to copy and the pictures of a packet that the event approves, from that very packet."""
     if not (isinstance(event.body, ApprovalDecided) and event.body.decision == "approved"):
         return []
-    flow, words, name, notices = dossier.view, company.words, event.body.approval, list[Notice]()
+    flow, name = dossier.view, event.body.approval
     bodies = (each.body for each in dossier.events)
     packet = next(
         body.packet for body in bodies if isinstance(body, ApprovalRequested) and body.approval == name
     )
-    for section, content in packet.sections.items():
-        kind = company.teams.find(DeliverableType, packet.types[section])
-        if kind and kind.to_copy and isinstance(text := content.get(kind.to_copy), str):
-            heading = words.get(f"section.{section}", words("field.text"))
-            lead = words("copy.approved", title=documents.titled(flow, words), section=heading)
-            notices.append(
-                ChatAnswer(
-                    key=f"copy:{name}:{section}",
-                    place=company.channels.routes.approvals,
-                    origin=conversation_of(flow),
-                    keeps_place=True,
-                    flow=flow,
-                    reply=ChatReply(lead, to_copy=text),
-                    about=flow.id,
-                )
-            )
-    return notices
+    title = documents.titled(flow, company.words)
+    return [
+        ChatAnswer(
+            key=f"copy:{name}:{key}",
+            place=company.channels.routes.approvals,
+            origin=conversation_of(flow),
+            keeps_place=True,
+            flow=flow,
+            reply=reply,
+            about=flow.id,
+        )
+        for section in packet.sections
+        for key, reply in _to_post(title, section, packet, company)
+    ]
+
+
+def _to_post(title: str, section: str, packet: Packet, company: Company) -> Iterator[tuple[str, ChatReply]]:
+    words, content = company.words, packet.sections[section]
+    heading = words.get(f"section.{section}", words("field.text"))
+    if kind := company.teams.find(DeliverableType, packet.types[section]):
+        copies = kind.copies
+        fields = attempt(kind.name, lambda: [*copies(content)]) if copies else None
+        for field in filter(None, [kind.to_copy] if fields is None else fields):
+            if isinstance(text := content.get(field), str):
+                key, label = f"{section}:{field}", words.get(f"field.{field}", field)
+                if field == kind.to_copy:
+                    key, label = section, heading
+                yield key, ChatReply(words("copy.approved", title=title, section=label), to_copy=text)
+    if pictures := tuple(pictures_among(attachments_of(content))):
+        yield (
+            f"{section}:{ATTACHED_FILES}",
+            ChatReply(words("attachments.approved", title=title), files=pictures),
+        )
 
 
 def minutes(event: Event, concluded: DiscussionConcluded, dossier: Dossier, company: Company) -> list[Notice]:
@@ -144,6 +163,7 @@ def _report(output: Output, dossier: Dossier, company: Company, *quoted: Content
         tone="good",
         picture=picture_of(output.type, output.content, company),
         charts=tuple(output.content.get("charts", ())),
+        files=tuple(attachments_of(output.content)),
         retold=flow.root is not None and not flow.direct,
     )
 

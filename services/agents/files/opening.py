@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from kingclaw.errors import BadInput
 from kingclaw.lib.documents import Document, Refused, kind_of, read_document, unpack
 from kingclaw.sdk import ToolContext
+from kingclaw.sdk.images import keeps_rows_back
 from kingclaw.views.files import transcription_of
 from proto.plan import SPOKEN, FileRef
 from proto.task_events import Picture
 from services.agents.files.pictures import MOST_AT_ONCE, store_pictures
-from services.agents.files.withheld import keeps_rows_back, withheld
+from services.agents.files.withheld import withheld
 
 
 class Opened(NamedTuple):

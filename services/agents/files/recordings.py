@@ -13,7 +13,6 @@ from kingclaw.views.files import transcription_of
 from proto import task_events as te
 from proto.events import Body
 from proto.plan import CHAT, SPOKEN, FileRef
-from proto.work import Usage
 from services.agents.files.opening import is_recording
 from services.agents.model import speech
 from services.agents.model.client import ModelClient
@@ -28,7 +27,7 @@ class Transcriber(NamedTuple):
     context: ToolContext
     state: TaskState
     client: ModelClient
-    reserve: Callable[[str, Usage], Awaitable[None]]  # commits the intent
+    reserve: Callable[[te.ModelRequested], Awaitable[None]]  # commits the intent
     record: Callable[[Body], None]
     rest: Callable[[float], Awaitable[None]]
 
@@ -63,7 +62,7 @@ class Transcriber(NamedTuple):
         model, limits = endpoint.model, self.context.company.limits
         await self.client.connect(model)
         for tries in range(self.state.unanswered_intents + 1, limits.model_attempts + 1):
-            await self.reserve(model.name, speech.usage_of(endpoint, seconds))
+            await self.reserve(te.ModelRequested(model.name, speech.usage_of(endpoint, seconds)))
             try:
                 reply = await speech.transcribe(self.client, endpoint, content, seconds, limits.model_seconds)
             except ModelError as error:

@@ -7,15 +7,18 @@ from kingclaw.errors import BadInput, NotFound
 from kingclaw.lib.documents import Document, Refused, kind_of
 from kingclaw.platform.text import to_json
 from kingclaw.sdk import ToolContext
+from kingclaw.sdk.images import keeps_rows_back
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.files import is_named_as_table
 from kingclaw.views.transcript import Part
+from proto.attachments import Attachment
 from proto.flow_events import FilesAdded
 from proto.plan import ATTACHED, CHAIRMAN, FileRef
 from proto.task_events import Picture, TaskCompleted
 from proto.work import Assignment
 from services.agents.files.opening import Opened, open_file, pictures_of
 from services.agents.files.pictures import MOST_AT_ONCE
+from services.agents.files.work import as_shown
 from services.agents.quoting import defuse, quote
 
 # In characters: what is shown whole, and how much of the beginning of what is longer.
@@ -99,6 +102,26 @@ class Showing:
         self._picture_tokens = context_tokens // 3
         self._shown = Shown()
 
+    async def add_work(self, files: list[Attachment]) -> None:
+        """The pictures of the work that the brief quotes."""
+        for file in files:
+            try:
+                await self._add_of_work(file)
+                self._note(file, "is a picture of the work above, exactly as it would go out")
+            except BadInput as error:
+                self._note(file, f"is a picture of the work above. Never guess what it holds: {error}")
+
+    async def _add_of_work(self, file: Attachment) -> None:
+        if not self._sees:
+            raise BadInput("the model that you run on cannot see it")
+        if reason := keeps_rows_back(self._context):
+            raise BadInput(reason)
+        picture = await as_shown(self._context, file)
+        if picture.tokens > self._picture_tokens or len(self._shown.pictures) == MOST_AT_ONCE:
+            raise BadInput("there is no room to show it")
+        self._picture_tokens -= picture.tokens
+        self._shown.pictures.append(picture)
+
     async def of(self, files: dict[FileRef, str | None], spoken: list[FileRef]) -> Shown:
         """Each file comes with the reason, if it is a recording that could not be transcribed."""
         for file, unheard in files.items():
@@ -130,7 +153,7 @@ class Showing:
         except (BadInput, NotFound) as error:
             self._note(file, f"is not shown: {error}")
 
-    def _note(self, file: FileRef, what: str) -> None:
+    def _note(self, file: FileRef | Attachment, what: str) -> None:
         self._shown.texts.append(defuse(f"{to_json(file.name)} {what}."))
 
     def _add_text(self, opened: Opened) -> None:

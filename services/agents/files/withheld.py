@@ -1,11 +1,10 @@
 """What a task may not read: rows past its as-of date, and those that a team keeps back from it."""
 
 import re
-from functools import partial
 
-from kingclaw.company.teams import attempt
 from kingclaw.lib.documents import Document
 from kingclaw.sdk import FlowData, ToolContext
+from kingclaw.sdk.images import keeps_rows_back
 from kingclaw.views.files import is_named_as_table
 from proto.plan import DATA, FileRef
 
@@ -34,14 +33,6 @@ def withheld(context: ToolContext, file: FileRef, document: Document) -> str | N
     reason = keeps_rows_back(context)
     is_notes = file.name.lower().endswith(".txt") and document.kind == "text"
     return reason if reason and ((is_table and not is_notes) or may_hold_rows(document)) else None
-
-
-def keeps_rows_back(context: ToolContext) -> str | None:
-    """Such a task is shown no picture at all, since code cannot tell a chart of those rows from a photo."""
-    for data in context.company.teams.every(FlowData, even_off=True):
-        if attempt(data.name, partial(data.has, context.flow)) and (reason := data.withheld(context)):
-            return reason
-    return None
 
 
 def may_hold_rows(document: Document) -> bool:

@@ -1,0 +1,51 @@
+"""What code checks and attaches when copy or a concept is handed in. No I/O."""
+
+import msgspec
+
+from kingclaw.sdk import BadInput, Content, Submission
+from kingclaw.teams.content.deliverables import OutwardCopy
+from kingclaw.teams.content.formats import FORMATS, Excess, cells, excesses
+from kingclaw.teams.content.pictures.design import COMPOSE
+from proto.attachments import ATTACHED_FILES
+
+CREATIVE = "creative"
+
+
+def check_copy(submission: Submission) -> Content:
+    work: OutwardCopy = submission.deliverable
+    attached = _pictures(work, submission)
+    if submission.role != CREATIVE:  # whose text describes, and is not what is posted
+        found = [
+            each for name in dict.fromkeys(work.formats) for each in excesses(name, work.text, work.headline)
+        ]
+        if found:
+            raise BadInput("; ".join(map(_too_long, found)))
+    if submission.no_image and not (attached and submission.no_image == "not_tried"):
+        attached["no_image"] = submission.no_image
+    return attached
+
+
+def _too_long(excess: Excess) -> str:
+    how = ", where a Chinese character counts as two" if FORMATS[excess.format].count is cells else ""
+    return (
+        f"{excess.format} takes at most {excess.most} for {excess.field}{how}, and yours has {excess.length}"
+    )
+
+
+def _pictures(work: OutwardCopy, submission: Submission) -> Content:
+    """With each one's design, from which a later attempt can change the words and keep the image."""
+    made = {
+        each.result["picture"]: (each.result[ATTACHED_FILES][0], each.call.arguments)
+        for _, each in submission.results
+        if each.call.name == COMPOSE and each.result
+    }
+    names = [*dict.fromkeys(work.pictures)]
+    if unknown := [name for name in names if name not in made]:
+        raise BadInput(
+            f"`pictures` names {', '.join(unknown)}, but takes only what {COMPOSE} returned in this task: "
+            f"{', '.join(made) or 'nothing so far'}. Compose an earlier one again from its design; it is free"
+        )
+    if not names:
+        return {}
+    designs = [msgspec.json.decode(made[name][1])["design"] for name in names]
+    return {ATTACHED_FILES: [made[name][0] for name in names], "designs": designs}

@@ -1,0 +1,1 @@
+"""Fits an image to a format, and sets words on it."""
