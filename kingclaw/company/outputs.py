@@ -77,6 +77,7 @@ class OutputType(Extension):
     exact: tuple[str, ...] = ()  # fields that he approves word for word, which a card never shortens
     drawing: Drawing | None = None
     measured: bool = False  # its heading says that code computed the figures
+    verbatim: bool = False  # its tool's arguments are code, in which `{=…}` is no reference
     sealed: bool = False  # a tool's result that no model is ever shown
     # Of a sealed result: those of its warnings that draw on nothing secret, which a role may pass on.
     unsealed_warnings: Callable[[Content, Words], list[str]] | None = None

@@ -250,7 +250,8 @@ class Turns:
 
     def _written_out(self, call: te.ToolCall) -> str:
         """A reference means nothing to a colleague, a memory or whoever gets a message."""
-        if call.name in (SUBMIT, CALCULATE) or not REFERENCE.search(call.arguments):
+        is_kept = call.name in (SUBMIT, CALCULATE) or self._company.output_type(call.name).verbatim
+        if is_kept or not REFERENCE.search(call.arguments):
             return call.arguments
         return to_json(self.submissions.evidence().references.fill(msgspec.json.decode(call.arguments), {}))
 
