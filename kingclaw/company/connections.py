@@ -39,6 +39,7 @@ class Connector(Strict, frozen=True):
     env: tuple[Variable, ...] = ()
     arguments: dict[str, Any] = msgspec.field(default_factory=dict)
     seconds: Seconds = 300
+    files: bool = False  # a webhook is sent the packet's files too
 
     @property
     def label(self) -> str:
@@ -117,7 +118,8 @@ def _check_connector(kind: str, connector: Connector, servers: Mapping[str, McpS
     if kind not in _KINDS:
         raise BadInput(f"connectors: {unknown('kind of approval', kind, _KINDS)}")
     place = f"connectors.{kind}"
-    _check_keys(place, connector, {"webhook": {"secret_env"}, "command": {"env"}, "mcp": {"arguments"}})
+    ways = {"webhook": {"secret_env", "files"}, "command": {"env"}, "mcp": {"arguments"}}
+    _check_keys(place, connector, ways)
     if connector.webhook and not connector.secret_env:
         raise BadInput(f"{place}: a webhook is signed, so it needs secret_env")
     if connector.mcp:

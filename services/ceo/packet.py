@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from proto.actions import REQUEST
+from proto.attachments import PICTURES_UNSEEN
 from proto.plan import ApprovalKind, Approve, Step
 from proto.task_events import TaskCompleted
 from proto.work import Output, Packet, PacketReview, Usage
@@ -61,6 +62,7 @@ def _review(title: str, review: Output) -> PacketReview:
         tuple(content.get("unsupported", ())),
         tuple(content.get("disputed", ())),
         content.get("sources", {}),
+        tuple(content.get(PICTURES_UNSEEN, ())),
     )
 
 

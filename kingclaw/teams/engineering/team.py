@@ -19,6 +19,7 @@ from kingclaw.sdk import (
 from kingclaw.teams.engineering import card, rehearsal
 from kingclaw.teams.engineering.deliverables import EngineeringDelivery
 from kingclaw.teams.engineering.settings import EngineeringSettings
+from kingclaw.teams.engineering.workspace.extensions import EXTENSIONS
 
 
 def _check_command(company: Company, settings: Settings) -> Iterator[tuple[Health, str]]:
@@ -51,4 +52,5 @@ team = Team(
     TeamSettings("engineering", EngineeringSettings),
     HealthCheck("outside", _check_command),
     rehearsal.RULES,
+    *EXTENSIONS,
 )
