@@ -68,7 +68,7 @@ def search(tree: Tree, pattern: str, wanted: str) -> dict[str, Any]:
 
 
 def _matches(tree: Tree, pattern: str, paths: list[str]) -> Iterator[tuple[str, int, str]]:
-    import regex  # unlike `re`, it can be given a time limit
+    import regex  # type: ignore[import-untyped]  # unlike `re`, it can be given a time limit
 
     # It unrolls counted repeats as it compiles, which no time limit covers.
     if not 0 < len(pattern) <= 500 or _repeats(pattern) > 100_000:
