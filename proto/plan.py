@@ -94,6 +94,7 @@ class Approve(Record, frozen=True):
     packet: dict[str, str]  # section name -> step
     revise: str  # the step that works again when the chairman sends the packet back; empty if none can
     raises: tuple[Raise, ...] = ()
+    sent_by_team: str = ""  # the section that goes to its own `destination`, if the kind has no connector
 
 
 class Step(Record, frozen=True):

@@ -26,6 +26,7 @@ from kingclaw.company.outputs import (
 )
 from kingclaw.company.skills.lacks import ShellTool
 from kingclaw.company.streams import ChairmanRequest, Reaction, TeamContext, TeamStream
+from kingclaw.company.team_connectors import Sent, TeamConnector
 from kingclaw.company.team_posts import Button, ChatCommand, ChatContext, Message, PostButtons, TeamNotice
 from kingclaw.company.teams import Extension, Team
 from kingclaw.errors import BadInput, KingClawError
@@ -127,6 +128,7 @@ __all__ = [
     "SampleInputs",
     "SandboxResult",
     "Seconds",
+    "Sent",
     "Settings",
     "ShellTool",
     "Situation",
@@ -135,6 +137,7 @@ __all__ = [
     "Supplies",
     "Table",
     "Team",
+    "TeamConnector",
     "TeamContext",
     "TeamNotice",
     "TeamRequest",
