@@ -21,6 +21,7 @@ LIMITS = {
     "file_mib": 1,
     "total_mib": 8,
     "entries": 20_000,  # that are looked at in a folder
+    "in_zip": 1000,
     "in_chat": 10,
     "chat_mib": 1,
 }

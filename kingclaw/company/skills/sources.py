@@ -93,8 +93,10 @@ def in_file(name: str, content: bytes, folder: str = "") -> list[Source]:
 
 
 def _in_zip(name: str, stem: str, content: bytes) -> list[Source]:
-    entries = {}
-    for written, member in members(open_zip(content)).items():
+    entries, listed = {}, members(open_zip(content))
+    if len(listed) > LIMITS["in_zip"]:  # it is listed again for each file that is read
+        raise Refusal("in_zip")
+    for written, member in listed.items():
         path = written.removeprefix("./")
         if not is_safe_path(path):
             raise Refusal("path", clip(scrub(path), 80))

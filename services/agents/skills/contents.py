@@ -4,8 +4,9 @@ from kingclaw.company.skills.skill import text_of
 from kingclaw.lib.documents import Document
 from kingclaw.local.sandbox.launch import SANDBOX_FOLDER
 from kingclaw.sdk import ToolContext
+from kingclaw.sdk.images import keeps_rows_back
 from proto.plan import FileRef
-from services.agents.files.withheld import keeps_rows_back, withheld
+from services.agents.files.withheld import withheld
 
 BASE_DIR = "{baseDir}"  # what OpenClaw's skills call their own folder
 

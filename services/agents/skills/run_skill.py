@@ -10,10 +10,10 @@ from kingclaw.company.skills.skill import is_safe_path
 from kingclaw.errors import BadInput, Unavailable, unknown
 from kingclaw.lib.files import write_file
 from kingclaw.sdk import ToolContext, run_sandboxed
+from kingclaw.sdk.images import keeps_rows_back
 from proto.base import doc
 from proto.plan import FileRef
 from services.agents.files.opening import load
-from services.agents.files.withheld import keeps_rows_back
 from services.agents.skills.contents import BASE_DIR, inside, why_withheld
 from services.agents.skills.offer import find
 
