@@ -5,6 +5,7 @@ from datetime import date
 
 from kingclaw.sdk import Bullets, Content, Part, Words, show_fields, to_json
 from kingclaw.teams.content.formats import FORMATS, excesses
+from kingclaw.teams.content.pictures.design import WORDED
 from proto.work import Packet
 
 OUTWARD_COPY = "outward_copy"
@@ -29,7 +30,7 @@ def show(content: Content, words: Words, whole: bool) -> list[Part]:
 def _line(design: Content, words: Words, whole: bool) -> str:
     width, height = FORMATS[design["format"]].size or (0, 0)
     name = f"{words('choice.' + design['format'])} {width}×{height}"
-    said = [" ".join(design.get(field, "").split()) for field in ("headline", "detail", "action")]
+    said = [" ".join(design.get(field, "").split()) for field in WORDED]
     return words("mark.colon").join(filter(None, [name, " / ".join(filter(None, said)) * whole]))
 
 

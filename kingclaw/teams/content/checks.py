@@ -1,14 +1,17 @@
 """What code checks and attaches when copy or a concept is handed in. No I/O."""
 
+import re
+
 import msgspec
 
 from kingclaw.sdk import BadInput, Content, Submission
 from kingclaw.teams.content.deliverables import OutwardCopy
 from kingclaw.teams.content.formats import FORMATS, Excess, cells, excesses
-from kingclaw.teams.content.pictures.design import COMPOSE
+from kingclaw.teams.content.pictures.design import COMPOSE, WORDED
 from proto.attachments import ATTACHED_FILES
 
 CREATIVE = "creative"
+_FIGURE = re.compile(r"\{=[^}]*\}|\d+(?:[.,]\d+)*")
 
 
 def check_copy(submission: Submission) -> Content:
@@ -48,4 +51,10 @@ def _pictures(work: OutwardCopy, submission: Submission) -> Content:
     if not names:
         return {}
     designs = [msgspec.json.decode(made[name][1])["design"] for name in names]
+    set_on_them = " ".join(design.get(field, "") for design in designs for field in WORDED)
+    if unsaid := {*_FIGURE.findall(set_on_them)} - {*_FIGURE.findall(work.text)}:
+        raise BadInput(
+            f"the pictures show {', '.join(sorted(unsaid))}. Put their exact words in `text` too, "
+            "where code checks figures"
+        )
     return {ATTACHED_FILES: [made[name][0] for name in names], "designs": designs}

@@ -1,6 +1,7 @@
 """From his photo to an approved post, through the agent loop and the image endpoint."""
 
 import asyncio
+import base64
 import hashlib
 import io
 import json
@@ -16,12 +17,19 @@ from kingclaw.present.documents import packet_document, result_document
 from kingclaw.views.attachments import read_attachment
 from proto.attachments import attachments_of
 from services.agents.model.images import Order, estimate
+from tests.secrets.test_retention import pass_days
 from tests.support import documents as made
 from tests.support.creative import composed, hand_in, made_image
 from tests.support.images import refusal
 from tests.support.model import call, hang, submit
+from tests.support.receiver import SECRET, Receiver
 
 DRAW = call("make_image", prompt="A tin of tea.", shape="portrait")
+
+
+@pytest.fixture
+def environ(environ):
+    return environ | {"HOOK_SECRET": SECRET}
 
 
 async def with_photo(office):
@@ -124,6 +132,34 @@ async def test_erasing_words_removes_the_picture_that_they_are_set_on(office, mo
     assert json.loads(await kingclaw.text("erase", "--json", "--yes", stdin="王小明生日\n"))
     with pytest.raises(BadInput, match="no longer stored"):
         await read_attachment(office.log, file)
+
+
+async def test_a_connector_gets_the_approved_bytes_and_prune_keeps_only_those(
+    idle_office, model, kingclaw, database_url
+):
+    office = idle_office
+    async with Receiver().serving() as receiver:
+        office.configure(receiver.connectors("files = true"))
+        await office.start()
+        draft = composed(made_image, format="line_ad")
+        model.script("creative", DRAW, composed(made_image), draft, submit(pictures=["instagram_feed-1.jpg"]))
+        await office.approve(flow := await office.order("content"))
+    [file], [sent] = attachments_of(*flow.packet.sections.values()), receiver.received[0].packet["files"]
+    assert hashlib.sha256(base64.b64decode(sent["base64"])).hexdigest() == file.hash
+
+    await pass_days(office, database_url, 8)
+    await kingclaw.json("prune", "--days", "7")
+    left = await office.log.database.query("SELECT hash FROM blobs WHERE position('JFIF' IN content) > 0")
+    assert left == [(file.hash,)]
+
+
+async def test_a_price_on_a_picture_is_checked_like_any_figure(office, model):
+    with_price = submit(text="只要 NT$1,280", pictures=["instagram_feed-1.jpg"])
+    model.script("creative", composed("tin.jpg", detail="只要 NT$1,280"), hand_in)
+    model.always("creative", with_price)
+    flow = await office.spawn("creative", files=await with_photo(office))
+    assert "the pictures show 1,280" in model.by("creative")[2].results[1]["error"]
+    assert "1,280" in flow.result.content["unsupported"][0]
 
 
 async def test_copy_that_is_too_long_goes_back_and_a_format_that_it_left_out_is_warned_of(office, model):

@@ -8,6 +8,7 @@ from kingclaw.teams.content.formats import FormatName
 from proto.base import Strict, doc
 
 COMPOSE = "compose_picture"
+WORDED = ("headline", "detail", "action")
 Words = Annotated[str, msgspec.Meta(max_length=80)]
 Side = Literal["top", "bottom", "left", "right"]
 
