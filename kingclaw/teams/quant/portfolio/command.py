@@ -1,31 +1,32 @@
 """`kingclaw portfolio`: showing the ledger, and booking one entry."""
 
 import re
-import unicodedata
 from collections.abc import Callable
-from datetime import date, datetime
-from decimal import Decimal, InvalidOperation
+from datetime import datetime
 from functools import partial
 from typing import Annotated, Any
 
 import typer
 from msgspec.structs import replace
 
-from kingclaw.lib.amounts import read_amount
-from kingclaw.sdk import BadInput, CommandTerminal
+from kingclaw.sdk import CommandTerminal
 from kingclaw.teams.quant.portfolio import events
 from kingclaw.teams.quant.portfolio.entries import checked_number, new_id
 from kingclaw.teams.quant.portfolio.events import BASE, ZERO, Entry, Side
-from kingclaw.teams.quant.portfolio.holdings import LOT
 from kingclaw.teams.quant.portfolio.ledger import book, reversible
 from kingclaw.teams.quant.portfolio.report import as_json, as_text, entries_text, entry_json, read_report
 from kingclaw.teams.quant.portfolio.requests import BOOK, REFRESH, BookEntries, Refresh, booked_lines
+from kingclaw.teams.quant.portfolio.statements.directory import load_directory
+from kingclaw.teams.quant.portfolio.statements.drafts import known_symbols
+from kingclaw.teams.quant.portfolio.statements.listings import READ_LISTINGS, ReadListings
+from kingclaw.teams.quant.portfolio.statements.spelling import Security
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
+from kingclaw.teams.quant.portfolio.typed import new_code, read_day, read_number, read_shares
 from kingclaw.teams.quant.portfolio.wording import money, shares_text
 
 _CLOSES_SECONDS = 10
 
-Symbol = Annotated[str, typer.Argument(help="Like 2330.TW, 6488.TWO, AAPL or BTC-USD.")]
+Symbol = Annotated[str, typer.Argument(help="Like 2330, 6488.TWO, AAPL or BTC-USD.")]
 Shares = Annotated[str, typer.Argument(help="Shares, not lots: 2300, or 2張300股.")]
 Price = Annotated[str, typer.Argument(help="Of one share.")]
 Amount = Annotated[str, typer.Argument(help="Like 1000000 or 100萬.")]
@@ -86,7 +87,7 @@ def _cash_command(kind: Callable[..., Entry], description: str) -> Callable[...,
         id_: Id = None,
         replaces: Replaces = "",
     ) -> None:
-        entry = partial(kind, amount=_number(terminal, amount, "amount"), currency=currency)
+        entry = partial(kind, amount=read_number(terminal, amount, "amount"), currency=currency)
         await _book(terminal, entry, day, note, id_, replaces)
 
     command.__doc__ = description
@@ -124,10 +125,10 @@ def _trade_command(side: Side, description: str) -> Callable[..., Any]:
             events.Fill,
             symbol=symbol,
             side=side,
-            shares=_shares(terminal, shares),
-            price=_number(terminal, price, "price"),
-            fee=None if fee is None else _number(terminal, fee, "fee"),
-            tax=taxed if tax is None else _number(terminal, tax, "tax"),
+            shares=read_shares(terminal, shares),
+            price=read_number(terminal, price, "price"),
+            fee=None if fee is None else read_number(terminal, fee, "fee"),
+            tax=taxed if tax is None else read_number(terminal, tax, "tax"),
             currency=currency,
             short=short,
             ticket=ticket,
@@ -156,8 +157,8 @@ async def hold(
     replaces: Replaces = "",
 ) -> None:
     """Book shares that you already had. No cash moves."""
-    count = checked_number(_shares(terminal, shares), "shares", terminal.words)
-    cost = count * checked_number(_number(terminal, price, "price"), "price", terminal.words)
+    count = checked_number(read_shares(terminal, shares), "shares", terminal.words)
+    cost = count * checked_number(read_number(terminal, price, "price"), "price", terminal.words)
     entry = partial(events.Opening, symbol=symbol, shares=count, cost=cost, currency=currency, short=short)
     await _book(terminal, entry, day, note, id_, replaces, verify=not unlisted)
 
@@ -174,7 +175,7 @@ async def exchange(
     replaces: Replaces = "",
 ) -> None:
     """Book a change of currency: 32000 TWD 1000 USD."""
-    given, got = _number(terminal, amount, "amount"), _number(terminal, received, "received")
+    given, got = read_number(terminal, amount, "amount"), read_number(terminal, received, "received")
     entry = partial(events.Exchange, amount=given, currency=currency, received=got, into=into)
     await _book(terminal, entry, day, note, id_, replaces)
 
@@ -190,7 +191,7 @@ async def dividend(
     replaces: Replaces = "",
 ) -> None:
     """Book a cash dividend."""
-    paid = _number(terminal, amount, "amount")
+    paid = read_number(terminal, amount, "amount")
     await _book(
         terminal,
         partial(events.Dividend, symbol=symbol, amount=paid, currency=currency),
@@ -211,7 +212,7 @@ async def stock_dividend(
     replaces: Replaces = "",
 ) -> None:
     """Book the new shares of a stock dividend."""
-    entry = partial(events.StockDividend, symbol=symbol, shares=_shares(terminal, shares))
+    entry = partial(events.StockDividend, symbol=symbol, shares=read_shares(terminal, shares))
     await _book(terminal, entry, day, note, id_, replaces)
 
 
@@ -226,7 +227,7 @@ async def split(
     replaces: Replaces = "",
 ) -> None:
     """Book a split (4), a reverse split (1 10) or a reduction of capital (600 1000)."""
-    after, before = _number(terminal, new, "new"), _number(terminal, old, "old")
+    after, before = read_number(terminal, new, "new"), read_number(terminal, old, "old")
     await _book(
         terminal, partial(events.Split, symbol=symbol, new=after, old=before), day, note, id_, replaces
     )
@@ -238,7 +239,7 @@ async def stop(
     price: Annotated[str, typer.Argument(help="A price, or `none` to take the stop away.")],
 ) -> None:
     """Set a holding's stop. You are told when it is reached; no order is placed."""
-    level = None if price.lower() == "none" else _number(terminal, price, "price")
+    level = None if price.lower() == "none" else read_number(terminal, price, "price")
     await _book(terminal, partial(events.Stop, symbol=symbol, price=level))
 
 
@@ -267,10 +268,20 @@ async def _book(
 ) -> None:
     words, today = terminal.words, datetime.now(terminal.company.zone).date()
     entry = make(
-        id=new_id() if id_ is None else id_, day=today if day is None else _day(terminal, day), note=note
+        id=new_id() if id_ is None else id_, day=today if day is None else read_day(terminal, day), note=note
     )
     async with terminal.connect() as company:
-        before, sent = await read_portfolio(company.log), [entry]
+        before, doubt = await read_portfolio(company.log), ""
+        known = known_symbols(before)
+        if (
+            verify
+            and isinstance(entry, events.Fill | events.Opening)
+            and (code := new_code(entry.symbol, known))
+        ):
+            fetch = partial(company.send, READ_LISTINGS, ReadListings())
+            symbol, doubt = (await load_directory(fetch, words, known, [(code,)])).find(Security(code, ""))
+            entry = replace(entry, symbol=symbol)
+        sent = [entry]
         if replaces and entry.id not in before.numbers:
             wrong = reversible(before, _named(replaces), words)
             right = replace(entry, day=entry.day if day else wrong.day, replaces=wrong.id)
@@ -287,38 +298,11 @@ async def _book(
         terminal.line(words(key, symbol=kept.symbol, shares=shares_text(kept.symbol, held, words)))
     currency = getattr(kept, "currency", BASE)
     terminal.line(words("holdings.cash", amount=money(portfolio.cash.get(currency, ZERO), currency)))
-    for warning in reply.warnings:
+    doubts = [*filter(None, [doubt, *reply.warnings])]
+    for warning in doubts:
         terminal.warn(warning)
     shown = as_json(report, words)
-    warnings = [*dict.fromkeys([*reply.warnings, *shown["warnings"]])]
+    warnings = [*dict.fromkeys([*doubts, *shown["warnings"]])]
     terminal.value(
         shown | {"entry": entry_json(kept, portfolio), "is_new": bool(reply.booked), "warnings": warnings}
     )
-
-
-def _number(terminal: CommandTerminal, typed: str, field: str) -> Decimal:
-    """A comma must stand where thousands are, since 610,5 may be meant as 610.5."""
-    text = unicodedata.normalize("NFKC", typed).strip()
-    if re.fullmatch(r"[\d.]+[萬億]", text) and (spoken := read_amount(text)):
-        return Decimal(str(spoken.value))
-    if re.fullmatch(r"-?\d{1,3}(?:,\d{3})+(?:\.\d*)?", text):
-        text = text.replace(",", "")
-    try:
-        return Decimal(text)
-    except InvalidOperation:
-        what = terminal.words(f"ledger_field.{field}")
-        raise BadInput(terminal.words("ledger.not_a_number", what=what, value=typed[:40] or '""')) from None
-
-
-def _shares(terminal: CommandTerminal, typed: str) -> Decimal:
-    text = unicodedata.normalize("NFKC", typed).replace(" ", "")
-    if lots := re.fullmatch(r"(\d{1,9}(?:\.\d{1,3})?)張(?:(\d{1,3})股)?", text):
-        return Decimal(lots[1]) * LOT + Decimal(lots[2] or 0)
-    return _number(terminal, typed.removesuffix("股"), "shares")
-
-
-def _day(terminal: CommandTerminal, typed: str) -> date:
-    try:
-        return date(*map(int, re.split("[-/]", typed)))
-    except (TypeError, ValueError, OverflowError):
-        raise BadInput(terminal.words("ledger.bad_day", day=typed[:40])) from None

@@ -202,3 +202,12 @@ async def test_no_roles_login_can_write_a_quote(watch):
         quotes = await last_quotes(link.log, [TSMC])
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             await store_quotes(link.log, quotes)
+
+
+async def test_a_bare_code_is_watched_on_its_board_and_one_on_neither_is_reported(watch):
+    await watch.alert("6488", below=300)
+    await watch.alert("9999", below=300)
+    for clock, price in [("09:00", 400), ("09:01", 400), ("09:02", 299)]:
+        await watch.check(moment(clock), {"6488.TWO": price})
+    [told] = await watch.told()
+    assert "6488.TWO 跌破 300" in told and await watch.problems() == [(NO_QUOTE, "9999.TW")]

@@ -9,6 +9,7 @@ from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.prices import read_prices
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from tests.support.markets import Hurried, daily_csv
+from tests.support.statements import serve_lists
 
 FILL = {"kind": "fill", "id": "a", "day": "2024-06-03", "symbol": "2330.TW", "side": "buy"}
 
@@ -68,3 +69,10 @@ async def test_a_company_that_is_up_records_closes_and_compares_with_0050(
         "return": gain,
         "benchmark": {"symbol": "0050.TW", "return": gain},
     }
+
+
+async def test_a_bare_code_is_looked_up_on_both_boards(kingclaw, rehearsal, sources):
+    serve_lists(sources)
+    sources.set_quote("6488.TWO", 400, datetime.now(UTC))
+    assert (await kingclaw.json("portfolio", "buy", "6488", "30", "400"))["entry"]["symbol"] == "6488.TWO"
+    assert (await kingclaw("portfolio", "buy", "9999", "30", "400")).code == 1

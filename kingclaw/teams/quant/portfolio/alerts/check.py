@@ -1,16 +1,19 @@
 """The checks, which the CEO service runs. They are no flow, so no pause, budget or model can hold them up."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from functools import partial
 
 from kingclaw.sdk import EventLog, TeamContext, open_alerts
 from kingclaw.teams.quant.portfolio import stream as ledger
 from kingclaw.teams.quant.portfolio.alerts import rules
 from kingclaw.teams.quant.portfolio.alerts.events import KIND, STREAM, News
-from kingclaw.teams.quant.portfolio.alerts.health import Faults
+from kingclaw.teams.quant.portfolio.alerts.health import NO_QUOTE, Faults
 from kingclaw.teams.quant.portfolio.alerts.news import look_for_news
 from kingclaw.teams.quant.portfolio.alerts.polling import Polling
 from kingclaw.teams.quant.portfolio.events import EntryBooked
+from kingclaw.teams.quant.portfolio.quotes import last_quotes
+from kingclaw.teams.quant.portfolio.typed import new_code
 from kingclaw.teams.quant.portfolio.valuation import quoted_symbols
 from kingclaw.teams.quant.sources.mis import PULSE
 from kingclaw.teams.quant.sources.quotes import by_source
@@ -23,10 +26,11 @@ async def check_prices(context: TeamContext) -> None:
     booked_at = {event.body.entry.id: event.at for event in events if isinstance(event.body, EntryBooked)}
     levels = [*rules.stops(portfolio, booked_at), *await _his_levels(context.log)]
     levels = rules.untold(levels, await _told(context.log)) if levels else []
-    levels = [rules.bounded(level, context.now) for level in levels]
-    alerted = {level.symbol for level in levels}
+    levels, sought = await _on_boards(context.log, [rules.bounded(level, context.now) for level in levels])
+    either = {symbol for boards in sought for symbol in boards}
+    alerted = {level.symbol for level in levels} - either
     own = [*quoted_symbols(portfolio), *(order.symbol for order in portfolio.open_orders())]
-    symbols = sorted({*own, *alerted, *([PULSE] if portfolio.holdings else [])})
+    symbols = sorted({*own, *alerted, *either, *([PULSE] if portfolio.holdings else [])})
     polling, was_asked = await Polling.begin(context, await Faults.read(context), symbols, alerted), False
     # Taiwan's one request comes first, and is acted on before a slower source is asked.
     for source, batch in by_source(symbols).items():
@@ -37,6 +41,9 @@ async def check_prices(context: TeamContext) -> None:
             if each.symbol in polling.quotes
         ):
             await _tell(context, source.name, partial(rules.on_quotes, levels, polling.quotes))
+    for boards in sought:
+        if all((NO_QUOTE, symbol) in polling.faults.since for symbol in boards):
+            await polling.faults.note(NO_QUOTE, boards[0], patience=timedelta(0))
     if was_asked and portfolio.entries:
         await _tell(context, "limits", partial(rules.on_limits, portfolio, polling.quotes, context.now))
 
@@ -55,6 +62,19 @@ async def _his_levels(log: EventLog) -> list[rules.Level]:
         for job in await open_alerts(log, KIND)
         if (alert := job.spec.alert) and (price := alert.below or alert.above)
     ]
+
+
+async def _on_boards(log: EventLog, levels: list[rules.Level]) -> tuple[list[rules.Level], list[list[str]]]:
+    """A bare code is watched on both boards until one has quoted it. Those still sought come second."""
+    boards = {code: [f"{code}.TW", f"{code}.TWO"] for level in levels if (code := new_code(level.symbol))}
+    quotes = await last_quotes(log, [each for both in boards.values() for each in both]) if boards else {}
+    for code, both in boards.items():
+        if quoted := [symbol for symbol in both if symbol in quotes]:
+            boards[code] = [max(quoted, key=lambda symbol: quotes[symbol].at)]
+    placed = [
+        each._replace(symbol=name) for each in levels for name in boards.get(each.symbol, [each.symbol])
+    ]
+    return placed, [both for both in boards.values() if len(both) > 1]
 
 
 async def _told(log: EventLog) -> rules.Told:

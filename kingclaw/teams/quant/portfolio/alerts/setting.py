@@ -13,6 +13,7 @@ from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.market.quote import Quote, is_current, is_rate
 from kingclaw.teams.quant.portfolio.alerts.wording import named
 from kingclaw.teams.quant.portfolio.quotes import last_quotes
+from kingclaw.teams.quant.portfolio.typed import new_code
 from kingclaw.teams.quant.portfolio.wording import number
 from proto.cron import Alert
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 
 def clean(typed: str) -> str:
+    """A bare Taiwanese code stays as it is, and the checks find its board."""
+    if code := new_code(typed):
+        return code
     instrument = resolve(typed)
     if instrument.market == "other" or is_rate(instrument.symbol):
         raise BadInput(f"no source quotes {instrument.symbol}; write a symbol like 2330.TW, AAPL or BTC-USD")

@@ -7,13 +7,13 @@ import msgspec
 import typer
 
 from kingclaw.sdk import CommandTerminal
-from kingclaw.teams.quant.portfolio.command import _day, _number, _shares
 from kingclaw.teams.quant.portfolio.live import requests
 from kingclaw.teams.quant.portfolio.live.overview import overview, overview_text
 from kingclaw.teams.quant.portfolio.live.paper_jobs import find_on_paper
 from kingclaw.teams.quant.portfolio.live.rules import Report
 from kingclaw.teams.quant.portfolio.report import with_numbers
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
+from kingclaw.teams.quant.portfolio.typed import read_day, read_number, read_shares
 
 
 async def live(
@@ -24,7 +24,7 @@ async def live(
     """Trade a paper strategy with a sum of money. Each signal becomes a ticket for you to approve."""
     async with terminal.connect() as company:
         chosen = await find_on_paper(company.log, terminal.company, strategy)
-        request = requests.GoLive(strategy=chosen.flow.id, capital=_number(terminal, amount, "amount"))
+        request = requests.GoLive(strategy=chosen.flow.id, capital=read_number(terminal, amount, "amount"))
         cautions = await requests.live_cautions(chosen, request.capital, company.log, terminal.words)
         reply = await company.send(requests.GO_LIVE, request)
         terminal.line(await requests.live_done(reply, company.log, terminal.company))
@@ -65,11 +65,11 @@ async def fill(
     """Report what became of a ticket. The same report twice adds nothing."""
     report = Report(
         ticket=ticket,
-        price=None if price is None else _number(terminal, price, "price"),
-        shares=None if shares is None else _shares(terminal, shares),
-        fee=None if fee is None else _number(terminal, fee, "fee"),
-        tax=None if tax is None else _number(terminal, tax, "tax"),
-        day=None if day is None else _day(terminal, day),
+        price=None if price is None else read_number(terminal, price, "price"),
+        shares=None if shares is None else read_shares(terminal, shares),
+        fee=None if fee is None else read_number(terminal, fee, "fee"),
+        tax=None if tax is None else read_number(terminal, tax, "tax"),
+        day=None if day is None else read_day(terminal, day),
         id=id_,
         final=final,
     )

@@ -8,7 +8,6 @@ import typer
 
 from kingclaw.sdk import CommandTerminal, Words
 from kingclaw.teams.quant.portfolio.check import quotes_needed, what_if
-from kingclaw.teams.quant.portfolio.command import _number, _shares
 from kingclaw.teams.quant.portfolio.entries import checked_number, spell
 from kingclaw.teams.quant.portfolio.limits import FRACTIONS, Breach, Order, Side
 from kingclaw.teams.quant.portfolio.limits.wording import describe
@@ -16,6 +15,7 @@ from kingclaw.teams.quant.portfolio.quotes import last_quotes
 from kingclaw.teams.quant.portfolio.risk.requests import SET_LIMITS, from_text
 from kingclaw.teams.quant.portfolio.risk.showing import limits_text
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
+from kingclaw.teams.quant.portfolio.typed import read_number, read_shares
 
 _Fraction = str | None
 
@@ -55,9 +55,9 @@ async def check(
 ) -> None:
     """Say whether an order would keep your limits, at the price given. Nothing is booked or sent."""
     words = terminal.words
-    size = checked_number(_shares(terminal, shares), "shares", words)
-    at = checked_number(_number(terminal, price, "price"), "price", words)
-    stop_at = None if stop is None else checked_number(_number(terminal, stop, "price"), "price", words)
+    size = checked_number(read_shares(terminal, shares), "shares", words)
+    at = checked_number(read_number(terminal, price, "price"), "price", words)
+    stop_at = None if stop is None else checked_number(read_number(terminal, stop, "price"), "price", words)
     async with terminal.connect() as company:
         portfolio = await read_portfolio(company.log)
         order = Order(spell(symbol, words, portfolio.holdings), side, size, at, stop_at)
