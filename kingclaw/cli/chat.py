@@ -24,7 +24,7 @@ from kingclaw.cli import wiring
 from kingclaw.cli.choices import as_typed, read_choice
 from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.keyboard import read_line
-from kingclaw.cli.outcome import show_decision, show_outcome, show_unsettled
+from kingclaw.cli.outcome import show_decision, show_files, show_outcome, show_unsettled
 from kingclaw.company.models import is_rehearsal
 from kingclaw.errors import BadInput, Unavailable, Unreadable
 from kingclaw.lib.files import read_file
@@ -109,6 +109,7 @@ class _Talk:
                 reply = ChatReply(company.words("chat.unavailable"))
             if reply:
                 self._say(reply)
+                await show_files(self._scope, reply.files)
 
     async def _answer(self, text: str) -> ChatReply | None:
         link, company = self._scope.link, self._scope.company
@@ -185,6 +186,7 @@ class _Talk:
         match notice:
             case kinds.ChatAnswer(reply=reply):
                 self._say(reply)
+                await show_files(self._scope, reply.files)
             case kinds.Started(flow=flow, title=title):
                 terminal.progress("…", "dim", terminal.words("terminal.flow", id=flow.id, title=title))
             case kinds.Waiting(flow=flow):
