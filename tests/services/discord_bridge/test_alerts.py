@@ -1,6 +1,7 @@
 """Alerts and guarded work, from his message to the post."""
 
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 import pytest
 
@@ -8,11 +9,12 @@ from kingclaw.company.teams import discover
 from kingclaw.errors import BadInput
 from kingclaw.lib.web.throttle import Throttle
 from kingclaw.sdk import Guard
+from kingclaw.teams.quant.portfolio.events import ClosesRecorded
 from kingclaw.views.jobs import open_alerts
 from proto import cron, requests, subjects
 from tests.support.markets import Hurried
 from tests.support.model import call
-from tests.support.watching import Watching, holding, moment
+from tests.support.watching import DAY, Watching, holding, moment
 
 
 @pytest.fixture
@@ -78,3 +80,18 @@ async def test_guarded_work_is_beyond_a_roles_reach(desk, fake, model, office, m
     await fake.chairman.say("dashboard", "幫我把茶的那件事取消掉好嗎")
     await office.until("task.proposed")
     assert (await office.client.flow(flow.id)).status == "awaiting_approval"
+
+
+async def test_a_dividend_is_offered_on_its_ex_date_and_a_split_is_doubted_once(desk, fake, office, sources):
+    sources.set_facts(DAY).ex_dates = [("2330", DAY + timedelta(1), "息", "4.5")]
+    async with office.servers.connect("ceo") as link:
+        watch = Watching(office, link.log, sources)
+        await watch.book(holding("2330.TW", 2000, 1000))
+        await watch.append(ClosesRecorded({"2330.TW": {DAY: Decimal(1000)}}, {}))
+        for now in (moment("08:00"), moment("08:00", 1), moment("19:00", 1)):
+            await watch.news(now)
+        for clock in ("09:00", "09:01"):
+            await watch.check(moment(clock, 1), {"2330.TW": 250})
+        assert (await desk.post(None, "共 9,000 元")).buttons
+        await desk.post(None, "從 1,000 變成 250")
+        assert len(await watch.told()) == 3

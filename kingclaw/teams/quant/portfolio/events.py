@@ -1,6 +1,6 @@
 """The ledger's entries, and the events that keep them. Money and shares are decimals."""
 
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal
 
@@ -10,6 +10,9 @@ from proto.events import Body
 BASE = "TWD"
 ZERO = Decimal(0)
 Side = Literal["buy", "sell"]
+EX_DATE = "ex-date:"  # begins the id of a dividend that was booked on its ex-date
+PAID_WITHIN = timedelta(45)  # of the ex-date
+_NOTICED_WITHIN, _PAYING_COSTS, _REMITTANCE = timedelta(14), Decimal("0.03"), Decimal(11)
 
 
 class BaseEntry(Record, frozen=True, kw_only=True, tag_field="kind"):
@@ -103,6 +106,18 @@ class Dividend(BaseEntry, frozen=True, kw_only=True, tag="dividend"):
     symbol: str
     amount: Decimal
     currency: str = ""
+
+    def is_same_as(self, other: "Dividend") -> bool:
+        """Less the costs of paying it out, and weeks apart: he tells of it when he notices it."""
+        first, last = sorted((self, other), key=lambda each: each.day)
+        if first.id.startswith(EX_DATE):
+            is_near = last.day - first.day <= PAID_WITHIN and not last.id.startswith(EX_DATE)
+        else:
+            is_near = last.day - first.day <= _NOTICED_WITHIN and (
+                first.day == last.day or not last.id.startswith(EX_DATE)
+            )
+        costs = max(other.amount * _PAYING_COSTS, _REMITTANCE if other.currency == BASE else ZERO)
+        return self.symbol == other.symbol and is_near and abs(self.amount - other.amount) <= costs
 
 
 class StockDividend(BaseEntry, frozen=True, kw_only=True, tag="stock_dividend"):

@@ -152,9 +152,12 @@ def _doubts(before: Portfolio, new: Sequence[Entry], words: Words) -> Iterator[s
     undone = {entry.of for entry in new if isinstance(entry, Reversal)}
     kept = (entry for entry in before.in_force if entry.id not in undone)
     earlier = {(entry.day, _facts(entry)): entry for entry in kept}
+    dividends = [entry for entry in earlier.values() if isinstance(entry, Dividend)]
     for entry in new:
         if (twin := earlier.get((entry.day, _facts(entry)))) and not isinstance(entry, Balance | Stop):
             yield words("ledger.twin", number=before.numbers[twin.id])
+        elif isinstance(entry, Dividend) and (same := [*filter(entry.is_same_as, dividends)]):
+            yield words("ledger.same_dividend", number=before.numbers[same[-1].id], day=same[-1].day)
         elif isinstance(entry, Opening) and before.shares(entry.symbol) and not undone:
             yield words("ledger.added_to", symbol=entry.symbol)
         if isinstance(entry, Fill):

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from kingclaw.sdk import EventLog, Words
+from kingclaw.teams.quant.portfolio import unbooked
 from kingclaw.teams.quant.portfolio.check import broken
 from kingclaw.teams.quant.portfolio.closes import due, unrecorded
 from kingclaw.teams.quant.portfolio.events import BASE, ZERO, Entry
@@ -110,6 +111,8 @@ def _position(position: Position, report: Report, words: Words) -> Iterator[str]
 
 def warnings(report: Report, words: Words) -> Iterator[str]:
     portfolio, worth, listed = report.portfolio, report.worth, words("mark.list").join
+    for jump in unbooked.jumps(portfolio, report.quotes):
+        yield unbooked.describe(jump, words)
     for breach in broken(portfolio, report.quotes, report.now):
         yield describe_breach(breach, words)
     if old := [symbol for symbol, each in worth.positions.items() if each.price.state != "current"]:

@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha256
 from typing import Annotated, Any
@@ -6,6 +7,7 @@ import msgspec
 
 from kingclaw.sdk import BadInput, ToolContext, closing, doc, in_conversation, load_dossier, propose
 from kingclaw.teams.quant.portfolio.events import Entry, Fill, Opening, Stop
+from kingclaw.teams.quant.portfolio.quotes import last_quotes
 from kingclaw.teams.quant.portfolio.statements import confirmation
 from kingclaw.teams.quant.portfolio.statements.directory import load_directory
 from kingclaw.teams.quant.portfolio.statements.drafts import draft, known_symbols
@@ -15,7 +17,7 @@ from kingclaw.teams.quant.portfolio.statements.listings import fetch_listings
 from kingclaw.teams.quant.portfolio.statements.quantities import names_a_unit
 from kingclaw.teams.quant.portfolio.statements.questions import Answers
 from kingclaw.teams.quant.portfolio.statements.request import CONFIRM, ConfirmEntries
-from kingclaw.teams.quant.portfolio.statements.told import Hearing, Told, price_doubt
+from kingclaw.teams.quant.portfolio.statements.told import Hearing, Told, day_doubt, price_doubt
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from proto.flow_events import FlowStarted
 
@@ -28,11 +30,10 @@ def offered(flow: FlowStarted) -> bool:
 async def propose_entries(
     context: ToolContext,
     entries: Annotated[tuple[Told, ...], msgspec.Meta(max_length=confirmation.MOST_IN_FULL)] = (),
-    file: Annotated[str, doc("An attached CSV or Excel statement. Code reads it; never retype it.")] = "",
-    answers: Annotated[Answers | None, doc("His answers to code's questions about `file`.")] = None,
+    file: Annotated[str, doc("An attached CSV or Excel file; never retype it.")] = "",
+    answers: Annotated[Answers | None, doc("His, about `file`.")] = None,
 ) -> dict[str, Any]:
-    """Propose entries for his ledger, from his words, a screenshot or a PDF. Copy: convert nothing, and leave
-    empty what he did not give. Code asks him what is unclear, and only his press books them."""
+    """Propose ledger entries from his words, a picture or a PDF. Copy only what he gave; convert nothing."""
     if bool(entries) == bool(file):
         raise BadInput("give either `entries` or `file`")
     words, said = context.company.words, (await load_dossier(context.log, context.flow.flow)).view.said
@@ -76,5 +77,7 @@ async def _of_words(context: ToolContext, told: tuple[Told, ...], said: str) -> 
     request = draft(entries, hearing.remarks, directory, ledger, today, words)
     priced = [each for each in request.entries if isinstance(each, Fill | Opening | Stop)]
     prices = await last_prices(context, {each.symbol for each in priced}, directory)
-    doubts = filter(None, (price_doubt(each, prices.get(each.symbol), today, words) for each in priced))
+    holidays = {day for quote in (await last_quotes(context.log, known)).values() for day in quote.holidays}
+    far = (price_doubt(each, prices.get(each.symbol), today, words) for each in priced)
+    doubts = filter(None, [*far, *(day_doubt(each, datetime.now(UTC), holidays, words) for each in priced)])
     return msgspec.structs.replace(request, remarks=tuple(dict.fromkeys([*doubts, *request.remarks])))

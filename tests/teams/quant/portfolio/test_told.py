@@ -1,6 +1,6 @@
 """What a model passes on of his words, and what code makes of it."""
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -11,7 +11,9 @@ from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.statements import confirmation
 from kingclaw.teams.quant.portfolio.statements.directory import Directory
 from kingclaw.teams.quant.portfolio.statements.drafts import draft, known_symbols
-from kingclaw.teams.quant.portfolio.statements.told import Hearing, Told, price_doubt
+from kingclaw.teams.quant.portfolio.statements.told import Hearing, Told, day_doubt, price_doubt
+from kingclaw.teams.quant.portfolio.tickets.events import OrderTicket
+from kingclaw.teams.quant.portfolio.tickets.state import Live, Ticket
 from tests.support.statements import LISTED, WORDS
 
 TODAY = date(2025, 6, 2)
@@ -139,3 +141,33 @@ def test_a_correction_changes_only_what_he_names():
 def test_a_price_far_from_the_last_is_flagged(price, day, is_far):
     [fill] = drafted(**BUY | {"price": price, "day": day}).entries
     assert bool(price_doubt(fill, Decimal(600), TODAY, WORDS)) == is_far
+
+
+def test_a_tickets_fill_needs_only_its_price():
+    terms = {"symbol": "2330.TW", "side": "buy", "shares": Decimal(2000), "price": Decimal(610)}
+    life = {"session": TODAY, "expires_at": datetime(2025, 6, 2, 5, 30, tzinfo=UTC)}
+    order = OrderTicket(id="t", strategy="s", currency="TWD", **terms, **life)
+    placed = Portfolio(live=Live(tickets={"t": Ticket(order, approval="a")}))
+    part = after(placed, said="成交一張 608", kind="buy", quantity="一張", price="608")
+    for named in ({}, {"name": "台積電"}, {"ticket": "t"}):
+        whole = after(part, kind="buy", price="609", **named)
+        assert (whole.shares("2330.TW"), whole.live.tickets["t"].status) == (2000, "filled")
+    assert after(whole, kind="buy", corrects="last", price="607").live.tickets["t"].average_price == 607.5
+    for ledger, kind in ((whole, "buy"), (placed, "sell")):
+        with pytest.raises(BadInput):
+            drafted(ledger, kind=kind, price="609")
+
+
+def test_he_is_shown_the_cash_that_is_left_and_that_a_stop_is_watched():
+    funded = after(kind="balance", amount="200萬")
+    assert confirmation.cash_after(drafted(funded, **BUY).entries, funded, WORDS) == ["記帳後現金 778,262"]
+    stopped = after(after(funded, **BUY), kind="stop", name="台積電", price="580")
+    assert "停損設在 580" in confirmation.outcome([stopped.entries[-1].id], {}, stopped, WORDS)[-1]
+
+
+@pytest.mark.parametrize(
+    ("back", "hour", "is_doubted"), [(0, 0, True), (0, 2, False), (1, 2, True), (3, 0, False)]
+)
+def test_a_trade_before_the_open_or_at_a_weekend_is_doubted(back, hour, is_doubted):
+    [fill] = drafted(**BUY, day=TODAY - timedelta(back)).entries
+    assert bool(day_doubt(fill, datetime(2025, 6, 2, hour, tzinfo=UTC), (), WORDS)) == is_doubted

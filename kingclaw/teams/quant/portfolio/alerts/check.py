@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from zoneinfo import ZoneInfo
 
 from kingclaw.sdk import EventLog, TeamContext, open_alerts
+from kingclaw.teams.quant.market.calendars import CALENDARS
 from kingclaw.teams.quant.portfolio import stream as ledger
 from kingclaw.teams.quant.portfolio.alerts import rules
 from kingclaw.teams.quant.portfolio.alerts.events import KIND, STREAM, News
@@ -14,6 +16,7 @@ from kingclaw.teams.quant.portfolio.alerts.polling import Polling
 from kingclaw.teams.quant.portfolio.events import EntryBooked
 from kingclaw.teams.quant.portfolio.quotes import last_quotes
 from kingclaw.teams.quant.portfolio.typed import new_code
+from kingclaw.teams.quant.portfolio.unbooked import jumps
 from kingclaw.teams.quant.portfolio.valuation import quoted_symbols
 from kingclaw.teams.quant.sources.mis import PULSE
 from kingclaw.teams.quant.sources.quotes import by_source
@@ -45,12 +48,16 @@ async def check_prices(context: TeamContext) -> None:
         if all((NO_QUOTE, symbol) in polling.faults.since for symbol in boards):
             await polling.faults.note(NO_QUOTE, boards[0], patience=timedelta(0))
     if was_asked and portfolio.entries:
+        if found := [*jumps(portfolio, polling.quotes)]:
+            await _tell(context, "jumps", partial(rules.on_news, found))
         await _tell(context, "limits", partial(rules.on_limits, portfolio, polling.quotes, context.now))
 
 
 async def check_news(context: TeamContext) -> None:
     async def tell(found: list[News]) -> None:
         await _tell(context, "news", partial(rules.on_news, found))
+        today = context.now.astimezone(ZoneInfo(CALENDARS["taiwan"].timezone)).date()
+        await _tell(context, "ex-dates", partial(rules.on_ex_dates, portfolio, found, today))
 
     portfolio = await ledger.read_portfolio(context.log)
     await look_for_news(context, await Faults.read(context), [*portfolio.holdings], tell)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from kingclaw.sdk import TeamStream
 from kingclaw.teams.quant.portfolio.limits import Breach
+from kingclaw.teams.quant.portfolio.unbooked import Jump
 from proto.base import Record
 from proto.events import Body
 
@@ -76,9 +77,17 @@ class GoesEx(Record, frozen=True, tag="ex_date"):
     new_shares: bool
 
 
-News = Announced | RevenueFiled | GoesEx
+News = Announced | RevenueFiled | GoesEx | Jump
 
 
 class NewsFound(Body, frozen=True):
     TYPE = "team.alerts.news_found"
     news: tuple[News, ...]
+
+
+class WentEx(Body, frozen=True):
+    """He held `shares` the day before, and has booked nothing for it."""
+
+    TYPE = "team.alerts.went_ex"
+    news: GoesEx
+    shares: Decimal

@@ -1,7 +1,7 @@
 """Which alerts are due, given the quotes and what he has been told. No I/O."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from kingclaw.teams.quant.market.sessions import market_of
 from kingclaw.teams.quant.portfolio.alerts.events import (
     Announced,
     Crossing,
+    GoesEx,
     LevelPassed,
     LimitsBroken,
     LimitsRegained,
@@ -19,11 +20,14 @@ from kingclaw.teams.quant.portfolio.alerts.events import (
     NewsFound,
     Side,
     StopHit,
+    WentEx,
 )
 from kingclaw.teams.quant.portfolio.check import broken
+from kingclaw.teams.quant.portfolio.events import PAID_WITHIN
 from kingclaw.teams.quant.portfolio.holdings import Accounts
 from kingclaw.teams.quant.portfolio.limits import Breach
 from kingclaw.teams.quant.portfolio.state import Portfolio
+from kingclaw.teams.quant.portfolio.unbooked import dividends_for, shares_before
 from proto.events import Body
 
 Told = Sequence[Body | None]
@@ -126,6 +130,20 @@ def on_news(found: Iterable[News], told: Told) -> list[Body]:
     known = {_news_key(each) for body in told if isinstance(body, NewsFound) for each in body.news}
     new = {key: each for each in found if (key := _news_key(each)) not in known}
     return [NewsFound(tuple(new.values()))] if new else []
+
+
+def on_ex_dates(portfolio: Portfolio, found: Iterable[News], today: date, told: Told) -> list[Body]:
+    """A list may drop an ex-date on its day, so those of which he was told count too."""
+    heard = [*(each for body in told if isinstance(body, NewsFound) for each in body.news), *found]
+    due = {_news_key(each): each for each in heard if isinstance(each, GoesEx)}
+    offered = {_news_key(body.news) for body in told if isinstance(body, WentEx)}
+    return [
+        WentEx(each, shares)
+        for key, each in due.items()
+        if key not in offered and each.day <= today <= each.day + PAID_WITHIN
+        if each.new_shares or not dividends_for(portfolio, each.symbol, each.day)
+        if (shares := shares_before(portfolio, each.symbol, each.day))
+    ]
 
 
 def _news_key(news: News) -> tuple[object, ...]:

@@ -18,7 +18,7 @@ async def _check_news(_: Event | None, context: TeamContext) -> None:
     await check_news(context)
 
 
-_TOLD = types(events.LevelPassed, events.StopHit, events.LimitsBroken, events.NewsFound)
+_TOLD = types(events.LevelPassed, events.StopHit, events.LimitsBroken, events.NewsFound, events.WentEx)
 
 EXTENSIONS = (
     events.STREAM,

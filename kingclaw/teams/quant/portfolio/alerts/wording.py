@@ -1,8 +1,9 @@
 """Alerts as he reads them."""
 
-from decimal import Decimal
+from decimal import ROUND_DOWN, Decimal
 
-from kingclaw.sdk import Company, EventLog, Message, Words
+from kingclaw.sdk import Button, Company, EventLog, Message, Words
+from kingclaw.teams.quant.portfolio import unbooked
 from kingclaw.teams.quant.portfolio.alerts.events import (
     Announced,
     Crossing,
@@ -12,9 +13,12 @@ from kingclaw.teams.quant.portfolio.alerts.events import (
     NewsFound,
     RevenueFiled,
     StopHit,
+    WentEx,
 )
+from kingclaw.teams.quant.portfolio.events import BASE, EX_DATE, Dividend
 from kingclaw.teams.quant.portfolio.limits.wording import describe
-from kingclaw.teams.quant.portfolio.wording import number, percent, price_text, shares_text
+from kingclaw.teams.quant.portfolio.requests import BOOK, BookEntries
+from kingclaw.teams.quant.portfolio.wording import money, number, percent, price_text, shares_text
 from proto.events import Event
 
 
@@ -39,7 +43,24 @@ async def tell(event: Event, _: EventLog, company: Company) -> Message | None:
         case NewsFound(news=news):
             lines = (_news_line(each, words) for each in sorted(news, key=lambda each: each.symbol))
             return Message("\n".join([words("holding_news.title"), *lines]), urgent=True)
+        case WentEx() as went:
+            return _offer(went, words)
     return None
+
+
+def _offer(went: WentEx, words: Words) -> Message:
+    """The exchange's list gives the cash for a share, but not how many new shares there are."""
+    news, buttons = went.news, []
+    lines = [_news_line(news, words), words("holding_news.unbooked")]
+    if amount := (Decimal(str(news.cash or 0)) * abs(went.shares)).to_integral_value(ROUND_DOWN):
+        entry_id = f"{EX_DATE}{news.symbol}:{news.day}"
+        entry = Dividend(id=entry_id, day=news.day, symbol=news.symbol, amount=amount, currency=BASE)
+        shares = shares_text(news.symbol, went.shares, words)
+        lines.append(words("holding_news.due", shares=shares, amount=money(amount)))
+        buttons.append(Button(words("holding_news.book"), BOOK.subject, BookEntries(entries=(entry,))))
+    if news.new_shares or not buttons:
+        lines.append(words("holding_news.tell", day=news.day))
+    return Message("\n".join(lines), buttons, urgent=True)
 
 
 def named(symbol: str, name: str) -> str:
@@ -58,6 +79,8 @@ def _where(found: Crossing, company: Company) -> str:
 
 def _news_line(news: News, words: Words) -> str:
     symbol, day = news.symbol, f"{news.day:%m/%d}"
+    if isinstance(news, unbooked.Jump):
+        return unbooked.describe(news, words)
     if isinstance(news, Announced):
         return words("holding_news.announced", symbol=symbol, day=day, title=news.title)
     if isinstance(news, RevenueFiled):

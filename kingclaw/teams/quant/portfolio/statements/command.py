@@ -44,7 +44,8 @@ async def import_statement(
     ledger, remarks = report.portfolio, [*request.remarks, *reply.warnings]
     lines = confirmation.listing(request.entries, request.names, ledger, words)
     lines += confirmation.remarks(remarks, words)
-    lines += [words("entries.dry_run")] if dry_run else confirmation.outcome(reply.booked, ledger, words)
+    outcome = confirmation.outcome(reply.booked, request.names, ledger, words)
+    lines += [words("entries.dry_run")] if dry_run else outcome
     terminal.line("\n".join(lines))
     shown = as_json(report, words)
     counts = {"new": len(request.entries), "booked": len(reply.booked), "known": known}

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from kingclaw.lib.words import Words
-from kingclaw.teams.quant.portfolio.events import ZERO, Entry, Fill, Opening, Reversal, StockDividend
+from kingclaw.teams.quant.portfolio.events import ZERO, Entry, Fill, Opening, Reversal, StockDividend, Stop
 from kingclaw.teams.quant.portfolio.holdings import LOT, is_taiwanese
-from kingclaw.teams.quant.portfolio.state import Portfolio
+from kingclaw.teams.quant.portfolio.state import Portfolio, with_entries
 from kingclaw.teams.quant.portfolio.wording import (
     costs_text,
     describe,
@@ -51,7 +51,17 @@ def remarks(texts: Sequence[str], words: Words) -> list[str]:
     return [*lines, words("entries.more_remarks", count=rest)] if rest > 0 else lines
 
 
-def outcome(booked: Sequence[str], ledger: Portfolio, words: Words) -> list[str]:
+def cash_after(entries: Sequence[Entry], ledger: Portfolio, words: Words) -> list[str]:
+    """A balance that he tells with a trade may be meant as before it or after."""
+    after = with_entries(ledger, *(entry for entry in entries if entry.id not in ledger.numbers))
+    return [words("entries.cash_after", cash=_cash(after, words))] if after.cash != ledger.cash else []
+
+
+def _cash(ledger: Portfolio, words: Words) -> str:
+    return words("ledger.comma").join(money(amount, name) for name, amount in ledger.cash.items()) or "0"
+
+
+def outcome(booked: Sequence[str], names: Mapping[str, str], ledger: Portfolio, words: Words) -> list[str]:
     """Their numbers, and where they leave him."""
     if not booked:
         return [words("entries.nothing_new")]
@@ -62,9 +72,12 @@ def outcome(booked: Sequence[str], ledger: Portfolio, words: Words) -> list[str]
     symbols = sorted({getattr(entry, "symbol", "") for entry in entries} - {""})
     for symbol in symbols if len(symbols) <= _MOST_HOLDINGS else ():
         key = "entries.now_short" if ledger.shares(symbol) < 0 else "entries.now_held"
-        lines.append(words(key, symbol=symbol, shares=shares_text(symbol, ledger.shares(symbol), words)))
-    cash = words("ledger.comma").join(money(amount, currency) for currency, amount in ledger.cash.items())
-    return [*lines, words("entries.now_cash", cash=cash)] if cash else lines
+        label = f"{names.get(symbol, '')} {symbol}".strip()
+        lines.append(words(key, symbol=label, shares=shares_text(symbol, ledger.shares(symbol), words)))
+        if (held := ledger.holdings.get(symbol)) and held.stop:
+            lines.append(words("entries.now_stop", price=price_text(held.stop)))
+    shows_cash = ledger.cash and not all(isinstance(entry, Stop) for entry in entries)
+    return [*lines, words("entries.now_cash", cash=_cash(ledger, words))] if shows_cash else lines
 
 
 def _in_full(entry: Entry, names: Mapping[str, str], ledger: Portfolio, words: Words) -> list[str]:

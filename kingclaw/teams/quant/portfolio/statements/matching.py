@@ -25,9 +25,8 @@ from kingclaw.teams.quant.portfolio.state import Portfolio
 
 _IMPORTED = "statement:"
 _IDENTITY = ("symbol", "side", "shares", "price", "amount", "currency", "cost")
-# He rounds a price, and may tell of a trade after the weekend. A dividend he tells when he notices it.
+# He rounds a price, and may tell of a trade after the weekend.
 _ROUNDING, _LATE = Decimal("0.005"), timedelta(4)
-_DIVIDEND_COSTS, _DIVIDEND_LATE = Decimal("0.03"), timedelta(14)
 _AVERAGING = Decimal("0.01")
 
 
@@ -183,8 +182,7 @@ def _dividends_told(rows: list[Entry], booked: list[Entry]) -> Iterator[Dividend
     told = [entry for entry in booked if isinstance(entry, Dividend) and not is_imported(entry)]
     for row in (row for row in rows if isinstance(row, Dividend)):
         for each in told:
-            is_near = abs(each.amount - row.amount) <= row.amount * _DIVIDEND_COSTS
-            if each.symbol == row.symbol and is_near and abs(each.day - row.day) <= _DIVIDEND_LATE:
+            if each.is_same_as(row):
                 told.remove(each)
                 yield row
                 break

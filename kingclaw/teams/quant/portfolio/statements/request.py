@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from kingclaw.sdk import BadInput, ChairmanRequest, Company, EventLog, TeamContext, TeamRequest
 from kingclaw.teams.quant.portfolio.events import Entry, Fill, Opening
+from kingclaw.teams.quant.portfolio.quotes import last_quotes
 from kingclaw.teams.quant.portfolio.requests import BOOK, Booked, BookEntries
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.statements import confirmation
@@ -46,12 +47,16 @@ async def _handle(request: ConfirmEntries, context: TeamContext) -> Booked:
 async def _ask(request: ConfirmEntries, log: EventLog, company: Company) -> str:
     words = company.words
     question = words("entries.ask_file", name=request.file) if request.file else words("entries.ask")
-    listing = confirmation.listing(request.entries, request.names, await read_portfolio(log), words)
+    ledger = await read_portfolio(log)
+    listing = confirmation.listing(request.entries, request.names, ledger, words)
+    listing += confirmation.cash_after(request.entries, ledger, words)
     return "\n".join([question, *listing, *confirmation.remarks(request.remarks, words)])
 
 
 async def _done(reply: Booked, log: EventLog, company: Company) -> str:
-    outcome = confirmation.outcome(reply.booked, await read_portfolio(log), company.words)
+    ledger = await read_portfolio(log)
+    names = {symbol: quote.name for symbol, quote in (await last_quotes(log, ledger.holdings)).items()}
+    outcome = confirmation.outcome(reply.booked, names, ledger, company.words)
     return "\n".join([*outcome, *confirmation.remarks(reply.warnings, company.words)])
 
 

@@ -1,8 +1,8 @@
 """Entries from what a model heard him say, or saw in a picture. Code does every conversion. No I/O."""
 
 import re
-from collections.abc import Mapping
-from datetime import date
+from collections.abc import Collection, Mapping
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from kingclaw.lib.amounts import read_amount
 from kingclaw.sdk import BadInput, Strict, Words, doc
+from kingclaw.teams.quant.market.sessions import last_opened
 from kingclaw.teams.quant.portfolio import events as e
 from kingclaw.teams.quant.portfolio.holdings import is_taiwanese
 from kingclaw.teams.quant.portfolio.state import Portfolio
@@ -17,6 +18,7 @@ from kingclaw.teams.quant.portfolio.statements import spelling
 from kingclaw.teams.quant.portfolio.statements.directory import Directory
 from kingclaw.teams.quant.portfolio.statements.matching import reversal_id
 from kingclaw.teams.quant.portfolio.statements.quantities import spoken_shares
+from kingclaw.teams.quant.portfolio.tickets.state import Ticket
 from kingclaw.teams.quant.portfolio.wording import number
 
 _CASH: dict[str, Any] = {
@@ -48,16 +50,16 @@ class Told(Strict, frozen=True):
         "exchange",
         "undo",
     ]
-    name: Annotated[str, doc("As he called it.")] = ""
+    name: str = ""
     symbol: str = ""
-    quantity: Annotated[str, doc("With a unit only if he gave one: 兩張, 300股. A split: 1:4.")] = ""
-    price: Annotated[str, doc("Of a share. For a holding, its average cost. 0 removes a stop.")] = ""
-    amount: Annotated[str, doc("In all: 80萬, 500 USD. An exchange: 32萬 TWD>1萬 USD.")] = ""
+    quantity: Annotated[str, doc("A unit only if he gave one. Split: 1:4.")] = ""
+    price: Annotated[str, doc("Or average cost. 0 removes a stop.")] = ""
+    amount: Annotated[str, doc("In all. Exchange: 32萬 TWD>1萬 USD.")] = ""
     fee: str = ""
     tax: str = ""
     day: date | None = None
     ticket: str = ""
-    corrects: Annotated[str, doc('"last" or an entry\'s number, to undo it or change the fields given.')] = ""
+    corrects: Annotated[str, doc('"last" or an entry\'s number.')] = ""
 
     @property
     def security(self) -> spelling.Security:
@@ -119,15 +121,18 @@ class Hearing:
         return self._of_holding(told, common | {"symbol": self._symbol(told, old)}, old)
 
     def _fill(self, told: Told, common: dict[str, Any], old: Mapping[str, Any]) -> e.Fill:
+        side: e.Side = "buy" if told.kind == "buy" else "sell"
         ticket = self.ledger.live.tickets.get(told.ticket)
         if told.ticket and not ticket:
             raise BadInput(self.words("ledger.no_ticket", ticket=told.ticket[:40]))
+        if not (ticket or old or (told.quantity and any(told.security))):
+            ticket = self._awaited(told, side)
         symbol = self._symbol(told, {"symbol": ticket.order.symbol} if ticket else old)
         price, currency = self._money(told.price, "price", old)
         fill = e.Fill(
             **common,
             symbol=symbol,
-            side="buy" if told.kind == "buy" else "sell",
+            side=side,
             shares=self._shares(told, symbol, {"shares": ticket.remaining, **old} if ticket else old),
             price=price,
             currency=currency if told.price or symbol == old.get("symbol") else "",
@@ -142,7 +147,14 @@ class Hearing:
         if "fee" not in costs:
             self.remarks.append(self.words("entries.usual_fee" if is_taiwanese(symbol) else "entries.no_fee"))
         kept = old.get("ticket") if (old.get("symbol"), old.get("side")) == (symbol, fill.side) else None
-        return replace(fill, **costs, ticket=told.ticket or kept)
+        return replace(fill, **costs, ticket=ticket.order.id if ticket else kept)
+
+    def _awaited(self, told: Told, side: e.Side) -> Ticket | None:
+        """The one ticket at his broker that he can mean, since he seldom knows its id."""
+        symbol = self._symbol(told, {}) if any(told.security) else None
+        placed = (each for each in self.ledger.live.tickets.values() if each.is_at_broker)
+        fitting = [each for each in placed if each.order.side == side and symbol in (None, each.order.symbol)]
+        return fitting[0] if len(fitting) == 1 else None
 
     def _of_holding(self, told: Told, common: dict[str, Any], old: Mapping[str, Any]) -> e.Entry:
         symbol = common["symbol"]
@@ -202,6 +214,15 @@ class Hearing:
         if (amount := read_amount(figure)) and (currency := spelling.read_currency(unit)):
             return Decimal(f"{amount.value:.15g}"), currency
         raise BadInput(self.words("entries.unclear", what=what, value=text[:30]))
+
+
+def day_doubt(entry: e.Entry, now: datetime, holidays: Collection[date], words: Words) -> str:
+    """After midnight, or at a weekend, his "today" is seldom the day of the trade."""
+    if not (isinstance(entry, e.Fill) and is_taiwanese(entry.symbol)):
+        return ""
+    until = min(now, datetime.combine(entry.day, time(12), UTC))  # the evening, in Taipei
+    has_traded = last_opened(entry.symbol, until, holidays).day == entry.day
+    return "" if has_traded else words("entries.no_session", day=entry.day)
 
 
 def price_doubt(entry: e.Entry, last: Decimal | None, today: date, words: Words) -> str:
