@@ -1,5 +1,6 @@
 """Reading and changing a repository's files, and what git makes of the result."""
 
+import asyncio
 import io
 import os
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+import uvloop
 
 from kingclaw.errors import BadInput
 from kingclaw.platform.settings import Settings
@@ -18,6 +20,7 @@ from kingclaw.teams.engineering.workspace.editing import check_changes
 from kingclaw.teams.engineering.workspace.events import Base
 from kingclaw.teams.engineering.workspace.fetching import fetch_branch, read_tree
 from kingclaw.teams.engineering.workspace.git import Remote, scratch_repository
+from kingclaw.teams.engineering.workspace.git import git as safe_git
 from kingclaw.teams.engineering.workspace.state import Workspace
 from kingclaw.teams.engineering.workspace.text import decode, relative
 from kingclaw.teams.engineering.workspace.tree import EXECUTABLE, LINK, PLAIN, SUBMODULE, File, changed
@@ -141,6 +144,13 @@ async def test_the_commit_and_the_patch_are_what_git_itself_makes(tmp_path):
         expected = git(folder, "rev-parse", "work^{tree}")
     git(shop, "apply", "--cached", stdin=await patch_of(tree, changes))
     assert git(shop, "write-tree") == expected
+
+
+def test_git_may_end_before_it_has_read_its_input(tmp_path):
+    async def each_at_once():
+        return await asyncio.gather(*(safe_git(tmp_path, "version", stdin=b"x") for _ in range(20)))
+
+    assert all(said.startswith(b"git version") for said in uvloop.run(each_at_once()))
 
 
 def _unflagged(name, encoding):

@@ -11,6 +11,7 @@ from kingclaw.sdk import (
     Company,
     Health,
     HealthCheck,
+    OutputType,
     Reaction,
     Settings,
     TeamContext,
@@ -65,4 +66,5 @@ EXTENSIONS = (
     Reaction("repositories", [StepStarted.TYPE], _react, every=3600),
     Background("repositories", _on_record),
     HealthCheck("repositories", _health),
+    *(OutputType(f"repo_{name}", verbatim=True) for name in ("search", "edit", "write", "run")),
 )

@@ -11,7 +11,7 @@ import signal
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 from kingclaw.sdk import BadInput, KingClawError, Settings, clip
@@ -134,14 +134,18 @@ async def _run(
 ) -> tuple[int | None, bytes, bytes]:
     pipe = asyncio.subprocess.PIPE
     try:
-        process = await asyncio.create_subprocess_exec(
-            "git", *arguments, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, env=env,
-            start_new_session=True,
-        )  # fmt: skip
+        # A file, since uvloop raises on a pipe whose reader has already ended.
+        with TemporaryFile() as source:
+            await asyncio.to_thread(source.write, stdin)
+            source.seek(0)
+            process = await asyncio.create_subprocess_exec(
+                "git", *arguments, stdin=source, stdout=pipe, stderr=pipe, cwd=folder, env=env,
+                start_new_session=True,
+            )  # fmt: skip
     except OSError as error:
         raise GitFailed(f"cannot start git, which must be installed: {error.strerror}") from None
     try:
-        output, said = await asyncio.wait_for(process.communicate(stdin), seconds)
+        output, said = await asyncio.wait_for(process.communicate(), seconds)
     except TimeoutError:
         return None, b"", b""
     finally:
