@@ -1,6 +1,6 @@
 """Alerts and guarded work, from his message to the post."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -9,6 +9,7 @@ from kingclaw.company.teams import discover
 from kingclaw.errors import BadInput
 from kingclaw.lib.web.throttle import Throttle
 from kingclaw.sdk import Guard
+from kingclaw.teams.quant.portfolio.alerts import events as alerts
 from kingclaw.teams.quant.portfolio.events import ClosesRecorded
 from kingclaw.views.jobs import open_alerts
 from proto import cron, requests, subjects
@@ -95,3 +96,13 @@ async def test_a_dividend_is_offered_on_its_ex_date_and_a_split_is_doubted_once(
         assert (await desk.post(None, "共 9,000 元")).buttons
         await desk.post(None, "從 1,000 變成 250")
         assert len(await watch.told()) == 3
+
+
+async def test_his_press_books_the_dividend_that_was_offered(desk, fake, office, sources):
+    async with office.servers.connect("ceo") as link:
+        watch = Watching(office, link.log, sources)
+        await watch.book(holding("2330.TW", 2000, 1000))
+        went = alerts.WentEx(alerts.GoesEx("2330.TW", date(2024, 6, 13), 3.49978969, False), Decimal(2000))
+        await (await watch.context(moment("08:00"))).change(alerts.STREAM, lambda _: [went])
+    pressed = await fake.chairman.click(await desk.post(None, "共 6,999 元"), "記下股利")
+    await fake.until(lambda: "現金股利 2330.TW 6,999" in pressed.text)

@@ -41,6 +41,7 @@ async def test_a_trade_is_asked_about_confirmed_and_corrected_with_one_model_cal
     await desk.post("dashboard", "已記 2 筆")
     holding = (await read_portfolio(desk.office.log)).holdings["2330.TW"]
     assert (holding.shares, holding.cost, len(model.by("ceo"))) == (2000, 1_221_738, 3)
+    assert "買進 2330.TW 2 張 @ 6,100" in str(model.by("ceo")[-1])
 
 
 async def test_code_reads_a_statement_and_sending_it_again_adds_nothing(desk, fake, model, sources):

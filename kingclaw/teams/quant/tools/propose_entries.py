@@ -19,6 +19,7 @@ from kingclaw.teams.quant.portfolio.statements.questions import Answers
 from kingclaw.teams.quant.portfolio.statements.request import CONFIRM, ConfirmEntries
 from kingclaw.teams.quant.portfolio.statements.told import Hearing, Told, day_doubt, price_doubt
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
+from kingclaw.teams.quant.portfolio.wording import describe
 from proto.flow_events import FlowStarted
 
 
@@ -49,7 +50,8 @@ async def propose_entries(
     if not request.entries:
         lines = [words("entries.nothing_new"), *confirmation.remarks(request.remarks, words)]
         return closing({"proposed": False}, "\n".join(lines))
-    return closing(await propose(context, CONFIRM.subject, request))
+    text = file or "; ".join(describe(entry, words) for entry in request.entries)
+    return closing(await propose(context, CONFIRM.subject, msgspec.structs.replace(request, text=text)))
 
 
 async def _of_file(

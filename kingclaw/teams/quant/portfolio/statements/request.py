@@ -23,6 +23,7 @@ class ConfirmEntries(TeamRequest, frozen=True, kw_only=True):
     names: Mapping[str, str] = {}
     remarks: tuple[str, ...] = ()
     file: str = ""
+    text: str = ""  # what the CEO's history keeps of it
 
 
 def is_overtaken(request: ConfirmEntries, portfolio: Portfolio) -> bool:
