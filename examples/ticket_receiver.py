@@ -77,7 +77,10 @@ async def report(client: Client, ticket: str, execution: str, shares: str, price
 
 
 async def place(ticket: Ticket) -> str:
-    """What it returns is shown to the chairman as his receipt."""
+    """What it returns is shown to the chairman as his receipt.
+
+    A ticket may come days before its `session`. Place it for that day alone, or keep it until then.
+    """
     print(ticket["id"], ticket["side"], ticket["symbol"], ticket["shares"], "at", ticket["price"], flush=True)
     return "printed only: this example has no broker"
 

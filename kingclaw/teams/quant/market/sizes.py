@@ -36,4 +36,5 @@ def measure_sizes(bars: Sequence[Bar], orders: Sequence[Order], held: Sequence[f
         else:
             unstopped += 1
     positions = [0.0, *(order.position for order in orders)]
-    return Sizes(*(round(abs(each), _DIGITS) for each in (max(positions), min(positions), risk)), unstopped)
+    long, short, risk = (round(abs(each), _DIGITS) for each in (max(positions), min(positions), risk))
+    return Sizes(long, short, risk, unstopped)

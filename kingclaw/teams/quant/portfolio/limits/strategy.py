@@ -63,6 +63,12 @@ def of_packet(limits: Limits, packet: Packet, words: Words) -> list[str]:
     return [*declared, *(of_backtest(limits, backtest["figures"], words) if backtest else [])]
 
 
+def with_held_out(limits: Limits, packet: Packet, words: Words) -> list[str]:
+    """For him alone. The held-out run's orders count too, since its position is the one that is traded."""
+    held_out = (packet.section("holdout_score") or {}).get("held_out")
+    return of_packet(limits, packet, words) or ([*of_orders(limits, held_out, words)] if held_out else [])
+
+
 def _with_advice(breach: str, limits: Limits, figures: Content, words: Words) -> str:
     """Its author cannot backtest, and would otherwise guess at a size until the revisions run out."""
     if not limits.max_drawdown or (drawdown := figures["max_drawdown"]) >= 1:

@@ -29,8 +29,8 @@ def highlights(content: Content, words: Words) -> Highlights:
 
 
 def show(content: Content, words: Words, whole: bool) -> list[Part]:
-    """Its highlights are all of it."""
-    return []
+    """A card has them as its highlights, which the whole packet does not show."""
+    return [*highlights(content, words).results] if whole else []
 
 
 def warnings(content: Content, words: Words, today: date) -> list[str]:

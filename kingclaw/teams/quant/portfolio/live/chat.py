@@ -17,9 +17,9 @@ from kingclaw.sdk import (
     Words,
 )
 from kingclaw.teams.quant import paper
-from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio.events import ZERO
 from kingclaw.teams.quant.portfolio.holdings import LOT, is_taiwanese
+from kingclaw.teams.quant.portfolio.limits.strategy import size_limit
 from kingclaw.teams.quant.portfolio.live import requests
 from kingclaw.teams.quant.portfolio.live.overview import overview_text
 from kingclaw.teams.quant.portfolio.live.paper_jobs import find_on_paper
@@ -35,7 +35,7 @@ from proto.events import Event, types
 from proto.views import Flow
 
 _ROLE = "quant_strategist"
-_OFFERED = (Decimal("0.1"), Decimal("0.25"))  # of his cash, on the buttons of a paper post
+_OFFERED = (Decimal("0.1"), Decimal("0.25"))  # of his cash, that a paper post's buttons would put in
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
 _SYMBOL = r"[A-Z0-9][A-Z0-9_.-]{0,31}"
 _END = r"\s*[。.!！]*"
@@ -140,15 +140,18 @@ async def _offers(flow: Flow, log: EventLog, company: Company) -> list[Button]:
     symbol, strategy = flow.params["symbol"], flow.params["strategy"]
     if any(each.id == strategy for each in portfolio.live.running):
         return [Button(words("live.halt_one"), HALT.subject, Halt(symbol=symbol))]
-    instrument = resolve(symbol)
-    cash = portfolio.cash.get(instrument.currency, ZERO)
-    if flow.mode != "live" or instrument.is_index or cash <= 0:
+    try:
+        chosen = await find_on_paper(log, company, strategy)
+    except BadInput:
         return []
-    most = portfolio.limits.max_position or 1
-    sums = dict.fromkeys(_round(cash * min(share, most)) for share in _OFFERED)
+    cash = portfolio.cash.get(chosen.currency, ZERO)
+    if flow.mode != "live" or cash <= 0:
+        return []
+    most = size_limit(portfolio.limits) or 1
+    sums = dict.fromkeys(_round(cash * min(min(share, most) / chosen.largest, 1)) for share in _OFFERED)
     return [
         Button(
-            words("live.go_with", capital=money(each, instrument.currency)),
+            words("live.go_with", capital=money(each, chosen.currency)),
             GO_LIVE.subject,
             GoLive(strategy=strategy, capital=each),
             confirm=True,

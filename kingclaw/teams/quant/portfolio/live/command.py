@@ -28,6 +28,7 @@ async def live(
         cautions = await requests.live_cautions(chosen, request.capital, company.log, terminal.words)
         reply = await company.send(requests.GO_LIVE, request)
         terminal.line(await requests.live_done(reply, company.log, terminal.company))
+    terminal.line(requests.size_text(chosen, request.capital, terminal.words))
     for caution in cautions:
         terminal.warn(caution)
     terminal.value(_json(reply))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from kingclaw.sdk import Company, EventLog, TeamContext, list_flows, read_flow
 from kingclaw.teams.quant import paper
@@ -15,11 +16,12 @@ from kingclaw.teams.quant.portfolio.live.issuing import issue, wanted
 from kingclaw.teams.quant.portfolio.live.paper_jobs import paper_jobs
 from kingclaw.teams.quant.portfolio.live.upkeep import record, upkeep
 from kingclaw.teams.quant.portfolio.live.wording import headline
-from kingclaw.teams.quant.portfolio.quotes import last_quotes, refresh_quotes
+from kingclaw.teams.quant.portfolio.quotes import Quote, last_quotes, next_session, refresh_quotes
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.stream import STREAM, portfolio_of, read_portfolio
-from kingclaw.teams.quant.portfolio.tickets.events import OrderTicket, Signal, TicketClosed, WentLive
+from kingclaw.teams.quant.portfolio.tickets.events import ExDate, OrderTicket, Signal, TicketClosed, WentLive
 from kingclaw.teams.quant.portfolio.tickets.state import Ticket
+from kingclaw.teams.quant.portfolio.valuation import day_of
 from proto.events import Body, Event, types
 from proto.flow_events import FlowEnded, FlowStarted
 from proto.plan import Unattended
@@ -48,8 +50,8 @@ async def _keep_up(event: Event | None, portfolio: Portfolio, context: TeamConte
     words, now = context.company.words, context.now
     flow = await read_flow(context.log, event.flow) if event and event.flow else None
     if flow and (signal := _signal_of(flow, portfolio)):
-        strategy = flow.params["strategy"]
-        await _change(context, "signal", lambda state: record(state, strategy, signal, now, words))
+        strategy, due = flow.params["strategy"], await _carried_over(signal, flow.params["symbol"], context)
+        await _change(context, "signal", lambda state: record(state, strategy, due, now, words))
 
     jobs = {each["strategy"]: each["symbol"] for each in await paper_jobs(context.log, context.company)}
     known, today = {*portfolio.live.strategies}, now.astimezone(context.company.zone).date()
@@ -124,16 +126,32 @@ def _signal_of(flow: Flow, portfolio: Portfolio) -> Signal | None:
     return msgspec.convert(flow.result.content.get("signal"), Signal | None) if is_its_own else None
 
 
+async def _carried_over(signal: Signal, symbol: str, context: TeamContext) -> Signal:
+    """To the next session, if its own has neither a bar nor a quote: a typhoon day is in no calendar."""
+    if context.now < signal.expires_at:
+        return signal
+    quote = (await _quotes(context, [symbol])).get(symbol)
+    if quote is None or day_of(quote) != signal.day:
+        return signal
+    session = await next_session(context.log, context.settings, symbol, context.now)
+    ex_date: ExDate = "unseen" if signal.ex_date == "none" else signal.ex_date
+    return replace(signal, session=session.day, expires_at=session.closes, ex_date=ex_date)
+
+
+async def _quotes(context: TeamContext, symbols: list[str]) -> Mapping[str, Quote]:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_QUOTE_SECONDS):
+            await refresh_quotes(context, symbols)
+    return await last_quotes(context.log, symbols)
+
+
 async def _issue(context: TeamContext) -> None:
     portfolio, now = await read_portfolio(context.log), context.now
     orders = [order for each in portfolio.live.running if (order := wanted(portfolio, each, now))]
     if not orders:
         return
     symbols = sorted({name for order in orders for name in quotes_needed(portfolio, Ticket(order).rest)})
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_QUOTE_SECONDS):
-            await refresh_quotes(context, symbols)
-    quotes = await last_quotes(context.log, symbols)
+    quotes = await _quotes(context, symbols)
     await _change(context, "issue", lambda state: issue(state, quotes, now, context.company.words))
 
 

@@ -1,15 +1,27 @@
 """Turns drafts into tickets, or into refusals. Pure."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
+
+from msgspec.structs import replace
 
 from kingclaw.lib.words import Words
 from kingclaw.teams.quant.portfolio.check import check
 from kingclaw.teams.quant.portfolio.events import ZERO, Fill
 from kingclaw.teams.quant.portfolio.holdings import is_taiwanese
+from kingclaw.teams.quant.portfolio.limits import Breach
 from kingclaw.teams.quant.portfolio.limits.wording import describe
-from kingclaw.teams.quant.portfolio.live.sizing import NoOrder, draft, last_ticket, paper_exit
+from kingclaw.teams.quant.portfolio.live.sizing import (
+    NoOrder,
+    draft,
+    in_steps,
+    last_ticket,
+    paper_exit,
+    sized,
+)
 from kingclaw.teams.quant.portfolio.quotes import Quote
 from kingclaw.teams.quant.portfolio.state import Portfolio, evolve, with_entries
 from kingclaw.teams.quant.portfolio.tickets.events import (
@@ -22,8 +34,11 @@ from kingclaw.teams.quant.portfolio.tickets.events import (
 )
 from kingclaw.teams.quant.portfolio.tickets.state import Strategy, Ticket
 from kingclaw.teams.quant.portfolio.valuation import value
-from kingclaw.teams.quant.portfolio.wording import money, number
+from kingclaw.teams.quant.portfolio.wording import money, number, shares_text
 from proto.events import Body
+
+_LEAST_PERCENT = 50  # of an entry's shares: with fewer it is no longer the strategy's trade
+_SPARE_PERCENT = 1  # so that it still passes when he approves it, at slightly other prices
 
 
 def wanted(portfolio: Portfolio, strategy: Strategy, now: datetime) -> OrderTicket | None:
@@ -39,15 +54,59 @@ def issue(portfolio: Portfolio, quotes: Mapping[str, Quote], now: datetime, word
     for strategy in portfolio.live.running:
         if not (strategy.signal and (order := wanted(portfolio, strategy, now))):
             continue
-        last = last_ticket(portfolio, strategy)
-        if not (breaches := check(portfolio, Ticket(order).rest, quotes, now)):
-            events.append(TicketIssued(order, _effect(portfolio, order, strategy.signal, quotes, now, words)))
-        elif last and last.status == "refused" and last.order.position == order.position:
+        breaches, notes = _breaches(portfolio, order, quotes, now), []
+        if breaches and (less := _trimmed(portfolio, order, quotes, now)):
+            asked = shares_text(order.symbol, order.shares, words)
+            notes = [words("live.trimmed", shares=asked, breach=describe(breaches[0], words))]
+            order, breaches = less, []
+        if not breaches:
+            effect = _effect(portfolio, order, strategy.signal, quotes, now, words)
+            events.append(TicketIssued(order, replace(effect, cautions=(*notes, *effect.cautions))))
+        elif _was_told(portfolio, strategy, order):
             continue
         else:
             events.append(TicketRefused(order, tuple(describe(each, words) for each in breaches)))
         portfolio = evolve(portfolio, events[-1])
     return events
+
+
+def _breaches(
+    portfolio: Portfolio, order: OrderTicket, quotes: Mapping[str, Quote], now: datetime
+) -> list[Breach]:
+    """A ticket that catches up is one trade with the shares that have filled, so their risk counts too."""
+    rest = Ticket(order).rest
+    breaches = check(portfolio, rest, quotes, now)
+    if breaches or order.reduces or order.cause != "catch_up" or not order.held:
+        return breaches
+    whole = check(portfolio, replace(rest, shares=rest.shares + abs(order.held)), quotes, now)
+    return [each for each in whole if each.rule == "risk_per_trade"]
+
+
+def _trimmed(
+    portfolio: Portfolio, order: OrderTicket, quotes: Mapping[str, Quote], now: datetime
+) -> OrderTicket | None:
+    """A strategy that was made to fit a limit is often over it at the worst price that it accepts."""
+
+    def part(percent: int) -> OrderTicket:
+        shares = abs(in_steps(order.symbol, order.sign * order.shares * percent / 100))
+        return sized(order, Decimal(f"{shares.normalize():f}"))
+
+    def is_over(percent: int) -> bool:
+        return bool(_breaches(portfolio, part(percent), quotes, now))
+
+    if order.reduces or is_over(_LEAST_PERCENT):
+        return None
+    first_over = bisect_left(range(100), True, lo=_LEAST_PERCENT, key=is_over)
+    less = part(first_over - 1 - _SPARE_PERCENT)
+    return less if less.shares else None
+
+
+def _was_told(portfolio: Portfolio, strategy: Strategy, order: OrderTicket) -> bool:
+    """Of this very trade: once paper has left it, the next entry is another."""
+    last = last_ticket(portfolio, strategy)
+    if last is None or last.status != "refused" or last.order.position != order.position:
+        return False
+    return not any(f.day >= last.order.session and f.side != order.side for f in strategy.paper_fills)
 
 
 def _effect(

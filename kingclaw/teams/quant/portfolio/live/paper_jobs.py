@@ -9,10 +9,13 @@ from kingclaw.sdk import BadInput, Company, EventLog, Words, approval_jobs, read
 from kingclaw.teams.quant import paper
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio.entries import checked_number
+from kingclaw.teams.quant.portfolio.limits import Limits, strategy
 from kingclaw.teams.quant.portfolio.rates import CURRENCIES
 from kingclaw.teams.quant.portfolio.state import Portfolio
+from kingclaw.teams.quant.portfolio.stream import read_portfolio
 from kingclaw.teams.quant.portfolio.tickets.events import WentLive
 from proto.views import Flow
+from proto.work import Packet
 
 
 class OnPaper(NamedTuple):
@@ -26,6 +29,23 @@ class OnPaper(NamedTuple):
     @property
     def currency(self) -> str:
         return resolve(self.symbol).currency
+
+    @property
+    def packet(self) -> Packet:
+        assert self.flow.packet is not None
+        return self.flow.packet
+
+    @property
+    def largest(self) -> Decimal:
+        """Its largest position in sample, as a share of the sum. All of it, if that was not measured."""
+        sizes = (self.packet.section("backtest") or {}).get("figures", {}).get("sizes")
+        return Decimal(str((sizes and max(sizes["largest_long"], sizes["largest_short"])) or 1))
+
+    def is_barred(self, limits: Limits, words: Words) -> bool:
+        """It broke a limit when he approved it, with a connector or without, and it still does."""
+        score = self.packet.section("holdout_score") or {}
+        broke = score.get("held_out_breaches") or self.flow.approvals[-1].action == "refused"
+        return bool(broke and strategy.with_held_out(limits, self.packet, words))
 
     def going_live(self, capital: Decimal, portfolio: Portfolio, now: datetime, words: Words) -> WentLive:
         others = (s.id for s in portfolio.live.running if s.symbol == self.symbol and s.id != self.flow.id)
@@ -60,8 +80,8 @@ async def find_on_paper(log: EventLog, company: Company, typed: str) -> OnPaper:
     chosen = max(found, key=lambda each: (each.flow.mode == "live", each.since, each.flow.created_at))
     if chosen.flow.mode != "live":
         raise BadInput(words("live.from_trial"))
-    if any(approval.action == "refused" for approval in chosen.flow.approvals[-1:]):
-        raise BadInput(words("live.was_refused"))
+    if chosen.is_barred((await read_portfolio(log)).limits, words):
+        raise BadInput(words("live.was_refused"))  # without the cause, since a model may read this
     instrument = resolve(chosen.symbol)
     if instrument.is_index or instrument.market == "other" or instrument.currency not in CURRENCIES:
         raise BadInput(words("live.not_tradable", symbol=chosen.symbol))

@@ -50,6 +50,11 @@ def is_outdated(portfolio: Portfolio, order: OrderTicket) -> bool:
     return live_position(portfolio, order.symbol).shares != expected
 
 
+def is_overtaken(portfolio: Portfolio, order: OrderTicket, shares: Decimal) -> bool:
+    """Whether an exit of this many shares is of more than the strategy has left."""
+    return order.reduces and shares > -order.sign * live_position(portfolio, order.symbol).shares
+
+
 def _own_part(fill: Fill, whole: Accounts, own: Accounts) -> Fill | None:
     """A sale with no ticket is of his other shares first, unless it looks like the strategy's exit."""
     if fill.ticket:

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from kingclaw.sdk import ChairmanRequest, Company, EventLog, TeamContext, TeamRequest, Words, clip
 from kingclaw.teams.quant.portfolio.entries import checked_number
 from kingclaw.teams.quant.portfolio.events import ZERO, EntryBooked
+from kingclaw.teams.quant.portfolio.limits.strategy import of_packet, size_limit
 from kingclaw.teams.quant.portfolio.live import rules
 from kingclaw.teams.quant.portfolio.live.flows import reconcile, run_paper
 from kingclaw.teams.quant.portfolio.live.overview import TicketView, ticket_view
@@ -73,9 +76,15 @@ async def ask_live(request: GoLive, log: EventLog, company: Company) -> str:
     lines = [
         words("live.ask_live", symbol=went.symbol, capital=f"{money(went.capital)} {went.currency}"),
         words("live.which", id=went.strategy, title=clip(" ".join(went.title.split()), 80)),
+        size_text(chosen, went.capital, words),
         words("live.what_follows"),
     ]
     return "\n".join([*lines, *await live_cautions(chosen, went.capital, log, words)])
+
+
+def size_text(chosen: OnPaper, capital: Decimal, words: Words) -> str:
+    most = money(capital * chosen.largest, chosen.currency)
+    return words("live.puts_in", position=percent(chosen.largest), most=most)
 
 
 async def live_cautions(chosen: OnPaper, capital: Decimal, log: EventLog, words: Words) -> list[str]:
@@ -83,7 +92,8 @@ async def live_cautions(chosen: OnPaper, capital: Decimal, log: EventLog, words:
     portfolio, now = await read_portfolio(log), datetime.now(UTC)
     quotes, held = await last_quotes(log, quoted_symbols(portfolio)), live_position(portfolio, symbol)
     equity, rate = value(portfolio, quotes, now).value, rate_of(portfolio, currency, quotes, now)
-    cash, most = portfolio.cash.get(currency, ZERO), portfolio.limits.max_position
+    cash, most = portfolio.cash.get(currency, ZERO), size_limit(portfolio.limits)
+    put_in = capital * chosen.largest
 
     def lines() -> Iterator[str]:
         for each in portfolio.live.running:
@@ -93,10 +103,14 @@ async def live_cautions(chosen: OnPaper, capital: Decimal, log: EventLog, words:
             yield words("live.inherits", shares=shares_text(symbol, held.shares, words))
         if not portfolio.entries:
             yield words("live.no_ledger")
-        elif capital > cash + max(held.cost, ZERO):
+        elif put_in > cash + max(held.cost, ZERO):
             yield words("live.little_cash", cash=money(cash, currency))
-        if most and rate and equity > 0 and capital * rate.amount / equity > most:
-            yield words("live.over_limit", share=percent(capital * rate.amount / equity), most=percent(most))
+        if most and rate and equity > 0 and (share := put_in * rate.amount / equity) > most:
+            yield words("live.over_limit", share=percent(share), most=percent(most))
+        # It may have been approved before he set them. Its size is judged above, with the sum.
+        others = replace(portfolio.limits, max_position=None, max_exposure=None)
+        for breach in of_packet(others, chosen.packet, words):
+            yield words("live.as_tested", breach=breach)
 
     return [f"⚠️ {line}" for line in lines()]
 

@@ -10,6 +10,7 @@ from kingclaw.lib.words import Words
 from kingclaw.teams.quant.portfolio.entries import checked_number
 from kingclaw.teams.quant.portfolio.events import Fill
 from kingclaw.teams.quant.portfolio.ledger import book
+from kingclaw.teams.quant.portfolio.live.position import is_overtaken
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.tickets.events import Halted, TicketClosed, WentLive
 from kingclaw.teams.quant.portfolio.tickets.state import Ticket
@@ -99,6 +100,8 @@ def _fill(
     elif not ticket.remaining or (shares and shares > ticket.remaining):
         left = shares_text(order.symbol, ticket.remaining, words)
         raise BadInput(words("live.overfilled", id=order.id, left=left))
+    elif not told.id and is_overtaken(portfolio, order, shares or ticket.remaining):
+        raise BadInput(words("live.left_already", id=order.id))
     if abs(price / order.price - 1) > _FURTHEST:
         raise BadInput(words("live.far_price", id=order.id, price=number(price), own=number(order.price)))
     return Fill(

@@ -3,6 +3,8 @@
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from kingclaw.teams.quant.market.instruments import resolve
 from kingclaw.teams.quant.portfolio.events import ZERO
 from kingclaw.teams.quant.portfolio.fees import fee_and_tax
@@ -59,14 +61,8 @@ def draft(portfolio: Portfolio, strategy: Strategy, now: datetime) -> OrderTicke
     if not reduces:
         _require_entry(signal, price, sign)
 
-    lots, odd = divmod(int(shares), int(LOT)) if is_taiwanese(symbol) else (0, 0)
-    fee, tax = _costs(symbol, side, shares, price)
     stop, target = (signal.stop, signal.target) if position else (None, None)
-    risk = None
-    if stop and not reduces:
-        leaving = _costs(symbol, "sell" if side == "buy" else "buy", shares, stop)
-        risk = abs(price - stop) * shares + fee + tax + sum(leaving)
-    return OrderTicket(
+    order = OrderTicket(
         id=f"T{len(portfolio.live.tickets) + 1}",
         strategy=strategy.id,
         symbol=symbol,
@@ -76,19 +72,35 @@ def draft(portfolio: Portfolio, strategy: Strategy, now: datetime) -> OrderTicke
         price=price,
         session=signal.session,
         expires_at=signal.expires_at,
-        lots=lots,
-        odd_shares=odd,
         at_open=limit is None,
         reference=signal.reference,
         stop=stop,
         target=target,
-        fee=fee,
-        tax=tax,
-        risk=risk,
         held=held,
         position=position,
         cause=cause,
     )
+    return sized(order, shares)
+
+
+def sized(order: OrderTicket, shares: Decimal) -> OrderTicket:
+    """With all that follows from its shares."""
+    symbol, side, stop = order.symbol, order.side, order.stop
+    lots, odd = divmod(int(shares), int(LOT)) if is_taiwanese(symbol) else (0, 0)
+    fee, tax = _costs(symbol, side, shares, order.price)
+    risk = None
+    if stop and not order.reduces:
+        leaving = _costs(symbol, "sell" if side == "buy" else "buy", shares, stop)
+        risk = abs(order.price - stop) * shares + fee + tax + sum(leaving)
+    return replace(order, shares=shares, lots=lots, odd_shares=odd, fee=fee, tax=tax, risk=risk)
+
+
+def in_steps(symbol: str, shares: Decimal) -> Decimal:
+    """Towards zero, to what can be held. Odd lots cannot be sold short."""
+    step = _COIN_STEP if resolve(symbol).market == "crypto" else Decimal(1)
+    if shares < 0 and is_taiwanese(symbol):
+        step = Decimal(LOT)
+    return shares // step * step
 
 
 def last_ticket(portfolio: Portfolio, strategy: Strategy) -> Ticket | None:
@@ -168,11 +180,7 @@ def _price(symbol: str, signal: Signal, limit: Decimal | None, sign: int, *, red
 def _shares(symbol: str, worth: Decimal, held: Decimal, price: Decimal, sign: int) -> Decimal:
     if not worth:
         return abs(held)
-    instrument = resolve(symbol)
-    step = _COIN_STEP if instrument.market == "crypto" else Decimal(1)
-    if worth < 0 and is_taiwanese(symbol):
-        step = Decimal(LOT)  # odd lots cannot be sold short
-    wanted = worth / (price * (1 + Decimal(str(instrument.costs.fee)))) // step * step
+    wanted = in_steps(symbol, worth / (price * (1 + Decimal(str(resolve(symbol).costs.fee)))))
     return Decimal(f"{((wanted - held) * sign).normalize():f}")
 
 

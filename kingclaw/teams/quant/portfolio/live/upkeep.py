@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kingclaw.lib.words import Words
 from kingclaw.teams.quant.portfolio.events import EntryBooked, Stop
 from kingclaw.teams.quant.portfolio.live.issuing import wanted
-from kingclaw.teams.quant.portfolio.live.position import is_outdated, live_position
+from kingclaw.teams.quant.portfolio.live.position import is_outdated, is_overtaken, live_position
 from kingclaw.teams.quant.portfolio.live.rules import halt
 from kingclaw.teams.quant.portfolio.live.sizing import NoOrder, draft, paper_exit
 from kingclaw.teams.quant.portfolio.live.wording import halt_text, headline, position_text
@@ -34,9 +34,10 @@ _OWN_STOP = "live-stop-"
 def record(portfolio: Portfolio, strategy_id: str, signal: Signal, now: datetime, words: Words) -> list[Body]:
     """A paper run's signal, if it is new, and what it changes for the shares that he holds."""
     strategy = portfolio.live.strategies.get(strategy_id)
-    if strategy is None or strategy.halted or (strategy.signal and strategy.signal.day >= signal.day):
+    if strategy is None or strategy.halted:
         return []
-    before = strategy.signal
+    if (before := strategy.signal) and (before.day, before.session) >= (signal.day, signal.session):
+        return []
     fills = tuple(fill for fill in signal.paper_fills if before and fill.day > before.day)
     recorded = SignalRecorded(strategy.id, replace(signal, paper_fills=fills))
     if now >= signal.expires_at:
@@ -45,7 +46,7 @@ def record(portfolio: Portfolio, strategy_id: str, signal: Signal, now: datetime
     lines = [*_changes(after, after.live.strategies[strategy.id], before, now, words)]
     if not before and not lines and not signal.position:
         return [recorded, Advised(strategy.id, "waiting", words("live.waiting", symbol=strategy.symbol))]
-    advice = Advised(strategy.id, f"levels {signal.day}", "\n".join(lines), urgent=True)
+    advice = Advised(strategy.id, f"levels {signal.session}", "\n".join(lines), urgent=True)
     return [recorded, advice] if lines else [recorded]
 
 
@@ -69,7 +70,7 @@ def upkeep(
         if ticket.status == "pending":
             add(_of_pending(portfolio, ticket, now, words))
         elif ticket.is_at_broker:
-            add(_of_unreported(ticket, now, today, words))
+            add(_of_unreported(portfolio, ticket, now, today, words))
     for strategy in portfolio.live.running:
         add(_of_signal(portfolio, strategy, now, words))
         add(_of_stop(portfolio, strategy, today))
@@ -125,8 +126,13 @@ def _of_pending(portfolio: Portfolio, ticket: Ticket, now: datetime, words: Word
         yield TicketClosed(order.id, "cancelled", (words("live.outdated"),))
 
 
-def _of_unreported(ticket: Ticket, now: datetime, today: date, words: Words) -> Iterator[Body]:
+def _of_unreported(
+    portfolio: Portfolio, ticket: Ticket, now: datetime, today: date, words: Words
+) -> Iterator[Body]:
     order = ticket.order
+    if is_overtaken(portfolio, order, ticket.remaining):
+        text = words("live.overtaken", ticket=headline(order, words), id=order.id)
+        yield Advised(order.strategy, f"overtaken {order.id}", text, urgent=True)
     if (days := (now - order.expires_at - _ASK_AFTER).days) < 0:
         return
     if not ticket.unknown_since:
@@ -145,7 +151,7 @@ def _of_signal(portfolio: Portfolio, strategy: Strategy, now: datetime, words: W
     signal, symbol = strategy.signal, strategy.symbol
     if now >= (signal.expires_at if signal else strategy.since) + _SIGNAL_LATE:
         text = words("live.no_signal", symbol=symbol, job=f"paper_{strategy.id}")
-        yield Advised(strategy.id, f"late {signal and signal.day}", text, urgent=True)
+        yield Advised(strategy.id, f"late {signal and signal.session}", text, urgent=True)
     if signal is None:
         return
     try:

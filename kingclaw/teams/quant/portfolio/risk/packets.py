@@ -42,9 +42,5 @@ async def on_change(event: Event | None, context: TeamContext) -> None:
 
 
 async def check_action(approval: str, packet: Packet, context: TeamContext) -> str | None:
-    """The connector is sent the held-out run's position too, so that run's orders count here."""
     words, limits = context.company.words, (await read_portfolio(context.log)).limits
-    breaches = strategy.of_packet(limits, packet, words)
-    if held_out := (packet.section("holdout_score") or {}).get("held_out"):
-        breaches = breaches or [*strategy.of_orders(limits, held_out, words)]
-    return words("limits.and").join(breaches) or None
+    return words("limits.and").join(strategy.with_held_out(limits, packet, words)) or None

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from kingclaw.teams.quant.portfolio.events import Fill
+from kingclaw.teams.quant.portfolio.holdings import LOT
 from kingclaw.teams.quant.portfolio.limits import Order
 from kingclaw.teams.quant.portfolio.tickets.events import (
     Advised,
@@ -161,13 +162,22 @@ def with_fills(live: Live, fills: Iterable[Fill]) -> Live:
 
 def ticket_for(live: Live, symbol: str, side: str, shares: Decimal, day: date) -> str | None:
     """The ticket that a trade fills if it names none, as in a broker's statement."""
-    fitting = (
-        each.order.id
-        for each in live.tickets.values()
-        if each.is_at_broker and (each.order.symbol, each.order.side) == (symbol, side)
-        if day >= each.order.session and shares <= each.remaining
-    )
-    return next(fitting, None)
+    tickets = [t for t in live.tickets.values() if (t.order.symbol, t.order.side) == (symbol, side)]
+    fitting = (t for t in sorted(tickets, key=lambda t: not t.is_at_broker) if _fits(t, shares, day))
+    return next((each.order.id for each in fitting), None)
+
+
+def _fits(ticket: Ticket, shares: Decimal, day: date) -> bool:
+    """An entry that is taken for his own purchase would be ordered again."""
+    order, late = ticket.order, (day - ticket.order.session).days
+    if ticket.is_at_broker and late >= 0 and shares <= ticket.remaining:
+        return True
+    if order.reduces or late not in (0, 1):
+        return False
+    # He may round it up to whole lots, or place it from its card without pressing the button.
+    rounded = [order.lots * LOT, (order.lots + 1) * LOT] if order.odd_shares else []
+    is_untouched = not ticket.fills and (ticket.is_open or ticket.status == "expired")
+    return is_untouched and shares in (order.shares, *rounded) and shares < order.shares * 2
 
 
 def obstacle(live: Live, order: OrderTicket, now: datetime) -> Obstacle | None:

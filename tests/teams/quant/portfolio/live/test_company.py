@@ -2,12 +2,14 @@
 
 import asyncio
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 import aiohttp
 import pytest
 
 from examples import ticket_receiver
 from kingclaw.errors import BadInput
+from kingclaw.teams.quant.portfolio.live.requests import GoLive, ask_live
 from tests.support import office as offices
 from tests.support.loopback import loopback
 from tests.support.receiver import SECRET
@@ -19,7 +21,7 @@ CODE = 'def on_bar(bar): return {"position": 1, "stop": bar["close"] * 0.95}'
 # The receiver goes by the true clock, so the ticket's session must be ahead of it.
 TODAY = datetime.now(TAIPEI).date()
 MONDAY = TODAY + timedelta(7 - TODAY.weekday())
-TUESDAY = MONDAY + timedelta(1)
+TUESDAY, WEDNESDAY = MONDAY + timedelta(1), MONDAY + timedelta(2)
 
 
 @pytest.fixture
@@ -108,3 +110,36 @@ async def test_a_strategy_from_a_rehearsal_cannot_go_live(idle_office, model, so
     for name, told in ((SYMBOL, "不能上實盤"), ("2317", "沒有模擬中的策略")):
         with pytest.raises(BadInput, match=told):
             await idle_office.client.request("portfolio_live", {"strategy": name, "capital": 500_000})
+
+
+async def test_an_exit_outlasts_a_typhoon_day(office, model, sources, monkeypatch):
+    trading = Trading(office, model, sources, monkeypatch, steady_rows(MONDAY, [600, 500]), MONDAY)
+    await trading.go_live('def on_bar(bar): return 0.3 if bar["close"] > 550 else 0')
+    asked = await ask_live(GoLive(strategy=SYMBOL, capital=Decimal(2_500_000)), office.log, office.company)
+    assert "最多投入 750,000" in asked and "帳上現金只有" not in asked
+    await office.client.request("portfolio_fill", {"ticket": "T1", "price": "600"})
+    await trading.close(TUESDAY)
+
+    trading.closed = WEDNESDAY
+    trading.set_time(WEDNESDAY, "14:45")
+    office.now = trading.now
+    await office.services["scheduler"].tick()
+    tickets = (await trading.until(lambda state: "T3" in state.live.tickets)).live.tickets
+    assert [(each.order.side, each.order.session, each.status) for each in tickets.values()][1:] == [
+        ("sell", WEDNESDAY, "expired"),
+        ("sell", WEDNESDAY + timedelta(1), "pending"),
+    ]
+
+
+async def test_a_strategy_that_broke_a_limit_cannot_go_live_though_no_connector_refused_it(
+    office, model, sources, monkeypatch
+):
+    trading = Trading(office, model, sources, monkeypatch, steady_rows(MONDAY, [600]), MONDAY)
+    await trading.start()
+    await office.client.request("portfolio_limits", {"no_shorts": True})
+    await trading.approve_strategy(f"def on_bar(bar): return -0.2 if bar['time'] >= '{MONDAY}' else 0.1")
+    going = {"strategy": SYMBOL, "capital": 500_000}
+    with pytest.raises(BadInput, match="風險上限"):
+        await office.client.request("portfolio_live", going)
+    await office.client.request("portfolio_limits", {"no_shorts": False})
+    assert (await office.client.request("portfolio_live", going))["symbol"] == SYMBOL

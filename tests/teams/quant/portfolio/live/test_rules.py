@@ -282,11 +282,56 @@ def test_a_reversal_is_two_tickets_and_a_short_is_in_whole_lots():
 
 def test_a_refusal_is_recorded_once_and_the_ticket_follows_when_it_passes():
     account = Account()
-    account.add(LimitsSet(Limits(max_position=D("0.1"))))
+    account.add(LimitsSet(Limits(max_position=D("0.05"))))
     assert account.close(600, 1.0) is None and account.close(600, 1.0, 1.0) is None
     assert [ticket.status for ticket in account.state.live.tickets.values()] == ["refused"]
     account.add(LimitsSet(Limits(max_position=D("0.3"))))
     assert account.react().shares == 815
+
+
+def test_the_refusal_of_a_later_trade_is_told_too():
+    account = Account()
+    account.add(LimitsSet(Limits(max_position=D("0.05"))))
+    account.close(600, 1.0)
+    account.close(600, 0.0, 1.0, fill=("buy", 600, "signal"))
+    account.close(600, 1.0, fill=("sell", 600, "signal"))
+    account.close(600, 1.0, 1.0, fill=("buy", 600, "signal"))
+    assert [ticket.status for ticket in account.state.live.tickets.values()] == ["refused"] * 2
+
+
+def test_a_strategy_that_risks_just_the_limit_from_the_close_gets_a_smaller_ticket():
+    account = Account(3_000_000)
+    account.add(LimitsSet(Limits(risk_per_trade=D("0.01"))))
+    ticket = account.close(600, 0.2, stop=570)  # 1% from 600, and 1.4% from its limit of 612
+    assert 28_500 < ticket.shares * (612 - 570) <= 30_000 and ticket.odd_shares == ticket.shares
+    assert "原本要 978 股" in account.state.live.tickets["T1"].effect.cautions[0]
+    account.report(ticket, 600, 600, final=True)
+    assert account.close(600, 0.2, 0.2, stop=570) is None  # catching up would pass the limit after all
+
+
+@pytest.mark.parametrize(
+    ("is_released", "shares", "held"),
+    [(False, 815, 815), (True, 1000, 1000), (False, 100, 0), (True, 5000, 0)],
+)
+def test_an_entry_that_he_tells_in_plain_words_is_not_ordered_again(is_released, shares, held):
+    account = Account()
+    ticket = account.close(600, 1.0)
+    if is_released:
+        account.release(ticket)
+    account.now = at("2024-03-05", "10:00")
+    account.book(Fill, symbol=SYMBOL, side="buy", shares=D(shares), price=D(601))
+    assert live_position(account.state, SYMBOL).shares == held
+    assert not held or (account.close(600, 1.0, 1.0) is None and account.status(ticket) == "filled")
+
+
+def test_a_stop_that_is_told_after_the_sale_was_released_is_not_sold_or_booked_twice():
+    account = Account()
+    account.book(Opening, symbol=SYMBOL, shares=D(2000), cost=D(10**6))
+    account.release(sale := account.hold(stop=570).close(565, 0.0, fill=("sell", 570, "stop")))
+    account.book(Fill, symbol=SYMBOL, side="sell", shares=D(815), price=D(569))
+    assert account.react() is None and account.was_told("馬上刪單")
+    with pytest.raises(BadInput, match="已經記為出場"):
+        account.report(sale, 569)
 
 
 @pytest.mark.parametrize(
@@ -356,6 +401,7 @@ def test_the_card_of_an_exit_warns_against_selling_twice():
     assert "不要再下單" in "".join(card.warnings(content, WORDS, account.day))
     facts = dict(card.highlights(content, WORDS).results)
     assert (facts["盤中零股"], facts["持股"]) == ("815 股，限價 509，ROD", "815 股 → 0 股")
+    assert dict(card.show(content, WORDS, True)) == facts
 
 
 @pytest.mark.parametrize(
