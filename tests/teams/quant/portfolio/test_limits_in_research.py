@@ -178,7 +178,7 @@ async def test_the_commands_set_limits_and_try_an_order_with_no_quote(office, ki
     limits = await kingclaw.json("portfolio", "limits", "--risk-per-trade", "1%", "--max-drawdown", "none")
     assert [*limits.values()] == [0.3, 0.01, None, None, True]
 
-    buy = "portfolio", "check", "buy", "2330.TW"
+    buy = "portfolio", "check", "buy", "2330"
     assert await kingclaw.json(*buy, "500", "600", "--stop", "580") == {"allowed": True, "breaches": []}
     found = await kingclaw.json(*buy, "501", "600", "--stop", "580")
     assert [each["rule"] for each in found["breaches"]] == ["max_position", "risk_per_trade"]

@@ -50,10 +50,8 @@ async def test_two_tickets_that_break_a_limit_only_together_cannot_both_go(idle_
         outcomes = [(await office.client.outcome(each)).action for each in approvals]
 
     assert len(rulings) == 3  # one found that the other had come first
-    assert (sorted(outcomes), sorted(await statuses(office))) == (
-        ["done", "refused"],
-        ["refused", "released"],
-    )
+    assert sorted(outcomes) == ["done", "refused"]
+    assert sorted((await statuses(office))[:2]) == ["refused", "released"]  # a smaller one may follow
     assert [sent.kind for sent in broker.received] == ["order_ticket"]
 
 

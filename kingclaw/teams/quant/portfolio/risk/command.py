@@ -15,7 +15,7 @@ from kingclaw.teams.quant.portfolio.quotes import last_quotes
 from kingclaw.teams.quant.portfolio.risk.requests import SET_LIMITS, from_text
 from kingclaw.teams.quant.portfolio.risk.showing import limits_text
 from kingclaw.teams.quant.portfolio.stream import read_portfolio
-from kingclaw.teams.quant.portfolio.typed import read_number, read_shares
+from kingclaw.teams.quant.portfolio.typed import new_code, read_number, read_shares
 
 _Fraction = str | None
 
@@ -60,7 +60,10 @@ async def check(
     stop_at = None if stop is None else checked_number(read_number(terminal, stop, "price"), "price", words)
     async with terminal.connect() as company:
         portfolio = await read_portfolio(company.log)
-        order = Order(spell(symbol, words, portfolio.holdings), side, size, at, stop_at)
+        known = {*portfolio.holdings, *(each.symbol for each in portfolio.open_orders())}
+        if code := new_code(symbol, known):
+            symbol = f"{code}.TW"  # the answer is the same on either board
+        order = Order(spell(symbol, words, known), side, size, at, stop_at)
         quotes = await last_quotes(company.log, quotes_needed(portfolio, order))
         breaches = what_if(portfolio, order, quotes, datetime.now(UTC))
     allowed = "limits.keeps" if portfolio.limits.are_set else "limits.keeps_none"
