@@ -34,7 +34,7 @@ async def test_a_takeover_repeats_only_the_call_in_flight_and_fences_the_old_hol
     assert (await office.wait(flow)).result.content["summary"] == "New holder."
     _, in_flight, repeated = model.requests
     assert repeated.body == in_flight.body
-    assert [body.tool for body in await office.bodies("task.tool_requested")].count("price_stats") == 1
+    assert [body.call.name for body in await office.bodies("task.tool_requested")].count("price_stats") == 1
 
 
 async def test_a_call_that_outlasts_the_lease_is_not_taken_over(idle_office, model):

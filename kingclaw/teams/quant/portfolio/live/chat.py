@@ -147,8 +147,8 @@ async def _offers(flow: Flow, log: EventLog, company: Company) -> list[Button]:
     cash = portfolio.cash.get(chosen.currency, ZERO)
     if flow.mode != "live" or cash <= 0:
         return []
-    most = size_limit(portfolio.limits) or 1
-    sums = dict.fromkeys(_round(cash * min(min(share, most) / chosen.largest, 1)) for share in _OFFERED)
+    most = size_limit(portfolio.limits) or Decimal(1)
+    sums = dict.fromkeys(_round(min(cash, cash * min(share, most) / chosen.largest)) for share in _OFFERED)
     return [
         Button(
             words("live.go_with", capital=money(each, chosen.currency)),
