@@ -176,6 +176,19 @@ async def discord(
         yield link, task
 
 
+@asynccontextmanager
+async def web(servers: Servers, company: Company) -> AsyncIterator[tuple[Link, str]]:
+    """The console, with its address on this machine."""
+    from services.console.service import console_service
+
+    async with (
+        servers.connect("web") as link,
+        following_roles(link, company),
+        console_service(link, company, servers.settings) as url,
+    ):
+        yield link, url
+
+
 def readings(links: Mapping[str, Link], company: Company, online: asyncio.Event) -> list["Reading"]:
     """The gauges of the services that this process runs."""
     from kingclaw.views import gauges

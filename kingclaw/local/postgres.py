@@ -36,7 +36,7 @@ _URL_OPTIONS = (
 class Postgres(Server):
     title = "Postgres"
     # Each is the login role `kingclaw_<user>`. One added here is created at the next use of a home.
-    users = ("owner", "ceo", "agents", "reviewer", "bridge", "memory", "scheduler", "reader", "backup")
+    users = ("owner", "ceo", "agents", "reviewer", "bridge", "web", "memory", "scheduler", "reader", "backup")
     ready_line = b"ready to accept connections"
 
     def url(self, user: str) -> str:

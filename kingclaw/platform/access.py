@@ -13,7 +13,7 @@ Permissions = dict[str, dict[str, list[str]]]
 _CEO, _CRON, _MEMORY = "kingclaw.ceo.*", "kingclaw.cron.*", "kingclaw.memory.*"
 _CHAIRMAN, _AGENTS, _WAKE = "kingclaw.chairman.*", "kingclaw.agent.*.*", subjects.wake(">")
 _REPLIES, _DISCOVERY = "_INBOX.>", "$SRV.>"
-_TRUSTED = ("ceo", "memory", "scheduler", "bridge", "chairman")
+_TRUSTED = ("ceo", "memory", "scheduler", "bridge", "web", "chairman")
 
 
 def inbox(user: str | None) -> str:
@@ -49,6 +49,14 @@ def _roles(user: str, trusts: Sequence[str]) -> Permissions:
     }
 
 
+def _channel(user: str) -> Permissions:
+    """It carries the chairman's words in, and learns when the log has news."""
+    return {
+        "publish": {"allow": [_CHAIRMAN, _CEO, _CRON, _MEMORY, _DISCOVERY]},
+        "subscribe": {"allow": [_WAKE, f"_INBOX.{user}.>"]},
+    }
+
+
 # Whoever may publish to the chairman's subjects answers no request, so cannot be made to pass one on.
 PERMISSIONS: dict[str, Permissions] = {
     "ceo": _service(
@@ -67,10 +75,8 @@ PERMISSIONS: dict[str, Permissions] = {
     "scheduler": _service("scheduler", subjects.SCHEDULER_SERVICE, [_CRON], [_CEO]),
     "agents": _roles("agents", trusts=(*_TRUSTED, "reviewer")),
     "reviewer": _roles("reviewer", trusts=_TRUSTED),  # so that no other role can answer it in memory's place
-    "bridge": {
-        "publish": {"allow": [_CHAIRMAN, _CEO, _CRON, _MEMORY, _DISCOVERY]},
-        "subscribe": {"allow": [_WAKE, "_INBOX.bridge.>"]},
-    },
+    "bridge": _channel("bridge"),
+    "web": _channel("web"),
     # The command line, `kingclaw.Client` and the `nats` command.
     "chairman": {
         "publish": {

@@ -60,7 +60,7 @@ async def test_no_service_but_the_bridge_may_speak_as_the_chairman(login, user):
 
 def test_whoever_may_speak_as_the_chairman_serves_nothing():
     speakers = {u for u, may in PERMISSIONS.items() if "kingclaw.chairman.*" in may["publish"]["allow"]}
-    assert speakers == {"bridge", "chairman"}
+    assert speakers == {"bridge", "web", "chairman"}
     assert not any("_INBOX.>" in PERMISSIONS[user]["publish"]["allow"] for user in speakers)
 
 
