@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from proto import actions, budgets, cron, memory, proposals, quiet_hours, requests, subjects
+from proto import actions, budgets, cron, memory, proposals, quiet_hours, requests, sign_ins, subjects
 from proto.events import BODIES, Body, Event
 
 ROLE = "ROLE"  # stands for any role's name
@@ -47,6 +47,8 @@ REQUESTS: dict[str, Types] = {
     subjects.SET_QUIET_HOURS: (quiet_hours.SetQuietHours, quiet_hours.QuietHours),
     subjects.CONFIRM_PROFILE: (requests.ConfirmProfile, requests.Done),
     subjects.ANSWER_PROPOSAL: (proposals.AnswerProposal, proposals.Answered),
+    subjects.ALLOW_SIGN_IN: (sign_ins.AllowSignIn, requests.Done),
+    subjects.REVOKE_SIGN_INS: (sign_ins.RevokeSignIns, sign_ins.Revoked),
     subjects.REMEMBER: (memory.Remember, memory.Changes),
     subjects.SAVE_RULE: (memory.SaveRule, memory.RuleSaved),
     subjects.REWORD_PROFILE: (requests.RewordProfile, requests.Done),

@@ -38,6 +38,8 @@ REWORD_PROFILE = "kingclaw.chairman.reword_profile"
 FIND = "kingclaw.chairman.find"
 CONFIRM_PROFILE = "kingclaw.chairman.confirm_profile"
 ANSWER_PROPOSAL = "kingclaw.chairman.answer_proposal"
+ALLOW_SIGN_IN = "kingclaw.chairman.allow_sign_in"
+REVOKE_SIGN_INS = "kingclaw.chairman.revoke_sign_ins"
 
 MEMORY_SEARCH = "kingclaw.memory.search"
 MEMORY_GET = "kingclaw.memory.get"

@@ -62,6 +62,7 @@ _FORMATS = [
     re.compile(pattern, re.ASCII)
     for pattern in (
         *(_AT_WORD.format(start) + rest for start, rest in _KEYS),
+        r"kcsign[0-9a-f]{16,}",  # a link to the console, or its cookie
         r":(?<=\d{8}:)(AA[\w-]{33})",  # Telegram
         r"://([^\s/:@\"'<>\\?#,]{0,200}+:(?![$<{*])[!$-&(-.0-;=@-Z^-z|~]{1,200})@(?=[\w\[])",
     )

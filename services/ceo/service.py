@@ -34,6 +34,7 @@ from services.ceo.intake import Intake
 from services.ceo.mcp_gateway import McpGateway
 from services.ceo.reactions import reacting
 from services.ceo.shell import OUTCOMES, Flows
+from services.ceo.sign_ins import sign_in_endpoints
 from services.ceo.team_context import TeamContexts
 from services.ceo.team_requests import team_endpoints
 from services.ceo.triggers import Triggers
@@ -109,6 +110,7 @@ async def ceo_service(
         *company_endpoints(link.log, company),
         *budget_endpoints(link.log, company),
         answers_endpoint(link.log),
+        *sign_in_endpoints(link.log.database),
         *team_endpoints(contexts),
     ]
     endpoints = [*with_current_roles(endpoints, link.log, company), *gateway.endpoints()]

@@ -41,6 +41,7 @@ _ONLY_ADDITIONS = {
     "018_teams",
     "019_team_archive",
     "020_late_replies",
+    "021_console",
 }
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
 _PART_OF_THE_SCHEMA = {"writers"}

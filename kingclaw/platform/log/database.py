@@ -15,7 +15,7 @@ from psycopg_pool import AsyncConnectionPool
 
 from kingclaw.errors import BadInput, Unavailable
 
-User = Literal["ceo", "agents", "reviewer", "bridge", "memory", "scheduler", "reader", "backup"]
+User = Literal["ceo", "agents", "reviewer", "bridge", "web", "memory", "scheduler", "reader", "backup"]
 Connection = psycopg.AsyncConnection[TupleRow]
 Params = Sequence[Any] | Mapping[str, Any]
 
