@@ -78,7 +78,8 @@ async def ceo_service(
     intake = Intake(link, flows, company, rehearsal)
     contexts = TeamContexts(link.log, company, settings, flows, intake)
     triggers = Triggers(link.log, flows, intake, company)
-    executor = Executor(link.log, flows, Connectors(company.config, settings), partial(why_refused, contexts))
+    connectors = Connectors(company.config, settings, contexts)
+    executor = Executor(link.log, flows, connectors, partial(why_refused, contexts))
     gateway = McpGateway(link.log, company.config, settings)
 
     async def on_event(event: Event) -> None:
