@@ -28,8 +28,11 @@ def assemble(state: FlowState, step: Step) -> Packet:
         name: s for name, s in step.approve.packet.items() if state.plan.step(s).kind in ("spawn", "send")
     }
     kind = _gravest(step.approve, [*outputs.values()])
+    packet = _packet(state, kind, kind, outputs, reviews)
+    own = packet.sections.get(step.approve.sent_by_team, {}).get("destination")
     return replace(
-        _packet(state, kind, kind, outputs, reviews),
+        packet,
+        connector=packet.connector or (str(own) if own and not state.trial else None),
         unreviewed=tuple(name for name, source in written.items() if source not in reviewed),
         raised_from=None if kind == step.approve.kind else step.approve.kind,
     )

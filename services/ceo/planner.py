@@ -10,6 +10,7 @@ from kingclaw.company.company import Company
 from kingclaw.company.orders import fill, in_sequence, step_filled_by_trigger, waits_for
 from kingclaw.company.outputs import DeliverableType
 from kingclaw.company.schema import CEO, REVIEWER, SECRETARY, OrderStep, Title
+from kingclaw.company.team_connectors import TeamConnector
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.platform.text import clip
 from proto.plan import (
@@ -166,6 +167,8 @@ class _Planner:
         elif source.approve and source.packet:
             packet = {section: self._output[name] for section, name in source.packet.items()}
             approve = Approve(source.approve, packet, source.revise or "", self._raises(packet.values()))
+            if section := self._sent_by_team(packet):
+                approve, self._result = replace(approve, sent_by_team=section), packet[section]
             self._steps.append(replace(step, kind="approve", approve=approve))
         else:
             self._steps.append(step)
@@ -205,6 +208,12 @@ class _Planner:
         else:
             types = [self._company.deliverable(step.deliverable) for step in steps if step.deliverable]
         return (*dict.fromkeys(rule for each in types for rule in each.raises),)
+
+    def _sent_by_team(self, packet: Mapping[str, str]) -> str:
+        """The first section that a team can carry out. That work is also the flow's result."""
+        types = {each.name for each in self._company.teams.every(TeamConnector)}
+        steps = {step.id for step in self._steps if step.deliverable in types}
+        return next((section for section, step in packet.items() if step in steps), "")
 
     def _after(self, source: OrderStep) -> tuple[str, ...]:
         return tuple(dict.fromkeys(step for name in waits_for(source) for step in self._last[name]))

@@ -10,9 +10,10 @@ from kingclaw.company.loader import load_company
 from kingclaw.errors import BadInput
 from kingclaw.platform.secrets import REMOVED
 from kingclaw.platform.settings import Settings
+from proto.attachments import Attachment
 from proto.work import Packet, Usage
 from services.agents import tools
-from services.ceo.connectors import Connectors
+from services.ceo.connectors import Connectors, _filled
 from tests.support.keys import KEY, noise
 from tests.support.receiver import SECRET, Receiver
 
@@ -161,3 +162,14 @@ async def test_how_a_command_ends(connect, text, outcome, detail):
 def test_a_mistake_in_the_file_is_named(connect, text, message):
     with pytest.raises(BadInput, match=message):
         connect(text)
+
+
+def test_an_mcp_tool_can_be_given_the_files_or_the_first_picture():
+    files = [(Attachment("a.txt", "1" * 64), b"a"), (Attachment("b.jpg", "2" * 64, picture=True), b"b")]
+    filled = _filled({"all": "{files}", "image": "{picture}"}, "f-a1", PACKET.encode(), files)
+    assert (filled["all"][0], filled["image"]) == (
+        {"name": "a.txt", "hash": "1" * 64, "base64": "YQ=="},
+        "Yg==",
+    )
+    with pytest.raises(BadInput, match="picture"):
+        _filled("{picture}", "f-a1", PACKET.encode(), files[:1])

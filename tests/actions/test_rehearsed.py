@@ -68,6 +68,6 @@ async def test_every_job_and_every_other_order(company):
         started = await company.client.run(name, params=params, files=await company.prices())
         others.append(await company.wait(started))
     ran = {flow.order for flow in (*flows.values(), quant, paper, *others) if flow.status == "completed"}
-    assert company.company.orders.keys() - ran == {"content", "engineering", "ticket"}  # no rehearsal is live
+    assert company.company.orders.keys() - ran == {"content", "engineering", "code_change", "ticket"}
     said = overview.decided(quant.approvals[0], company.company)
     assert "策略已開始模擬交易" in said and "沒有執行任何動作" in said

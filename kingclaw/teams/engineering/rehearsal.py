@@ -9,7 +9,21 @@ _TEST = "from pricing import with_tax\n\n\ndef test_adds_five_percent():\n    as
 _MIGRATION = "ALTER TABLE orders ADD COLUMN tax integer;\n"
 
 
-def _delivery(talk: Conversation) -> Content | None:
+def _change(talk: Conversation) -> Call | Content:
+    if "repo_write" not in talk.results:
+        return Call("repo_write", {"path": "REHEARSAL.md", "content": "A rehearsal added this file.\n"})
+    return {
+        "summary": talk.say("It only adds a file, to show the flow.", "只新增一個檔案，用來示範流程。"),
+        "commit_message": "Add a file in a rehearsal",
+        "database": "unchanged",
+        "how_to_check": talk.say("Open REHEARSAL.md.", "打開 REHEARSAL.md。"),
+        "risks": [talk.say("It is not what you asked for.", "這不是你要求的內容。")],
+    }
+
+
+def _delivery(talk: Conversation) -> Call | Content | None:
+    if talk.deliverable == "code_change":
+        return _change(talk)
     if talk.deliverable != "engineering_delivery":
         return None
     schema = re.search(r"(?i)schema|column|資料表|欄位", talk.request)
@@ -26,6 +40,9 @@ def _delivery(talk: Conversation) -> Content | None:
 def _chat(talk: Conversation) -> Call | None:
     if asked := re.match(r"(?is)(?:engineering|工程)\s*[:：]\s*(.+)", talk.said):
         return Call("run_order", {"order": "engineering", "params": [{"name": "request", "value": asked[1]}]})
+    if asked := re.match(r"(?is)(?:code change|修改程式)(?: +([\w.-]+))?\s*[:：]\s*(.+)", talk.said):
+        params = [{"name": "request", "value": asked[2]}, {"name": "repository", "value": asked[1] or ""}]
+        return Call("run_order", {"order": "code_change", "params": params, "attachments": talk.files})
     return None
 
 

@@ -22,6 +22,7 @@ class Repository(Strict, frozen=True):
     source: str = ""  # a folder or a URL. With none, it only holds the commands for a zip
     branch: str = ""  # by default, the repository's own
     token_env: Variable | None = None  # only the CEO service reads it
+    push: bool = True  # if not, an approved change is handed to him
     setup: str = ""  # a line of shell, as `test` is
     test: str = ""
     setup_seconds: Seconds = 900

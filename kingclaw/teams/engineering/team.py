@@ -10,14 +10,15 @@ from kingclaw.sdk import (
     FigureFields,
     Health,
     HealthCheck,
-    Raise,
     Settings,
+    ShellTool,
     Team,
     TeamSettings,
     require_program,
 )
 from kingclaw.teams.engineering import card, rehearsal
-from kingclaw.teams.engineering.deliverables import EngineeringDelivery
+from kingclaw.teams.engineering.change import extensions as change
+from kingclaw.teams.engineering.deliverables import RAISES, EngineeringDelivery
 from kingclaw.teams.engineering.settings import EngineeringSettings
 from kingclaw.teams.engineering.workspace.extensions import EXTENSIONS
 
@@ -40,17 +41,15 @@ team = Team(
         gated=True,
         check_tool=CheckTool("check_delivery", ("files",)),
         figures=FigureFields(unread={"files", "how_to_check", "checks", "schema_signs"}),
-        # The engineer's word raises it, and so does one sign that code found in the files.
-        raises=(
-            Raise("deployment", "schema_change", "database", "changed"),
-            Raise("deployment", "schema_change", "schema_signs"),
-        ),
+        raises=RAISES,
         show=card.show,
         warnings=card.warnings,
         highlights=card.highlights,
     ),
     TeamSettings("engineering", EngineeringSettings),
     HealthCheck("outside", _check_command),
+    ShellTool("repo_run"),
     rehearsal.RULES,
     *EXTENSIONS,
+    *change.EXTENSIONS,
 )

@@ -5,7 +5,9 @@ import logging
 import re
 import tomllib
 import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from kingclaw.sdk import clip
@@ -24,6 +26,12 @@ _SCHEMA_CHANGE = re.compile(
 _SCHEMA_PATH = re.compile(
     r"(?:^|/)(?:migrations?|migrate|alembic)/|\.prisma$|(?:^|/)schema\.(?:rb|sql)$", re.I
 )
+# A blank line after a comma is only a gap between columns.
+_END_OF_STATEMENT = re.compile(r";|\"\"\"|'''|(?<![,(\s])[ \t\r]*\n[ \t\r]*\n")
+# A column or table of a model in SQLAlchemy, Django or TypeORM.
+_MODEL_LINE = re.compile(
+    r"(?:\b(?:Column|mapped_column|models\.(?:\w*Field|ForeignKey))\(|\b__tablename__\b).*"
+)
 
 
 class _Unsure(Exception):
@@ -40,6 +48,25 @@ def schema_signs(files: Mapping[str, str]) -> list[str]:
         elif _SCHEMA_PATH.search(path):
             signs.append(path)
     return signs
+
+
+def schema_change(path: str, old: str, new: str) -> str | None:
+    """A sign in what an edit adds, removes or touches. A statement that it leaves alone is none."""
+    if path.lower().endswith((".md", ".rst")):
+        return None
+    was, now = _statements(old), _statements(new)
+    if differing := [*(now - was), *(was - now)]:
+        return f"{path}: {clip(differing[0], 60)}"
+    return path if _SCHEMA_PATH.search(path) else None
+
+
+def _statements(text: str) -> Counter[str]:
+    found = Counter(_MODEL_LINE.findall(text))
+    starts = [match.start() for match in _SCHEMA_CHANGE.finditer(text)]
+    for start, following in pairwise([*starts, len(text)]):
+        statement = _END_OF_STATEMENT.split(text[start:following], maxsplit=1)[0]
+        found[" ".join(statement.split())] += 1
+    return found
 
 
 def check_syntax(path: str, content: str) -> Check | None:
