@@ -66,5 +66,10 @@ def bare_database(settings: Settings, user: str) -> Iterator[str]:
         yield Servers(settings, stack).database_url(user)
 
 
+def has_log(settings: Settings) -> bool:
+    """Whether anything can have been stored yet. It starts no server."""
+    return bool(settings.database_url) or Stack(settings.home.expanduser() / "data").postgres.store.exists()
+
+
 def _stack(home: Path, *, postgres: bool, nats: bool) -> AbstractContextManager[Stack | None]:
     return embedded(home, postgres=postgres, nats=nats) if postgres or nats else nullcontext()

@@ -43,7 +43,9 @@ def names_in(content: bytes) -> list[str]:
 def members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     """Its files by name, without what a Mac or Windows adds."""
     files = [each for each in archive.infolist() if not each.filename.endswith("/")]
-    found = {member_name(each): each for each in files if not {*each.filename.split("/")}.intersection(_LITTER)}
+    found = {
+        member_name(each): each for each in files if not {*each.filename.split("/")}.intersection(_LITTER)
+    }
     if len(found) > LIMITS["members"]:
         raise Refused("unpacking")
     if any(each.flag_bits & _ENCRYPTED for each in files):
@@ -55,7 +57,10 @@ def unpack(content: bytes, name: str) -> bytes:
     archive = open_zip(content)
     if name not in (found := members(archive)):
         raise BadInput(unknown("file in this zip", name, [*found][:100]))
-    member = found[name]
+    return read_member(archive, found[name])
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if member.file_size > LIMITS["member_mib"] << 20:
         raise Refused("member")
     if member.compress_type not in _BOUNDED:

@@ -14,6 +14,7 @@ from kingclaw.sdk import (
     OutputType,
     Reaction,
     Settings,
+    ShellTool,
     TeamContext,
     ToolContext,
     in_conversation,
@@ -66,5 +67,6 @@ EXTENSIONS = (
     Reaction("repositories", [StepStarted.TYPE], _react, every=3600),
     Background("repositories", _on_record),
     HealthCheck("repositories", _health),
+    ShellTool("repo_run"),
     *(OutputType(f"repo_{name}", verbatim=True) for name in ("search", "edit", "write", "run")),
 )
