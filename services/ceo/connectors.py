@@ -55,7 +55,7 @@ class Doubtful(Result):
 
 
 class Connectors:
-    def __init__(self, config: Config, settings: Settings, contexts: TeamContexts | None = None) -> None:
+    def __init__(self, config: Config, settings: Settings, contexts: TeamContexts) -> None:
         self._contexts = contexts
         self._config = config
         self._settings = settings
@@ -67,18 +67,18 @@ class Connectors:
         route = ActionRequest(packet.kind, MCP_CALL, call).route if call else packet.kind
         if label := routes(self._config.connectors, self._config.mcp).get(route):
             return label
-        if not (self._contexts and (own := self._of_team(packet))):
+        if (own := self._of_team(packet)) is None:
             return ""
         work, company = packet.section(own.name) or {}, self._contexts.company
         return attempt(own.name, lambda: str(own.destination(work, company))) or ""
 
     def _of_team(self, packet: Packet) -> TeamConnector | None:
-        known = self._contexts.company.teams.every(TeamConnector) if self._contexts else []
+        known = self._contexts.company.teams.every(TeamConnector)
         found = (each for kind in packet.types.values() for each in known if each.name == kind)
         return None if packet.is_request else next(found, None)
 
     async def _files(self, packet: Packet) -> Files:
-        if packet.is_request or not self._contexts:  # a model wrote all of a request
+        if packet.is_request:  # a model wrote all of a request
             return []
         try:
             return await read_attachments(self._contexts.log, attachments_of(*packet.sections.values()))
@@ -110,7 +110,7 @@ class Connectors:
 
     async def _by_team(self, packet: Packet, files: Files) -> Result:
         own = self._of_team(packet)
-        assert own and self._contexts
+        assert own
         work, context = packet.section(own.name) or {}, await self._contexts.make(uuid4(), CEO)
         its_own = attachments_of(work)
         named = {file.name: content for file, content in files if file in its_own}

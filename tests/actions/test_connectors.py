@@ -14,6 +14,7 @@ from proto.attachments import Attachment
 from proto.work import Packet, Usage
 from services.agents import tools
 from services.ceo.connectors import Connectors, _filled
+from services.ceo.team_context import TeamContexts
 from tests.support.keys import KEY, noise
 from tests.support.receiver import SECRET, Receiver
 
@@ -28,9 +29,9 @@ def connect(tmp_path):
     def connect(text, **environ):
         (tmp_path / "company.toml").write_text(text)
         settings = Settings({"KINGCLAW_HOME": str(tmp_path), "HOOK_SECRET": SECRET} | environ)
-        return Connectors(load_company(settings, tools).config, settings).call(
-            "f-a1", PACKET, PACKET.encode()
-        )
+        company = load_company(settings, tools)
+        contexts = TeamContexts(None, company, settings, None, None)  # this packet has no files to read
+        return Connectors(company.config, settings, contexts).call("f-a1", PACKET, PACKET.encode())
 
     return connect
 

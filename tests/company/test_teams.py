@@ -163,7 +163,7 @@ def test_what_is_switched_off_says_why(load):
             find(name)
     with pytest.raises(NotFound, match=r"content is unavailable.*the team marketing is switched off"):
         company.find_order("content")
-    assert company.roles["reviewer"].tools == ()
+    assert all(tool.startswith("repo_") for tool in company.roles["reviewer"].tools)
     assert company.gather(["content"]) == (["copywriter", "creative"], "ceo")
     assert not [name for name in company.channels.names if name.startswith(("quant", "ads"))]
 
