@@ -48,6 +48,9 @@ def samples(skills: list[Skill]) -> dict[str, list[Skill]]:
         "twenty in Traditional Chinese": [
             Skill(f"商品文案-{n}", (CHINESE * 6)[4 * n :], ()) for n in range(20)
         ],
+        "twenty of rare characters": [
+            Skill(f"小吃-{n}", "".join(chr(0x9B00 + 60 * n + at) for at in range(200)), ()) for n in range(20)
+        ],
     }
 
 

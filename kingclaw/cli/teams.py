@@ -17,16 +17,23 @@ from kingclaw.cli.runtime import Json, add_commands, group
 from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.company.teams import discover, foreign_code
-from kingclaw.errors import BadInput
+from kingclaw.errors import BadInput, KingClawError
 from kingclaw.lib.parts import Fact
+from kingclaw.local.servers import has_log
 from kingclaw.platform.settings import Settings
 from kingclaw.sdk import Command, CommandGroup, CommandTerminal, Connection
 
 
-def teams(json: Json = False) -> None:
+async def teams(json: Json = False) -> None:
     """List the teams with their roles and orders, and say what is off or broken."""
     company = read_company()
     terminal, registry = Terminal(company, Settings().command, json), company.teams
+    try:
+        if has_log(Settings()):
+            async with command_scope(json, company):  # which adds the hired roles
+                pass
+    except KingClawError as error:  # he runs this when something is wrong
+        terminal.warn(terminal.words("staff.not_listed", cause=error))
     names = dict.fromkeys([*company.config.teams, *sorted(registry.off), *registry.broken])
     found = [_describe(name, company) for name in names]
     for team in found:

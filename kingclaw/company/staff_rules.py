@@ -1,7 +1,6 @@
 """Which changes of roles are allowed. No I/O. A request has no field for a gate, a reader or an endpoint."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,6 +10,7 @@ from kingclaw.company.schema import NAME_PATTERN, REVIEWER
 from kingclaw.company.staff import names_in_files, standing
 from kingclaw.company.staff_events import Change, Changed, ChangeRole, Dismissed, Hired, Undone
 from kingclaw.errors import BadInput, NotFound
+from kingclaw.lib.hidden import visible
 from kingclaw.platform.log.store import text_hash
 from proto import budgets
 from proto.plan import CHAIRMAN
@@ -20,7 +20,6 @@ _USUAL_MODEL = "cheap"
 _RESERVED = {CHAIRMAN, "code", "scheduler", "health", "memory", "all", "everyone", *budgets.COMPANY_WIDE}
 _TITLE = re.compile(r"\w[\w ·-]{0,22}\w")
 _MODEL_NAME = re.compile(r"(?!.*//)\w[\w.:/@+-]{0,99}", re.A)
-_JOINER = "\u200d"  # within an emoji
 
 
 def decide(request: ChangeRole, company: Company) -> Change:
@@ -55,7 +54,7 @@ def _hire(request: ChangeRole, company: Company) -> Hired:
     earlier = {change.role for change in company.staff.changes}
     if name in {*earlier, *names_in_files(company.from_files), *_RESERVED} or _is_taken(name, company):
         raise _refusal(company, "name_taken", name=name)
-    if not _TITLE.fullmatch(title):
+    if not _TITLE.fullmatch(title) or visible(title) != title:
         raise _refusal(company, "bad_title")
     _require_room(title, company)
     if (team := company.find_team(request.team)) is None:
@@ -129,8 +128,7 @@ def _is_taken(word: str, company: Company) -> bool:
 def _persona(request: ChangeRole, company: Company) -> str:
     """He must be able to see all that he confirms."""
     text = request.persona.replace("\r\n", "\n").strip()
-    hidden = (unicodedata.category(each) in ("Cc", "Cf") and each not in f"\n\t{_JOINER}" for each in text)
-    if not text or any(hidden):
+    if not text or visible(text) != text:
         raise _refusal(company, "bad_persona")
     return text
 

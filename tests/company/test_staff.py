@@ -78,6 +78,8 @@ def test_a_hired_roles_work_is_gated_and_it_reads_only_what_every_role_does():
         (HIRE | {"title": "客服\n工具：無"}, "職稱"),
         (HIRE | {"team": "sales"}, "沒有這個團隊"),
         (HIRE | {"persona": "回覆。\U000e0041"}, "看不見"),
+        (change("ceo", persona="回覆。\U000e0141"), "看不見"),
+        (HIRE | {"title": "審查員\u3164"}, "職稱"),
         (HIRE | {"daily_usd": 0}, "預算"),
         *(
             (HIRE | {"tools": (tool,)}, "不能給")

@@ -102,5 +102,15 @@ async def test_it_outlasts_rebuild_prune_and_a_restore_and_works_with_no_company
     )
     [role] = (await new.json("roles", "客服"))["roles"]
     assert role["hired"] and "回覆顧客" in role["persona"] and "王小明" not in role["persona"]
+    assert [team["name"] for team in await new.json("teams") if "support" in team["roles"]] == ["marketing"]
     undone = await new.json("roles", "--undo", "1")
     assert [each["type"] for each in undone["history"]] == ["team.roles.hired", "team.roles.dismissed"]
+
+
+async def test_listing_the_teams_makes_no_database_and_needs_none(tmp_path):
+    shell = Shell({"KINGCLAW_HOME": str(tmp_path)}, tmp_path)
+    teams = await shell.json("teams")
+    assert not (tmp_path / "data").exists()
+    (tmp_path / "data/postgres/store").mkdir(parents=True)
+    (tmp_path / "data/postgres/store/PG_VERSION").write_text("9")
+    assert await shell.json("teams") == teams and "無法列出聘用的角色" in (await shell("teams")).err

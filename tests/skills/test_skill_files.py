@@ -10,7 +10,8 @@ from kingclaw.company.skills import loading, sources
 from kingclaw.company.skills.lacks import lacks
 from kingclaw.company.skills.record import SkillAdded, decide_to_add
 from kingclaw.company.skills.skill import LIMITS, Refusal, Skill, Toolchain
-from kingclaw.company.skills.wording import visible
+from kingclaw.company.skills.wording import cautions
+from kingclaw.lib.hidden import visible
 from services.agents.skills.listing import listing
 from tests.support.company import default_company
 from tests.support.keys import KEY
@@ -114,6 +115,13 @@ def test_a_zip_gives_each_of_its_skills_and_no_link():
     assert (first.read()[1], second.folder, [*second.read()[0]]) == (["notes.md"], "b", ["SKILL.md"])
 
 
+def test_a_zip_is_listed_once_and_a_clones_history_does_not_count(monkeypatch):
+    history = {f"voice/.git/objects/{n}": "" for n in range(LIMITS["in_zip"])}
+    [source] = sources.in_file("voice.zip", zipped({"voice/SKILL.md": PLAIN, **history}))
+    monkeypatch.delattr(zipfile, "ZipFile")
+    assert source.read() == ({"SKILL.md": PLAIN.encode()}, [])
+
+
 def test_secrets_are_blanked_in_every_file_and_in_the_description():
     skill, contents = loaded(skill_md(description=f"Use {KEY}"), {"keys.json": f'["{KEY}"]', "a.md": "x"})
     assert KEY not in f"{skill}{contents}" and skill.blanked == ("SKILL.md", "keys.json")
@@ -139,6 +147,8 @@ def shell(lines):
         (shell("python scripts/a.py 1"), {"scripts/a.py": ADDER}, []),
         (PLAIN, {"a.py": "import pandas, os\n"}, ["modules"]),
         (PLAIN, {"a.py": "from urllib.request import urlopen\n"}, ["network"]),
+        (PLAIN, {"a.py": '"""Sums\nimport duties.\n"""\n'}, []),
+        (skill_md(description="我在 OpenClaw 用的語氣", body="`canvas` 寬 1080。"), {}, []),
         (shell("blu play"), {}, ["programs", "shell"]),
         (skill_md(body="Call `show_widget`."), {}, ["foreign_tools"]),
         (skill_md(body="Follow references/tone.md."), {}, ["files"]),
@@ -155,13 +165,19 @@ def test_one_that_calls_for_a_tool_is_for_the_roles_that_have_it(company):
     assert [[*lacks(skill, r, Toolchain(), company)] for r in ("ceo", "secretary")] == [[], ["tools"]]
 
 
+def test_one_that_has_commands_typed_is_for_the_engineer(company):
+    skill, toolchain = loaded(shell("git bisect start")).skill, Toolchain(True, ("git",))
+    assert [[*lacks(skill, r, toolchain, company)] for r in ("engineer", "ceo")] == [[], ["shell"]]
+    assert cautions(skill, [""], toolchain, company) == ["只會交給有所需工具的角色：工程師。"]
+
+
 def test_anyway_drops_what_was_read_from_its_text_and_not_what_it_declares(company):
     text = skill_md(more="metadata: {openclaw: {primaryEnv: A}}\n", body="Call `show_widget`.")
     assert [*lacks(loaded(text, anyway=True).skill, "ceo", Toolchain(), company)] == ["variables"]
 
 
 @pytest.mark.parametrize(
-    ("long", "most_bytes"), [("寫" * 600, 3000), ("word " * 200, 4900)], ids=["zh", "en"]
+    ("long", "most_bytes"), [("鱻" * 350, 1500), ("word " * 200, 4900)], ids=["zh", "en"]
 )
 def test_only_the_longest_descriptions_are_cut(long, most_bytes):
     short = Skill("short", "A short one.", ())

@@ -9,7 +9,8 @@ from tests.platform.operate.test_backup import new_database  # noqa: F401
 from tests.secrets.test_retention import pass_days
 from tests.support.keys import KEY
 from tests.support.model import Held, Reply, call
-from tests.support.skills import ADDER, folder, skill_md
+from tests.support.skills import ADDER, folder, skill_md, zipped
+from tests.teams.engineering.test_workspace import ORDER
 
 SUMS = {
     "SKILL.md": skill_md("sums", "Adds up.", "allowed-tools: web_fetch\n", "Run {baseDir}/scripts/add.py."),
@@ -68,6 +69,21 @@ async def test_a_role_that_was_hired_can_be_given_one(office, kingclaw, model, t
     await kingclaw.text("skills", "add", folder(tmp_path / "v", {"SKILL.md": skill_md()}), "--agent", "客服")
     await office.spawn("support")
     assert "- voice: 品牌的語氣" in model.by("support")[0].instructions
+
+
+async def test_one_that_has_commands_typed_needs_a_flow_with_a_repository(
+    idle_office, kingclaw, model, tmp_path
+):
+    office = idle_office
+    office.write("orders/work.toml", ORDER)
+    await office.start()
+    typed = skill_md("tidy", body="Run:\n```bash\nls -l\n```\n")
+    assert (await kingclaw.json("skills", "add", folder(tmp_path / "t", {"SKILL.md": typed})))["usable"]
+    await office.spawn("engineer")
+    assert "- tidy:" not in model.by("engineer")[0].instructions
+    files = {"attached/1": await office.client.upload("app.zip", zipped({"app.py": "print(1)\n"}))}
+    await office.wait(await office.client.run("work", params={"request": "Fix it."}, files=files))
+    assert "- tidy:" in model.by("engineer")[-1].instructions
 
 
 async def test_with_no_sandbox_nothing_runs_and_a_restart_keeps_the_tools(office, kingclaw, model, tmp_path):

@@ -1,10 +1,12 @@
 """Whether a skill can work here, and if not, why."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from kingclaw.company.company import Company
+from kingclaw.company.schema import REVIEWER
 from kingclaw.company.skills.record import EVERY_ROLE
 from kingclaw.company.skills.skill import Skill, Toolchain
 from kingclaw.company.teams import Extension
@@ -43,7 +45,7 @@ def lacks(skill: Skill, role: str, toolchain: Toolchain, company: Company) -> di
             "any_program": () if {*needs.any_program} & {*toolchain.programs} else needs.any_program,
             "modules": tuple(each for each in needs.modules if each not in toolchain.modules),
         }
-    is_equipped = bool({*(company.roles if role == EVERY_ROLE else [role])} & {*equipped(skill, company)})
+    is_equipped = bool(equipped(skill, [role], company))
     if not is_equipped:
         missing["tools"] = needs.tools
     comma = words("mark.list")
@@ -57,12 +59,13 @@ def lacks(skill: Skill, role: str, toolchain: Toolchain, company: Company) -> di
     return {kind: words(f"skill_lacks.{kind}", names=names) for kind, names in found.items()}
 
 
-def equipped(skill: Skill, company: Company) -> list[str]:
-    """The roles that already have the tools which it calls for. It gives none of them."""
+def equipped(skill: Skill, roles: Sequence[str], company: Company) -> list[str]:
+    """Those of the roles that already have the tools which it calls for. It gives none of them."""
     wanted = {*skill.needs.tools} - {*company.config.common_tools}
     shells = {each.name for each in company.teams.every(ShellTool)}
     return [
         name
         for name, role in company.roles.items()
+        if name in roles or (EVERY_ROLE in roles and name != REVIEWER)
         if wanted <= {*role.tools} and (not skill.needs.shell or shells.intersection(role.tools))
     ]

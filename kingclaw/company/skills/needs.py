@@ -33,17 +33,18 @@ _ONLINE_CODE = re.compile(
     re.M,
 )
 _IMPORT = re.compile(r"^(?:import +(\w+)|from +(\w+)[\w.]* +import\b)", re.M)
+_LONG_STRING = re.compile(r"(\"{3}|'{3}).*?\1", re.S)
 _KEY = re.compile(
     r"(?:\$\{?|environ\[[\"']|process\.env\.)([A-Z][A-Z\d_]{0,60}_(?:API_KEY|TOKEN|SECRET|PASSWORD))\b"
 )
 _FOREIGN_TOOL = re.compile(
     r"\b(show_widget|skill_workshop|(?:image|music|video)_generate|x_search|session_status|mcp__\w+"
     r"|sessions_(?:list|history)|wiki_(?:apply|get|lint|search|status))\b"
-    r"|`(browser|canvas|computer|lobster)`|\b(browser|canvas|nodes|gateway|tts|[Ll]obster)`? tool\b"
+    r"|`(browser|computer|lobster)`|\b(browser|canvas|nodes|gateway|tts|[Ll]obster)`? tool\b"
     r"|(?:^ *|`)(openclaw|clawhub) +[a-z]",
     re.M,
 )
-_FOREIGN_SUBJECT = re.compile(r"\b(?:OpenClaw|TaskFlow|MCP)\b")
+_FOREIGN_SUBJECT = re.compile(r"\b(?:TaskFlow|MCP)\b")  # not OpenClaw, which his own may just mention
 _OWN_FILE = re.compile(r"(\{baseDir\}/|(?<![\w/.-]))((?:scripts|references)/[\w./-]*\w\.[a-z]{1,4})\b")
 
 
@@ -112,7 +113,9 @@ def _imported(scripts: Mapping[str, str], paths: list[str]) -> set[str]:
     python = (text for path, text in scripts.items() if runner_of(path, text).startswith("python"))
     own = {part.removesuffix(".py") for path in paths for part in path.split("/")}
     return (
-        {"".join(each) for text in python for each in _IMPORT.findall(text)} - own - sys.stdlib_module_names
+        {"".join(each) for text in python for each in _IMPORT.findall(_LONG_STRING.sub("", text))}
+        - own
+        - sys.stdlib_module_names
     )
 
 

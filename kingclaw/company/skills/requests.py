@@ -24,6 +24,7 @@ from kingclaw.company.skills.skill import MAIN, Refusal, Skill, is_safe_path, sp
 from kingclaw.company.streams import ChairmanRequest, TeamContext
 from kingclaw.company.team_posts import Button, ChatCommand, ChatContext, Message
 from kingclaw.errors import BadInput, NotFound
+from kingclaw.lib.hidden import visible
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip
 from proto.base import Record
@@ -100,7 +101,7 @@ async def _ask_to_add(request: AddSkills, log: EventLog, company: Company) -> st
         parts.append("\n".join(lines))
         texts += await wording.whole_text(skill, log, company)
     whole = "\n\n".join([*parts, words("skills.whole", count=len(texts)), *texts])
-    if (shown := wording.visible(whole)) != whole:
+    if (shown := visible(whole)) != whole:
         return f"{words('skills.hidden')}\n{shown}"
     return whole
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kingclaw.company.skills.skill import LIMITS, MAIN, Refusal, is_safe_path
 from kingclaw.errors import BadInput
-from kingclaw.lib.documents.archive import members, open_zip, unpack
+from kingclaw.lib.documents.archive import members, open_zip, read_member
 from kingclaw.lib.documents.limits import Refused
 from kingclaw.lib.files import read_file
 from kingclaw.platform.log.store import MAX_BLOB_BYTES
@@ -93,16 +93,18 @@ def in_file(name: str, content: bytes, folder: str = "") -> list[Source]:
 
 
 def _in_zip(name: str, stem: str, content: bytes) -> list[Source]:
-    entries, listed = {}, members(open_zip(content))
-    if len(listed) > LIMITS["in_zip"]:  # it is listed again for each file that is read
-        raise Refusal("in_zip")
-    for written, member in listed.items():
+    entries, archive = {}, open_zip(content)
+    for written, member in members(archive).items():
         path = written.removeprefix("./")
         if not is_safe_path(path):
             raise Refusal("path", clip(scrub(path), 80))
         if not any(map(_is_litter, path.split("/"))):
             is_link = stat.S_ISLNK(member.external_attr >> 16)
-            entries[path] = _Entry(member.file_size, None if is_link else partial(unpack, content, written))
+            entries[path] = _Entry(
+                member.file_size, None if is_link else partial(read_member, archive, member)
+            )
+    if len(entries) > LIMITS["in_zip"]:  # each skill is looked for among all of them
+        raise Refusal("in_zip")
     roots = {path.removesuffix(last) for path in entries if _MAIN.fullmatch(last := path.split("/")[-1])}
 
     def under(root: str) -> dict[str, _Entry]:

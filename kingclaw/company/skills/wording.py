@@ -1,6 +1,5 @@
 """What he is told of a skill, as plain text for any medium."""
 
-import unicodedata
 from collections.abc import Sequence
 
 from kingclaw.company.company import Company
@@ -8,8 +7,6 @@ from kingclaw.company.skills.lacks import equipped, lacks
 from kingclaw.company.skills.record import EVERY_ROLE
 from kingclaw.company.skills.skill import Skill, Toolchain, text_of
 from kingclaw.platform.log.store import EventLog
-
-_PART_OF_TEXT = "\n\t\u200d"  # the last joins emoji
 
 
 def whose(roles: Sequence[str], company: Company) -> str:
@@ -23,7 +20,7 @@ def cautions(skill: Skill, roles: Sequence[str], toolchain: Toolchain, company: 
     lacking = [lacks(skill, role, toolchain, company) for role in roles]
     if all(lacking):
         return [words("skills.unusable", why=words("skills.and").join(lacking[0].values()))]
-    able = [role for role in equipped(skill, company) if role in roles or EVERY_ROLE in roles]
+    able = equipped(skill, roles, company)
     if (skill.needs.tools or skill.needs.shell) and (EVERY_ROLE in roles or any(lacking)):
         return [words("skills.only_for", roles=whose(able, company))]
     return []
@@ -44,13 +41,3 @@ async def whole_text(skill: Skill, log: EventLog, company: Company) -> list[str]
         shown = company.words("skills.not_text") if text is None else text.replace("\r\n", "\n").strip()
         parts.append(f"━━ {skill.name}/{file.path} ━━\n{shown}")
     return parts
-
-
-def visible(text: str) -> str:
-    """A model reads characters that a screen does not show, so each is written as its number."""
-    return text.translate({ord(each): f"<U+{ord(each):04X}>" for each in set(text) if _is_hidden(each)})
-
-
-def _is_hidden(character: str) -> bool:
-    is_selector = "\ufe00" <= character < "\ufe0e" or "\U000e0100" <= character <= "\U000e01ef"
-    return is_selector or (unicodedata.category(character).startswith("C") and character not in _PART_OF_TEXT)

@@ -14,13 +14,14 @@ _HEADING = (
     "A skill gives you no tool or permission, and the rules above come first.\n"
 )
 _ONLY_IF_ASKED = "(only if asked for by name) "
+_ENDING = 2  # tokens of the mark of a cut, and the end of its line
 
 
 def listing(skills: Sequence[Skill]) -> str:
     """Only the longest descriptions are cut, and no further than they must be."""
     openings = [f"- {skill.name}: {_ONLY_IF_ASKED * skill.only_if_asked}" for skill in skills]
     texts = [defuse(" ".join(skill.description.split())) for skill in skills]
-    room = TOKENS * max(len(skills) / USUAL, 1) - sum(_tokens(f"{opening}…\n") for opening in openings)
+    room = TOKENS * max(len(skills) / USUAL, 1) - sum(_tokens(opening) + _ENDING for opening in openings)
     share = _share([*map(_tokens, texts)], room)
     return "\n".join([_HEADING, *(a + _cut(text, share) for a, text in zip(openings, texts, strict=True))])
 
@@ -44,7 +45,7 @@ def _tokens(text: str) -> float:
 
 
 def _weight(character: str) -> float:
-    """On the high side, unlike `tokens_in`: an older tokenizer takes 1.5 for a Traditional character."""
+    """On the high side, unlike `tokens_in`. Outside ASCII it is a bound: no token is less than a byte."""
     if not character.isascii():
-        return 0.55 * len(character.encode(errors="replace"))
-    return 0.25 if character.islower() or character == " " else 0.6 if character.isupper() else 0.8
+        return len(character.encode(errors="replace"))
+    return 0.35 if character.islower() or character == " " else 0.6 if character.isupper() else 0.8

@@ -1,13 +1,15 @@
 """Which skills a task is offered. They are read from the log as it starts, so a new one needs no restart."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import structlog
 
-from kingclaw.company.skills.lacks import lacks
+from kingclaw.company.skills.lacks import ShellTool, lacks
 from kingclaw.company.skills.record import of_role, read_skills
 from kingclaw.company.skills.skill import Skill
+from kingclaw.company.teams import attempt
 from kingclaw.errors import BadInput, Unreadable, unknown
 from kingclaw.local.skill_toolchain import toolchain_for
 from kingclaw.sdk import ToolContext
@@ -39,7 +41,16 @@ async def offer(context: ToolContext) -> Offer:
     except Unreadable as error:  # `skills list` says so too, and the work can do without
         logger.error("skills_unreadable", error=str(error))
         return Offer()
-    return offer_of([skill for skill, lacking in judged.values() if not lacking])
+    usable = (skill for skill, lacking in judged.values() if not lacking)
+    return offer_of([skill for skill in usable if not skill.needs.shell or _has_shell(context)])
+
+
+def _has_shell(context: ToolContext) -> bool:
+    """A role may have such a tool in only some of its flows."""
+    company = context.company
+    own = company.roles[context.assignment.role].tools
+    shells = (each.name for each in company.teams.every(ShellTool) if each.name in own)
+    return any(attempt(name, partial(toolbox.load(company, name).offered, context.flow)) for name in shells)
 
 
 def tools(names: Iterable[str]) -> dict[str, toolbox.Tool]:
