@@ -1,5 +1,6 @@
 """Checks each figure in a piece of work against the measure that it is called. No I/O."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import chain, product
 from typing import Any
@@ -20,6 +21,7 @@ from kingclaw.lib.figures.verdicts import Verdict
 from kingclaw.lib.figures.vocabulary import MEASURE
 
 MAX_FIGURES = 1000  # in one piece of work; any after these are marked
+_ASSIGNED = re.compile(r"([a-z\d]+(?:_[a-z\d]+)+) ?= ?$", re.I)
 
 
 class Checker:
@@ -78,7 +80,7 @@ class Checker:
 
     def _decide(self, verdict: Verdict, contest: Contest) -> None:
         meaning = self.match(verdict.figure).meaning
-        if (winner := meaning.certain or contest.winner) or meaning.needs_no_source:
+        if (winner := meaning.certain or contest.winner or meaning.equal) or meaning.needs_no_source:
             verdict.settle(winner)
         else:
             verdict.doubt(meaning.expected, meaning.sealed)
@@ -87,7 +89,8 @@ class Checker:
         """A round number in a proposal is its writer's choice, and a mistake may be quoted to correct it."""
         verdict, figure = verdicts[place], verdicts[place].figure
         is_pick = figure.number.is_round and "his" not in figure.lead_cues
-        if verdict.status == "unchecked" and is_pick and fields.is_proposal(verdict.leaf.path):
+        is_own = (verdict.status == "unchecked" and is_pick) or self._is_parameter(verdict)
+        if is_own and fields.is_proposal(verdict.leaf.path):
             verdict.settle(None)
         if verdict.status == "unchecked" and (counted := self._statements.of_the_same_things(figure)):
             verdict.settle(counted.fact)
@@ -99,6 +102,12 @@ class Checker:
             if other is not verdict and equals(other.figure, fact, self._evidence):
                 verdict.settle(None)
                 other.settle(fact)
+
+    def _is_parameter(self, verdict: Verdict) -> bool:
+        """As in `ma_bars = 20`, unless a tool gave a field of that name."""
+        named = _ASSIGNED.search(str(verdict.leaf.value)[: verdict.figure.number.start][-60:])
+        facts = (fact for group in self._evidence.by_measure.values() for fact in group)
+        return bool(verdict.is_doubted and named and not any(f.address.endswith(named[1]) for f in facts))
 
     def _check_reference(self, verdict: Verdict, fact: Fact, contest: Contest) -> None:
         """Code wrote the value, but the name beside it is still the author's."""

@@ -50,7 +50,12 @@ class Meaning:
     def certain(self) -> Fact | None:
         """The one figure that its name can mean, if it is that."""
         is_one = len({fact.size for fact in self.expected}) == 1 and not self.figure.is_listed
-        return self.expected[0] if is_one and equals(self.figure, self.expected[0], self._evidence) else None
+        return self.equal if is_one else None
+
+    @cached_property
+    def equal(self) -> Fact | None:
+        """Of those that it ought to be, the first that it is."""
+        return next((each for each in self.expected if equals(self.figure, each, self._evidence)), None)
 
     @cached_property
     def needs_no_source(self) -> bool:

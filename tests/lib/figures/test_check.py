@@ -262,3 +262,28 @@ def test_a_row_with_other_names_is_still_known_by_its_own():
     rows = [{"symbol": "2317.TW", "total_return": 0.123}, {"symbol": "2454.TW", "total_return": 0.169}]
     assert doubted("2454.TW 的總報酬是 16.9%。", {"robustness": {"peers": rows}}) == []
     assert doubted("2317.TW 的總報酬是 16.9%。", {"robustness": {"peers": rows}}) == ["16.9%"]
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "marked"),
+    [
+        ("entry", "ma_bars = 20, slope_bars = 7", []),
+        ("entry", "last_close = 570", ["570"]),
+        ("summary", "win_rate = 68%", ["68%"]),
+    ],
+)
+def test_a_parameter_of_a_proposal_is_its_writers_own(field, text, marked):
+    results = QUANT | {"price_stats": QUANT["price_stats"] | {"bars": 1298}}
+    found = Checker(evidence(results)).check({field: text}, FigureFields(proposals={"entry"}), {})
+    assert found and [each.figure.number.text for each in found if each.is_doubted] == marked
+
+
+def test_a_figure_is_never_disputed_for_the_value_that_it_has():
+    levels = QUANT["price_levels"]
+    lower = [
+        {"price": price, "time": "2022-03-02", "touches": 1, "kind": "low", "distance": -0.1}
+        for price in (505.0, 470.0)
+    ]
+    results = QUANT | {"price_levels": levels | {"supports": levels["supports"] + lower}}
+    found = verdicts("支撐 551 未破就續抱，不加碼；收盤跌破支撐 551 先減碼。", results)
+    assert [each.status for each in found] == ["sourced", "sourced"]
