@@ -31,7 +31,7 @@ class Console:
     def __init__(self, pages: Sequence[Page], link: Link, company: Company, settings: Settings) -> None:
         self._pages = [files.page, *pages]
         self._link, self._company, self._settings = link, company, settings
-        self._client = Client(link)
+        self._client = Client(link, company)
         self._templates = Templates(self._pages, company)
 
     def application(self, live: Live) -> web.Application:
