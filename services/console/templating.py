@@ -13,6 +13,7 @@ from markupsafe import Markup
 from kingclaw.company.company import Company
 from kingclaw.platform.text import printable
 from kingclaw.present.documents import titled
+from kingclaw.present.figures import unchecked_line
 from kingclaw.sdk.console import Page, View
 from services.console.assets import Assets
 from services.console.files import file_url, picture_url
@@ -50,6 +51,7 @@ class Templates:
             moment=company.moment,
             role=company.title_of,
             titled=lambda work: titled(work, company.words),
+            unchecked=lambda figures: unchecked_line(figures, company.words),
             kind=lambda value: type(value).__name__,
             digest=lambda value: sha256(repr(value).encode()).hexdigest()[:12],
         )
