@@ -38,6 +38,7 @@ services:
       POSTGRES_PASSWORD: ${DATABASE_PASSWORD_OWNER:?run ./make-secrets first}
       # As the embedded server sorts text. The image's default changes with its C library, which spoils indexes.
       POSTGRES_INITDB_ARGS: --locale=C --locale-provider=builtin --builtin-locale=C.UTF-8 --encoding=UTF8 --auth-host=scram-sha-256
+    networks: [default, web]
     shm_size: 256m  # for parallel queries
     volumes: ["postgres:/var/lib/postgresql"]
     stop_grace_period: 60s
@@ -52,7 +53,11 @@ services:
     command: [nats-server, --config, /etc/nats/nats.conf]
     cap_drop: [ALL]
     env_file: [secrets/nats.env]
+    environment:
+      # NATS would not start with secrets from before the console. The bridge may do all that the console may.
+      NATS_PASSWORD_WEB: ${NATS_PASSWORD_WEB:-${NATS_PASSWORD_BRIDGE}}
     volumes: ["./nats:/etc/nats:ro", "nats:/data"]
+    networks: [default, web]
     ports: ["127.0.0.1:4222:4222"]  # for the `nats` command
 
   migrate:
@@ -118,6 +123,18 @@ services:
       KINGCLAW_DATABASE_URL: postgresql://kingclaw_bridge:${DATABASE_PASSWORD_BRIDGE}@postgres:5432/kingclaw
       KINGCLAW_NATS_URL: nats://bridge:${NATS_PASSWORD_BRIDGE}@nats:4222
 
+  # The console. It stays unready until ./make-secrets has added its logins.
+  web:
+    <<: *service
+    command: [serve, web]
+    ports: ["127.0.0.1:8420:8420"]
+    networks: [web]  # which no role is on
+    environment:
+      KINGCLAW_LISTEN: "0.0.0.0:8080"
+      KINGCLAW_CONSOLE_LISTEN: "0.0.0.0:8420"
+      KINGCLAW_DATABASE_URL: postgresql://kingclaw_web:${DATABASE_PASSWORD_WEB:-}@postgres:5432/kingclaw
+      KINGCLAW_NATS_URL: nats://web:${NATS_PASSWORD_WEB:-}@nats:4222
+
   backup:
     <<: *service
     command: [backup, /backups, --nightly, --keep, "14"]
@@ -134,6 +151,9 @@ services:
     environment:
       KINGCLAW_DATABASE_URL: postgresql://kingclaw_reader:${DATABASE_PASSWORD_READER}@postgres:5432/kingclaw
       KINGCLAW_NATS_URL: nats://chairman:${NATS_PASSWORD_CHAIRMAN}@nats:4222
+
+networks:
+  web:
 
 volumes:
   postgres:

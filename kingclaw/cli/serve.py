@@ -2,10 +2,10 @@
 
 import asyncio
 import gc
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import structlog
 import typer
@@ -19,6 +19,7 @@ from kingclaw.company.models import is_rehearsal
 from kingclaw.company.schema import REVIEWER
 from kingclaw.errors import BadInput, KingClawError, NotSetUp, Unavailable, unknown
 from kingclaw.local.servers import Servers, open_servers
+from kingclaw.platform import console_address
 from kingclaw.platform.disk import DiskFull
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.clock_problems import ClockComparison
@@ -29,16 +30,28 @@ from services.discord_bridge.config import read_config
 if TYPE_CHECKING:
     from kingclaw.platform.monitor.server import Monitor
 
-SERVICES = ("ceo", "memory", "agents", "scheduler", "discord")
+SERVICES = ("ceo", "memory", "agents", "scheduler", "discord", "web")
 START_AGAIN_SECONDS = 1.0
 COMPARE_SECONDS = 5.0
 
 logger = structlog.get_logger()
 
 
+class Running(NamedTuple):
+    servers: Servers
+    links: list[Link]
+    vital: list[asyncio.Task[None]]
+    console_url: str | None
+
+
 async def up() -> None:
     """Run the whole company until it is stopped. SIGTERM lets calls in flight finish."""
-    await serve([name for name in SERVICES if name != "discord" or Settings().get("DISCORD_TOKEN")])
+    await run_services(whole_company(Settings()))
+
+
+def whole_company(settings: Settings) -> list[str]:
+    unwanted = {"discord": not settings.get("DISCORD_TOKEN"), "web": console_address.is_off(settings)}
+    return [name for name in SERVICES if not unwanted.get(name)]
 
 
 async def serve(
@@ -46,11 +59,17 @@ async def serve(
         list[str],
         typer.Argument(
             metavar="NAME...",
-            help="ceo, memory, scheduler, discord, agents, agent:ROLE, or agents:others (not the reviewer).",
+            help="ceo, memory, scheduler, discord, web, agents, agent:ROLE, "
+            "or agents:others (not the reviewer).",
         ),
     ],
 ) -> None:
     """Run some services in this process."""
+    await run_services(names)
+
+
+async def run_services(names: list[str], on_console: Callable[[str], Awaitable[None]] | None = None) -> None:
+    """`on_console` is given the console's address on this machine, once all is ready."""
     settings = Settings()
     company = read_company(settings)
     for problem in problems_of(company):
@@ -60,6 +79,9 @@ async def serve(
         wiring.check_models(company, settings, roles)
     if "discord" in names:
         read_config(settings)
+    if "web" in names:
+        console_address.listen_address(settings)
+        console_address.public_url(settings)
     served = [*(name for name in names if not name.startswith("agent")), *(f"agent:{role}" for role in roles)]
     notices = ServeNotices(company, settings.home)
     async with monitoring(settings, served) as monitor, AsyncExitStack() as exits:
@@ -72,8 +94,13 @@ async def serve(
                 await asyncio.sleep(START_AGAIN_SECONDS)
         mode = " (rehearsal: no model is configured)" if rehearsal else ""
         gc.freeze()  # what start-up loaded is never garbage, so no collection need walk it
-        print(f"ready: {', '.join(names)}{mode}", flush=True)
-        servers, links, vital = running
+        servers, links, vital, console_url = running
+        started = [name for name in names if name != "web" or console_url]
+        print(f"ready: {', '.join(started)}{mode}", flush=True)
+        if console_url and on_console:
+            await on_console(console_url)
+        elif console_url:
+            print(company.words("sign_in.at", url=console_url, command=settings.command), flush=True)
         if "ceo" in names:
             await exits.enter_async_context(
                 repeating("show problems", partial(notices.show_problems, links[0].log))
@@ -99,7 +126,7 @@ def _wait_or_raise(error: KingClawError, monitor: "Monitor | None", notices: Ser
 @asynccontextmanager
 async def _running(
     settings: Settings, company: Company, names: list[str], roles: list[str], monitor: "Monitor | None"
-) -> AsyncIterator[tuple[Servers, list[Link], list[asyncio.Task[None]]]]:
+) -> AsyncIterator[Running]:
     if monitor:
         monitor.meter.expect(roles, flows="ceo" in names)
     observe = monitor.meter.observe if monitor else None
@@ -121,6 +148,10 @@ async def _running(
                 wiring.discord(servers, company, online)
             )
             vital.append(bridge)
+        console_url = None
+        if "web" in names:
+            with _console_may_fail(names, settings):
+                links["web"], console_url = await services.enter_async_context(wiring.web(servers, company))
         # Last in and so first out: no call begins after a stop, and the others record and post what drains.
         if roles:
             links["agents"] = await services.enter_async_context(wiring.agents(servers, company, roles))
@@ -133,7 +164,18 @@ async def _running(
             monitor.not_serving, monitor.links = None, [*links.values()]
             monitor.readings = wiring.readings(links, company, online)
             services.callback(setattr, monitor, "not_serving", "stopping")
-        yield servers, [*links.values()], vital
+        yield Running(servers, [*links.values()], vital, console_url)
+
+
+@contextmanager
+def _console_may_fail(names: list[str], settings: Settings) -> Iterator[None]:
+    """A company whose login to its own Postgres cannot act as the console goes on without one."""
+    try:
+        yield
+    except BadInput as error:
+        if names == ["web"] or settings.get(console_address.LISTEN):
+            raise
+        logger.error("console_not_served", error=str(error))
 
 
 async def rehearsal_model(

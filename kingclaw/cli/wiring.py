@@ -189,6 +189,18 @@ async def web(servers: Servers, company: Company) -> AsyncIterator[tuple[Link, s
         yield link, url
 
 
+@asynccontextmanager
+async def sign_ins_alone(servers: Servers) -> AsyncIterator[None]:
+    """That part of the CEO service, for one command while the service is down."""
+    from services.ceo.sign_ins import sign_in_endpoints
+
+    async with (
+        servers.connect("ceo") as link,
+        link.bus.serve_privately(sign_in_endpoints(link.log.database)),
+    ):
+        yield
+
+
 def readings(links: Mapping[str, Link], company: Company, online: asyncio.Event) -> list["Reading"]:
     """The gauges of the services that this process runs."""
     from kingclaw.views import gauges

@@ -12,12 +12,12 @@ from proto.sign_ins import SignIn
 
 LINK_MINUTES = 10
 SIGN_IN_DAYS = 30
+TOKEN_MARK = "kcsign"  # `Secrets` knows it, and so blanks a link that is pasted into a conversation
 _COLUMNS = "id, asked_by, device, created_at, seen_at, expires_at"
 
 
 def new_token() -> str:
-    """`Secrets` knows this form, and so blanks a link that is pasted into a conversation."""
-    return f"kcsign{secrets.token_hex(24)}"
+    return TOKEN_MARK + secrets.token_hex(24)
 
 
 def hash_of(token: str) -> str:

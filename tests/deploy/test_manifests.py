@@ -6,6 +6,7 @@ import pytest
 import trustme
 import yaml
 
+from kingclaw.local.binaries import nats_server
 from kingclaw.platform.settings import Settings
 from tests.deploy.checkout import OVERLAYS, ROOT, output
 from tests.deploy.node import from_compose, from_kubernetes
@@ -103,7 +104,8 @@ async def test_prometheus_discovers_the_pods_that_have_metrics(kubectl, checkout
         targets = await until(discovered, "Prometheus found pods", 90)
     found = {each["labels"]["instance"]: each["discoveredLabels"]["__address__"] for each in targets}
     assert found == dict.fromkeys(
-        ["agent-reviewer", "agents", "backup", "ceo", "discord", "memory", "scheduler"], "127.0.0.1:8080"
+        ["agent-reviewer", "agents", "backup", "ceo", "discord", "memory", "scheduler", "web"],
+        "127.0.0.1:8080",
     )
 
 
@@ -207,8 +209,11 @@ def test_a_restart_of_everything_at_once_fits_the_default_limit_of_connections(c
     for workload in (each for each in objects if each["kind"] in ("Deployment", "Job")):
         container = from_kubernetes(objects, workload, "pod")
         pool = Settings(container.env).database_connections
-        if "serve" in container.command:  # old and new pods overlap, and the bridge also holds a lock
-            most += 2 * workload["spec"].get("replicas", 1) * (pool + ("discord" in container.command))
+        if (
+            "serve" in container.command
+        ):  # old and new pods overlap unless recreated, and the bridge also holds a lock
+            pods = workload["spec"].get("replicas", 1) * (1 if "strategy" in workload["spec"] else 2)
+            most += pods * (pool + ("discord" in container.command))
         else:
             most += pool if workload["metadata"]["name"] == "console" else 1
     print(f"{overlay}: at most {most} connections")
@@ -222,3 +227,30 @@ def test_each_alert_fires():
     tests = yaml.safe_load((folder / "alerts.test.yaml").read_text())["tests"]
     fired = {case["alertname"] for test in tests for case in test["alert_rule_test"] if case["exp_alerts"]}
     assert fired == {rule["alert"] for rule in group["rules"]}
+
+
+@pytest.mark.parametrize("layout", ["small", "compose"])
+def test_nats_starts_with_secrets_from_before_the_console_and_gives_it_no_known_password(checkout, layout):
+    for name in ("secrets/database.env", "secrets/nats.env", ".env"):
+        kept = {key: value for key, value in checkout.variables(name).items() if not key.endswith("_WEB")}
+        (checkout.folder / name).write_text("")
+        checkout.set(name, **kept)
+    if layout == "compose":
+        nats = from_compose(checkout.compose()["nats"])
+    else:
+        objects = checkout.render(layout)
+        nats = containers([each for each in objects if each["metadata"]["name"] != "web"])["nats"]
+    assert nats.env["NATS_PASSWORD_WEB"] in ("$NATS_PASSWORD_BRIDGE", nats.env["NATS_PASSWORD_BRIDGE"])
+    output(nats_server(), "-t", "--config", checkout.folder / "nats/nats.conf", env=nats.env)
+
+
+def test_no_role_shares_a_network_with_the_console(checkout):
+    services = checkout.compose()
+    beside = {name for name, each in services.items() if {*each["networks"]} & {*services["web"]["networks"]}}
+    assert beside == {"web", "postgres", "nats"}
+    assert [port["host_ip"] for port in services["web"]["ports"]] == ["127.0.0.1"]
+    policies = [each["spec"] for each in checkout.render("base") if each["kind"] == "NetworkPolicy"]
+    rules = [rule for each in policies for rule in each.get("ingress", [])]
+    assert all(rule["ports"] for rule in rules)
+    [sources] = [rule["from"] for rule in rules if {"port": 8420} in rule["ports"]]
+    assert sources == [{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "tailscale"}}}]

@@ -9,6 +9,7 @@ resources:
   - nats.yaml
   - migrate.yaml
   - services.yaml
+  - web.yaml
   - roles.yaml
   - tools.yaml
   - network.yaml
@@ -22,6 +23,10 @@ configMapGenerator:
       - DATABASE_ADDRESS=postgres:5432/kingclaw
       - NATS_SCHEME=nats
       - NATS_ADDRESS=nats:4222
+  # NATS would not start with secrets from before the console. The bridge may do all that the console may.
+  - name: nats-fallbacks
+    literals:
+      - NATS_PASSWORD_WEB=$NATS_PASSWORD_BRIDGE
 patches:
   - path: each-pod.yaml
     target: {kind: Deployment, labelSelector: app.kubernetes.io/name=kingclaw}

@@ -42,6 +42,7 @@ spec:
           command: [nats-server]
           args: [--config, /etc/nats/nats.conf]
           envFrom:
+            - configMapRef: {name: nats-fallbacks}
             - secretRef: {name: nats}
           ports:
             - {name: client, containerPort: 4222}

@@ -55,7 +55,7 @@ spec:
   podSelector:
     matchExpressions:
       - {key: app.kubernetes.io/component, operator: In, values: [role, service]}
-      - {key: app.kubernetes.io/instance, operator: NotIn, values: [scheduler]}
+      - {key: app.kubernetes.io/instance, operator: NotIn, values: [scheduler, web]}
   policyTypes: [Egress]
   egress:
     - to:

@@ -20,6 +20,9 @@ patches:
   - patch: "{$patch: delete, apiVersion: apps/v1, kind: StatefulSet, metadata: {name: postgres, namespace: kingclaw}}"
   - patch: "{$patch: delete, apiVersion: v1, kind: Service, metadata: {name: postgres, namespace: kingclaw}}"
   - patch: "{$patch: delete, apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: postgres, namespace: kingclaw}}"
+  # Two bridges at once would pass Postgres's default limit of connections, and only one can be active.
+  - target: {kind: Deployment, name: discord}
+    patch: "- {op: add, path: /spec/strategy, value: {type: Recreate}}"
   - target: {kind: NetworkPolicy, name: services}
     patch: "- {op: replace, path: /spec/egress/0, value: {ports: [{port: 5432}]}}"
   - target: {labelSelector: app.kubernetes.io/name=kingclaw}

@@ -7,6 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from yarl import URL
 
 from kingclaw.lib.web.throttle import SourceError
+from kingclaw.platform.console_address import is_console
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip
 
@@ -44,19 +45,30 @@ def is_public(address: str) -> bool:
 
 
 async def vet(url: URL, settings: Settings) -> list[str]:
-    """The addresses to connect to. All are public, unless KINGCLAW_PRIVATE_HOSTS names the host."""
+    """The addresses to connect to. All are public, unless KINGCLAW_PRIVATE_HOSTS names the host.
+
+    Nothing allows the console, which shows the chairman what no model may see.
+    """
     if url.user is not None or url.password is not None:
         raise Refused(f"the address at {url.host} holds a user name or password")
+    _refuse_console(url, settings, private=False)
     try:
         async with asyncio.timeout(LOOKUP_SECONDS):
             addresses = await _look_up(url.raw_host or "")
     except (OSError, ValueError):
         raise SourceError(f"{url.host} cannot be found: the name is wrong, or the network is down") from None
-    if not all(map(is_public, addresses)) and not _is_allowed(url, settings):
+    private = not all(map(is_public, addresses))
+    _refuse_console(url, settings, private=private)
+    if private and not _is_allowed(url, settings):
         raise Refused(
             f"{url.host} is not a public address; the operator can allow it in KINGCLAW_PRIVATE_HOSTS"
         )
     return addresses
+
+
+def _refuse_console(url: URL, settings: Settings, *, private: bool) -> None:
+    if is_console(settings, url.raw_host or "", url.port or 0, private=private):
+        raise Refused(f"{url.host}:{url.port} is the chairman's console, which no role or job may open")
 
 
 async def _look_up(host: str) -> list[str]:

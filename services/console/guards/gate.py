@@ -63,9 +63,7 @@ class Gate:
         if request.path.startswith(_LINKS):
             return await self._use_link(request) if request.method == "POST" else door.welcome()
         if not await self._identify(request):
-            refusal = door.ask_for_link(401, "signed_out")
-            refusal.headers["HX-Refresh"] = "true"
-            return refusal
+            return door.ask_for_link(401, "signed_out")
         return None if reads else await self._refuse_change(request)
 
     async def _identify(self, request: web.Request) -> bool:

@@ -1,0 +1,32 @@
+"""`kingclaw console`, and the console under `up`."""
+
+import asyncio
+import re
+
+import aiohttp
+
+
+async def test_up_serves_it_and_he_signs_in_lists_and_revokes(own_servers, kingclaw):
+    up = await kingclaw.serve("up")
+    url = (await kingclaw.json("console", "link"))["url"]
+    home = (await kingclaw.json("status"))["console"]
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+", home) and url.startswith(home)
+    async with aiohttp.ClientSession(cookie_jar=aiohttp.CookieJar(unsafe=True)) as browser:
+        assert (await browser.get(home)).status == 401
+        entered = await browser.post(url)
+        assert (entered.status, entered.url.path) == (200, "/")
+        [signed] = await kingclaw.json("console", "sign-ins")
+        assert await kingclaw.json("console", "revoke", signed["id"]) == {"ids": [signed["id"]]}
+        assert (await browser.get(home)).status == 401
+    up.terminate()
+    assert url[-48:].encode() not in b"".join(await up.communicate()) and up.returncode == 0
+
+
+async def test_with_nothing_running_link_says_so_and_open_runs_the_company(kingclaw):
+    ran = await kingclaw("console", "link")
+    assert ran.code and "kingclaw console open" in ran.err and not ran.out
+    assert (await kingclaw("console", "revoke", "nobody")).code
+    opened = await kingclaw.serve("console", "open")
+    url = (await asyncio.wait_for(opened.stdout.readline(), 30)).decode().strip()
+    async with aiohttp.request("POST", url, allow_redirects=False) as reply:
+        assert reply.status == 303
