@@ -5,6 +5,7 @@ from kingclaw.cli import (
     backup,
     budgets,
     chat,
+    console,
     cron,
     data,
     discord,
@@ -63,6 +64,7 @@ tasks.app.add_typer(flows.app, name="flow")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(approvals.app, name="approvals")
 app.add_typer(budgets.app, name="budget")
+app.add_typer(console.app, name="console")
 app.add_typer(cron.app, name="cron")
 app.add_typer(importing.app, name="import")
 app.add_typer(memory.app, name="memory")

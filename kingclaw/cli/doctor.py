@@ -13,6 +13,7 @@ from kingclaw.channels.chat.budgets import read_limit
 from kingclaw.channels.terminal import print_json
 from kingclaw.cli import live_check as live_check
 from kingclaw.cli.command_scope import command_scope, problems_of, read_company
+from kingclaw.cli.doctor_console import console_finding
 from kingclaw.cli.doctor_health import Finding, company_findings, disk_findings, sandbox_finding
 from kingclaw.cli.doctor_jobs import job_findings
 from kingclaw.cli.inputs import sample_of
@@ -103,6 +104,7 @@ async def doctor(
                 await _check_nats(checklist, link, "outside" if settings.nats_url else "embedded")
             if company:
                 await refresh_roles(link.log, company)
+            checklist.add(*await console_finding(link, settings))
             checklist.extend(await company_findings(link.log, company))
             checklist.extend(await job_findings(link, company, settings) if company else [])
     tried = None

@@ -8,6 +8,7 @@ from kingclaw.cli.flows import flow_table
 from kingclaw.cli.outcome import show_unsettled
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.teams import show_problems
+from kingclaw.platform.console_address import running_console
 from kingclaw.platform.log.problems import open_problems
 from kingclaw.present.costs import held
 from kingclaw.present.job_health import lines as job_lines
@@ -51,6 +52,8 @@ async def status(json: Json = False) -> None:
             terminal.line(words("terminal.raise_budget", command=terminal.command), "yellow")
         if up and unserved:
             terminal.line(words("terminal.not_served", roles=", ".join(unserved)), "yellow")
+        if console := await running_console(log.database):
+            terminal.line(words("sign_in.at", url=console.url, command=terminal.command))
         terminal.heading(f"\n{words('terminal.open_flows')}")
         flow_table(terminal, flows)
         terminal.heading(f"\n{words('terminal.pending')}")
@@ -75,5 +78,6 @@ async def status(json: Json = False) -> None:
                 "problems": problems,
                 "open_problems": [{**asdict(each.problem), "since": each.since} for each in wrong],
                 "job_faults": faults,
+                "console": console.url if console else None,
             }
         )

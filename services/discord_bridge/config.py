@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from kingclaw.errors import BadInput
+from kingclaw.platform.console_address import public_url
 from kingclaw.platform.settings import Settings
 
 _HOW = "turn on Developer Mode in Discord's settings, then choose Copy ID"
@@ -17,6 +18,7 @@ class Config:
     guild: int | None = None
     api_url: str | None = None
     command: str = "kingclaw"  # how he runs us, for advice
+    console_url: str | None = None
 
 
 def read_config(settings: Settings) -> Config:
@@ -30,7 +32,8 @@ def read_config(settings: Settings) -> Config:
         )
     if len(guilds) > 1:
         raise BadInput("DISCORD_GUILD_ID takes one server's id")
-    return replace(config, chairmen=chairmen, guild=guilds[0] if guilds else None)
+    guild = guilds[0] if guilds else None
+    return replace(config, chairmen=chairmen, guild=guild, console_url=public_url(settings))
 
 
 def bot_config(settings: Settings) -> Config:

@@ -27,6 +27,7 @@ from kingclaw.platform.text import scrub
 from kingclaw.views.turns import turn_and_its_work
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
+from services.discord_bridge.console_links import asks_for_link, send_link
 from services.discord_bridge.gathering import Gathering
 from services.discord_bridge.heard import EDITABLE, HeardMessages
 from services.discord_bridge.material import CannotFetch, Material, replied_to
@@ -102,6 +103,8 @@ class Listener:
     async def _answer(self, message: discord.Message) -> ChatReply | None:
         if (text := await self._words_for_us(message)) is None:
             return None
+        if asks_for_link(text) and not (message.attachments or message.edited_at):
+            return await send_link(message, self._bot, self._config, self._company, self._link)
         here, command = message.channel.id, read_command(addressee(text, self._company)[1])
         stops = bool(command and command.verb == "cancel" and (command.distinct or not command.rest))
         if stops:  # what he has just said may be the thing to stop

@@ -19,6 +19,7 @@ from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.loop import repeating, stop
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.config import Config
+from services.discord_bridge.console_links import holds_link, linked
 from services.discord_bridge.late_reminders import as_of_now
 from services.discord_bridge.markup import fit, literal
 from services.discord_bridge.outbox import Attempt, Entry, Outbox
@@ -173,7 +174,7 @@ class Sender:
                 "attachments.not_attached", names=fit(literal(words("mark.list").join(missing)), 200)
             )
             post = replace(post, content=f"{fit(post.content, 1600)}\n{line}")
-        parts = editable_parts(post, self._config.chairmen)
+        parts = editable_parts(linked(post, self._config), self._config.chairmen)
         parts["files"] = [*files, *await self._chart(entry), *await attached_files(post)]
         parts["reference"] = post.reply_to and discord.MessageReference(
             message_id=post.reply_to, channel_id=channel.id, fail_if_not_exists=False
@@ -211,17 +212,18 @@ class Sender:
         """A post that may have arrived unrecorded. Its nonce lasts only minutes, so look in the channel.
 
         A channel takes nothing else until this post is settled, so any later post of ours is this one.
-        Answers to interactions come through a webhook.
+        Answers to interactions come through a webhook, and a link to the console passes the outbox by.
         """
         async for message in channel.history(after=discord.Object(attempt.after), limit=None):
-            if message.author == self._bot.user and message.webhook_id is None and not message.is_system():
+            ours = message.author == self._bot.user and message.webhook_id is None
+            if ours and not (message.is_system() or holds_link(message)):
                 return message.id
         return None
 
     async def _edit(self, entry: Entry, channel: discord.PartialMessageable) -> None:
         """The files stay, since an edit that does not list attachments leaves them alone."""
         assert entry.message_id is not None
-        parts = editable_parts(entry.shown, self._config.chairmen)
+        parts = editable_parts(linked(entry.shown, self._config), self._config.chairmen)
         try:
             await channel.get_partial_message(entry.message_id).edit(**parts)
             await self._outbox.edited(entry)
