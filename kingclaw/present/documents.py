@@ -50,7 +50,7 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
     lists: list[Section] = []
     if whole:
         opening = tuple(map(conclusions.marked, conclusions.of_packet(packet, company).conclusions))
-        sections += [*_reviews(packet, company), *sources_of(checked, words)]
+        sections += [*reviews_of(packet, company), *sources_of(checked, words)]
         for name, kind in packet.types.items():
             lists += appendix(kind, packet.sections[name], company)
     title, spent = words("packet.title", title=packet.title), usage(packet.usage, company)
@@ -60,7 +60,7 @@ def packet_document(packet: Packet, company: Company, today: date, *, whole: boo
     return with_marks(document, checked, words)
 
 
-def _reviews(packet: Packet, company: Company) -> list[Section]:
+def reviews_of(packet: Packet, company: Company) -> list[Section]:
     words, parts = company.words, list[Part]()
     for review in packet.reviews:
         verdict = conclusions.verdict(review, words)

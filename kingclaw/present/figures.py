@@ -11,7 +11,7 @@ from kingclaw.lib.words import Words
 
 _MOST_DISPUTED = 3  # in the warning, which must leave a card its room
 _UNCHECKED_CHARACTERS = 40
-_IS_NOT = " ≠ "
+IS_NOT = " ≠ "
 
 
 class Marks(NamedTuple):
@@ -22,11 +22,11 @@ class Marks(NamedTuple):
 def marks_of(contents: Iterable[Content], words: Words) -> Marks:
     """Disputes that the warning has no room for go to the small print, each with its right value."""
     checked = [*contents]
-    disputed = _texts(checked, DISPUTED)
-    phrases = "\n".join(each.rpartition(_IS_NOT)[0] for each in disputed)
-    unchecked = [figure for figure in _texts(checked, UNSUPPORTED) if not _is_in(figure, phrases)]
+    disputed = texts_of(checked, DISPUTED)
+    phrases = "\n".join(each.rpartition(IS_NOT)[0] for each in disputed)
+    unchecked = [figure for figure in texts_of(checked, UNSUPPORTED) if not is_in(figure, phrases)]
     first, others = disputed[:_MOST_DISPUTED], disputed[_MOST_DISPUTED:]
-    listed = words("mark.list").join(_corrected(each, words) for each in first)
+    listed = words("mark.list").join(corrected(each, words) for each in first)
     listed += words("check.more_disputed", count=len(others)) if others else ""
     return Marks([words("check.disputed", figures=listed)] if first else [], (*others, *unchecked))
 
@@ -50,9 +50,9 @@ def quoted_from(content: Content, text: str) -> Content:
     said, sources = " ".join(text.split()), content.get(SOURCES)
     kept = sources.items() if isinstance(sources, dict) else ()
     return {
-        SOURCES: {key: fact for key, fact in kept if _is_in(key.partition(" #")[0], said)},
-        UNSUPPORTED: [figure for figure in _texts([content], UNSUPPORTED) if _is_in(figure, said)],
-        DISPUTED: [each for each in _texts([content], DISPUTED) if each.rpartition(_IS_NOT)[0] in said],
+        SOURCES: {key: fact for key, fact in kept if is_in(key.partition(" #")[0], said)},
+        UNSUPPORTED: [figure for figure in texts_of([content], UNSUPPORTED) if is_in(figure, said)],
+        DISPUTED: [each for each in texts_of([content], DISPUTED) if each.rpartition(IS_NOT)[0] in said],
     }
 
 
@@ -64,7 +64,7 @@ def unchecked_line(figures: Sequence[str], words: Words, *, short: bool = False)
     return words("packet.unchecked", figures=listed) if figures else ""
 
 
-def _texts(contents: list[Content], field: str) -> list[str]:
+def texts_of(contents: list[Content], field: str) -> list[str]:
     """A tool's result may have a field of the same name, of any shape."""
     lists = (content[field] for content in contents if isinstance(content.get(field), list | tuple))
     return [
@@ -72,11 +72,11 @@ def _texts(contents: list[Content], field: str) -> list[str]:
     ]
 
 
-def _is_in(figure: str, phrases: str) -> bool:
+def is_in(figure: str, phrases: str) -> bool:
     """As a whole number: 68 is in neither 168 nor 68.5%."""
     return bool(re.search(rf"(?<!\d)(?<!\d[.,]){re.escape(figure)}(?![\d%％]|[.,]\d)", phrases))
 
 
-def _corrected(dispute: str, words: Words) -> str:
-    phrase, _, right = dispute.rpartition(_IS_NOT)
+def corrected(dispute: str, words: Words) -> str:
+    phrase, _, right = dispute.rpartition(IS_NOT)
     return words("check.should_be", phrase=phrase, right=right) if phrase else dispute

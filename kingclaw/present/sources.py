@@ -60,11 +60,11 @@ def _line(texts: list[str], fact: Fact, words: Words) -> str:
     sign = "-" if fact.value < 0 else ""  # which prose may have said in words
     figure = words("mark.list").join([sign + text.lstrip("+-−") for text in texts] or [fact.shown])
     where = f"= {shorten(fact.formula, _FORMULA_WIDTH)}" if fact.formula else fact.address
-    details = " · ".join(filter(None, [_meaning(fact, words), where]))
+    details = " · ".join(filter(None, [meaning(fact, words), where]))
     return figure + words("mark.colon") + details if details else figure
 
 
-def _meaning(fact: Fact, words: Words) -> str:
+def meaning(fact: Fact, words: Words) -> str:
     if fact.said:
         return words("check.said", text=shorten(fact.said, _SAID_WIDTH))
     name, day = fact.about.get(NAME, "").partition("\n")[0], fact.about.get(DATE, "").removeprefix("????-")

@@ -53,6 +53,7 @@ class Action(msgspec.Struct, frozen=True):
     target: str = ""
     text: str = ""
     files: tuple[FileRef, ...] = ()  # of the message that this choice was offered for
+    hash: str | None = None  # a decision holds only for the packet with this hash
 
 
 class Choice(NamedTuple):

@@ -153,15 +153,15 @@ class _Performer:
 
     async def _decide(self, verb: _Decision) -> Approval:
         client, target, text = self._client, self._action.target, self._action.text
-        by, key, files = self._heard.by, self._heard.key, self.files
+        by, key, files, shown = self._heard.by, self._heard.key, self.files, self._action.hash
         match verb:
             case "approve":
-                return await client.approve(target, note=text, files=files, by=by, key=key)
+                return await client.approve(target, note=text, hash=shown, files=files, by=by, key=key)
             case "revise":
                 roles, note = steering.addressed(text, self._company)
-                return await client.revise(target, note, also=roles, files=files, by=by, key=key)
+                return await client.revise(target, note, also=roles, hash=shown, files=files, by=by, key=key)
             case "reject":
-                return await client.reject(target, reason=text, files=files, by=by, key=key)
+                return await client.reject(target, reason=text, hash=shown, files=files, by=by, key=key)
             case "retry" | "dismiss":
                 name, _, attempt = target.partition("#")
                 settle = client.retry if verb == "retry" else client.dismiss
@@ -234,6 +234,8 @@ class _Performer:
             approval = await self._client.approval(target)
             if verb == "revise" and approval.status == "pending" and not approval.can_revise:
                 return cause
+            if self._action.hash not in (None, approval.hash):
+                return words("chat.outdated")
             return words("chat.too_late", title=approval.title, status=words(f"status.{approval.status}"))
         if verb in ("cancel", "resume"):
             flow = await self._client.flow(target)

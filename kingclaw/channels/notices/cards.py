@@ -100,13 +100,13 @@ async def requests(
     if isinstance(event.body, fe.ActionDue | fe.ActionEnded | fe.ActionDismissed | fe.FlowEnded):
         for past in dossier.events:
             if isinstance(past.body, fe.ActionEnded) and past.body.outcome in TROUBLE:
-                card = _failed_action(past.body, dossier.view, company)
+                card = action_card(past.body, dossier.view, company)
                 yield replace(card, due=card.urgent or even_if_over)
     match event.body:
         case fe.ActionDue() | fe.ActionEnded() | fe.ActionDismissed() as acted:
-            card = await _packet(acted.approval, dossier, log, company)
+            card = await packet_card(acted.approval, dossier, log, company)
         case fe.ApprovalRequested() | fe.ApprovalDecided() | fe.ApprovalWithdrawn() as about:
-            card = await _packet(about.approval, dossier, log, company)
+            card = await packet_card(about.approval, dossier, log, company)
         case fe.FlowEscalated() | fe.FlowResumed() | fe.FlowEnded() if raised := _raised(event, dossier):
             card = _escalation(raised, dossier, company)
         case fe.FlowRestored():
@@ -121,10 +121,10 @@ async def requests(
 
 
 async def pending_packets(dossier: Dossier, log: EventLog, company: Company) -> list[PacketCard]:
-    return [await _packet(approval.id, dossier, log, company) for approval in dossier.view.pending]
+    return [await packet_card(approval.id, dossier, log, company) for approval in dossier.view.pending]
 
 
-async def _packet(name: str, dossier: Dossier, log: EventLog, company: Company) -> PacketCard:
+async def packet_card(name: str, dossier: Dossier, log: EventLog, company: Company) -> PacketCard:
     words, approval = company.words, next(each for each in dossier.view.approvals if each.id == name)
     asked = {e.body.approval: e.body for e in dossier.events if isinstance(e.body, fe.ApprovalRequested)}
     packet, asked_on = asked[name].packet, approval.requested_at.astimezone(company.zone).date()
@@ -217,7 +217,7 @@ def _escalation(raised: Event, dossier: Dossier, company: Company) -> Escalation
     return replace(card, tone="bad", urgent=True, choices=choices)
 
 
-def _failed_action(ended: fe.ActionEnded, flow: Flow, company: Company) -> ActionCard:
+def action_card(ended: fe.ActionEnded, flow: Flow, company: Company) -> ActionCard:
     """Its choices name the attempt, so that a second press can never start a further one."""
     words, approval = company.words, next(each for each in flow.approvals if each.id == ended.approval)
     latest = approval.attempts == ended.attempt and approval.action != "due"

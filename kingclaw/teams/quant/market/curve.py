@@ -18,6 +18,7 @@ from kingclaw.teams.quant.market.trades import TradeRecord
 _STRETCHES = 250
 # More candles than this are a smear on a phone.
 _CANDLES = 70
+_CLOSES = 3000
 
 
 class Fill(msgspec.Struct, frozen=True):
@@ -55,6 +56,7 @@ class Curve(msgspec.Struct, frozen=True):
     levels: list[Level] = []
     symbol: str | None = None
     trade_list: list[TradeRecord] = []  # whole, which would swamp a tool's result
+    closes: dict[str, float] = {}  # by time, of the series that was scored. Only a held-out score has them
 
 
 def make_curve(
@@ -85,6 +87,16 @@ def with_traded(curve: Curve, series: Series) -> Curve:
         is_traded = candles == _candles(series.traded.bars, curve.fills)
         candles = replace(candles, basis="traded" if is_traded else "restated")
     return replace(curve, candles=candles)
+
+
+def with_closes(curve: Curve, bars: Sequence[Bar]) -> Curve:
+    """For the chart that he explores. Of a long history, each stretch keeps its highest and its lowest."""
+    size = 1 if len(bars) <= _CLOSES else math.ceil(2 * len(bars) / _CLOSES)
+    kept = {0, len(bars) - 1}
+    for start in range(0, len(bars), size):
+        stretch = range(start, min(start + size, len(bars)))
+        kept |= {pick(stretch, key=lambda n: bars[n].close) for pick in (min, max)}
+    return replace(curve, closes={bars[n].time: rounded(bars[n].close, 6) for n in sorted(kept)})
 
 
 def joined(whole: Curve, tested: Curve, held_out: Curve, start: date) -> Curve:

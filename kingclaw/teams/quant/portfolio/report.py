@@ -55,7 +55,7 @@ def as_text(report: Report, words: Words) -> str:
     blocks = [
         _totals(report, words),
         (f"⚠️ {each}" for each in warnings(report, words)),
-        *(_position(each, report, words) for each in report.worth.positions.values()),
+        *(position_lines(each, report, words) for each in report.worth.positions.values()),
     ]
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
@@ -90,7 +90,7 @@ def _has_weights(report: Report) -> bool:
     return report.worth.value > 0
 
 
-def _position(position: Position, report: Report, words: Words) -> Iterator[str]:
+def position_lines(position: Position, report: Report, words: Words) -> Iterator[str]:
     held, price = position.holding, position.price
     name = quote.name if (quote := report.quotes.get(held.symbol)) else ""
     size = shares_text(held.symbol, held.shares, words)

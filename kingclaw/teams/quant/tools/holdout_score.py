@@ -6,7 +6,7 @@ import msgspec
 from kingclaw.errors import BadInput
 from kingclaw.sdk import Content, Dossier, ToolContext, load_dossier, read_facts
 from kingclaw.teams.quant.market.backtest import Result, backtest_with_curve, with_promise
-from kingclaw.teams.quant.market.curve import Curve, Level, joined, with_traded
+from kingclaw.teams.quant.market.curve import Curve, Level, joined, with_closes, with_traded
 from kingclaw.teams.quant.market.deflation import counted_trials, deflated_sharpe
 from kingclaw.teams.quant.market.holdout import holdout_start, score_since
 from kingclaw.teams.quant.market.ticket import Ticket
@@ -63,7 +63,7 @@ async def holdout_score(context: ToolContext) -> Content:
         earlier = msgspec.json.decode(stored, type=Curve)
         curve, tested_trades = joined(curve, earlier, later, start), earlier.trade_list
     curve = msgspec.structs.replace(curve, symbol=flow.symbol, levels=_levels(dossier))
-    curve = with_traded(curve, series)
+    curve = with_closes(with_traded(curve, series), prices.bars)
     score = Score(
         _for_packet(held_out, dossier) if held_out else None,
         len(sharpes),
