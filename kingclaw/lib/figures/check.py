@@ -94,14 +94,23 @@ class Checker:
             verdict.settle(None)
         if verdict.status == "unchecked" and (counted := self._statements.of_the_same_things(figure)):
             verdict.settle(counted.fact)
+        near = verdicts[max(place - 2, 0) : place + 3]
+        if verdict.status == "unchecked" and (again := self._named_again(verdict, near)):
+            verdict.settle(again)
         if not (verdict.is_doubted and figure.cues_around & {"not", "error"}):
             return
-        near = verdicts[max(place - 2, 0) : place + 3]
         beside = [v for v in near if v.leaf is verdict.leaf and v.figure.sentence == figure.sentence]
         for other, fact in product(beside, self.match(figure).meaning.meant):
             if other is not verdict and equals(other.figure, fact, self._evidence):
                 verdict.settle(None)
                 other.settle(fact)
+
+    def _named_again(self, verdict: Verdict, near: list[Verdict]) -> Fact | None:
+        """The source of a neighbour with the same number, if the name beside this one is that measure's."""
+        figure = verdict.figure
+        facts = (each.fact for each in near if each.figure.number.text == figure.number.text)
+        meant = self.match(figure).meaning.meant
+        return next((f for f in facts if f and f in meant and equals(figure, f, self._evidence)), None)
 
     def _is_parameter(self, verdict: Verdict) -> bool:
         """As in `ma_bars = 20`, unless a tool gave a field of that name."""
