@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from kingclaw.errors import NotFound
 from kingclaw.platform.log.store import EventLog
 from proto import task_events as te
 from proto.events import Event
@@ -21,12 +20,12 @@ async def read_results(log: EventLog, task: str) -> list[Result]:
     return [*filter(None, map(_result, await log.stream(task_stream(task))))]
 
 
-async def read_result(log: EventLog, task: str, event: str) -> Result:
+async def read_result(log: EventLog, task: str, event: str) -> Result | None:
     """By the end of its event's id."""
     match [each for each in await read_results(log, task) if each.event.endswith(event)]:
         case [found] if found.content is not None:
             return found
-    raise NotFound(f"task {task} has no result {event!r}; leave out --result to see them all")
+    return None
 
 
 def _result(event: Event) -> Result | None:
