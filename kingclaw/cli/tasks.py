@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import msgspec
 import typer
 
 from kingclaw.channels.terminal import Terminal
@@ -15,9 +14,9 @@ from kingclaw.lib.parts import Code, Paragraph
 from kingclaw.platform.text import to_json
 from kingclaw.present.costs import usage
 from kingclaw.present.figures import marked_text
+from kingclaw.present.results import result_parts
 from kingclaw.present.sources import sources_of
-from proto import task_events as te
-from proto.ids import task_stream
+from kingclaw.views.results import read_result
 from proto.views import Task
 from proto.work import Output
 
@@ -86,18 +85,11 @@ def _show_output(terminal: Terminal, output: Output, *, is_call: bool) -> None:
 
 
 async def _show_result(scope: CommandScope, task: Task, event_id: str) -> None:
-    """Whole, even if the model was shown it in pages."""
-    events = await scope.link.log.stream(task_stream(task.id))
-    match [event.body for event in events if str(event.id).endswith(event_id)]:
-        case [te.ToolReturned(call=call, result=dict(result))]:
-            tool, asked = call.name, [Code(scope.terminal.words("check.asked"), call.arguments)]
-        case [te.TaskCompleted(type=tool, output=result)]:
-            asked = []
-        case _:
-            raise NotFound(f"task {task.id} has no result {event_id!r}; leave out --result to see them all")
+    if (result := await read_result(scope.link.log, task.id, event_id)) is None:
+        raise NotFound(f"task {task.id} has no result {event_id!r}; leave out --result to see them all")
     _table(scope.terminal, [task])
-    scope.terminal.parts([*asked, Code(tool, msgspec.json.format(to_json(result), indent=2))])
-    scope.terminal.value({"task": task.id, "tool": tool, "result": result})
+    scope.terminal.parts(result_parts(result, scope.terminal.words))
+    scope.terminal.value({"task": task.id, "tool": result.tool, "result": result.content})
 
 
 async def cancel(task_id: Id, json: Json = False) -> None:

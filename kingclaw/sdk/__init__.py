@@ -61,7 +61,7 @@ from kingclaw.sdk.reading import open_log
 from kingclaw.sdk.turns import closing, in_conversation
 from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
-from kingclaw.views.facts import read_facts
+from kingclaw.views.facts import facts_changed_at, read_facts
 from kingclaw.views.files import earlier_tables, own_tables
 from kingclaw.views.flows import list_flows, read_flow
 from kingclaw.views.jobs import approval_jobs, open_alerts
@@ -155,6 +155,7 @@ __all__ = [
     "doc",
     "earlier_tables",
     "environment",
+    "facts_changed_at",
     "in_conversation",
     "list_flows",
     "load_dossier",

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 import msgspec
 
@@ -16,19 +17,20 @@ from proto.deliverables import NOTHING
 from proto.events import Event
 from proto.views import Flow
 
+Kind = Literal["work", "turn", "quiet"]
+
 _READ_TOGETHER = 100
 
 # Released: the indexed column `symbol` holds the parameter of that name.
 _INDEXED = "symbol"
 
 _UPSERT = """
-    INSERT INTO flow_views VALUES (%s, %s, %s, %s, %s, %s, %s::json, %s)
+    INSERT INTO flow_views VALUES (%s, %s, %s, %s, %s, %s, %s::json, %s, %s, %s, %s)
     ON CONFLICT (id) DO UPDATE
-    SET status = excluded.status, view = excluded.view, damaged = excluded.damaged"""
+    SET status = excluded.status, view = excluded.view, damaged = excluded.damaged, kind = excluded.kind"""
 
-# One statement, so that the position and the rows are of the same moment, even during a rebuild.
 # To a reader of another version, the projection has not begun: every flow is behind.
-_LIST = """
+BEHIND = """
     WITH behind AS (
         SELECT flow FROM events
         WHERE position > (SELECT coalesce(max(position), 0) FROM consumers
@@ -39,7 +41,9 @@ _LIST = """
         SELECT flow FROM parked JOIN events USING (position) WHERE consumer = %(name)s
         UNION
         SELECT id FROM flow_views WHERE damaged
-    )
+    )"""
+# One statement, so that the position and the rows are of the same moment, even during a rebuild.
+_LIST = f"""{BEHIND}
     SELECT flow, NULL FROM behind
     UNION ALL (
         SELECT id, view::text FROM flow_views
@@ -49,9 +53,8 @@ _LIST = """
           AND (%(order)s::text IS NULL OR order_name = %(order)s)
           -- Released: the indexed column.
           AND (%(indexed)s::text IS NULL OR symbol = %(indexed)s)
-          AND (%(others)s::jsonb = '{}' OR (view -> 'params')::jsonb @> %(others)s::jsonb)
-          AND (%(order)s::text IS NOT NULL OR (view -> 'result' ->> 'type') IS DISTINCT FROM %(nothing)s
-               OR view ->> 'unattended' IS NULL)
+          AND (%(others)s::jsonb = '{{}}' OR (view -> 'params')::jsonb @> %(others)s::jsonb)
+          AND (%(order)s::text IS NOT NULL OR kind <> 'quiet')
         ORDER BY created_at DESC LIMIT %(limit)s
     )"""
 
@@ -70,14 +73,22 @@ async def _project(connection: Connection, events: Sequence[Event]) -> None:
 
 def _row(flow: Flow) -> tuple[object, ...]:
     searched = _conversation(flow), flow.order, flow.params.get(_INDEXED)
-    return flow.id, flow.status, flow.created_at, *searched, to_json(flow), bool(flow.damage)
+    listed = flow.title, kind_of(flow), flow.rehearsal
+    return flow.id, flow.status, flow.created_at, *searched, to_json(flow), bool(flow.damage), *listed
+
+
+def kind_of(flow: Flow) -> Kind:
+    """A job's run that had nothing to say is `quiet`."""
+    if flow.unattended and flow.result and flow.result.type == NOTHING:
+        return "quiet"
+    return "turn" if flow.is_turn else "work"
 
 
 def _conversation(flow: Flow) -> str | None:
     return flow.origin.conversation if flow.origin else None
 
 
-FLOW_VIEWS = Projection("flow_views", ["flow_views"], EVERY_TYPE, _project, version=2)
+FLOW_VIEWS = Projection("flow_views", ["flow_views"], EVERY_TYPE, _project, version=3)
 
 
 async def read_flow(log: EventLog, flow: str, *, even_if_damaged: bool = False) -> Flow | None:
@@ -114,7 +125,7 @@ async def list_flows(
             and order in (None, flow.order)
             and params.items() <= flow.params.items()
             and not (is_search and flow.damage)
-            and not (order is None and flow.unattended and flow.result and flow.result.type == NOTHING)
+            and not (order is None and kind_of(flow) == "quiet")
         )
 
     wanted = {
@@ -123,7 +134,6 @@ async def list_flows(
         "types": types,
         "statuses": None if statuses is None else [*statuses],
         "limit": limit,
-        "nothing": NOTHING,
         "conversation": conversation,
         "order": order,
         "indexed": params.get(_INDEXED),
@@ -132,7 +142,15 @@ async def list_flows(
     rows = await log.database.query(_LIST, wanted)
     flows = [msgspec.json.decode(view, type=Flow) for _, view in rows if view is not None]
     behind = [flow for flow, view in rows if view is None]
-    for start in range(0, len(behind), _READ_TOGETHER):
-        read = await asyncio.gather(*(log.flow(flow, types) for flow in behind[start:][:_READ_TOGETHER]))
-        flows += [flow for flow in map(fold, read) if flow and fits(flow)]
+    flows += await read_afresh(log, behind, types, fits)
     return sorted(flows, key=lambda flow: flow.created_at, reverse=True)[:limit]
+
+
+async def read_afresh(
+    log: EventLog, names: Sequence[str], types: Sequence[str], fits: Callable[[Flow], bool]
+) -> list[Flow]:
+    flows = []
+    for start in range(0, len(names), _READ_TOGETHER):
+        read = await asyncio.gather(*(log.flow(flow, types) for flow in names[start:][:_READ_TOGETHER]))
+        flows += [flow for flow in map(fold, read) if flow and fits(flow)]
+    return flows

@@ -42,6 +42,7 @@ _ONLY_ADDITIONS = {
     "019_team_archive",
     "020_late_replies",
     "021_console",
+    "022_lists",
 }
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
 _PART_OF_THE_SCHEMA = {"writers"}
