@@ -4,6 +4,7 @@
 
   const REST_MS = 700; // between two updates
   const RETRY_MS = 2000;
+  const STALE_MS = 60000; // the date, or a service that has stopped, moves nothing in the log
   const SILENCE_MS = 40000; // the server speaks every 15 s
   const HEADERS = { "X-Console": "1" };
   const byId = (id) => document.getElementById(id);
@@ -80,6 +81,7 @@
 
   let seen = Number(main.dataset.position);
   let latest = seen;
+  let readAt = Date.now();
   let reads = 0;
   let catchingUp = false;
   let source, silence;
@@ -97,13 +99,15 @@
     const response = await fetch(location.href, { headers: HEADERS, signal: AbortSignal.timeout(SILENCE_MS) });
     if (response.status >= 500) throw new Error(`the page answered ${response.status}`);
     const next = parse(await response.text());
+    readAt = Date.now();
     if (response.status === 401) {
       seen = latest;
       return signedOut();
     }
     if (read !== reads) return; // a later one is under way
     byId("offline").hidden = true;
-    seen = Number(next.getElementById("main")?.dataset.position ?? latest);
+    if (!next.getElementById("main")) throw new Error("the answer is no page of the console");
+    seen = Number(next.getElementById("main").dataset.position ?? latest);
     if (force || !wouldTakeSomethingAway(next)) apply(next);
     else byId("changed").hidden = false;
   }
@@ -111,7 +115,7 @@
   async function catchUp() {
     if (catchingUp) return;
     catchingUp = true;
-    while (seen < latest && !document.hidden) {
+    while ((seen < latest || Date.now() - readAt > STALE_MS) && !document.hidden) {
       try {
         await refresh();
         await rest(REST_MS);
