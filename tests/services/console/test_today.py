@@ -21,10 +21,10 @@ async def test_an_empty_company_that_is_down_says_so_and_what_to_do(idle_office,
 
 async def test_it_shows_what_waits_runs_has_ended_is_wrong_and_was_spent(office, model, console):
     packet = await office.order("content", "寫一篇貼文")
-    model.script("market_analyst", submit(), held := Held())
-    done = await office.spawn("market_analyst", "看看大盤")
-    busy = await office.client.spawn("market_analyst", "再看一次")
-    await model.until(lambda: len(model.by("market_analyst")) == 2)
+    model.script("data_analyst", submit(), held := Held())
+    done = await office.spawn("data_analyst", "看看大盤")
+    busy = await office.client.spawn("data_analyst", "再看一次")
+    await model.until(lambda: len(model.by("data_analyst")) == 2)
     await open_problem(office.log, "disk_low", "/data", {"free": "1.2 GB"})
 
     page = await console.get("/")

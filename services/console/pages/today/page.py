@@ -38,6 +38,7 @@ async def today(context: PageContext) -> View:
         running_count=len(running),
         ended=[entries.ended(flow, company) for flow in ended],
         spend=spent,
+        notices=await context.parts("today.notices"),
         parts=await context.parts("today"),
     )
 
