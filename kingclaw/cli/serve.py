@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
@@ -99,7 +100,7 @@ async def run_services(names: list[str], on_console: Callable[[str], Awaitable[N
         print(f"ready: {', '.join(started)}{mode}", flush=True)
         if console_url and on_console:
             await on_console(console_url)
-        elif console_url:
+        elif console_url and sys.stdout.isatty():  # a program reads the released lines alone
             print(company.words("sign_in.at", url=console_url, command=settings.command), flush=True)
         if "ceo" in names:
             await exits.enter_async_context(

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
@@ -56,7 +57,9 @@ def public_url(settings: Settings) -> str | None:
 
 
 def is_loopback(host: str | None) -> bool:
-    return host in ("127.0.0.1", "localhost", "::1")
+    with suppress(ValueError):
+        return ip_address(host or "").is_loopback
+    return host == "localhost"
 
 
 def used_ports(settings: Settings) -> list[int]:

@@ -1,6 +1,7 @@
 """`kingclaw console`, and the console under `up`."""
 
 import asyncio
+import json
 import re
 
 import aiohttp
@@ -11,6 +12,8 @@ async def test_up_serves_it_and_he_signs_in_lists_and_revokes(own_servers, kingc
     url = (await kingclaw.json("console", "link"))["url"]
     home = (await kingclaw.json("status"))["console"]
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+", home) and url.startswith(home)
+    checks = json.loads((await kingclaw("doctor", "--offline", "--json")).out)["checks"]
+    assert [each["status"] for each in checks if home in each["detail"]] == ["ok"]
     async with aiohttp.ClientSession(cookie_jar=aiohttp.CookieJar(unsafe=True)) as browser:
         assert (await browser.get(home)).status == 401
         entered = await browser.post(url)

@@ -39,6 +39,7 @@ async def serving(
     database, public_url = link.log.database, console_address.public_url(settings)
     with _bind(settings) as listener:
         host, port = listener.getsockname()[:2]
+        address = _address(host, port, public_url)
         console_address.note_port(settings, port)
         gate = Gate(database, Door(company, settings.command), port, public_url)
         app.middlewares.insert(0, gate.check)
@@ -51,11 +52,19 @@ async def serving(
         await runner.setup()
         try:
             await web.SockSite(runner, listener).start()
-            address = Address(f"http://{'[::1]' if ':' in host else LOOPBACK}:{port}", public_url)
             async with _announced(database, address):
                 yield address.local_url
         finally:
             await runner.cleanup()
+
+
+def _address(host: str, port: int, public_url: str | None) -> Address:
+    host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    if not (public_url or console_address.is_loopback(host)):
+        raise BadInput(
+            f"on {host} the console needs an HTTPS proxy, and its address in {console_address.URL}"
+        )
+    return Address(f"http://{f'[{host}]' if ':' in host else host}:{port}", public_url)
 
 
 def _bind(settings: Settings) -> socket.socket:
