@@ -4,9 +4,9 @@ import re
 
 import msgspec
 
-from kingclaw.client import Client
 from kingclaw.errors import Conflict
 from kingclaw.lib.words import Words
+from kingclaw.operations import Operations
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.outages import read_outages
 from kingclaw.platform.text import clip
@@ -39,7 +39,7 @@ class Resumed(msgspec.Struct):
 
 async def resume_all(link: Link, *, by: str = CHAIRMAN, key: str | None = None) -> Resumed:
     """It ends his pause too, and has each outage probed. If it fails midway, repeating it is safe."""
-    client, done = Client(link), Resumed(unpaused=await is_paused_by_him(link.log))
+    client, done = Operations(link), Resumed(unpaused=await is_paused_by_him(link.log))
     if done.unpaused or not await is_paused(link.log):
         done.probed = bool(await read_outages(link.log.database))
     if done.unpaused or done.probed:

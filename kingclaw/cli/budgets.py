@@ -9,7 +9,7 @@ from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.runtime import Json, group
 from kingclaw.present.costs import budget_table, changed, costs_document
-from kingclaw.views.budgets import holds, read_budgets, read_costs
+from kingclaw.views.budgets import holds
 from proto.budgets import BudgetChanged
 
 _NAMES = "task, flow, day, month, reserve, or a role."
@@ -21,7 +21,7 @@ async def costs(
 ) -> None:
     """Show what the models have cost, by day, role, model and flow."""
     async with command_scope(json) as scope:
-        found = await read_costs(scope.link.log, scope.company, month)
+        found = await scope.client.costs(month)
         scope.terminal.document(costs_document(found, scope.company))
         scope.terminal.value(found)
 
@@ -29,7 +29,7 @@ async def costs(
 async def list_(json: Json = False) -> None:
     """List the budgets, with what is spent of each and how many tasks wait."""
     async with command_scope(json) as scope:
-        found = await read_budgets(scope.link.log, scope.company)
+        found = await scope.client.budgets()
         scope.terminal.parts([budget_table(found, scope.company)])
         scope.terminal.value(found)
 

@@ -4,23 +4,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from kingclaw.channels import hiring
 from kingclaw.channels.terminal import Terminal
 from kingclaw.client import Client
+from kingclaw.client.company_files import read_company as read_company
 from kingclaw.company.company import Company
-from kingclaw.company.loader import load_company
 from kingclaw.local.servers import Servers, open_servers
 from kingclaw.platform.link import Link
 from kingclaw.platform.settings import Settings
 from kingclaw.views.staff import refresh_roles
 from proto import subjects
-from services.agents import toolbox, tools
+from services.agents import toolbox
 
 COMMAND_PROBLEMS: dict[str, str] = {}  # by team, from when the table of commands was made
-
-
-def read_company(settings: Settings | None = None) -> Company:
-    return load_company(settings or Settings(), tools, *hiring.EXTENSIONS)
 
 
 def problems_of(company: Company, *, every_tool: bool = False) -> list[str]:
@@ -61,4 +56,4 @@ async def command_scope(json: bool, company: Company | None = None) -> AsyncIter
         await refresh_roles(link.log, company)
         terminal = Terminal(company, settings.command, json)
         link.log.secrets.on_found = terminal.secret_removed
-        yield CommandScope(company, servers, link, Client(link), terminal)
+        yield CommandScope(company, servers, link, Client(link, company), terminal)

@@ -1,20 +1,19 @@
 """`kingclaw cron`."""
 
-import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from decimal import Decimal, InvalidOperation
 from typing import Annotated
 
 import typer
 
 from kingclaw.cli import wiring
-from kingclaw.cli.command_scope import CommandScope, command_scope, read_company
+from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.outcome import raise_if_failed, show_outcome
 from kingclaw.cli.runtime import Json, group
 from kingclaw.cli.work import Detach
-from kingclaw.company.schema import SECRETARY
+from kingclaw.client import Client
+from kingclaw.client.jobs import Options
 from kingclaw.errors import BadInput, KingClawError
 from kingclaw.platform.text import clip
 from kingclaw.present import jobs as say
@@ -85,22 +84,14 @@ async def add(
     if alert is not None:
         if agent or task or remind or not alert.strip():
             raise BadInput("an alert needs its symbol, and takes no --agent, --task or --remind")
-        agent, task = SECRETARY, alert
     elif below is not None or above is not None:
         raise BadInput("--below and --above go with --alert SYMBOL")
     elif remind is not None:
         if agent or task or not remind.strip():
             raise BadInput("a reminder needs its words, and takes no --agent or --task")
-        agent, task = SECRETARY, remind
-    elif watch is not None:
-        agent, task = agent or SECRETARY, task or read_company().words("watch.task", url=watch)
-    if agent is None or task is None:
+    elif watch is None and (agent is None or task is None):
         raise BadInput("a job needs --agent ROLE and --task TEXT, or else --remind TEXT or --watch URL")
-    request = cron.AddJob(
-        agent=agent,
-        task=task,
-        remind=remind is not None,
-        alert=cron.Alert(alert, _level(below), _level(above)) if alert else None,
+    options = Options(
         watch=watch,
         cron=expression,
         every=every,
@@ -113,15 +104,16 @@ async def add(
         enabled=not disabled,
     )
     async with with_scheduler(json) as scope:
-        job = await scope.link.bus.request(subjects.CRON_ADD, request, cron.Job)
+        client = scope.client
+        if alert is not None:
+            job = await client.add_alert(alert, below=below, above=above, **options)
+        elif remind is not None:
+            job = await client.add_reminder(remind, **options)
+        elif watch is not None:
+            job = await client.add_watch(watch, role=agent, task=task, **options)
+        else:
+            job = await client.add_job(agent or "", task or "", **options)
         await _show(scope, job, "added" if job.created else "exists")
-
-
-def _level(typed: str | None) -> Decimal | None:
-    try:
-        return None if typed is None else Decimal(re.sub(r",(?=\d{3}\b)", "", typed))
-    except InvalidOperation:
-        raise BadInput(read_company().words("alert.bad_level")) from None
 
 
 async def edit(
@@ -140,10 +132,7 @@ async def edit(
     watch: Watch = None,
 ) -> None:
     """Change a job. Only a new schedule moves its next run."""
-    request = cron.EditJob(
-        id=job_id,
-        agent=agent,
-        task=task,
+    options = Options(
         cron=expression,
         every=every,
         at=at,
@@ -154,24 +143,24 @@ async def edit(
         catch_up=catch_up,
         watch=watch,
     )
-    if request == cron.EditJob(id=job_id):
+    if all(given is None for given in (agent, task, *options.values())):
         raise BadInput("say what to change, such as --cron EXPR or --task TEXT")
-    await _change(subjects.CRON_EDIT, request, "edited", json)
+    await _change(lambda client: client.edit_job(job_id, role=agent, task=task, **options), "edited", json)
 
 
 async def enable(job_id: Id, json: Json = False) -> None:
     """Switch a job on. It runs from now, and makes up for nothing."""
-    await _change(subjects.CRON_EDIT, cron.EditJob(id=job_id, enabled=True), "enabled", json)
+    await _change(lambda client: client.edit_job(job_id, enabled=True), "enabled", json)
 
 
 async def disable(job_id: Id, json: Json = False) -> None:
     """Switch a job off."""
-    await _change(subjects.CRON_EDIT, cron.EditJob(id=job_id, enabled=False), "disabled", json)
+    await _change(lambda client: client.edit_job(job_id, enabled=False), "disabled", json)
 
 
 async def rm(job_id: Id, json: Json = False) -> None:
     """Remove a job. Its history stays."""
-    await _change(subjects.CRON_REMOVE, cron.RemoveJob(id=job_id), "removed", json)
+    await _change(lambda client: client.remove_job(job_id), "removed", json)
 
 
 async def list_(
@@ -180,7 +169,7 @@ async def list_(
 ) -> None:
     """List jobs, the next to run first."""
     async with with_scheduler(json) as scope:
-        jobs = (await scope.link.bus.request(subjects.CRON_LIST, cron.ListJobs(), cron.Jobs)).jobs
+        jobs = await scope.client.jobs()
         company, words = scope.company, scope.company.words
         rows = [
             [
@@ -205,8 +194,7 @@ async def runs(
 ) -> None:
     """Show a job's history, newest first."""
     async with with_scheduler(json) as scope:
-        request, words = cron.ListRuns(id=job_id, limit=limit), scope.company.words
-        found = (await scope.link.bus.request(subjects.CRON_RUNS, request, cron.Runs)).runs
+        found, words = await scope.client.job_runs(job_id, limit=limit), scope.company.words
         rows = [
             [say.moment(run.scheduled_for, words), run.flow or "", say.outcome(run, words)] for run in found
         ]
@@ -218,16 +206,15 @@ async def run(job_id: Id, detach: Detach = False, json: Json = False) -> None:
     """Run a job now. Its schedule goes on as it was."""
     async with command_scope(json) as scope, flow_driver(scope) as driver:
         driver.check_models()
-        bus, flow = scope.link.bus, None
-        started = await bus.request(subjects.CRON_RUN, cron.RunJob(id=job_id), cron.Run)
+        started, flow = await scope.client.run_job(job_id), None
         if started.flow and started.status not in ("failed", "skipped"):
             flow = await driver.client.flow(started.flow)
             if detach:
                 driver.leave(flow)
             else:
                 flow = await driver.see_through(flow)
-            history = await bus.request(subjects.CRON_RUNS, cron.ListRuns(id=job_id), cron.Runs)
-            started = next(each for each in history.runs if each.flow == flow.id)
+            history = await scope.client.job_runs(job_id)
+            started = next(each for each in history if each.flow == flow.id)
             if not (flow.result and flow.result.type == NOTHING):
                 await show_outcome(scope, flow)
             elif started.status != "failed":
@@ -243,9 +230,9 @@ async def run(job_id: Id, detach: Detach = False, json: Json = False) -> None:
         raise KingClawError(f"the run failed: {started.reason}")
 
 
-async def _change(subject: str, request: cron.EditJob | cron.RemoveJob, done: str, json: bool) -> None:
+async def _change(change: Callable[[Client], Awaitable[cron.Job]], done: str, json: bool) -> None:
     async with with_scheduler(json) as scope:
-        await _show(scope, await scope.link.bus.request(subject, request, cron.Job), done)
+        await _show(scope, await change(scope.client), done)
 
 
 async def _show(scope: CommandScope, job: cron.Job, done: str) -> None:

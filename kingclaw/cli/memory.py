@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -16,16 +16,14 @@ from kingclaw.cli import wiring
 from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.memory_jsonl import MAX_FILE_BYTES, read_notes
 from kingclaw.cli.runtime import Json, group
-from kingclaw.errors import BadInput, Conflict
+from kingclaw.errors import Conflict
 from kingclaw.lib.dates import parse_moment
 from kingclaw.lib.files import read_text
 from kingclaw.lib.parts import Paragraph
 from kingclaw.present import memory_markdown as markdown
 from kingclaw.present.diff import diff_parts
-from kingclaw.views.diff import state_diff
 from kingclaw.views.memory import read_entries, rules_for
 from proto import memory as m
-from proto import subjects
 
 Agent = Annotated[str, typer.Option(metavar="ROLE", help="A role's name or title.")]
 Moment = Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2026-01-31 or 2026-01-31T09:00.")]
@@ -45,7 +43,7 @@ async def add(agent: Agent, text: str, json: Json = False) -> None:
     """Add an entry to a role's MEMORY.md. No role can change or retire it."""
     async with _with_memory(json) as scope:
         role = scope.company.find_role(agent)
-        [result] = await remember(scope.link.bus, role, [m.Change(text)])
+        result = await scope.client.remember(role, text)
         _say(scope, result)
         scope.terminal.value({"id": result.id, "agent": role, "outcome": result.outcome})
 
@@ -55,7 +53,7 @@ async def forget(
 ) -> None:
     """Take an entry out of its file and out of search. It stays in the log."""
     async with _with_memory(json) as scope:
-        [result] = await remember(scope.link.bus, agent, [m.Change(None, entry_id)])
+        result = await scope.client.forget(agent, entry_id)
         _say(scope, result)
         scope.terminal.value(result)
 
@@ -99,8 +97,7 @@ async def search(
         for text in queries:
             found = m.Found([])
             if text.strip() or query != "-":
-                request = m.Search(agent=role, query=text, limit=limit)
-                found = await scope.link.bus.request(subjects.MEMORY_SEARCH, request, m.Found)
+                found = await scope.client.search_memory(text, role=role, limit=limit)
             results.append(found.hits)
             if found.notice and not warned:
                 warned = True
@@ -183,12 +180,7 @@ async def diff(
 ) -> None:
     """Print the State Diff between two moments. A date alone covers that whole day."""
     async with command_scope(json) as scope:
-        zone = scope.company.zone
-        end = parse_moment(until, zone, end=True) if until else datetime.now(UTC)
-        start = parse_moment(since, zone) if since else end - timedelta(1)
-        if start > end:
-            raise BadInput("--from is later than --to")
-        changes = await state_diff(scope.link.log, scope.company, start, end)
+        changes = await scope.client.state_diff(since, until)
         scope.terminal.parts(diff_parts(changes, scope.company))
         scope.terminal.value(changes)
 

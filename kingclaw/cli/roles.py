@@ -1,6 +1,6 @@
 """`kingclaw roles`: who works here, and what the chairman has changed about them."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import typer
@@ -8,7 +8,7 @@ import typer
 from kingclaw.cli.command_scope import CommandScope, command_scope
 from kingclaw.cli.flow_driver import flow_driver
 from kingclaw.cli.runtime import Json
-from kingclaw.company.company import Company
+from kingclaw.client.overview import employee
 from kingclaw.company.staff import standing, with_changes
 from kingclaw.company.staff_events import REQUEST, ROLES, ChangeRole, RoleChanged
 from kingclaw.present import roles as present
@@ -49,18 +49,5 @@ async def _show(scope: CommandScope, only: str | None) -> None:
             history.append(entry | {"stands": event.version in stands} | msgspec.to_builtins(change))
     for note in present.notes(company):
         terminal.line(note, "yellow")
-    listed = [_describe(name, company) for name in names]
+    listed = [employee(name, company) for name in names]
     terminal.value({"roles": listed, "history": history, "notes": company.staff.notes})
-
-
-def _describe(name: str, company: Company) -> dict[str, Any]:
-    role = company.roles[name]
-    return {
-        "name": name,
-        "title": company.title_of(name),
-        "team": role.team,
-        "hired": name in company.staff.hired,
-        "model": company.staff.model_names.get(name, role.model),
-        "tools": role.tools,
-        "persona": company.personas[name],
-    }

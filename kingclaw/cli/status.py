@@ -9,17 +9,10 @@ from kingclaw.cli.outcome import show_unsettled
 from kingclaw.cli.runtime import Json
 from kingclaw.cli.teams import show_problems
 from kingclaw.platform.console_address import running_console
-from kingclaw.platform.log.problems import open_problems
 from kingclaw.present.costs import held
 from kingclaw.present.job_health import lines as job_lines
 from kingclaw.present.outages import work_waits
 from kingclaw.present.problems import lines as problem_lines
-from kingclaw.views.budgets import holds, with_spend
-from kingclaw.views.company import is_paused, is_paused_by_him
-from kingclaw.views.flows import list_flows
-from kingclaw.views.job_health import job_faults
-from kingclaw.views.outages import untold_waits
-from proto.views import OPEN
 
 
 async def status(json: Json = False) -> None:
@@ -27,15 +20,13 @@ async def status(json: Json = False) -> None:
     async with command_scope(json) as scope:
         terminal, log, roles = scope.terminal, scope.link.log, [*scope.company.roles]
         words = terminal.words
-        up, unserved = await scope.company_is_up(), await scope.unserved(roles)
-        flows = await with_spend(log, await list_flows(log, OPEN, None))
-        approvals = await scope.client.approvals()
+        now, unserved = await scope.client.status(), await scope.unserved(roles)
+        up, flows, approvals, unsettled = now.up, now.flows, now.approvals, now.unsettled
         rows = await log.database.query("SELECT consumer, stream, error FROM parked ORDER BY position")
         parked = [dict(zip(("consumer", "stream", "error"), row, strict=True)) for row in rows]
 
         state = {"serving": len(roles) - len(unserved), "roles": len(roles), "command": terminal.command}
-        wrong, faults = await open_problems(log), await job_faults(log, scope.company)
-        untold = await untold_waits(log)
+        wrong, faults, untold = now.problems, now.job_faults, now.waits
         how = "problems.up" if wrong or untold else "jobs.up" if faults else "terminal.up"
         terminal.heading(words(how if up else "terminal.down", **state))
         for line in problem_lines(wrong, scope.company):
@@ -44,10 +35,9 @@ async def status(json: Json = False) -> None:
             terminal.line(work_waits(problem, words), "yellow")
         for line in job_lines(faults, scope.company):
             terminal.line(line, "yellow")
-        if await is_paused_by_him(log):
+        if now.paused_by_him:
             terminal.line(words("terminal.paused", command=terminal.command), "yellow")
-        waiting = [hold.held for hold in await holds(log)]
-        for hold in {hold.budget: hold for hold in waiting}.values():
+        for hold in {hold.budget: hold for hold in now.held}.values():
             terminal.line(held(hold, scope.company), "yellow")
             terminal.line(words("terminal.raise_budget", command=terminal.command), "yellow")
         if up and unserved:
@@ -58,7 +48,7 @@ async def status(json: Json = False) -> None:
         flow_table(terminal, flows)
         terminal.heading(f"\n{words('terminal.pending')}")
         approval_table(terminal, approvals)
-        show_unsettled(terminal, unsettled := await scope.client.unsettled())
+        show_unsettled(terminal, unsettled)
         if parked:
             terminal.heading(f"\n{words('terminal.parked')}")
             terminal.line("\n".join("  ".join(row) for row in rows), "red")
@@ -66,8 +56,8 @@ async def status(json: Json = False) -> None:
         terminal.value(
             {
                 "up": up,
-                "paused": await is_paused(log),
-                "held": waiting,
+                "paused": now.paused,
+                "held": now.held,
                 "home": str(scope.settings.home),
                 "roles": [role for role in roles if role not in unserved],
                 "events": await log.head(),

@@ -6,10 +6,10 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 
 import msgspec
 
-from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.company.schema import CEO, REVIEWER
 from kingclaw.errors import BadInput, Unavailable
+from kingclaw.operations import Operations
 from kingclaw.platform.bus import Endpoint
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.database import User
@@ -112,7 +112,7 @@ async def _close_together(workers: Iterable[AsyncExitStack]) -> None:
 
 def _endpoints(link: Link, company: Company, role: str) -> list[Endpoint]:
     """Both hand the request to the CEO service, so that no work escapes its flow's gates and limits."""
-    client = Client(link)
+    client = Operations(link)
 
     async def spawn(request: requests.AgentSpawn) -> requests.Accepted:
         handed = requests.Spawn(role=role, **msgspec.structs.asdict(request))

@@ -23,7 +23,7 @@ class Office:
         self.servers = servers
         self.settings = servers.settings
         self.link = self.log, self.bus = link
-        self.client = Client(link)
+        self.client = Client(link, settings=self.settings)
         self._running = {}
         self.services = {}
         self.now = None  # the scheduler's clock, if a test sets it

@@ -5,9 +5,9 @@ import unicodedata
 from typing import NamedTuple
 
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard
-from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.errors import BadInput
+from kingclaw.operations import Operations
 from kingclaw.platform.log.store import EventLog
 from kingclaw.present import costs, outages
 from kingclaw.views.budgets import holds
@@ -51,7 +51,7 @@ def read_limit(text: str, company: Company) -> Limit:
     raise BadInput(f"write the limit like 500 (in {prices.currency}), US$15 or 20M tokens, not {text[:40]!r}")
 
 
-async def change_budget(action: Action, heard: Heard, client: Client, company: Company) -> ChatReply:
+async def change_budget(action: Action, heard: Heard, client: Operations, company: Company) -> ChatReply:
     if action.verb == "raise_budget":
         changes = await client.raise_budget(action.target or None, by=heard.by, key=heard.key)
     else:

@@ -11,10 +11,10 @@ from kingclaw.channels.chat.budgets import change_budget, why_silent, with_hold
 from kingclaw.channels.chat.lasting_notes import offer_as_rule
 from kingclaw.channels.chat.quiet_hours import change_quiet_hours
 from kingclaw.channels.chat.recollect import beliefs, change_memory
-from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.company.team_posts import ChatCommand
 from kingclaw.errors import BadInput, Conflict, NotFound
+from kingclaw.operations import Operations
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.problems import open_problems
 from kingclaw.present import failures, overview
@@ -58,7 +58,7 @@ class _Performer:
         self._heard = heard
         self._link = link
         self._log, self._bus = link
-        self._client = Client(link)
+        self._client = Operations(link)
         self._company = company
         self._words = company.words
         self.files = action.files or tuple(heard.files.values())

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from kingclaw.channels.chat import answers
 from kingclaw.channels.chat.actions import Action, ChatReply, Choice, Heard, Verb
-from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.company.streams import ChairmanRequest, Q, R, request_at
 from kingclaw.company.team_posts import Button, ChatCommand
 from kingclaw.company.teams import Extension, explain_crash
 from kingclaw.errors import BadInput, Conflict, KingClawError, NotFound, Unavailable
+from kingclaw.operations import Operations
 from kingclaw.platform.link import Link
 from kingclaw.platform.log.store import EventLog
 from proto import subjects
@@ -79,7 +79,7 @@ async def send_once(
 
     async def carry_out() -> ChatReply:
         sent = replace(request, key=name, by=by)
-        reply = await guarded(Client(link).request(kind.name, sent, kind.reply), link.log)
+        reply = await guarded(Operations(link).request(kind.name, sent, kind.reply), link.log)
         try:
             text = await guarded(kind.done(reply, link.log, company), link.log) if kind.done else ""
         except KingClawError as error:  # only its wording has failed
@@ -152,4 +152,4 @@ class _Context:
 
     async def send(self, kind: ChairmanRequest[Q, R], request: Q) -> R:
         sent = replace(request, key=self._heard.key, by=self._heard.by)
-        return await Client(self._link).request(kind.name, sent, kind.reply)
+        return await Operations(self._link).request(kind.name, sent, kind.reply)
