@@ -193,6 +193,10 @@
     announce();
   }
 
+  function isBesideSheet({ target, offsetX: x, offsetY: y }) {
+    return target === sheet && (x < 0 || y < 0 || x > sheet.offsetWidth || y > sheet.offsetHeight);
+  }
+
   async function loadFold(fold) {
     const { nodes } = await contentOf(await get(fold.dataset.load));
     fold.lastElementChild.replaceChildren(...nodes);
@@ -258,7 +262,7 @@
   });
 
   document.addEventListener("click", async (event) => {
-    if (event.target === sheet && event.offsetY < 0 && !editedIn(sheet).length) return sheet.close();
+    if (isBesideSheet(event) && !editedIn(sheet).length) return sheet.close();
     if (event.target.closest("#changed button")) return showNew();
     const link = event.target.closest("a[data-sheet]");
     if (!link || event.metaKey || event.ctrlKey || event.shiftKey) return;

@@ -25,7 +25,8 @@ async def test_it_shows_what_waits_runs_has_ended_is_wrong_and_was_spent(office,
     done = await office.spawn("data_analyst", "看看大盤")
     busy = await office.client.spawn("data_analyst", "再看一次")
     await model.until(lambda: len(model.by("data_analyst")) == 2)
-    await open_problem(office.log, "disk_low", "/data", {"free": "1.2 GB"})
+    async with office.servers.connect("ceo") as link:
+        await open_problem(link.log, "disk_low", "/data", {"free": "1.2 GB"})
 
     page = await console.get("/")
     where = {
@@ -40,6 +41,13 @@ async def test_it_shows_what_waits_runs_has_ended_is_wrong_and_was_spent(office,
     assert "1.2 GB" in page.text and "一切正常" not in page.text
     assert float(page.tree.xpath("//section[@id='spend']//progress/@value")[0]) > 0
     held.release()
+
+
+async def test_work_that_no_process_serves_is_not_called_well(idle_office, console):
+    await idle_office.start("ceo")
+    await idle_office.client.spawn("data_analyst", "看看大盤")
+    await idle_office.until("step.started")
+    assert "沒有任何程序在跑 資料分析員" in (await console.get("/")).text
 
 
 async def test_in_a_browser_a_packet_comes_and_goes_and_he_pauses_the_company(office, console, browser):

@@ -30,7 +30,7 @@ async def today(context: PageContext) -> View:
         "today.html",
         now=now,
         status=status,
-        faults=health.faults(status, company),
+        faults=await health.faults(status, context.link, company),
         waiting=waiting[:MOST_WAITING],
         waiting_count=len(waiting),
         questions=[*entries.held(status, company), *asked],
