@@ -26,7 +26,9 @@ async def test_it_shows_what_waits_runs_has_ended_is_wrong_and_was_spent(office,
     busy = await office.client.spawn("data_analyst", "再看一次")
     await model.until(lambda: len(model.by("data_analyst")) == 2)
     async with office.servers.connect("ceo") as link:
-        await open_problem(link.log, "disk_low", "/data", {"free": "1.2 GB"})
+        await open_problem(
+            link.log, "disk_low", "/data", {"free": "1.2 GB", "folder": "/data", "critical": "500 MB"}
+        )
 
     page = await console.get("/")
     where = {
