@@ -43,6 +43,7 @@ from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip, printable, to_json
 from kingclaw.present.fields import show_fields
 from kingclaw.sdk.commands import CommandTerminal, Connection
+from kingclaw.sdk.console import ConsolePage
 from kingclaw.sdk.context import ToolContext
 from kingclaw.sdk.extensions import (
     Background,
@@ -95,6 +96,7 @@ __all__ = [
     "Company",
     "Conclusion",
     "Connection",
+    "ConsolePage",
     "Content",
     "Conversation",
     "Deliverable",

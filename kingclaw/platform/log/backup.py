@@ -43,6 +43,7 @@ _ONLY_ADDITIONS = {
     "020_late_replies",
     "021_console",
     "022_lists",
+    "024_lately",
 }
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
 _PART_OF_THE_SCHEMA = {"writers"}
