@@ -37,6 +37,7 @@
   }
 
   const CONTROLS = "input, textarea, select";
+  const TEXTS = "textarea, input[type=text]";
   const editedIn = (root) => [...root.querySelectorAll(CONTROLS)].filter(isEdited);
 
   // Remembered even after the element has gone, since another packet may come to stand in its place.
@@ -61,7 +62,7 @@
     if (!node.matches(CONTROLS) || node.name !== next.name) return true;
     // A form keeps its key until it succeeds, so sending it again after a lost answer is the same request.
     if (node.type === "hidden") return node.name !== "key";
-    return !isEdited(node) && node !== document.activeElement;
+    return !isEdited(node);
   }
 
   function apply(next) {
@@ -153,7 +154,7 @@
 
   // What he typed goes on to the field of that name, if the new page has only one.
   async function showNew() {
-    const typed = editedIn(main).filter((control) => control.matches("textarea, [type=text]"));
+    const typed = editedIn(main).filter((control) => control.matches(TEXTS));
     await refresh({ force: true });
     for (const { name, value } of typed.filter((control) => !control.isConnected)) {
       const heirs = main.querySelectorAll(`[name="${CSS.escape(name)}"]:not([type=hidden])`);
@@ -207,8 +208,16 @@
 
   const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-  async function succeed(form, { message, to }) {
+  const textsOf = (form) => new Map([...form.querySelectorAll(TEXTS)].map((control) => [control, control.value]));
+
+  // What he has typed while it was on its way is no part of what was sent.
+  function clear(form, sent) {
+    const typed = textsOf(form);
     form.reset();
+    for (const [control, text] of typed) if (sent.has(control) && sent.get(control) !== text) control.value = text;
+  }
+
+  async function succeed(form, { message, to }) {
     form.querySelector("[name=key]").value = newKey();
     form.dispatchEvent(new Event("console:sent", { bubbles: true }));
     if (sheet.contains(form)) sheet.close();
@@ -222,6 +231,7 @@
   }
 
   async function send(form, button) {
+    const sent = textsOf(form);
     const fields = new FormData(form, button);
     const action = button?.getAttribute("formaction") ?? form.getAttribute("action");
     const body = form.getAttribute("enctype") === "multipart/form-data" ? fields : new URLSearchParams(fields);
@@ -234,7 +244,9 @@
       errors.replaceChildren(failure);
       errors.scrollIntoView({ block: "nearest" });
     } else if (response.headers.get("Content-Type")?.startsWith("application/json")) {
-      await succeed(form, await response.json());
+      const done = await response.json();
+      clear(form, sent);
+      await succeed(form, done);
     } else if (response.redirected) {
       location.assign(response.url);
     } else {
