@@ -11,6 +11,7 @@ from tests.platform.log.writing import note, write
 
 @pytest.fixture
 def empty(owner):
+    owner.execute("DROP SCHEMA console CASCADE")
     owner.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC")
     return owner
 

@@ -25,7 +25,8 @@ INSERT INTO writers VALUES ('problem', 'kingclaw_web', '{problem}');
 GRANT EXECUTE ON FUNCTION append TO kingclaw_web;
 
 -- A schema of their own keeps these from the roles and out of backups, so no restore undoes a revocation.
-CREATE SCHEMA console;
+CREATE SCHEMA IF NOT EXISTS console;
+DROP TABLE IF EXISTS console.sign_ins, console.addresses;  -- left if a database was emptied by dropping `public`
 
 -- A row begins as a link. Using it swaps the link's hash for that of a browser's cookie.
 CREATE TABLE console.sign_ins (
