@@ -7,7 +7,7 @@ RUN /opt/kingclaw/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim-bookworm
 # The sandbox for commands, and what fetches and pushes repositories.
-RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap git openssh-client \
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap git \
     && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --home-dir /tmp --no-create-home kingclaw && install -d -o 10001 /company /backups
 COPY --from=build /opt/kingclaw /opt/kingclaw

@@ -14,7 +14,13 @@ from kingclaw.channels.terminal import print_json
 from kingclaw.cli import live_check as live_check
 from kingclaw.cli.command_scope import command_scope, problems_of, read_company
 from kingclaw.cli.doctor_console import console_finding
-from kingclaw.cli.doctor_health import Finding, company_findings, disk_findings, sandbox_finding
+from kingclaw.cli.doctor_health import (
+    Finding,
+    company_findings,
+    disk_findings,
+    image_findings,
+    sandbox_finding,
+)
 from kingclaw.cli.doctor_jobs import job_findings
 from kingclaw.cli.inputs import sample_of
 from kingclaw.cli.runtime import Json
@@ -96,6 +102,7 @@ async def doctor(
         _check_connections(checklist, company.config, settings)
         _check_teams(checklist, company, settings)
         checklist.add(*await sandbox_finding(company, settings))
+        checklist.extend(image_findings(company, settings))
     checklist.extend(disk_findings(settings))
     with checklist.checking("servers"):
         async with open_servers(settings) as servers, servers.connect("reader") as link:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from kingclaw.company.company import Company
+from kingclaw.company.images import image_endpoint
+from kingclaw.errors import BadInput
 from kingclaw.local.sandbox.run import why_no_sandbox
 from kingclaw.platform.disk import room_at, size
 from kingclaw.platform.log.clock import TOLERANCE, DatabaseClock
@@ -39,6 +41,17 @@ async def sandbox_finding(company: Company, settings: Settings) -> Finding:
     where = f"a container of {config.image}" if config.container else "bubblewrap"
     limits = f"{config.memory_mib:,} MiB of memory and {config.disk_mib:,} MiB of disk"
     return "commands", f"a trial command ran in {where}; each may use {limits}", "ok"
+
+
+def image_findings(company: Company, settings: Settings) -> Iterator[Finding]:
+    """Images are on unless he says otherwise, so he is told where his photos and his money go."""
+    try:
+        if endpoint := image_endpoint(company, settings):
+            model, most = endpoint.model, endpoint.table.per_task
+            paid = f'a task may pay for {most}, and `model = "none"` under [images] stops that'
+            yield "images", f"{model.name} at {model.host} was not called; {paid}", "ok"
+    except BadInput as error:
+        yield "images", str(error), "warning"
 
 
 async def company_findings(log: EventLog, company: Company | None) -> list[Finding]:

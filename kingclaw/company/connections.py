@@ -42,6 +42,11 @@ class Connector(Strict, frozen=True):
     files: bool = False  # a webhook is sent the packet's files too
 
     @property
+    def takes_files(self) -> bool:
+        named = {name for found in FIELD.findall(to_json(self.arguments)) for name in found.split("|")}
+        return bool(self.command or (self.files if self.webhook else named & {"files", "picture"}))
+
+    @property
     def label(self) -> str:
         """What the chairman is shown. An address may hold a secret, so only its host is."""
         if self.webhook:

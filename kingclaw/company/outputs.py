@@ -78,6 +78,8 @@ class OutputType(Extension):
     drawing: Drawing | None = None
     measured: bool = False  # its heading says that code computed the figures
     verbatim: bool = False  # its tool's arguments are code, in which `{=…}` is no reference
+    prose: bool = False  # people read its tool's arguments, so Simplified Chinese in them is put right
+    private: bool = False  # in a flow that calls its tool, a role opens only addresses that it was given
     sealed: bool = False  # a tool's result that no model is ever shown
     # Of a sealed result: those of its warnings that draw on nothing secret, which a role may pass on.
     unsealed_warnings: Callable[[Content, Words], list[str]] | None = None

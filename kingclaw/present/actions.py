@@ -14,6 +14,7 @@ from kingclaw.present.outputs import lines_from_team
 from kingclaw.present.shorten import shorten
 from kingclaw.views.approval_jobs import Replaced
 from proto.actions import MCP_CALL, REQUEST, TROUBLE
+from proto.attachments import attachments_of
 from proto.views import Approval
 from proto.work import Packet
 
@@ -78,6 +79,9 @@ def warnings(packet: Packet, company: Company) -> list[str]:
         raised = words("action.raised", kind=words(f"kind.{packet.kind}"))
         found.append(words.get(f"action.raised_{packet.kind}", raised))
     found += _notes(packet.kind, lambda each: each.warnings(packet, words), company)
+    connector = company.config.connectors.get(packet.kind) if packet.connector else None
+    if connector and not connector.takes_files and attachments_of(*packet.sections.values()):
+        found.append(words("attachments.not_sent"))
     if packet.follows:
         found.append(words("action.follows", approvals=words("mark.list").join(packet.follows)))
     return found

@@ -1,7 +1,7 @@
-"""Which addresses the CEO may fetch.
+"""Which addresses the CEO may fetch, and any role in a flow that works on something private.
 
-It is shown the whole conversation, and whatever he forwards. Text hidden in that could have it carry the one
-to a stranger inside an address. So it opens only addresses that it was given, and composes none.
+The CEO is shown the whole conversation, and whatever he forwards. Text hidden in that could have it carry the
+one to a stranger inside an address. So it opens only addresses that it was given, and composes none.
 """
 
 from collections.abc import Iterable
@@ -18,20 +18,19 @@ _READ = ("web_fetch", "read_file", "flow_status")  # tools whose results do not 
 
 
 async def require_given(context: ToolContext, url: str) -> None:
-    if context.assignment.role != CEO:
+    is_ceo, tools = context.assignment.role == CEO, filter(None, (s.tool for s in context.flow.plan.steps))
+    if not (is_ceo or any(context.company.output_type(name).private for name in tools)):
         return
-    texts = []
+    texts, read = [], _READ if is_ceo else (*_READ, "web_search")
     for event in await context.log.stream(task_stream(context.assignment.task)):
         match event.body:
             case te.TaskStarted() as started if prompt := await load_prompt(context.log, started):
                 texts += [prompt.instructions, prompt.brief]
-            case te.ToolReturned(error=None) as returned if returned.call.name in _READ:
+            case te.ToolReturned(error=None) as returned if returned.call.name in read:
                 texts.append(returned.content)
     if not is_among(url, texts):
-        raise BadInput(
-            "you may open only an address that you were given, exactly as written. "
-            "Ask him for the link, or hand the search to a researcher"
-        )
+        advice = "Ask him for the link, or hand the search to a researcher" if is_ceo else "Search for it"
+        raise BadInput(f"you may open only an address that you were given, exactly as written. {advice}")
 
 
 def is_among(url: str, texts: Iterable[str]) -> bool:

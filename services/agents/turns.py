@@ -162,7 +162,8 @@ class Turns:
         if any(map(asks_for_simplified, [task.text, *task.guidance, *his_notes])):
             return reply
         unquoted = [part for part in brief if not part.startswith("<")]
-        return habits.in_traditional(reply, unquoted, self._state.returned)
+        prose = [name for name in self._tools if self._company.output_type(name).prose]
+        return habits.in_traditional(reply, unquoted, self._state.returned, prose)
 
     def _complete(self, kind: str, output: dict[str, Any]) -> te.TaskCompleted:
         return te.TaskCompleted(self._assignment.task, kind, output, self._state.usage)

@@ -1,7 +1,7 @@
 """The habits of weaker models, put right where the meaning is plain. No I/O."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import msgspec
@@ -90,10 +90,14 @@ def without_thoughts_in_calls(reply: te.ModelReplied) -> te.ModelReplied:
 
 
 def in_traditional(
-    reply: te.ModelReplied, told: list[str], returned: list[te.ToolReturned]
+    reply: te.ModelReplied, told: list[str], returned: list[te.ToolReturned], prose: Collection[str] = ()
 ) -> te.ModelReplied:
-    """`told` is what the chairman and the task say. Names are known from that, and from `returned`."""
-    if not any(map(may_be_simplified, [reply.text, *_prose_of(reply)])):
+    """`told` is what the chairman and the task say. Names are known from that, and from `returned`.
+
+    `prose` names the teams' tools whose arguments a person reads.
+    """
+    tools = (*_READ_BY_PEOPLE, *prose)
+    if not any(map(may_be_simplified, [reply.text, *_prose_of(reply, tools)])):
         return reply
     results = [each.content for each in returned if each.error is None]
     short = {name for content in results for name in _NAME.findall(content)}
@@ -103,15 +107,17 @@ def in_traditional(
         is_copied = any(to_json(text) in content for content in results)  # such as a story's headline
         return text if is_copied else to_traditional(text, names)
 
-    return replace(_with_prose(reply, convert), text=convert(reply.text))
+    return replace(_with_prose(reply, convert, tools), text=convert(reply.text))
 
 
-def _prose_of(reply: te.ModelReplied) -> Iterator[str]:
+def _prose_of(reply: te.ModelReplied, tools: Collection[str]) -> Iterator[str]:
     """The arguments as JSON with no escapes, which some servers write for all Chinese."""
-    return (to_json(_arguments(call)) for call in reply.calls if call.name in _READ_BY_PEOPLE)
+    return (to_json(_arguments(call)) for call in reply.calls if call.name in tools)
 
 
-def _with_prose(reply: te.ModelReplied, change: Callable[[str], str]) -> te.ModelReplied:
+def _with_prose(
+    reply: te.ModelReplied, change: Callable[[str], str], tools: Collection[str] = _READ_BY_PEOPLE
+) -> te.ModelReplied:
     def changed(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: each if _NOT_PROSE.search(key) else changed(each) for key, each in value.items()}
@@ -120,7 +126,7 @@ def _with_prose(reply: te.ModelReplied, change: Callable[[str], str]) -> te.Mode
         return change(value) if isinstance(value, str) else value
 
     def rewritten(call: te.ToolCall) -> te.ToolCall:
-        arguments = _arguments(call) if call.name in _READ_BY_PEOPLE else {}
+        arguments = _arguments(call) if call.name in tools else {}
         try:
             new = changed(arguments)
         except RecursionError:  # no tool takes such arguments, and the model will be told so
