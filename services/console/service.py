@@ -9,6 +9,7 @@ from kingclaw.platform.settings import Settings
 from services.console.app import Console
 from services.console.guards import serving
 from services.console.live import Live
+from services.console.posts.recorder import RECORDER, Recorder
 from services.console.registry import find_pages
 
 
@@ -17,5 +18,6 @@ async def console_service(link: Link, company: Company, settings: Settings) -> A
     """Yields the address that it listens on."""
     live = Live(link)
     app = Console(find_pages(company), link, company, settings).application(live)
-    async with live.running(), serving(app, link, company, settings) as url:
+    app[RECORDER] = recorder = Recorder(link, company)
+    async with live.running(), recorder.running(), serving(app, link, company, settings) as url:
         yield url

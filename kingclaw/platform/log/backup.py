@@ -43,6 +43,7 @@ _ONLY_ADDITIONS = {
     "020_late_replies",
     "021_console",
     "022_lists",
+    "023_console_posts",
     "024_lately",
 }
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
