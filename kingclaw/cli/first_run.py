@@ -15,17 +15,18 @@ _SHARED = ("OPENAI_", "ANTHROPIC_")
 
 
 def _prepare() -> list[str]:
-    """Sets aside a key that has no model to go with. Returns what to tell him after a rehearsal."""
+    """Sets aside a key that has no model to go with. Returns what to tell him at the end."""
     shared = [name for name in os.environ if name.startswith(_SHARED)]
     settings = Settings(with_saved({name: value for name, value in os.environ.items() if name not in shared}))
     company = read_company(settings)
+    see_it = company.words("console_chat.after_first_run", command=settings.command)
     if not is_rehearsal(company, settings):
-        return []
+        return ["", see_it]
     keys = [name for name in shared if name.endswith("_API_KEY") and os.environ[name].strip()]
     for name in shared:
         del os.environ[name]
     unused = [company.words("setup.key_unused", name=name) for name in keys]
-    return ["", *unused, company.words("setup.after_rehearsal", command=settings.command)]
+    return ["", *unused, company.words("setup.after_rehearsal", command=settings.command), see_it]
 
 
 def first_run() -> None:

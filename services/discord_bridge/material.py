@@ -1,7 +1,6 @@
 """What comes with a message, as files: attachments, a voice note, and whatever he forwards or quotes."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from hashlib import sha256
@@ -10,7 +9,7 @@ from pathlib import PurePosixPath
 import discord
 from msgspec.structs import replace
 
-from kingclaw.channels.chat.targets import FLOW_ID
+from kingclaw.channels.chat.files import CARD_FILE, MOST_FILES, SEALED, without_sealed
 from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.errors import NotFound, Unavailable, Unreadable
@@ -23,12 +22,8 @@ from proto.plan import SPOKEN, FileRef
 from services.discord_bridge.bot import Bot
 from services.discord_bridge.outbox import Outbox
 from services.discord_bridge.post import Post
-from services.discord_bridge.turn import MOST_FILES
 
 DOWNLOAD_WAITS = (0.0, 1.0, 4.0)  # before each try. They are few, since a 停止 may be waiting behind it.
-_SEALED = "[The rest of this card is left out. It may show a sealed result, which only he may see.]"
-_CARD_FILE = re.compile(rf"{FLOW_ID}-a\d+\.txt(\.zip)?")
-_HEADING = re.compile("━━ .* ━━")  # as `plain_text` begins a document
 _WITH_TITLE = (
     "SELECT post::json ->> 'flow' FROM discord_posts WHERE strpos(post, %s) > 0 ORDER BY sequence DESC"
 )
@@ -83,7 +78,7 @@ class Material:
         """A model reads this. It is shown the flow's work besides, so a card's title is enough."""
         embed = post.embed or {}
         if embed and await self._may_show_sealed(post):
-            return f"{embed.get('title', '')}\n{_SEALED}"
+            return f"{embed.get('title', '')}\n{SEALED}"
         return "\n".join(filter(None, [post.content, embed.get("title"), embed.get("description")]))
 
     async def _forwarded(self, message: discord.Message) -> Contents:
@@ -122,9 +117,9 @@ class Material:
         """Of a message that is not in the outbox. It may still be a card of ours, forwarded twice or lost."""
         titles = set(map(self._company.title_of, self._company.roles))
         signed = any(embed.author.name in titles for embed in shown.embeds)
-        has_packet = any(_CARD_FILE.fullmatch(each.filename) for each in shown.attachments)
+        has_packet = any(CARD_FILE.fullmatch(each.filename) for each in shown.attachments)
         if signed or has_packet or (ours and (shown.embeds or shown.attachments)):
-            return "\n".join([*(embed.title or "" for embed in shown.embeds), _SEALED]), []
+            return "\n".join([*(embed.title or "" for embed in shown.embeds), SEALED]), []
         lines = [shown.content, *(line for embed in shown.embeds for line in _lines_of(embed))]
         return "\n".join(filter(None, lines)), shown.attachments
 
@@ -145,27 +140,12 @@ class Material:
         # Discord drops Chinese from a file's name, and keeps the name as typed in its title.
         typed = f"{attachment.title}{PurePosixPath(name).suffix}" if attachment.title else name
         content = await self._download(attachment, name)
-        return await self._keep(typed, await self._without_sealed(name, content), message)
+        content = await without_sealed(name, content, self._link.log, self._flows_headed)
+        return await self._keep(typed, content, message)
 
-    async def _without_sealed(self, name: str, content: bytes) -> bytes:
-        """He may save a card's file and send it again. Its name says whose it is, or else its title does."""
-        heading = _HEADING.match(content[:2000].decode("utf-8-sig", "ignore"))
-        if not (heading or _CARD_FILE.fullmatch(name)):
-            return content
-        title = heading[0] if heading else name
-        rows = await self._link.log.database.query(_WITH_TITLE, [to_json(title).removesuffix('"')])
-        flows = [*re.findall(rf"^{FLOW_ID}(?![a-z2-7])", name), *(flow for (flow,) in rows if flow)]
-        for flow in dict.fromkeys(flows):
-            with suppress(NotFound):  # the name only looks like an id
-                if await self._has_sealed_step(flow):
-                    return f"{title}\n{_SEALED}\n\n(flow {flow})".encode()
-        return content
-
-    async def _has_sealed_step(self, flow: str) -> bool:
-        try:
-            return any(step.sealed for step in (await load_dossier(self._link.log, flow)).started.plan.steps)
-        except Unreadable:
-            return True
+    async def _flows_headed(self, heading: str) -> list[str]:
+        rows = await self._link.log.database.query(_WITH_TITLE, [to_json(heading).removesuffix('"')])
+        return [flow for (flow,) in rows if flow]
 
     async def _keep(self, name: str, content: bytes, message: discord.Message) -> FileRef:
         file = await Client(self._link).upload(name, content)

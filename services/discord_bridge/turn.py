@@ -7,10 +7,11 @@ from discord.utils import snowflake_time
 from msgspec.structs import replace
 
 from kingclaw.channels.chat.actions import Action, Heard
+from kingclaw.channels.chat.files import MOST_FILES, named_apart
 from proto.base import Record
 from proto.plan import ATTACHED, FileRef
 
-MOST_MESSAGES, MOST_FILES = 20, 20
+MOST_MESSAGES = 20
 
 
 class Part(Record, frozen=True):
@@ -85,9 +86,4 @@ class Turn(Record, frozen=True):
 
 
 def as_attached(files: list[FileRef]) -> dict[str, FileRef]:
-    """A role asks for a file by its name, which forwards and pasted pictures share."""
-    attached: dict[str, FileRef] = {}
-    for n, file in enumerate(files, 1):
-        is_taken = any(each.name == file.name for each in attached.values())
-        attached[f"{ATTACHED}{n}"] = replace(file, name=f"{n}-{file.name}") if is_taken else file
-    return attached
+    return {f"{ATTACHED}{number}": file for number, file in enumerate(named_apart(files), 1)}

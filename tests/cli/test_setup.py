@@ -237,8 +237,9 @@ async def test_with_only_a_key_the_first_run_is_free_and_says_how_to_go_on(kingc
     environ |= {"OPENAI_API_KEY": "sk-lying-about", "OPENAI_BASE_URL": model.url, "KINGCLAW_COMMAND": "./run"}
     assert "`./run setup`" in (await kingclaw("run", "quant", "--sample")).err
     kingclaw.program = [sys.executable, "-m", "kingclaw.cli.first_run"]
-    *_, unused, advice = (await kingclaw.text("run", "quant", "--sample")).splitlines()
+    *_, unused, advice, console = (await kingclaw.text("run", "quant", "--sample")).splitlines()
     assert ("OPENAI_API_KEY" in unused, "`./run setup`" in advice, model.requests) == (True, True, [])
+    assert "`./run console open`" in console
 
 
 async def test_doctor_says_that_an_exported_key_is_set_aside(kingclaw, environ, home, model):

@@ -105,6 +105,7 @@ class _Pruning:
             freed += await self._shorten_transcripts(flow)
         pruned = LogPruned(self._days, through, len(flows), files, freed)
         if not self._dry_run:
+            await self._connection.execute("DELETE FROM console_posts WHERE position <= %s", [through])
             await record(self._connection, PRUNED_STREAM, [pruned])
         return pruned
 
