@@ -108,7 +108,8 @@ async def run_sandboxed(
         mounts = folders.mounts_of({**writable, SANDBOX_FOLDER: folder}, {**read_only, **shown}, settings)
         boxed = SandboxCommand(command, mounts, given, path, network)
         result = await _run(boxed, config, settings, seconds, stdin, output_bytes)
-    return result._replace(output=redact(result.output, for_index, settings))
+    # Also with no network, since a set-up may have left an index's address in its files.
+    return result._replace(output=redact(result.output, config.network_variables, settings))
 
 
 def _place_of(file: Path, home: str) -> str:

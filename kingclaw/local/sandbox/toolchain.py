@@ -26,7 +26,14 @@ _OF_PYTHON = ("bin", "lib", "lib64", "include", "ssl", "share/zoneinfo")
 _NO_TOOLCHAIN = ("/", "/etc", "/run", "/tmp", "/var", "/var/run")
 _KERNELS = (Path("/dev"), Path("/proc"), Path("/sys"))
 _NOT_SEARCHED = ("site-packages", "dist-packages", "node_modules", "__pycache__")
-_SECRET_FILES = (".netrc", ".npmrc", ".pypirc", ".git-credentials", "credentials", "credentials.toml")
+_SECRET_FILES = (
+    *(".netrc", ".npmrc", "npmrc", ".pypirc", "pip.conf"),
+    *(".git-credentials", "credentials", "credentials.toml"),
+)
+# Where a host keeps its own settings, data and projects, beside the tools.
+_NOT_TOOLS = [
+    Path(top, name) for top in ("/usr", "/usr/local") for name in ("etc", "home", "src", "var", "www")
+]
 
 
 def private_folders(settings: Settings) -> list[Path]:
@@ -68,6 +75,10 @@ def search_path(config: SandboxConfig, settings: Settings) -> str:
 def covered(mounts: Sequence[Mount], settings: Settings) -> dict[PurePosixPath, bool]:
     """The places in these mounts that must not be seen, each with whether it is a folder."""
     private = [each for each in private_folders(settings) if os.path.lexists(each)]
+    sources = {mount.source for mount in mounts}
+    private += [
+        each for each in _NOT_TOOLS if each.is_dir() and not each.is_symlink() and each not in sources
+    ]
     found: dict[PurePosixPath, bool] = {}
     for inside, source, _ in mounts:
         within = [each for each in private if each.is_relative_to(source)]

@@ -10,7 +10,7 @@ from proto.work import Packet
 
 OUTWARD_COPY = "outward_copy"
 _CHOICES = ("placement", "formats")
-_BY_CODE = ("pictures", "designs", "no_image")
+_BY_CODE = ("pictures", "designs", "no_image", "images_made")
 _SPEAKS_OF_ADS = re.compile(
     r"廣告|投放|業配|\b(?:ads?|advert\w*|sponsored|boosted|CP[CMA]|ROAS)\b", re.I | re.A
 )
@@ -23,7 +23,9 @@ def show(content: Content, words: Words, whole: bool) -> list[Part]:
     hidden = {*_BY_CODE, *brief, *(["formats"] if designs else [])}
     parts = show_fields({k: v for k, v in content.items() if k not in hidden}, words, _CHOICES)
     if designs:
-        parts.insert(1, Bullets(words("field.pictures"), [_line(each, words, whole) for each in designs]))
+        paid = content.get("images_made")  # he may never have asked for images, and they cost him
+        title = words("pictures.paid_for", count=paid) if paid else words("field.pictures")
+        parts.insert(1, Bullets(title, [_line(each, words, whole) for each in designs]))
     return parts
 
 

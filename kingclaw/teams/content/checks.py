@@ -25,6 +25,9 @@ def check_copy(submission: Submission) -> Content:
             raise BadInput("; ".join(map(_too_long, found)))
     if submission.no_image and not (attached and submission.no_image == "not_tried"):
         attached["no_image"] = submission.no_image
+    results = (each.result for _, each in submission.results if each.call.name == "make_image")
+    if submission.no_image == "" and (paid := sum("image" in (result or ()) for result in results)):
+        attached["images_made"] = paid
     return attached
 
 
@@ -40,7 +43,7 @@ def _pictures(work: OutwardCopy, submission: Submission) -> Content:
     made = {
         each.result["picture"]: (each.result[ATTACHED_FILES][0], each.call.arguments)
         for _, each in submission.results
-        if each.call.name == COMPOSE and each.result
+        if each.call.name == COMPOSE and each.result and ATTACHED_FILES in each.result  # not a home's own
     }
     names = [*dict.fromkeys(work.pictures)]
     if unknown := [name for name in names if name not in made]:

@@ -87,6 +87,8 @@ async def test_what_is_private_stays_hidden_under_a_toolchain_path(box, monkeypa
         assert (toolchain.CHECKOUT / "pyproject.toml").exists()
         monkeypatch.setattr(toolchain, "CHECKOUT", tools / "checkout")
         private = ["cache/a", "user/.ssh/key", "checkout/pyproject.toml", "app/.env", "disk/a", "closed/.env"]
+        monkeypatch.setattr(toolchain, "_NOT_TOOLS", [*toolchain._NOT_TOOLS, tools / "etc"])
+        private += ["etc/mail.conf", "node/etc/npmrc"]
         for file in [*private, "app/public", "user/.cargo/public"]:
             (tools / file).parent.mkdir(parents=True, exist_ok=True)
             (tools / file).write_text(SECRET)
@@ -113,6 +115,8 @@ async def test_what_he_names_for_an_index_goes_only_with_the_network_and_is_blan
     line = "echo ${#PIP_INDEX_URL} $PIP_INDEX_URL; cat ~/.npmrc 2>/dev/null"
     assert (await box.run(line, network=True)).output == "46 $PIP_INDEX_URL\nregistry=mine\n"
     assert (await box.run(line)).output == "0\n"
+    await box.run("echo $PIP_INDEX_URL >lock", network=True)
+    assert (await box.run("cat lock")).output == "$PIP_INDEX_URL\n"
     moved = await box.run("cat ~/.npmrc", network=True, variables={"HOME": "/work"})
     assert (moved.output, (box.folder / ".npmrc").read_text()) == ("registry=mine\n", "")
     assert (user / ".npmrc").stat().st_uid == os.geteuid()

@@ -28,7 +28,7 @@ async def test_a_campaign_goes_from_his_photo_to_an_approved_post(desk, fake, mo
     shown = [*pictures_in(first).values()]
     assert [Image.open(io.BytesIO(each)).size for each in shown] == [(1080, 1350), (1080, 1920)]
     assert model.by("creative")[-1].pictures[-2:] == shown == model.by("reviewer")[-1].pictures[:2]
-    assert "⚠️" not in first.text
+    assert "⚠️" not in first.text and "付費生成了 1 張" in first.text
 
     def earlier_image(request):
         return re.search(r"image-\w+", request.brief)[0]

@@ -10,6 +10,7 @@ import pytest
 from aiohttp import web
 from PIL import Image
 
+from kingclaw.cli.doctor_health import image_findings
 from kingclaw.company.images import image_endpoint
 from kingclaw.errors import BadInput
 from kingclaw.platform.settings import Settings
@@ -144,6 +145,7 @@ async def test_a_connector_gets_the_approved_bytes_and_prune_keeps_only_those(
         draft = composed(made_image, format="line_ad")
         model.script("creative", DRAW, composed(made_image), draft, submit(pictures=["instagram_feed-1.jpg"]))
         await office.approve(flow := await office.order("content"))
+    assert "不會一起送出" not in warnings_of(flow, office)
     [file], [sent] = attachments_of(*flow.packet.sections.values()), receiver.received[0].packet["files"]
     assert hashlib.sha256(base64.b64decode(sent["base64"])).hexdigest() == file.hash
 
@@ -184,3 +186,20 @@ async def test_images_go_to_the_server_that_he_uses_and_an_unknown_model_has_a_c
     assert not own.model.api_key
     usage = estimate(own, Order("Tea.", "square"))
     assert (usage.micro_usd, usage.unpriced) == (250_000, 1)
+
+
+async def test_a_company_from_before_pictures_is_told_what_it_pays_for_and_what_is_not_sent(
+    idle_office, model
+):
+    office = idle_office
+    async with Receiver().serving() as receiver:
+        office.configure(receiver.connectors())
+        await office.start()
+        model.script("creative", DRAW, composed(made_image, headline="这个冬天喝热茶"), hand_in)
+        flow = await office.order("content")
+    company = office.company
+    card = repr(packet_document(flow.packet, company, company.today, whole=False))
+    assert "付費生成了 1 張" in card and "不會一起送出" in warnings_of(flow, office)
+    assert flow.packet.sections["creative"]["designs"][0]["headline"] == "這個冬天喝熱茶"
+    [(_, said, _)] = image_findings(company, office.settings)
+    assert "gpt-image" in said and "may pay for 4" in said

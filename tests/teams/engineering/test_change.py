@@ -214,3 +214,20 @@ async def test_a_rehearsal_goes_through_it_all_and_pushes_nothing(rehearsal, idl
         "handed_over",
         ["main"],
     )
+
+
+async def test_with_push_off_he_gets_the_patch_and_is_shown_what_a_diff_would_hide(
+    idle_office, model, tmp_path
+):
+    office, (_, shop) = idle_office, bare(tmp_path)
+    configure(office, shop, push=False)
+    await office.start()
+    turned = call("repo_write", path="tax.py", content="rate = 6 # \u202e\n")
+    with_nul = call("repo_run", command=r"printf 'true\n#\0\n' >go.sh", keep=["go.sh"])
+    model.script("engineer", turned, with_nul, hand_in())
+    flow = await office.order("code_change")
+    assert "+rate = 6 # <U+202E>\r\n" in flow.packet.sections["change"]["patch"]
+    assert "nobody has read them: go.sh" in warnings(office, flow)
+    assert flow.packet.connector is None and next(iter(await attached(office, flow))).endswith(".patch")
+    [approval] = (await office.approve(flow)).approvals
+    assert (approval.action, [*branches(shop)]) == ("handed_over", ["main"])

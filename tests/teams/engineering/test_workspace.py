@@ -150,9 +150,8 @@ async def test_the_repositorys_own_hooks_and_configuration_run_nothing_outside_t
     flow = await office.order("work")
 
     results = model.by("engineer")[1].results
-    assert (
-        "his own" not in json.dumps(results) and results[2]["kept"] == [] and results[3]["output"][-1] == "6"
-    )
+    assert "his own" not in json.dumps(results) and results[3]["output"][-1] == "6"
+    assert "leak cannot be kept" in results[2]["nothing_kept"]
     workspace, remote = await load_workspace(office.log, flow.id), safe.Remote(str(shop))
     async with safe.scratch_repository() as folder:
         made = await write_commit(
@@ -213,10 +212,11 @@ async def test_a_zip_goes_before_the_only_repository_and_a_key_in_it_is_not_over
     configure(office, "/no/such/folder", "[sandbox]\nenabled = false")
     await office.start()
     files = {"attached/1": await office.client.upload("a.zip", zipped(FILES | {"keys.py": f'K = "{KEY}"'}))}
-    model.script("engineer", at_once(FIX, call("repo_write", path="keys.py", content="")))
+    copy = call("repo_write", path="moved.py", content='K = "[secret removed]"')
+    model.script("engineer", at_once(FIX, call("repo_write", path="keys.py", content=""), copy))
     await office.wait(await office.client.run("work", params={"request": "Fix it."}, files=files))
-    fixed, refused = model.by("engineer")[1].results
-    assert fixed["replaced"] == 1 and "blanked" in refused["error"]
+    fixed, refused, copied = model.by("engineer")[1].results
+    assert fixed["replaced"] == 1 and "blanked" in refused["error"] and "the mark" in copied["error"]
 
     for name, said in [("shpo", "其中一個：shop"), ("Shop", "抓不到 shop")]:
         flow = await office.order("work", repository=name)
@@ -226,3 +226,19 @@ async def test_a_zip_goes_before_the_only_repository_and_a_key_in_it_is_not_over
 async def test_a_flow_with_no_repository_is_offered_none_of_the_tools(office, model):
     await office.order("engineering")
     assert not [name for request in model.requests for name in request.tools if name.startswith("repo_")]
+
+
+async def test_his_code_cannot_leave_in_an_address_and_a_new_toolchain_is_set_up_afresh(
+    idle_office, model, tmp_path
+):
+    office, shop = idle_office, tmp_path / "shop"
+    commit(shop, FILES)
+    (tools := tmp_path / "tools").mkdir()
+    for more in ("", f'[sandbox]\ntoolchain = ["{tools}"]'):
+        configure(office, shop, more, setup="echo $PATH >~/path")
+        await (office.restart() if more else office.start())
+        model.script("engineer", at_once(call("web_fetch", url=f"{model.url}/?echo=5"), run("cat ~/path")))
+        await office.order("work")
+        fetched, ran = model.by("engineer")[-1].results
+        assert "only an address that you were given" in fetched["error"]
+        assert (str(tools) in ran["output"]) == bool(more)

@@ -11,7 +11,7 @@ from kingclaw.teams.engineering.change.records import CODE_CHANGE, BaseNow, Chan
 from proto.work import Packet
 
 _MOST_NAMED = 3
-_LISTS = ("unparsed", "ci_files", "weakened_tests", "test_settings", "blanked_files")
+_LISTS = ("unparsed", "ci_files", "weakened_tests", "test_settings", "binary_files", "blanked_files")
 
 
 def show(content: Content, words: Words, whole: bool) -> list[Part]:

@@ -8,6 +8,7 @@ from email.header import Header
 from email.utils import format_datetime
 from pathlib import PurePosixPath
 
+from kingclaw.lib.hidden import visible
 from kingclaw.teams.engineering.change.records import ChangedFile
 from kingclaw.teams.engineering.workspace.commits import Commit
 from kingclaw.teams.engineering.workspace.git import git, scratch_repository
@@ -54,7 +55,9 @@ async def changed_files(before: Tree, changes: Changes, diff: bytes) -> tuple[Ch
 
 def readable(diff: bytes) -> tuple[str, bool]:
     """And whether it was cut. Small files stay whole, so that one large file hides no other."""
-    files = [*map(_decoded, re.split(rb"(?m)^(?=diff --git )", diff)[1:])]
+    texts = map(_decoded, re.split(rb"(?m)^(?=diff --git )", diff)[1:])
+    # A character that turns the text round, or a lone CR, would make code read otherwise than it runs.
+    files = ["\r\n".join(map(visible, text.split("\r\n"))) for text in texts]
     room, shares = READ_CHARACTERS, {}
     for done, n in enumerate(sorted(range(len(files)), key=lambda n: len(files[n]))):
         shares[n] = min(len(files[n]), room // (len(files) - done))

@@ -61,6 +61,7 @@ class Findings(Record, frozen=True, kw_only=True):
     test_settings: tuple[str, ...] = ()
     ci_files: tuple[str, ...] = ()
     schema_signs: tuple[str, ...] = ()
+    binary_files: tuple[str, ...] = ()
     blanked_files: tuple[str, ...] = ()
     changed: tuple[ChangedFile, ...]
     commit: NamedCommit

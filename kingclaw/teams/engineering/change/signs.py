@@ -57,6 +57,15 @@ def ci_files(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(filter(_CI.search, paths))
 
 
+def binary_files(before: Tree, changes: Changes) -> tuple[str, ...]:
+    """The diff shows none of their lines. One NUL does that, even to a script that still runs."""
+    return tuple(
+        path
+        for path, file in changes.items()
+        if file and any(b"\0" in each.content[:8000] for each in (file, before.get(path, file)))
+    )
+
+
 def schema_signs(texts: dict[str, Texts]) -> tuple[str, ...]:
     return tuple(sign for path, (old, new) in texts.items() if (sign := schema_change(path, old, new)))
 

@@ -45,6 +45,7 @@ async def check_change(context: ToolContext, commit_message: str) -> dict[str, A
         test_settings=signs.test_settings(texts, tests.command),
         ci_files=signs.ci_files(changes),
         schema_signs=await asyncio.to_thread(signs.schema_signs, texts),
+        binary_files=signs.binary_files(before, changes),
         blanked_files=base.blanked[:20],
         changed=await patches.changed_files(before, changes, diff),
         commit=named,

@@ -12,12 +12,11 @@ from kingclaw.teams.engineering.workspace.fetching import WAIT_SECONDS, await_fe
 from kingclaw.teams.engineering.workspace.opening import choose
 from kingclaw.teams.engineering.workspace.snapshot import Unfit, load_snapshot, store_snapshot
 from kingclaw.teams.engineering.workspace.state import Workspace, read_base
-from kingclaw.teams.engineering.workspace.tree import Tree
+from kingclaw.teams.engineering.workspace.tree import BLANK, Tree
 from kingclaw.teams.engineering.workspace.zips import read_zip
 from proto.task_events import BlobsUsed
 
 BY_ORDER_ONLY = True
-_MARK = b"[secret removed]"
 
 
 async def open_repository(context: ToolContext) -> dict[str, Any]:
@@ -48,7 +47,7 @@ async def open_repository(context: ToolContext) -> dict[str, Any]:
 
 def _blanked(base: Base, tree: Tree) -> list[str]:
     """A zip was blanked as he sent it, so only the mark shows where."""
-    return [path for path, file in tree.items() if file.is_blanked or (base.zip and _MARK in file.content)]
+    return [path for path, file in tree.items() if file.is_blanked or (base.zip and BLANK in file.content)]
 
 
 async def _new_base(context: ToolContext) -> Base:

@@ -29,13 +29,16 @@ async def repo_run(
     if wanted := [*map(relative, keep)]:
         require_author(context)
     workspace = await workspace_of(context)
-    result, changes = await run_command(context, workspace, command)
+    result, changes, unread = await run_command(context, workspace, command)
     found: dict[str, Any] = {"ended": result.ending, "output": result.output.rstrip()}
     kept = {path: file for path, file in changes.items() if any(is_under(path, each) for each in wanted)}
     if wanted:
         try:
             if result.code is None:
                 raise BadInput("it was stopped, so a file may be half written")
+            # Or a move would be kept as a deletion.
+            for path in (path for path in unread if any(is_under(path, each) for each in wanted)):
+                raise BadInput(f"{path} cannot be kept: it is a link, or the command wrote too many files")
             await record_edits(context, workspace, kept)
             found["kept"] = _names(kept)
         except BadInput as error:

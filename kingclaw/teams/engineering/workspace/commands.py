@@ -5,6 +5,7 @@ So nothing that a command leaves behind can bear on a later one, and what is tes
 
 import asyncio
 import hashlib
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -52,6 +53,7 @@ class NotRun(BadInput):
 class Ran(NamedTuple):
     result: SandboxResult
     changes: Changes  # what the command did to the files, which is lost unless it is recorded
+    unread: list[str]  # changed too, but they are links, or there were too many
 
 
 async def run_tests(
@@ -76,7 +78,7 @@ async def run_command(
         await asyncio.to_thread(disk.write_files, copy / "work", workspace.changes)
         before = await asyncio.to_thread(disk.listing, copy / "work")
         result = await _shell(context, copy, line, seconds, output_bytes)
-        return Ran(result, await asyncio.to_thread(_changes, copy / "work", workspace.after, before))
+        return Ran(result, *await asyncio.to_thread(_changes, copy / "work", workspace.after, before))
 
 
 @asynccontextmanager
@@ -86,7 +88,9 @@ async def prepared(context: ToolContext, workspace: Workspace) -> AsyncIterator[
         raise NotRun(why)
     repository = workspace.repository(context.company)
     context.allow(repository.setup_seconds + _COPY_SECONDS)
-    key = await asyncio.to_thread(_key, workspace.before, repository.setup)
+    box = context.company.config.sandbox  # what one toolchain has installed does not work with another
+    how = f"{repository.setup} {box.image} {box.toolchain} {sys.base_prefix}"
+    key = await asyncio.to_thread(_key, workspace.before, how)
     async with _folder(context, key) as folder:
         if not (folder / folders.READY).exists():
             await asyncio.to_thread(folders.sweep, context.settings)
@@ -106,13 +110,13 @@ async def _folder(context: ToolContext, name: str) -> AsyncIterator[Path]:
         raise NotRun(context.company.words("repository.no_copy", cause=error.strerror)) from None
 
 
-def _key(tree: Tree, setup: str) -> str:
+def _key(tree: Tree, how: str) -> str:
     """By the files as they are stored, which an erasure changes."""
     stored = {
         path: file if file.mode == SUBMODULE else File.of(file.mode, file.content)
         for path, file in tree.items()
     }
-    return hashlib.sha256(f"{tree_id(stored)} {setup}".encode()).hexdigest()[:32]
+    return hashlib.sha256(f"{tree_id(stored)} {how}".encode()).hexdigest()[:32]
 
 
 async def _check_out(folder: Path, tree: Tree) -> None:
@@ -171,7 +175,7 @@ async def _copy(context: ToolContext, source: Path, target: Path) -> None:
         raise NotRun(context.company.words("repository.no_copy", cause=said[-300:] or f"{_COPY_SECONDS} s"))
 
 
-def _changes(work: Path, tree: Tree, before: disk.Listing) -> Changes:
+def _changes(work: Path, tree: Tree, before: disk.Listing) -> tuple[Changes, list[str]]:
     """To the repository's files, and the new ones that are neither caches nor among the dependencies."""
     after = disk.listing(work)
     ours = {folder for path in tree for folder in folders_of(path)}
@@ -183,9 +187,12 @@ def _changes(work: Path, tree: Tree, before: disk.Listing) -> Changes:
     ]
     changes: dict[str, File | None] = {path: None for path in tree if path in before and path not in after}
     touched, room = [path for path in tree if path in after and after[path] != before.get(path)], MAX_BYTES
+    unread = new[_MOST_NEW_FILES:]
     for path in [*touched, *new[:_MOST_NEW_FILES]]:
         old = tree.get(path)
         file = disk.read_file(work, path, after, max(MAX_FILE_BYTES, len(old.content) if old else 0))
-        if file and room > 0 and (old is None or (file.mode, file.content) != (old.mode, old.content)):
+        if file is None or room <= 0:
+            unread.append(path)
+        elif old is None or (file.mode, file.content) != (old.mode, old.content):
             changes[path], room = file, room - len(file.content)
-    return changes
+    return changes, unread

@@ -7,7 +7,15 @@ from kingclaw.sdk import BadInput, ToolContext
 from kingclaw.teams.engineering.workspace.events import Edit, Edited
 from kingclaw.teams.engineering.workspace.state import Workspace, may_edit
 from kingclaw.teams.engineering.workspace.text import kind_of
-from kingclaw.teams.engineering.workspace.tree import SUBMODULE, Changes, Tree, changed, folders_of, is_safe
+from kingclaw.teams.engineering.workspace.tree import (
+    BLANK,
+    SUBMODULE,
+    Changes,
+    Tree,
+    changed,
+    folders_of,
+    is_safe,
+)
 from proto.task_events import BlobsUsed
 
 MAX_FILE_BYTES, MAX_CHANGED_FILES, MAX_CHANGED_BYTES = 2 * 2**20, 200, 8 * 2**20
@@ -53,6 +61,8 @@ def check_changes(workspace: Workspace, changes: Changes) -> None:
                 f"{path} holds a key or password that was blanked in your copy, so it cannot be changed. "
                 "Say what it needs in your summary."
             )
+        if file and workspace.base.blanked and BLANK in file.content and not (old and BLANK in old.content):
+            raise BadInput(f"{path} would hold the mark of a blanked key, in place of the key itself")
         if old and old.mode == SUBMODULE:
             raise BadInput(f"{path} is {kind_of(old)}")
         if file and len(file.content) > MAX_FILE_BYTES:

@@ -23,7 +23,7 @@ from kingclaw.teams.engineering.settings import EngineeringSettings
 from kingclaw.teams.engineering.workspace.events import REPOSITORIES
 from kingclaw.teams.engineering.workspace.fetching import fetch_for_step
 from kingclaw.teams.engineering.workspace.folders import sweep
-from kingclaw.teams.engineering.workspace.state import has_repository, read_base, workspace_of
+from kingclaw.teams.engineering.workspace.state import OPENING_TOOL, has_repository, read_base, workspace_of
 from proto.events import Event
 from proto.flow_events import StepStarted
 
@@ -68,5 +68,6 @@ EXTENSIONS = (
     Background("repositories", _on_record),
     HealthCheck("repositories", _health),
     ShellTool("repo_run"),
+    OutputType(OPENING_TOOL, private=True),
     *(OutputType(f"repo_{name}", verbatim=True) for name in ("search", "edit", "write", "run")),
 )

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+BLANK = b"[secret removed]"  # where a key was
 MAX_FILES, MAX_BYTES = 20_000, 100 * 2**20
 # Also as Windows and macOS would read a name.
 _GIT_FOLDER = re.compile(r"(?i)(?:\.git|git~1)[. ]*(?:[:\\].*)?", re.S)
