@@ -17,7 +17,7 @@ from services.console.pages.flow.timeline import duration
 from tests.platform.log.writing import PLAN, started, write
 from tests.support.browser import PHONE, WIDE
 from tests.support.company import default_company
-from tests.support.model import Held, ask, call, hang, say, submit, verdict
+from tests.support.model import Held, ask, call, hang, say, submit, usual, verdict
 
 HOSTILE = "<script>alert(1)</script>"
 ROWS = "//a[@class='row-title']"
@@ -58,7 +58,8 @@ async def test_a_flow_shows_its_debate_its_revisions_and_each_task_as_the_model_
     office, model, console
 ):
     model.script("bullish_researcher", ask("finance_researcher", "Any news?"), submit(), say(HOSTILE))
-    model.script("reviewer", verdict("revise", "quant_engineer", "Name your sources."))
+    objections = [verdict("revise", "secretary", "Name your sources.")]
+    model.always("reviewer", lambda r: objections.pop() if objections and "pipeline" in r.task else usual)
     flow = await office.quant()
     page = await console.get(f"/flows/{flow.id}")
     turns = page.texts("//ol[@class='debate']/li")
@@ -157,8 +158,8 @@ async def test_he_follows_steers_and_stops_a_flow_in_a_browser(office, model, co
     await expect(page.locator(".subtitle")).to_contain_text("已取消")
     await browser.check(page)
     await page.locator(f"#t-{flow.id}-1").get_by_role("link", name="看了什麼").click()
-    await page.locator("#m-2 summary").click()
-    await expect(page.locator("#m-2 pre")).to_contain_text("春茶貼文")
+    await page.locator("#m-1 summary").click()
+    await expect(page.locator("#m-1 pre")).to_contain_text(model.requests[0].instructions[-40:])
     for width in (WIDE, PHONE):
         await browser.resize(page, width)
         await browser.check(page)
