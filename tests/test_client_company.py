@@ -6,7 +6,6 @@ from decimal import Decimal
 
 import pytest
 
-from kingclaw import Client
 from kingclaw.channels.notices.kinds import ChatAnswer
 from kingclaw.errors import BadInput, Conflict, NotFound
 from proto import memory as m
@@ -16,8 +15,13 @@ ROLE = "market_researcher"
 
 
 @pytest.fixture
+def office(idle_office):
+    return idle_office
+
+
+@pytest.fixture
 def client(office):
-    return Client(office.link, settings=office.settings)
+    return office.client
 
 
 async def test_talk_is_answered_by_a_notice_in_its_own_conversation_and_once_for_a_key(office, client, model):
@@ -57,7 +61,9 @@ async def test_each_kind_of_job_is_added_changed_run_and_removed(office, client)
     long = "看看競品。" * 200
     job = await client.add_job(ROLE, long, cron="0 9 * * 1", name="競品")
     reminder = await client.add_reminder("喝水", every="6h", key="once")
-    watch = await client.add_watch("https://example.com/prices", every="1d", enabled=False)
+    watch = await client.add_watch(
+        f"{office.settings.get('OPENAI_BASE_URL')}/prices", every="1d", enabled=False
+    )
     alert = await client.add_alert("2330", below="1,000", enabled=False)
 
     assert (await client.job("競品")).task == long and job.created

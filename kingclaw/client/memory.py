@@ -50,8 +50,8 @@ class Memory(WithCompany):
     async def rules(self, role: str | None = None, *, at: Moment = None) -> list[m.Entry]:
         """His rules, or those that bind `role`, his latest first. Each is an entry of the CEO's."""
         name = role and (await self._company()).find_role(role)
-        entries = await self.memories(CEO, at=at, limit=None)
-        rules = (entry for entry in entries if (entry.is_rule_for(name) if name else entry.binds))
+        entries = await known(self._log, CEO, "memory", await self._moment(at, end=True), only_rules=True)
+        rules = (entry for entry in entries if not name or entry.is_rule_for(name))
         return sorted(rules, key=lambda entry: -entry.changed)
 
     async def search_memory(self, query: str, *, role: str | None = None, limit: int = 6) -> m.Found:

@@ -15,12 +15,20 @@ _OF_ENTRIES = f"""
 # One that has changed since may have been in force then.
 _MAY_BE_ACTIVE = "role = %s AND kind = %s AND created <= %s AND (status = 'active' OR changed > %s)"
 _OLDER = " AND (day, created) < (SELECT day, created FROM memory_entries WHERE role = %s AND id = %s)"
+_RULE = " AND binds <> '{}'"
 _NOW = 2**62
 _BATCH = 500
 
 
 async def known(
-    log: EventLog, role: str, kind: m.Kind, at: datetime | None, before: str | None, limit: int | None
+    log: EventLog,
+    role: str,
+    kind: m.Kind,
+    at: datetime | None,
+    before: str | None = None,
+    limit: int | None = None,
+    *,
+    only_rules: bool = False,
 ) -> list[m.Entry]:
     """The entries in force, as they read then, newest first. `before` is the last id of the page before."""
     position = _NOW
@@ -30,7 +38,7 @@ async def known(
     found: list[m.Entry] = []
     size = min(limit or _BATCH, _BATCH)
     while limit is None or len(found) < limit:
-        condition = _MAY_BE_ACTIVE + (_OLDER if before else "")
+        condition = _MAY_BE_ACTIVE + (_RULE if only_rules else "") + (_OLDER if before else "")
         params = [role, kind, position, position, *([role, before] if before else [])]
         batch = await select(log, condition, params, f"day DESC, created DESC LIMIT {size:d}")
         found += [entry for entry in await _as_of(position, batch, log) if entry.status == "active"]
