@@ -93,7 +93,7 @@ class Gate:
         if not cookie and not was_in:
             self._failures.append(now)
             return self._door.ask_for_link(403, "spent")
-        home = web.Response(status=303, headers={"Location": "/"})
+        home = web.Response(status=303, headers={"Location": "/start"})
         if cookie:
             if was_in:  # this browser's old cookie is about to be replaced
                 await sign_ins.revoke(self._database, request[SIGN_IN])

@@ -25,10 +25,8 @@ def is_in_chat(notice: kinds.Notice) -> bool:
 def topic_of(notice: kinds.Notice, company: Company) -> str | None:
     """None for what belongs only to a conversation, whichever that is."""
     routes = company.channels.routes
-    if isinstance(notice, kinds.ChatAnswer) and notice.reply.private:
+    if _is_said_twice(notice, company) or (isinstance(notice, kinds.ChatAnswer) and notice.reply.private):
         return None
-    if notice.key.startswith("minutes:") and notice.place != routes.minutes:
-        return None  # a team's copy
     if isinstance(notice, kinds.DailySummary):
         return SUMMARIES
     if notice.key.startswith(key_of("")):  # a watch's result calls him, and a check's finding is plain
@@ -44,3 +42,11 @@ def topic_of(notice: kinds.Notice, company: Company) -> str | None:
         routes.decisions: DECISIONS,
     }
     return by_place.get(notice.place, ALERTS)
+
+
+def _is_said_twice(notice: kinds.Notice, company: Company) -> bool:
+    """Discord also has minutes in the team's channel, and an escalation among the errors."""
+    if notice.key.startswith("minutes:"):
+        return notice.place != company.channels.routes.minutes
+    flow = notice.flow  # a job's escalation says more than its card does
+    return notice.key.startswith("error:") and flow is not None and not (flow.is_turn or flow.unattended)

@@ -133,6 +133,7 @@ async def test_a_reminder_reaches_the_chat_and_the_notices_and_a_proposal_is_ans
     for path in ("/chat", "/notices", "/notices?topic=alerts"):
         assert "⏰ 收衣服" in (await talk.read(path)).text
     assert "收衣服" not in (await talk.read("/notices?topic=problems")).text
+    assert "⏰ 收衣服" in (await talk.read("/")).text
 
     model.script("ceo", call("propose_quiet_hours", hours="23:00-08:00"))
     page, yes, no = (
@@ -150,6 +151,7 @@ async def test_an_escalation_takes_a_note_and_its_old_card_takes_none(office, ta
     model.script("reviewer", verdict("block"), verdict("block"))
     flow = await office.order("content")
     page, guide = await talk.read("/notices"), office.company.words("button.guide")
+    assert page.text.count("擋下了這項工作") == 1
     await console.submit(page, guide, note="保守一點")
     assert (await office.wait(flow)).status == "escalated"
     await console.submit(page, guide, note="再一次", status=409)

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.sdk.console import Done, PageContext, View
 from services.console.forms import chosen
+from services.console.posts.placing import CONVERSATION
 
-CONVERSATION = "console"
 _OUTCOMES = {"approve": "approved", "revise": "revised", "reject": "rejected"}
 
 
