@@ -8,7 +8,7 @@ from kingclaw.lib.figures.numbers import narrow, numbers_in
 from kingclaw.lib.figures.vocabulary import Vocabulary
 from kingclaw.platform.text import clip
 
-_NEIGHBOURS, _AROUND, _LONGEST = 4, 160, 120
+_NEIGHBOURS, _AROUND, _LONGEST = 4, 160, 40
 
 
 class Line(NamedTuple):

@@ -81,9 +81,9 @@ def panels_of(shown: Shown, company: Company) -> Panels:
     for number, (name, section) in enumerate(zip(packet.sections, rest, strict=False)):
         kind = company.output_type(packet.types[name])
         parts = section.parts if packet.is_request else tracer.section(name, section.parts)
-        is_open = number < _OPEN_SECTIONS or bool(
-            kind.exact
-        )  # what he approves word for word is never folded
+        # What he approves word for word is never folded. The results stand for what code measured.
+        is_first = number < _OPEN_SECTIONS and not kind.measured
+        is_open = len(packet.sections) <= _OPEN_SECTIONS or is_first or bool(kind.exact)
         doubted = any(marks_of([packet.sections[name]], words))
         origin = origin_of(packet, number, shown.dossier, shown.position) if kind.measured else None
         sections.append(Panel(section.heading, parts, is_open, doubted, origin))

@@ -1,0 +1,1 @@
+"""A backtest as a chart that he can explore, with its trades."""

@@ -1,0 +1,1 @@
+"""His holdings, limits, strategies and tickets."""
