@@ -28,7 +28,16 @@ from kingclaw.sdk import (
     Supplies,
     Team,
 )
-from kingclaw.teams.quant import cards, files, fundamentals_card, paper, prices, robustness_card, trade_cards
+from kingclaw.teams.quant import (
+    cards,
+    console,
+    files,
+    fundamentals_card,
+    paper,
+    prices,
+    robustness_card,
+    trade_cards,
+)
 from kingclaw.teams.quant.comparing import types as comparing
 from kingclaw.teams.quant.deliverables import (
     Analysis,
@@ -179,5 +188,6 @@ team = Team(
     *sending.EXTENSIONS,
     *limits.EXTENSIONS,
     *tickets.EXTENSIONS,
+    *console.EXTENSIONS,
     rules.RULES,
 )

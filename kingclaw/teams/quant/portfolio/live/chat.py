@@ -111,11 +111,11 @@ async def _tell(event: Event, log: EventLog, company: Company) -> Message | None
         case Advised(ticket=str(name)) as advice:
             portfolio = await read_portfolio(log)
             if (ticket := portfolio.live.tickets[name]).is_open:
-                return Message(advice.text, _answers(portfolio, ticket, words), role, urgent=advice.urgent)
+                return Message(advice.text, answers(portfolio, ticket, words), role, urgent=advice.urgent)
     return None
 
 
-def _answers(portfolio: Portfolio, ticket: Ticket, words: Words) -> list[Button]:
+def answers(portfolio: Portfolio, ticket: Ticket, words: Words) -> list[Button]:
     """Each names its price: the session's open if the order would have filled there, or else its limit."""
     order = ticket.order
     signal = portfolio.live.strategies[order.strategy].signal

@@ -110,7 +110,7 @@ def _strategy_view(portfolio: Portfolio, strategy: Strategy) -> StrategyView:
     )
 
 
-def _lines(portfolio: Portfolio, view: StrategyView, words: Words) -> Iterator[str]:
+def strategy_lines(portfolio: Portfolio, view: StrategyView, words: Words) -> Iterator[str]:
     strategy = portfolio.live.strategies[view.id]
     symbol, currency = strategy.symbol, strategy.currency
     key = "live.heading_halted" if view.halted else "live.heading"
@@ -125,7 +125,11 @@ def _lines(portfolio: Portfolio, view: StrategyView, words: Words) -> Iterator[s
         yield words(key, amount=money(abs(view.slippage), currency))
     if view.missed:
         yield words("live.missed_signals", count=len(view.missed), day=view.missed[-1].day)
-    own = [each for each in portfolio.live.tickets.values() if each.order.symbol == symbol]
+
+
+def _lines(portfolio: Portfolio, view: StrategyView, words: Words) -> Iterator[str]:
+    yield from strategy_lines(portfolio, view, words)
+    own = [each for each in portfolio.live.tickets.values() if each.order.symbol == view.symbol]
     for ticket in (each for each in own if each.is_open or each in own[-_LATEST:]):
         line = f"{ticket.order.session:%m/%d} {ticket_line(ticket, words)}"
         if paper := ticket_view(portfolio, ticket).paper_price:
