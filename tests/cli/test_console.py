@@ -5,6 +5,8 @@ import json
 import re
 
 import aiohttp
+import psycopg
+from psycopg.conninfo import make_conninfo
 
 
 async def test_up_serves_it_and_he_signs_in_lists_and_revokes(own_servers, kingclaw):
@@ -33,3 +35,13 @@ async def test_with_nothing_running_link_says_so_and_open_runs_the_company(kingc
     url = (await asyncio.wait_for(opened.stdout.readline(), 30)).decode().strip()
     async with aiohttp.request("POST", url, allow_redirects=False) as reply:
         assert reply.status == 303
+
+
+async def test_a_login_from_before_the_console_still_runs_the_company(kingclaw, environ, database_url):
+    users = ", ".join(f"kingclaw_{name}" for name in ("ceo", "reviewer", "memory", "scheduler"))
+    with psycopg.connect(database_url, autocommit=True) as owner:
+        owner.execute(f"CREATE ROLE before_console LOGIN PASSWORD 'earlier' IN ROLE {users}")
+    environ["KINGCLAW_DATABASE_URL"] = make_conninfo(database_url, user="before_console", password="earlier")
+    up = await kingclaw.serve("up")
+    up.terminate()
+    assert "web" not in up.ready and b"cannot act as kingclaw_web" in (await up.communicate())[1]
