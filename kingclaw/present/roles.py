@@ -25,10 +25,11 @@ def question(change: Change, company: Company) -> str:
     return "\n".join([*lines, *(differences or [words("staff.no_effect")])])
 
 
-def facts(name: str, company: Company) -> list[str]:
+def facts(name: str, company: Company, limit: budgets.Amount | None = None) -> list[str]:
+    """`limit` is its budget as he has since set it."""
     role, words = company.roles[name], company.words
     tools = (words.get(f"staff_tool.{tool}", tool) for tool in role.tools)
-    budget = money(company.budget(budgets.of_role(name)).micro_usd, company)
+    budget = money((limit or company.budget(budgets.of_role(name))).micro_usd, company)
     return [
         words("staff.team", team=company.title_of_team(role.team), channel=company.channel_of(name)),
         words("staff.tools", tools=words("mark.list").join(tools) or words("staff.no_tools")),
