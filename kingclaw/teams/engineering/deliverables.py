@@ -19,6 +19,15 @@ _PART_OF_A_PATCH = re.compile(
     r"(?m)^\s*(?:---|\+\+\+|@@|diff -|Index: |From [0-9a-f]{40}|(?:From|Date|Subject):)"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+# Here and not in the persona, so that an engineer who works in a repository is not told it.
+_OF_FILES = (
+    "Complete files at their real paths. Code checks these very files, and attaches the results for the "
+    "reviewer and the chairman. Python, JSON, TOML, YAML and SQL are parsed. Each top-level `test_*` "
+    "function in a `test_*.py` file runs in a sandbox: write them with plain `assert` and no arguments. They "
+    "can import your other files and common pure modules such as json, re, math, datetime, decimal and "
+    "dataclasses. There is no pytest, unittest or other package, no `yield`, and no file or network, so keep "
+    "the logic in pure functions apart from the I/O. The chairman's own check command runs too, if any."
+)
 
 
 class SourceFile(Strict, frozen=True):
@@ -37,7 +46,7 @@ class EngineeringDelivery(Deliverable, frozen=True):
     database: Annotated[Literal["changed", "unchanged"], doc("Whether it changes any database's schema.")]
     how_to_check: Annotated[Text, doc("How to verify what the automatic checks cannot.")]
     risks: list[Text]
-    files: Annotated[list[SourceFile], msgspec.Meta(min_length=1, max_length=100)]
+    files: Annotated[list[SourceFile], msgspec.Meta(min_length=1, max_length=100), doc(_OF_FILES)]
 
     def __post_init__(self) -> None:
         if len({file.path.lower() for file in self.files}) < len(self.files):

@@ -226,6 +226,7 @@ async def test_a_zip_goes_before_the_only_repository_and_a_key_in_it_is_not_over
 async def test_a_flow_with_no_repository_is_offered_none_of_the_tools(office, model):
     await office.order("engineering")
     assert not [name for request in model.requests for name in request.tools if name.startswith("repo_")]
+    assert "There is no pytest" in json.dumps(model.by("engineer")[0].tools["submit"])
 
 
 async def test_his_code_cannot_leave_in_an_address_and_a_new_toolchain_is_set_up_afresh(

@@ -34,7 +34,8 @@ async def open_repository(context: ToolContext) -> dict[str, Any]:
     name, count = base.zip or base.repository, f"{len(tree):,}"
     words = "repository.opened_zip" if base.zip else "repository.opened"
     found = {
-        "summary": context.company.words(
+        # Not `summary`, which would be posted to him.
+        "opened": context.company.words(
             words, name=name, branch=base.branch, commit=base.commit[:7], files=count
         ),
         "test_command": workspace.repository(context.company).test,
