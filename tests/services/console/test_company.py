@@ -19,6 +19,8 @@ async def test_a_hired_role_is_in_its_team_with_its_persona_and_its_history(offi
     page = await console.get("/company/roles/counsel")
     assert PERSONA in page.text and PERSONA not in page.html and "#1" in page.text
     assert "成績單" not in page.text
+    await office.client.set_budget("counsel", usd=100)
+    assert "NT$3,200" in (await console.get("/company/roles/counsel")).text
     await console.get("/company/roles/nobody", 404)
 
 

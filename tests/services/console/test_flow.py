@@ -1,5 +1,6 @@
 """The list of flows, a flow and a task."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -101,7 +102,11 @@ async def test_he_resumes_only_the_stop_that_he_has_read(office, model, console)
     assert flow.status == "escalated" and [file.name for file in flow.files.values()] == ["tone.txt"]
     assert "又停了一次" in (await console.submit(page, "繼續", note="Go on.", status=409)).text
     assert [body.note for body in await office.bodies("flow.resumed")] == ["Tone it down."]
-    assert "你讓它繼續：Tone it down." in (await console.get(f"/flows/{flow.id}")).text
+    await office.client.steer(flow.id, "Aim lower.", redo=["strategy_director"])
+    changes = " ".join((await console.get(f"/flows/{flow.id}")).texts("//li[contains(@class, 'change')]"))
+    assert re.search(
+        "Too bold.*你讓它繼續：Tone it down.*Still bold.*你給了指示：Aim lower.*交給策略總監", changes
+    )
 
 
 async def test_a_steer_sent_twice_counts_once_and_none_reaches_a_flow_that_has_ended(office, model, console):

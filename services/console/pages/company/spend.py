@@ -82,7 +82,9 @@ def _limit(budget: Budget, company: Company) -> Limit:
     limit, spent = budget.limit, budget.spent
     return Limit(
         budget.name,
-        costs.budget_name(budget.name, company),
+        company.title_of(role)
+        if (role := budget.name.partition("/")[2])
+        else costs.budget_name(budget.name, company),
         costs.money(limit.micro_usd, company),
         f"{limit.tokens:,}",
         costs.money(spent.micro_usd, company) if spent else "",

@@ -11,16 +11,18 @@ from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.outages import wait_of
 from proto.attachments import attachments_of
+from proto.events import Event
 from proto.flow_events import FlowEscalated
 from proto.plan import FileRef
 from proto.views import Flow
-from services.console.pages.flow.timeline import duration, spent, timeline
+from services.console.pages.flow.timeline import duration, spent, timeline, why_stopped
 
 
 async def show(context: PageContext) -> View:
     company, words = context.company, context.words
     flow = await context.client.flow(context.path["flow"])
     dossier, result = await dossier_of(flow, context), None if flow.packet or flow.damage else flow.result
+    stop = _latest_stop(dossier) if dossier and flow.escalation else None
     ended_at = None if flow.is_open else flow.updated_at
     can_redo = (step.role for step in flow.steps if step.kind in ("spawn", "send") and step.attempt)
     return View(
@@ -31,8 +33,8 @@ async def show(context: PageContext) -> View:
         usage=costs.usage(flow.usage, company),
         took=duration(flow.created_at, ended_at, words),
         labels=documents.labels(flow, words),
-        escalation=flow.escalation and documents.escalation_and_detail(flow, flow.escalation, words),
-        stop=_latest_stop(dossier) if dossier else "",
+        escalation=why_stopped(stop, dossier, company) if stop and dossier else None,
+        stop=stop and stop.position,
         why_ended="" if flow.is_open else documents.why_ended(flow, words),
         held=await _held(flow, context),
         waits=await _waits(flow, context),
@@ -85,7 +87,8 @@ async def steer(context: PageContext) -> Done:
 async def resume(context: PageContext) -> Done:
     flow = context.path["flow"]
     # A page from before it stopped again must not wave through an objection that he has not read.
-    if context.field("stop") != _latest_stop(await load_dossier(context.log, flow)):
+    stop = _latest_stop(await load_dossier(context.log, flow))
+    if stop and context.field("stop") != str(stop.position):
         raise Conflict(context.words("console_flow.stopped_again"))
     files = await _stored(context)
     await context.client.resume(flow, note=context.field("note").strip(), files=files, key=context.key)
@@ -93,8 +96,8 @@ async def resume(context: PageContext) -> Done:
     return Done("\n".join([context.words("console_flow.goes_on"), *fate]))
 
 
-def _latest_stop(dossier: Dossier) -> str:
-    return str(max((each.position for each in dossier.events if each.type == FlowEscalated.TYPE), default=0))
+def _latest_stop(dossier: Dossier) -> Event | None:
+    return next((each for each in reversed(dossier.events) if each.type == FlowEscalated.TYPE), None)
 
 
 async def stop(context: PageContext) -> Done:

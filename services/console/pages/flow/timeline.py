@@ -15,7 +15,7 @@ from proto import flow_events as fe
 from proto.events import Event
 from proto.plan import CHAIRMAN
 from proto.views import Flow, Task
-from proto.work import Usage
+from proto.work import Feedback, Usage
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Attempt:
     task: Task
     title: str
     number: int  # among the attempts at its step
+    began: str
     took: str
     cost: str
     said: str = ""
@@ -50,6 +51,7 @@ class Change:
 
 
 Entry = Attempt | Debate | Change
+_UNDOING = (fe.ApprovalWithdrawn, fe.StepWithdrawn, fe.StepsReset)
 
 
 def spent(usage: Usage, company: Company) -> str:
@@ -64,6 +66,11 @@ def duration(start: datetime, end: datetime | None, words: Words) -> str:
     hours, minutes = divmod(minutes, 60)
     unit = "hours" if hours else "minutes" if minutes else "seconds" if seconds else "instant"
     return words(f"console_flow.{unit}", hours=hours, minutes=minutes, seconds=seconds)
+
+
+def _began(task: Task, flow: Flow, company: Company) -> str:
+    at, first = task.created_at.astimezone(company.zone), flow.created_at.astimezone(company.zone)
+    return f"{at:%H:%M}" if at.date() == first.date() else company.moment(at)
 
 
 def title_of(task: Task, flow: Flow, dossier: Dossier | None, company: Company) -> str:
@@ -81,7 +88,7 @@ def timeline(flow: Flow, dossier: Dossier | None, company: Company) -> list[Entr
         return [*attempts.values()]
     debates = {turn: each for each in dossier.started.plan.discussions for turn in each.turns}
     entries: list[Entry] = []
-    for event in dossier.events:
+    for event in _guidance_first(dossier.events):
         if not isinstance(event.body, fe.StepStarted):
             entries += _changes(event, dossier, company)
         elif (attempt := attempts.get(event.body.assignment.task)) is None:
@@ -95,6 +102,17 @@ def timeline(flow: Flow, dossier: Dossier | None, company: Company) -> list[Entr
     return entries
 
 
+def _guidance_first(events: list[Event]) -> list[Event]:
+    """The log has a steer after the resets that it causes."""
+    ordered: list[Event] = []
+    for event in events:
+        place = len(ordered)
+        while isinstance(event.body, fe.FlowSteered) and isinstance(ordered[place - 1].body, _UNDOING):
+            place -= 1
+        ordered.insert(place, event)
+    return ordered
+
+
 def _attempts(flow: Flow, dossier: Dossier | None, company: Company) -> dict[str, Attempt]:
     """Those at the steps. Each holds the questions that it led to."""
     found: dict[str, Attempt] = {}
@@ -104,6 +122,7 @@ def _attempts(flow: Flow, dossier: Dossier | None, company: Company) -> dict[str
             task,
             title_of(task, flow, dossier, company),
             1 if task.asked_by else len(earlier) + 1,
+            _began(task, flow, company),
             duration(task.created_at, task.ended_at, company.words),
             spent(task.usage, company),
         )
@@ -118,6 +137,14 @@ def _attempts(flow: Flow, dossier: Dossier | None, company: Company) -> dict[str
     return {name: attempt for name, attempt in found.items() if attempt.task.asked_by is None}
 
 
+def why_stopped(event: Event, dossier: Dossier, company: Company) -> tuple[str, str]:
+    """With a failure's own words, if those are left out."""
+    raised = event.body
+    assert isinstance(raised, fe.FlowEscalated)
+    cause, detail = documents.escalation_and_detail(dossier.view, raised, company.words)
+    return cause if raised.cause == "failed" else objection(cause, event, dossier, company), detail
+
+
 def _changes(event: Event, dossier: Dossier, company: Company) -> Iterator[Change]:
     words, flow = company.words, dossier.view
 
@@ -126,18 +153,19 @@ def _changes(event: Event, dossier: Dossier, company: Company) -> Iterator[Chang
         return Change(f"e-{event.position}", event.at, said, tone, approval)
 
     match event.body:
+        case fe.StepsReset(feedback=Feedback(author=author, role=role)) if author == CHAIRMAN:
+            # His words are beside it, with his decision or his guidance.
+            yield change(words("steering.sent_to", roles=company.title_of(role)), tone="warning")
         case fe.StepsReset(feedback=feedback) if feedback:
-            text = documents.revision(feedback, company)
-            is_his = feedback.author == CHAIRMAN
-            yield change(text if is_his else objection(text, event, dossier, company), tone="warning")
-        case fe.FlowSteered(note=note):
-            yield change(words("console_flow.steered"), note)
-        case fe.FlowResumed(note=note):
-            yield change(words("console_flow.resumed"), note)
+            yield change(
+                objection(documents.revision(feedback, company), event, dossier, company), tone="warning"
+            )
+        case fe.FlowSteered(note=note) | fe.FlowResumed(note=note):
+            yield change(words(f"console_flow.{event.type.removeprefix('flow.')}"), note)
         case fe.FilesAdded(files=files):
             yield change(words("console_flow.files_added"), steering.files_named(files.values(), company))
         case fe.FlowEscalated():
-            yield change(words("status.escalated"), tone="bad")
+            yield change(words("status.escalated"), why_stopped(event, dossier, company)[0], "bad")
         case fe.ApprovalRequested(approval=name):
             yield change(words("console_flow.asked"), approval=name)
         case fe.ApprovalWithdrawn(approval=name):
