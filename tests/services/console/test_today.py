@@ -4,7 +4,7 @@ from playwright.async_api import expect
 
 from kingclaw.platform.log.problems import open_problem
 from tests.support.browser import WIDE
-from tests.support.model import Held, submit
+from tests.support.model import Held, call, submit
 
 
 def section(page, name):
@@ -43,6 +43,23 @@ async def test_it_shows_what_waits_runs_has_ended_is_wrong_and_was_spent(office,
     assert "1.2 GB" in page.text and "一切正常" not in page.text
     assert float(page.tree.xpath("//section[@id='spend']//progress/@value")[0]) > 0
     held.release()
+
+
+async def test_a_proposal_and_a_spent_budget_wait_for_him_until_he_answers(office, model, console):
+    words = office.company.words
+    model.script("ceo", call("propose_quiet_hours", hours="23:00-08:00"))
+    await office.client.chat("晚上別吵我", conversation="elsewhere")
+    await office.until("flow.ended")
+    await office.client.set_budget("data_analyst", tokens=1)
+    await office.client.spawn("data_analyst", "看看大盤")
+    await office.until("task.held")
+
+    page = await console.get("/")
+    assert "23:00-08:00" in section(page, "waiting") and "晚上別吵我" not in section(page, "results")
+    await console.submit(page, words("proposal.accept"))
+    await console.submit(page, words("button.raise_budget"))
+    assert "23:00-08:00" not in section(await console.get("/"), "waiting")
+    assert (await office.bodies("company.budget_changed"))[-1].period
 
 
 async def test_work_that_no_process_serves_is_not_called_well(idle_office, console):
