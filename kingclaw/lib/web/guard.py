@@ -45,18 +45,11 @@ def is_public(address: str) -> bool:
 
 
 async def vet(url: URL, settings: Settings) -> list[str]:
-    """The addresses to connect to. All are public, unless KINGCLAW_PRIVATE_HOSTS names the host.
-
-    Nothing allows the console, which shows the chairman what no model may see.
-    """
+    """The addresses to connect to. All are public, unless KINGCLAW_PRIVATE_HOSTS names the host."""
     if url.user is not None or url.password is not None:
         raise Refused(f"the address at {url.host} holds a user name or password")
     _refuse_console(url, settings, private=False)
-    try:
-        async with asyncio.timeout(LOOKUP_SECONDS):
-            addresses = await _look_up(url.raw_host or "")
-    except (OSError, ValueError):
-        raise SourceError(f"{url.host} cannot be found: the name is wrong, or the network is down") from None
+    addresses = await _addresses_of(url)
     private = not all(map(is_public, addresses))
     _refuse_console(url, settings, private=private)
     if private and not _is_allowed(url, settings):
@@ -66,7 +59,23 @@ async def vet(url: URL, settings: Settings) -> list[str]:
     return addresses
 
 
+async def vet_trusted(url: URL, settings: Settings) -> None:
+    """An operator's address may be any but the console's. Only one that may be is looked up."""
+    _refuse_console(url, settings, private=False)
+    if is_console(settings, url.raw_host or "", url.port or 0, private=True):
+        _refuse_console(url, settings, private=not all(map(is_public, await _addresses_of(url))))
+
+
+async def _addresses_of(url: URL) -> list[str]:
+    try:
+        async with asyncio.timeout(LOOKUP_SECONDS):
+            return await _look_up(url.raw_host or "")
+    except (OSError, ValueError):
+        raise SourceError(f"{url.host} cannot be found: the name is wrong, or the network is down") from None
+
+
 def _refuse_console(url: URL, settings: Settings, *, private: bool) -> None:
+    """No setting allows it, since it shows the chairman what no model may see."""
     if is_console(settings, url.raw_host or "", url.port or 0, private=private):
         raise Refused(f"{url.host}:{url.port} is the chairman's console, which no role or job may open")
 
