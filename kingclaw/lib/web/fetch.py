@@ -14,7 +14,7 @@ from cachetools import LRUCache
 from yarl import URL
 
 from kingclaw.lib.web import tls
-from kingclaw.lib.web.guard import Refused, parse_url, vet
+from kingclaw.lib.web.guard import Refused, parse_url, vet, vet_trusted
 from kingclaw.lib.web.throttle import SourceError
 from kingclaw.platform.settings import Settings
 from kingclaw.platform.text import clip
@@ -134,6 +134,8 @@ async def _send(
     trusted: bool,
     context: ssl.SSLContext | None,
 ) -> Response | URL:
+    if trusted:
+        await vet_trusted(url, settings)
     # A proxy, or a second look-up, could lead somewhere other than the addresses that were checked.
     resolver = aiohttp.ThreadedResolver() if trusted else _Pinned(await vet(url, settings))
     async with (
