@@ -12,7 +12,7 @@ async def test_talk_stays_where_it_was_said_and_reminders_reach_both(desk, fake,
     office.write("schedule.toml", "".join(f"jobs.{n}.enabled = false\n" for n in office.company.jobs))
     office.now = datetime.now(UTC)
     await office.start("scheduler")
-    model.script("ceo", say("只在主控台"), call("cron_add", task="收衣服", at="1m", remind=True))
+    model.script("ceo", say("只在控制台"), call("cron_add", task="收衣服", at="1m", remind=True))
     model.script("ceo", say("只在那邊"), call("cron_add", task="倒垃圾", at="1m", remind=True))
     for text in ("你好", "提醒我", "退款基金"):
         await talk.say(text)
@@ -25,8 +25,8 @@ async def test_talk_stays_where_it_was_said_and_reminders_reach_both(desk, fake,
     await desk.post("dashboard", "⏰ 收衣服")
     await desk.settle()
     chat, notices = (await talk.read()).text, (await talk.read("/notices")).text
-    assert "只在主控台" in chat and "餘額 0 元" in chat
-    assert not fake.posts(None, "只在主控台") and not fake.posts(None, "餘額")
+    assert "只在控制台" in chat and "餘額 0 元" in chat
+    assert not fake.posts(None, "只在控制台") and not fake.posts(None, "餘額")
     assert "只在那邊" not in chat + notices and "倒垃圾" not in chat
     assert "⏰ 收衣服" in notices and "⏰ 倒垃圾" in notices and "餘額" not in notices
 
