@@ -7,6 +7,7 @@ import pytest
 import typer
 
 from kingclaw import Client
+from kingclaw.operations.deciding import Deciding
 from proto import subjects
 from tests.compat import surface
 from tests.compat.compare import breaks, differences
@@ -77,7 +78,7 @@ def test_a_removal_from_the_real_surface_fails(release, monkeypatch):
     async def wait(self, flow_id): ...
 
     surface.python(release.surface["python"])  # imported while all is still there
-    monkeypatch.delattr(Client, "approve")
+    monkeypatch.delattr(Deciding, "approve")
     monkeypatch.setattr(Client, "wait", wait)
     monkeypatch.delattr(subjects, "CEO_RUN")
     monkeypatch.setattr(subjects, "APPROVE", "kingclaw.chairman.accept")
