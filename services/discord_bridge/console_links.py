@@ -26,7 +26,7 @@ def linked(post: Post, config: Config) -> Post:
     """Its title leads to its page. Done as it is shown, since the address may change while it waits."""
     if not (config.console_url and post.embed and (post.approval or post.flow)):
         return post
-    page = f"packets/{quote(post.approval)}" if post.approval else f"flows/{quote(post.flow or '')}"
+    page = f"approvals/{quote(post.approval)}" if post.approval else f"flows/{quote(post.flow or '')}"
     return replace(post, embed=post.embed | {"url": f"{config.console_url}/{page}"})
 
 

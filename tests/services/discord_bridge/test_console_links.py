@@ -56,14 +56,16 @@ async def test_a_link_comes_by_dm_alone_and_is_stored_nowhere_even_if_he_pastes_
         assert fake.posts(containing="kcsign") == [sent]
 
 
-async def test_cards_lead_to_their_pages_once_it_has_an_address(idle_desk, environ, fake):
+async def test_cards_lead_to_their_pages_once_it_has_an_address(idle_desk, environ, fake, console):
     environ["KINGCLAW_CONSOLE_URL"] = PHONE
     await idle_desk.start()
     card = await idle_desk.packet()
     [approval] = await idle_desk.office.client.approvals()
-    assert card.embeds[0]["url"] == f"{PHONE}/packets/{approval.id}"
+    assert card.embeds[0]["url"] == f"{PHONE}/approvals/{approval.id}"
     await fake.chairman.click(card, "批准")
     await fake.until(lambda: "已批准" in card.text)
-    assert card.embeds[0]["url"] == f"{PHONE}/packets/{approval.id}"
+    assert card.embeds[0]["url"] == f"{PHONE}/approvals/{approval.id}"
     links = {embed.get("url") for post in fake.posts() for embed in post.embeds}
     assert f"{PHONE}/flows/{approval.flow}" in links
+    for link in filter(None, links):
+        await console.get(link.removeprefix(PHONE))

@@ -5,6 +5,7 @@ import io
 import socket
 import zipfile
 from contextlib import AsyncExitStack, asynccontextmanager
+from itertools import product
 from types import SimpleNamespace
 
 import aiohttp
@@ -192,9 +193,9 @@ async def test_it_keeps_its_port_until_that_is_taken_and_says_where_it_is(server
 
 async def test_no_fetch_reaches_it_even_where_loopback_is_allowed(servers, console):
     settings = Settings({**servers.settings.environ, "KINGCLAW_PRIVATE_HOSTS": "127.0.0.1 localhost"})
-    for host in ("127.0.0.1", "localhost"):
+    for host, trusted in product(["127.0.0.1", "localhost"], [False, True]):  # a feed is trusted
         with pytest.raises(Refused, match="the chairman's console"):
-            await fetch(console.url.replace("127.0.0.1", host), settings)
+            await fetch(console.url.replace("127.0.0.1", host), settings, trusted=trusted)
 
     async def redirect(_):
         raise web.HTTPFound(console.url)
