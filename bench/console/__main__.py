@@ -43,7 +43,7 @@ async def build(folder: Path, flows: int, outside: dict[str, str]) -> dict[str, 
     """Fills the three homes. Returns the ids that the pages' addresses need."""
     async with (
         home(folder / "samples", outside) as (servers, environ),
-        servers.connect("reader") as link,
+        servers.connect("web") as link,
         ours.command("up", environ=environ),
     ):
         company = read_company(servers.settings)

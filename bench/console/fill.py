@@ -9,7 +9,7 @@ from uuid import UUID, uuid5
 import msgspec
 import psycopg
 
-from bench.console.samples import MIX, Sample
+from bench.console.samples import MIX, POST_COLUMNS, Sample
 from kingclaw.cli.wiring import projections
 from kingclaw.local.servers import Servers
 from kingclaw.platform.log.projection import project
@@ -81,6 +81,11 @@ class Copy:
                 last, id=uuid5(last.id, call.key), type=fact.TYPE, schema_version=1, data=data
             )
 
+    def posts(self) -> Iterator[Row]:
+        for key, at, in_chat, topic, post in self.sample.posts:
+            own = key if self.number is None else f"{self.renamed(key)}:{self.number}"
+            yield 0, own, at - self.earlier, in_chat, topic, self.renamed(post)
+
     def accounts(self, zone: tzinfo) -> Iterator[tuple[str, str, list[int]]]:
         day = self.began.astimezone(zone).date().isoformat()
         for (budget, period), used in self.sample.spent.items():
@@ -104,12 +109,15 @@ async def fill(
     """Into an empty log, as its owner. The projections are then built by their own code."""
     with psycopg.connect(servers.database_url("owner"), autocommit=True) as owner, owner.cursor() as cursor:
         cursor.executemany("SELECT store_blob(%s)", [[blob] for blob in blobs])
-        with cursor.copy("COPY events FROM STDIN") as copy:
-            for row in _event_rows(opening, copies):
-                copy.write_row(row)
-        with cursor.copy("COPY accounts FROM STDIN") as copy:
-            for row in _account_rows(copies, zone):
-                copy.write_row(row)
+        tables = {
+            "events": _event_rows(opening, copies),
+            "accounts": _account_rows(copies, zone),
+            f"console_posts (position, {POST_COLUMNS})": (row for copy in copies for row in copy.posts()),
+        }
+        for table, rows in tables.items():
+            with cursor.copy(f"COPY {table} FROM STDIN") as writer:
+                for row in rows:
+                    writer.write_row(row)
         owner.execute("ANALYZE")
         for user, projection in projections():
             async with servers.connect(user) as link:

@@ -4,6 +4,7 @@ import re
 import statistics
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
 from time import perf_counter
 
 import aiohttp
@@ -20,6 +21,7 @@ WARM_UP = 8  # Postgres has settled on its plans by then
 PAGES = {
     "/": "empty",
     "/chat": "empty",
+    "/notices": "empty",
     "/flows": "empty",
     "/flows?show=open": "empty",
     "/flows?show=turns": "empty",
@@ -32,8 +34,10 @@ PAGES = {
     "/schedule": "empty",
     "/schedule/{job}": "empty",
     "/memory": "empty",
-    "/memory?role=secretary": "empty",
-    "/memory/diff": "empty",
+    "/memory?role=secretary&kind=note": "empty",
+    "/memory?role=secretary&kind=note&at={a_past_day}": "empty",
+    "/memory/search?q=提醒": "empty",
+    "/memory/diff?since={yesterday}": "empty",
     "/company": "empty",
     "/company/roles/copywriter": "empty",
     "/company/roles/bullish_researcher": "empty",
@@ -49,14 +53,11 @@ _LOADED = re.compile(r'<(?:link [^>]*href|(?:script|img) [^>]*src|\w+ [^>]*data-
 def names_in(shown: Sample, job_run: Sample) -> dict[str, str]:
     flow, job = shown.flow, job_run.flow.unattended
     assert job and job.job
-    earlier = flow.created_at.replace(day=1, month=(flow.created_at.month + 5) % 12 + 1)
-    earlier = earlier.replace(year=earlier.year - (earlier > flow.created_at))
     return {
         "flow": flow.id,
         "task": next(task.id for task in flow.tasks if task.step == "backtest"),
         "approval": flow.pending[0].id,
         "job": job.job,
-        "half_a_year_ago": f"{earlier:%Y%m%d%H%M%S%f}-",
     }
 
 
@@ -88,12 +89,19 @@ async def _first_load(session: aiohttp.ClientSession, html: bytes) -> int:
 async def report(
     consoles: Mapping[str, aiohttp.ClientSession], names: Mapping[str, str], rounds: int, only: str
 ) -> None:
+    now = datetime.now(UTC)
+    earlier = now - timedelta(182)
+    moments = {
+        "half_a_year_ago": f"{earlier:%Y%m%d%H%M%S%f}-",
+        "a_past_day": earlier.date(),
+        "yesterday": f"{now - timedelta(1):%Y-%m-%dT%H:%M}Z",
+    }
     print("| Page | Short log, ms | Long log, ms | Ratio | Of the fastest | First load, KB |")
     print("|---|---|---|---|---|---|")
     for page, short in PAGES.items():
         if only not in page:
             continue
-        path, times = page.format(**names), {short: list[float](), "long": list[float]()}
+        path, times = page.format_map({**names, **moments}), {short: list[float](), "long": list[float]()}
         try:
             for number in range(WARM_UP + rounds):
                 for side in sorted(times, reverse=bool(number % 2)):  # in turns, and each first in turn

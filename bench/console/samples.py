@@ -19,14 +19,18 @@ from proto.views import Flow
 CONVERSATION = "console"
 # Of every 100 flows. The other samples are the newest flows, and occur once.
 MIX = {"turn": 45, "job": 20, "task": 15, "question": 7, "quant": 6, "content": 5, "discussion": 2}
+POST_COLUMNS = "key, at, in_chat, topic, post"
+_POSTS = f"SELECT {POST_COLUMNS} FROM console_posts WHERE position > %s ORDER BY sequence"
 
 Accounts = dict[tuple[str, str], list[int]]
+Post = tuple[Any, ...]  # of `POST_COLUMNS`
 
 
 @dataclass
 class Sample:
     flow: Flow
     events: list[Event]  # with its notes in memory, and its job's run
+    posts: list[Post]  # in Chat and Notices
     spent: Accounts
     calls: list[Call]  # that a scorecard counts
 
@@ -57,6 +61,7 @@ async def run_samples(client: Client, log: EventLog) -> tuple[list[Event], dict[
         "quant": lambda: quant("2317.TW"),
         "content": lambda: content("高山烏龍春茶的上市貼文"),
         "discussion": lambda: client.discuss("marketing", "母親節檔期要主打禮盒還是單罐？"),
+        "approved quant": lambda: quant("2454.TW"),
         "open content": lambda: content("中秋禮盒的預購貼文"),
         "open quant": lambda: quant("2330.TW"),
     }
@@ -64,15 +69,17 @@ async def run_samples(client: Client, log: EventLog) -> tuple[list[Event], dict[
     opening = await _events(log, 0)
     for name, start in starts.items():
         before, flow = await _accounts(log), await client.wait((await start()).id)
-        while name in MIX and flow.pending:
-            await client.approve(flow.pending[0].id)
+        if flow.pending and not name.startswith("open"):
+            # Each strategy that he approves is followed on paper from then on, and he keeps only a few.
+            await (client.reject if name == "quant" else client.approve)(flow.pending[0].id)
             flow = await client.wait(flow.id)
-        if flow.status != ("completed" if name in MIX else "awaiting_approval"):
+        if flow.failed or flow.status not in ("completed", "rejected", "awaiting_approval"):
             raise RuntimeError(f"the sample {name} is {flow.status}: {flow.escalation or flow.reason}")
         reached = await _at_rest(log)
         calls = [versions[-1] for versions in await open_calls(log, ()) if versions[0].flow == flow.id]
         spent = _difference(await _accounts(log), before)
-        samples[name], position = Sample(flow, await _events(log, position), spent, calls), reached
+        posts = await log.database.query(_POSTS, [position])
+        samples[name], position = Sample(flow, await _events(log, position), posts, spent, calls), reached
     return opening, samples
 
 

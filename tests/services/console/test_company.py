@@ -42,10 +42,15 @@ async def test_costs_lead_to_the_role_and_the_flow(office, console):
     await console.get("/company/costs?month=soon", 400)
 
 
-async def test_his_profile_is_shown_once_he_has_confirmed_it(office, console):
-    proposed = await office.client.propose_profile({"business": "賣茶：烏龍"})
+async def test_he_confirms_only_the_change_to_his_profile_that_he_was_shown(office, console):
     assert "還不了解" in (await console.get("/company/profile")).text
-    await office.client.confirm_profile(proposed.pending.proposal)
+    await office.client.propose_profile({"business": "賣咖啡"})
+    stale = await console.get("/company/profile")
+    await office.client.propose_profile({"business": "賣茶：烏龍"})
+    await console.submit(stale, "確認儲存", status=409)
+    await console.submit(await console.get("/company/profile"), "確認儲存")
+    await office.client.propose_profile({"business": "賣花"})
+    await console.submit(await console.get("/company/profile"), "不要儲存")
     assert (await console.get("/company/profile")).texts("//dd")[0] == "賣茶：烏龍"
 
 

@@ -1,8 +1,7 @@
 """The company: who works there, what it costs, its budgets, and his profile."""
 
-from kingclaw.present.overview import profile_lines
-from kingclaw.sdk.console import Menu, Page, PageContext, View
-from services.console.pages.company import roles, spend
+from kingclaw.sdk.console import Menu, Page
+from services.console.pages.company import profile, roles, spend
 
 page = Page(
     __name__, "company", Menu("console_company.title", "/company", "company", 60), assets=["company.css"]
@@ -15,10 +14,5 @@ page.get("/company/costs/tokens")(spend.show_tokens)
 page.get("/company/budgets")(spend.show_budgets)
 page.post("/company/budgets/set")(spend.set_budget)
 page.post("/company/budgets/raise")(spend.raise_budget)
-
-
-@page.get("/company/profile")
-async def profile(context: PageContext) -> View:
-    words, saved = context.words, (await context.client.profile()).saved
-    entries = [line.partition(words("mark.colon"))[::2] for line in profile_lines(saved, words)]
-    return View("profile.html", entries=entries, is_empty=saved == type(saved)())
+page.get("/company/profile")(profile.show)
+page.post("/company/profile")(profile.settle)
