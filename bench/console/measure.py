@@ -80,10 +80,14 @@ async def _timed(session: aiohttp.ClientSession, path: str) -> tuple[float, byte
     return (perf_counter() - began) * 1000, body
 
 
-async def _first_load(session: aiohttp.ClientSession, html: bytes) -> int:
-    """The page and all that it names, with nothing cached and nothing compressed."""
-    named = {path.replace("&amp;", "&") for path in _LOADED.findall(html.decode())}
-    return len(html) + sum([len((await _timed(session, path))[1]) for path in named])
+async def _first_load(session: aiohttp.ClientSession, path: str) -> int:
+    """The bytes that are sent for the page and all that it names, with nothing cached."""
+    _, html = await _timed(session, path)
+    size = 0
+    for each in {path, *(found.replace("&amp;", "&") for found in _LOADED.findall(html.decode()))}:
+        async with session.get(each, raise_for_status=True, auto_decompress=False) as reply:
+            size += len(await reply.read())
+    return size
 
 
 async def report(
@@ -106,7 +110,7 @@ async def report(
             for number in range(WARM_UP + rounds):
                 for side in sorted(times, reverse=bool(number % 2)):  # in turns, and each first in turn
                     times[side].append((await _timed(consoles[side], path))[0])
-            size = await _first_load(consoles["long"], (await _timed(consoles["long"], path))[1])
+            size = await _first_load(consoles["long"], path)
         except aiohttp.ClientResponseError as error:
             print(f"| `{page}` | answered {error.status} | | | | |", flush=True)
             continue

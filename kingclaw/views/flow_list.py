@@ -20,7 +20,9 @@ _PAGE = f"""{BEHIND}
             SELECT id, title, status, created_at, rehearsal FROM flow_views
             WHERE NOT EXISTS (SELECT FROM behind WHERE flow = id) AND {{}}
             ORDER BY created_at DESC, id COLLATE "C" DESC LIMIT %(limit)s)
-    ) AS found LEFT JOIN accounts ON budget = 'flow' AND period = id"""
+    ) AS found LEFT JOIN LATERAL (  -- the limit keeps Postgres from reading every flow's account to join them
+        SELECT * FROM accounts WHERE budget = 'flow' AND period = id LIMIT 1
+    ) AS account ON true"""
 _CONDITIONS = {
     "kind": "kind = %(kind)s",
     "only_open": "status = ANY(%(open)s)",
