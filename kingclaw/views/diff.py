@@ -16,6 +16,8 @@ from kingclaw.platform.text import clip
 from kingclaw.views.budgets import COUNTERS, usage_from
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.failures import failure_code
+from kingclaw.views.flows import BEHIND, FLOW_VIEWS
+from kingclaw.views.fold import EVERY_TYPE
 from kingclaw.views.stops import reason_by
 from proto import company_events as ce
 from proto import cron
@@ -29,6 +31,7 @@ from proto.diff import Item, StateDiff
 from proto.events import Event, types
 from proto.plan import CHAT, Plan
 from proto.problems import Problem
+from proto.views import OPEN
 
 _TYPES = types(
     fe.FlowStarted,
@@ -54,7 +57,8 @@ _TYPES = types(
     cron.JobSkipped,
     cron.JobFinished,
 )
-_WINDOW = "SELECT min(position) - 1, max(position) FROM events WHERE at > %s AND at <= %s"
+# Of an expression, or Postgres would walk the log from its start to find the first.
+_WINDOW = "SELECT min(position - 1), max(position + 0) FROM events WHERE at > %s AND at <= %s"
 _SUM = "sum(CASE json_typeof(used -> '{0}') WHEN 'number' THEN (used ->> '{0}')::numeric END)"
 # A call counts by its reply, or by its reservation if the reply was lost.
 _COST = f"""
@@ -64,9 +68,14 @@ _COST = f"""
       AND (type = ANY(%(replies)s) OR type = 'task.model_requested' AND coalesce(
           (SELECT type <> ALL(%(replies)s) FROM events WHERE stream = e.stream AND version = e.version + 1),
           NOT EXISTS (SELECT FROM reservations WHERE task = substr(e.stream, length('task-') + 1))))"""
-_PENDING = """
-    SELECT at, type, data #>> '{packet,title}', flow, rehearsal FROM events AS asked
-    WHERE type IN ('approval.requested', 'flow.escalated') AND at <= %(until)s AND NOT EXISTS (
+# Only a flow that is open, or that has ended since, can have waited for him then.
+_PENDING = f"""{BEHIND}
+    SELECT at, type, data #>> '{{packet,title}}', flow, rehearsal FROM events AS asked
+    WHERE flow = ANY(ARRAY(
+        SELECT flow FROM behind
+        UNION SELECT id FROM flow_views WHERE status IN ({", ".join(map(repr, OPEN))})
+        UNION SELECT flow FROM events WHERE type = 'flow.ended' AND at > %(until)s
+    )) AND type IN ('approval.requested', 'flow.escalated') AND at <= %(until)s AND NOT EXISTS (
         SELECT FROM events WHERE flow = asked.flow AND position > asked.position AND at <= %(until)s
           AND CASE asked.type WHEN 'flow.escalated' THEN type IN ('flow.resumed', 'flow.ended')
               ELSE type IN ('approval.decided', 'approval.withdrawn')
@@ -91,7 +100,8 @@ async def state_diff(log: EventLog, company: Company, since: datetime, until: da
     if since > until:
         raise BadInput("a diff must begin before it ends")
     query, diff = log.database.query, StateDiff(since, until)
-    for at, kind, title, flow, rehearsal in await query(_PENDING, {"until": until}):
+    waited = {"until": until, "name": FLOW_VIEWS.name, "version": FLOW_VIEWS.version, "types": EVERY_TYPE}
+    for at, kind, title, flow, rehearsal in await query(_PENDING, waited):
         what = "escalated" if kind == fe.FlowEscalated.TYPE else "awaiting_approval"
         with suppress(Unreadable):
             title = title or (await load_dossier(log, flow)).view.title

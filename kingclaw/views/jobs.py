@@ -12,11 +12,15 @@ from kingclaw.company.schedules import slots
 from kingclaw.errors import NotFound, unknown
 from kingclaw.platform.log.database import Connection
 from kingclaw.platform.log.projection import Projection, whole_rows
+from kingclaw.platform.log.reading import COLUMNS, event_from
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import to_json
 from proto import cron
 from proto.events import Event, types
 from proto.ids import flow_id
+
+_DEFINITIONS = f"""
+    SELECT {COLUMNS} FROM events WHERE type IN ('job.added', 'job.edited', 'job.removed') ORDER BY position"""
 
 _Slot = cron.JobFired | cron.JobSkipped | cron.JobReminded
 
@@ -207,14 +211,20 @@ async def open_alerts(log: EventLog, kind: str) -> list[JobState]:
 
 async def defined_jobs(log: EventLog) -> list[JobState]:
     """Without their runs, but as of this moment, which the projection may not have reached."""
-    return await _from_the_log(log, types(cron.JobAdded, cron.JobEdited, cron.JobRemoved))
-
-
-async def _from_the_log(log: EventLog, of_types: Sequence[str] = JOBS.types) -> list[JobState]:
-    jobs, position = dict[str, JobState](), 0
-    while (page := await log.page(position, types=of_types))[0]:
-        events, position = page
-        for event in events:
-            with suppress(msgspec.DecodeError, AssertionError):  # the projection parks it, and tells him
-                jobs[event.stream] = evolve(jobs.get(event.stream), event)
+    jobs: dict[str, JobState] = {}
+    _fold(jobs, map(event_from, await log.database.query(_DEFINITIONS)))
     return sorted(jobs.values(), key=lambda job: job.id)
+
+
+async def _from_the_log(log: EventLog) -> list[JobState]:
+    jobs, position = dict[str, JobState](), 0
+    while (page := await log.page(position, types=JOBS.types))[0]:
+        events, position = page
+        _fold(jobs, events)
+    return sorted(jobs.values(), key=lambda job: job.id)
+
+
+def _fold(jobs: dict[str, JobState], events: Iterable[Event]) -> None:
+    for event in events:
+        with suppress(msgspec.DecodeError, AssertionError):  # the projection parks it, and tells him
+            jobs[event.stream] = evolve(jobs.get(event.stream), event)

@@ -45,6 +45,7 @@ _ONLY_ADDITIONS = {
     "022_lists",
     "023_console_posts",
     "024_lately",
+    "025_job_definitions",
 }
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
 _PART_OF_THE_SCHEMA = {"writers"}
