@@ -18,7 +18,7 @@ _EARLIER = f"""
             SELECT min(value ->> 'name') AS name, value ->> 'hash' AS hash, min(position) AS first
             FROM events,
                 json_each(CASE WHEN type IN ('flow.started', 'flow.files_added') THEN data -> 'files' END)
-            WHERE type IN ('flow.started', 'flow.files_added')
+            WHERE type IN ('flow.started', 'flow.files_added') AND data ->> 'files' <> '{{}}'
               AND NOT rehearsal AND at > now() - make_interval(days => %s)
               AND key <> 'data' AND value ->> 'name' ~* %s AND value ->> 'hash' <> ALL(%s)
             GROUP BY 2

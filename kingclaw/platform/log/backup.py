@@ -46,6 +46,7 @@ _ONLY_ADDITIONS = {
     "023_console_posts",
     "024_lately",
     "025_job_definitions",
+    "026_attached",
 }
 # Only migrations fill these, so an earlier backup's rows must not replace the database's own.
 _PART_OF_THE_SCHEMA = {"writers"}
