@@ -15,6 +15,7 @@ from kingclaw.platform.text import printable
 _ADDRESS = re.compile(r"(https?://(?:[\w\-.~:/?#@!$&+,;=%]|\([\w\-.~%]*\))+(?<![.,:;!?]))", re.A)
 _LINK = Markup('<a href="{}" target="_blank" rel="noopener noreferrer">')
 _BOLD = re.compile(r"\*\*(?=\S)([^*`\[\]\\\n]{1,200})(?<=\S)\*\*")
+_Open = dict[str, list[str]]  # the addresses of the links that have begun
 
 
 def host_of(address: str) -> str:
@@ -37,7 +38,7 @@ def linked(text: str) -> Markup:
 
 
 def markdown(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(printable(text), {}))
+    return Markup(_MARKDOWN.render(printable(text), {"links": []}))
 
 
 def _bold(state: StateInline, silent: bool) -> bool:
@@ -52,20 +53,23 @@ def _bold(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _link_open(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, str]) -> str:
-    env["link"] = address = str(tokens[at].attrs["href"])
-    return str(_LINK.format(address)) if host_of(address) else ""
+def _link_open(_: Any, tokens: Sequence[Token], at: int, __: Any, env: _Open) -> str:
+    """A link's words may hold `<an:address>`, which stays text."""
+    env["links"].append(address := str(tokens[at].attrs["href"]))
+    return str(_LINK.format(address)) if len(env["links"]) == 1 and host_of(address) else ""
 
 
-def _link_close(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, str]) -> str:
-    if not (host := host_of(address := env.pop("link", ""))):
+def _link_close(_: Any, tokens: Sequence[Token], at: int, __: Any, env: _Open) -> str:
+    address = env["links"].pop()
+    if env["links"] or not (host := host_of(address)):
         return ""
     shows_address = tokens[at - 1].content == address and tokens[at - 2].type == "link_open"
     return "</a>" if shows_address else f'</a> <span class="muted">({escape(host)})</span>'
 
 
-def _text(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, str]) -> str:
-    return str(escape(tokens[at].content) if "link" in env else linked(tokens[at].content))
+def _text(_: Any, tokens: Sequence[Token], at: int, __: Any, env: _Open) -> str:
+    text = printable(tokens[at].content)  # again, now that `&#x202E;` has been read
+    return str(escape(text) if env["links"] else linked(text))
 
 
 def _cell(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:

@@ -106,7 +106,7 @@
       return signedOut();
     }
     if (read !== reads) return; // a later one is under way
-    byId("offline").hidden = true;
+    byId("offline").hidden = byId("signed-out").hidden = true;
     if (!next.getElementById("main")) throw new Error("the answer is no page of the console");
     seen = Number(next.getElementById("main").dataset.position ?? latest);
     if (force || !wouldTakeSomethingAway(next)) apply(next);
@@ -139,7 +139,8 @@
       clearTimeout(silence);
       silence = setTimeout(listen, SILENCE_MS);
       latest = Number(event.data);
-      if (seen >= latest) byId("offline").hidden = true;
+      // He may have signed in anew in another tab, and then the forms need that sign-in's token.
+      if (!byId("offline").hidden || !byId("signed-out").hidden) readAt = 0;
       catchUp();
     };
     source.onerror = async () => {

@@ -19,6 +19,7 @@ from services.console.registry import find_pages
 from tests.services.console.notes import page as notes
 from tests.support.browser import WIDE
 from tests.support.company import default_company
+from tests.support.sign_in import new_link
 
 HOSTILE = '<img src=x onerror="alert(1)"><script>alert(1)</script>'
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
@@ -76,6 +77,9 @@ def test_text_from_a_model_can_run_load_and_press_nothing(text):
         ),
         ("**重點：**營收成長", "重點：營收成長", []),
         ("買\u202e出", "買\ufffd出", []),
+        ("[買&#x202E;](https://example.com)", "買\ufffd (example.com)", ["https://example.com"]),
+        ("[銀行 <ab:c>](https://example.com) 後", "銀行 ab:c (example.com) 後", ["https://example.com"]),
+        ("[<http://a.example>](http://b.example)", "http://a.example (b.example)", ["http://b.example"]),
     ],
 )
 def test_markdown_shows_where_each_link_leads_and_is_bold_in_chinese(text, read, links):
@@ -237,3 +241,21 @@ async def test_a_dropped_connection_catches_up_and_the_keyboard_reaches_every_pa
     for link in await page.locator(".menu a:visible").all():
         await page.keyboard.press("Tab")
         await expect(link).to_be_focused()
+
+
+async def test_what_he_typed_is_sent_once_he_has_signed_in_again_in_another_tab(
+    idle_office, console, browser, board
+):
+    page = await browser.open(console, "/notes")
+    await page.get_by_label("Note").fill("寫到一半")
+    await console.post("/sign-ins/revoke-all")
+    await expect(page.locator("#signed-out")).to_be_visible()
+
+    other = await page.context.new_page()
+    await other.goto(await new_link(idle_office.servers, console.url))
+    await other.get_by_role("button").click()
+    await expect(other.locator("#main")).to_be_visible()
+    await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    await expect(page.locator("#signed-out")).to_be_hidden()
+    await page.get_by_role("button", name="Send").click()
+    await expect(page.get_by_label("Note")).to_have_value("")
