@@ -21,6 +21,7 @@ from services.console.forms import KEY_FIELD, read_form
 from services.console.guards import FORGERY_FIELD, MAX_BODY_BYTES
 from services.console.live import Live
 from services.console.templating import Templates
+from services.console.uploads import admitted
 
 BY_SCRIPT = "X-Console"  # the header of a request that console.js makes
 
@@ -50,7 +51,8 @@ class Console:
         context = self._context(request)
         position = None
         if request.method == "POST":
-            context = replace(context, **(await read_form(request))._asdict())
+            fields, uploads, key = await read_form(request)
+            context = replace(context, fields=fields, uploads=await admitted(uploads, context), key=key)
         else:  # before the page reads, so that what is written meanwhile brings an update
             position = await self._link.log.head()
         match answer := await handler(context):

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from aiohttp import web
 
+from kingclaw.platform.text import printable
 from kingclaw.present.outputs import Picture, draw_picture
 from kingclaw.sdk.console import Download, Page, PageContext
 from proto.attachments import Attachment
@@ -17,7 +18,8 @@ _PICTURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b
 
 
 def file_url(file: Attachment | FileRef) -> str:
-    return f"/files/{file.hash}/{quote(file.name.strip('.') or 'file', safe='')}"
+    name = " ".join(printable(file.name).split()).strip(".")
+    return f"/files/{quote(file.hash, safe='')}/{quote(name or 'file', safe='')}"
 
 
 def picture_url(picture: Picture) -> str:

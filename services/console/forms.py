@@ -1,5 +1,6 @@
 """Reads what a form sent."""
 
+import json
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -38,7 +39,8 @@ async def read_form(request: web.Request) -> Posted:
 
 
 def action_field(action: Action) -> str:
-    return msgspec.json.encode(action).decode()
+    """In ASCII, since a page replaces the marks of direction that pasted text often holds."""
+    return json.dumps(msgspec.to_builtins(action))
 
 
 def chosen(context: PageContext) -> Action:

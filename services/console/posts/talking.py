@@ -1,12 +1,10 @@
 """Acts on a message or a press of his, once however often it arrives, and keeps both sides of it."""
 
-from collections.abc import Sequence
 from hashlib import sha256
 
 from msgspec.structs import replace
 
 from kingclaw.channels.chat.actions import ChatReply, Choice
-from kingclaw.channels.chat.files import MOST_FILES, named_apart, without_sealed
 from kingclaw.channels.chat.follow_up import asks_for_ceo, listener_of
 from kingclaw.errors import BadInput, Conflict, NotFound
 from kingclaw.platform.secrets import REMOVED
@@ -29,11 +27,12 @@ _WITHOUT_POST = {
 async def hear(context: PageContext, typed: str, role: str, flow: str) -> None:
     """`role` is the one that he chose, and `flow` what he asks about. Either may be empty."""
     recorder, key = context.request.app[RECORDER], f"said:{context.key}"
-    uploads = [each for each in context.uploads if each.name]
-    _check(typed, uploads, context)
+    if not (typed or context.uploads):
+        raise BadInput(context.words("console_chat.nothing"))
+    _check_length(typed, context)
     text, posts = context.log.secrets.blank(typed), recorder.posts
-    stored = [await _store(each, context) for each in uploads]
-    files = named_apart([file for file, _ in stored])
+    stored = [await _store(each, context) for each in context.uploads]
+    files = [file for file, _ in stored]
     await recorder.caught_up()  # what he was told before he spoke stands above his words
     async with recorder.acting:
         if (earlier := await posts.with_key(key)) and not earlier.post.unsent:
@@ -92,19 +91,8 @@ def _offered_anywhere(context: PageContext) -> list[Choice]:
 
 
 def _is_pressed(choice: Choice, context: PageContext) -> bool:
-    """An approval is given only on the packet's own page, which binds it to what it showed."""
+    """A button approves only on the packet's own page, which binds it to what it showed."""
     return choice.action.verb != "approve" and action_field(choice.action) == context.field("choice")
-
-
-def _check(text: str, uploads: Sequence[Upload], context: PageContext) -> None:
-    words = context.words
-    if not (text or uploads):
-        raise BadInput(words("console_chat.nothing"))
-    _check_length(text, context)
-    if len(uploads) > MOST_FILES:
-        raise BadInput(words("hearing.too_many_files", count=len(uploads), limit=MOST_FILES))
-    if empty := next((each for each in uploads if not each.content), None):
-        raise BadInput(words("console_chat.empty_file", name=context.log.secrets.blank(empty.name)))
 
 
 def _check_length(text: str, context: PageContext) -> None:
@@ -114,14 +102,8 @@ def _check_length(text: str, context: PageContext) -> None:
 
 async def _store(upload: Upload, context: PageContext) -> tuple[FileRef, bool]:
     """The file, and whether a secret was taken out of it."""
-    posts = context.request.app[RECORDER].posts
-
-    async def flows_headed(heading: str) -> list[str]:
-        return await posts.flows_titled(heading.removeprefix("━━ ").removesuffix(" ━━"))
-
-    content = await without_sealed(upload.name, upload.content, context.log, flows_headed)
-    file = await context.client.upload(upload.name, content)
-    return file, file.hash != sha256(content).hexdigest() or REMOVED in file.name
+    file = await context.client.upload(upload.name, upload.content)
+    return file, file.hash != sha256(upload.content).hexdigest() or REMOVED in file.name
 
 
 async def _addressed(role: str, text: str, context: PageContext) -> str | None:

@@ -161,7 +161,8 @@ async def test_an_escalation_takes_a_note_and_its_old_card_takes_none(office, ta
 async def test_only_the_packets_page_approves_and_then_its_text_can_be_copied(office, talk, console):
     flow = await office.order("content")
     [approval], page = flow.pending, await talk.say("批准")
-    assert f"/approvals/{approval.id}" in page.links
+    assert f"/approvals/{approval.id}" in page.links and "不會跟著" not in page.text
+    assert "不會跟著" in (await talk.say("批准，但明天再發")).text
     await console.post("/chat/choice", choice=action_field(Action("approve", approval.id)), status=409)
     assert (await office.client.flow(flow.id)).pending
 
@@ -184,6 +185,25 @@ async def test_a_newcomer_lands_on_his_packet_and_its_saved_file_reaches_no_mode
     model.script("ceo", call("read_file", name="存檔.txt"))
     await talk.say("看這個", files=[("files", "存檔.txt", saved.encode())])
     assert "sealed result" in sent(model.by("ceo")) and "sealed-canary" not in sent(model.requests)
+
+    files = [("files", "存檔.txt", saved.encode()), *(("files", "image.jpg", photo((n, n))) for n in (8, 9))]
+    packet = await console.get(f"/approvals/{flow.id}-a1")
+    await console.submit(
+        packet, office.company.words("button.revise"), note="@quant_strategist 改", files=files
+    )
+    [added] = await office.bodies("flow.files_added")
+    kept = [*added.files.values()]
+    assert [file.name for file in kept] == ["存檔.txt", "image.jpg", "3-image.jpg"]
+    assert b"sealed-canary" not in (await office.log.blobs([kept[0].hash]))[0]
+
+
+async def test_a_choice_and_a_file_still_work_when_pasted_text_has_marks_of_direction(talk, console, model):
+    page = await talk.say("召集討論 打給 \u202a+886 2 1234\u202c")
+    await console.submit(page, page.texts("//*[contains(@class, 'choices')]//button")[0])
+
+    page = await talk.say("看", files=[("files", "a\u202efdp.exe", b"x")])
+    [link] = [each for each in page.links if each.startswith("/files/")]
+    assert "%E2%80%AE" not in (await console.get(link)).headers["Content-Disposition"]
 
 
 async def test_what_code_told_him_is_for_no_role_and_erase_and_prune_reach_it(
