@@ -11,7 +11,10 @@ from kingclaw.client.jobs import Jobs
 from kingclaw.client.memory import Memory
 from kingclaw.client.overview import Overview
 from kingclaw.local.servers import open_servers
+from kingclaw.operations.starting import Files, Params
 from kingclaw.platform.settings import Settings, with_saved
+
+__all__ = ["Client", "Files", "Params"]
 
 _SECRET_REMOVED = "a key, token or password was blanked before it was sent or stored"
 
