@@ -1,21 +1,18 @@
 """What the parts of `Client` share: the company, as its files and the log make it."""
 
-from importlib import import_module
-
 from kingclaw.company.company import Company
 from kingclaw.operations import Operations
 from kingclaw.platform.link import Link
 from kingclaw.platform.settings import Settings
 from kingclaw.views.staff import refresh_roles
 
-_CORE_TOOLS = "services.agents.tools"  # found by name, as a team's are: only its folder is listed
-
 
 def read_company(settings: Settings | None = None) -> Company:
     from kingclaw.channels import hiring
     from kingclaw.company.loader import load_company
+    from services.agents import tools  # an exception in pyproject.toml: its folder is listed, and none is run
 
-    return load_company(settings or Settings(), import_module(_CORE_TOOLS), *hiring.EXTENSIONS)
+    return load_company(settings or Settings(), tools, *hiring.EXTENSIONS)
 
 
 class WithCompany(Operations):

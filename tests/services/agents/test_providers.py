@@ -303,7 +303,7 @@ from kingclaw.platform.settings import Settings
 from services.agents.service import ModelClient
 
 async def main():
-    heavy = {"openai", "anthropic", "genai_prices", "opencc"}
+    heavy = {"openai", "anthropic", "genai_prices", "opencc", "jinja2", "aiohttp.web"}
     model = model_for("ceo", read_company(Settings()), Settings())
     print(*sorted(heavy & {*sys.modules}), ".")
     await (client := ModelClient()).connect(model)
