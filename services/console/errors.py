@@ -5,13 +5,19 @@ from typing import NamedTuple
 import structlog
 from aiohttp import web
 
-from kingclaw.errors import BadInput, Conflict, KingClawError, NotFound, Unavailable
+from kingclaw.errors import BadInput, Conflict, KingClawError, NotFound, Unavailable, Unreadable
 from kingclaw.lib.words import Words
 from kingclaw.present.failures import is_readable
 
 logger = structlog.get_logger()
 
-_KINDS = {NotFound: "not_found", Conflict: "conflict", BadInput: "refused", Unavailable: "unavailable"}
+_KINDS = {
+    NotFound: "not_found",
+    Conflict: "conflict",
+    BadInput: "refused",
+    Unavailable: "unavailable",
+    Unreadable: "damaged",
+}
 _OF_HTTP = {404: "not_found", 405: "not_found", 413: "too_large"}
 
 

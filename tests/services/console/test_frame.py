@@ -11,7 +11,7 @@ import pytest
 from playwright.async_api import expect
 
 from kingclaw.company.teams import Registry, Team
-from kingclaw.errors import BadInput
+from kingclaw.errors import BadInput, Unreadable
 from kingclaw.lib.parts import Bullets, Code, Document, Fact, Paragraph, Section, Table
 from kingclaw.sdk.console import ConsolePage, Page
 from services.console.markup import linked, markdown
@@ -138,6 +138,8 @@ async def test_a_failure_is_in_his_language_and_without_the_script_gives_his_wor
     assert refused.texts("//details/div") == ["the note is wrong"]
     board.error = BadInput("這個意見太短了")
     assert (await console.submit(page, "Send", status=400)).texts("//*[@data-failure]") == ["這個意見太短了"]
+    board.error = Unreadable("flow x is damaged")
+    assert "只能停止" in (await console.submit(page, "Send", status=500)).text
     board.error = RuntimeError("a password")
     assert "a password" not in (await console.submit(page, "Send", status=500)).html
     assert "找不到" in (await console.get("/nowhere", 404)).text
