@@ -1,8 +1,10 @@
 """A signed-in console over plain HTTP, which sends forms as a browser would."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import urldefrag
 
 import aiohttp
 import lxml.html
@@ -55,6 +57,21 @@ class ConsoleClient:
 
     async def get(self, path, status=200):
         return await self.request("GET", path, status)
+
+    async def walk(self, *paths):
+        """Open these, and one link of each kind that they lead to. Returns the pages by path."""
+        paths, kinds, pages = [*paths], set(), {}
+        for path in paths:
+            page = await self.get(path)
+            if not page.headers["Content-Type"].startswith("text/html"):
+                continue
+            pages[path] = page
+            for link in page.tree.xpath("//a/@href[starts-with(., '/')]|//@data-load"):
+                kind = re.sub(r"(?<=\w/)[^/?]*[\d_][^/?]*|=[^&]*", "", link := urldefrag(link).url)
+                if kind not in kinds:
+                    kinds.add(kind)
+                    paths.append(link)
+        return pages
 
     async def submit(self, page, button, *, status=200, files=(), **typed):
         """Press a button of a page that `get` returned. `files` are (field, name, bytes)."""

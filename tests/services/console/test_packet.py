@@ -109,6 +109,29 @@ async def test_he_explores_the_chart_traces_a_figure_and_approves(office, model,
     assert len(await office.events("approval.decided")) == 1
 
 
+async def test_he_reads_a_packet_and_sends_it_back_by_keyboard_alone(office, console, browser):
+    flow = await office.order("content", request="請幫我寫一則冬茶上市的貼文，" + "語氣要溫暖，" * 8)
+    page = await browser.open(console, dark=True)
+
+    async def press(target):
+        await target.wait_for()
+        for _ in range(60):
+            if await target.evaluate("it => it === document.activeElement"):
+                return await page.keyboard.press("Enter")
+            await page.keyboard.press("Tab")
+        pytest.fail(f"Tab never reaches {target}")
+
+    await press(page.locator("#waiting a.row-title"))
+    await press(page.locator("#to-revise summary"))
+    assert (await page.locator(".page-head").inner_text()).count("冬茶") == 1
+    await page.keyboard.press("Tab")
+    await page.keyboard.insert_text("文案再短一點")
+    await browser.check(page)
+    await press(page.locator("#to-revise button"))
+    await expect(page.locator("#outcome")).to_contain_text("文案再短一點")
+    assert (await office.client.approval(flow.pending[0].id)).status == "revised"
+
+
 async def test_a_send_back_reaches_its_author_and_a_stale_page_changes_nothing(office, model, console):
     flow = await office.order("content")
     address = f"/approvals/{flow.pending[0].id}"

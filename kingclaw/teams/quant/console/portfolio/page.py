@@ -15,7 +15,8 @@ from kingclaw.teams.quant.portfolio.typed import read_number, read_shares
 from proto.views import Approval
 from proto.work import Packet
 
-page = Page(__name__, "portfolio", Menu("portfolio_page.title", "/portfolio", "chart"), ["portfolio.css"])
+# It is his money, so it comes early enough for a phone's bar.
+page = Page(__name__, "portfolio", Menu("portfolio_page.title", "/portfolio", "chart", 35), ["portfolio.css"])
 
 LATEST, PAGE_SIZE = 5, 50
 

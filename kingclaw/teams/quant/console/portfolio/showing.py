@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from kingclaw.errors import Unavailable
 from kingclaw.sdk import Button, EventLog, Words, approval_jobs, list_flows, read_flow
 from kingclaw.sdk.console import PageContext
 from kingclaw.teams.quant import paper
@@ -104,7 +105,11 @@ async def on_paper(portfolio: Portfolio, context: PageContext) -> list[OnPaper]:
 
 
 async def _latest_summary(job: str, context: PageContext) -> str:
-    for run in await context.client.job_runs(job, limit=_RUNS_LOOKED_AT):
+    try:
+        runs = await context.client.job_runs(job, limit=_RUNS_LOOKED_AT)
+    except Unavailable:  # his holdings, and the button that halts, need no scheduler
+        return context.words("portfolio_page.runs_unknown")
+    for run in runs:
         flow = await read_flow(context.log, run.flow) if run.flow else None
         if flow and flow.result and flow.result.gist:
             return flow.result.gist
