@@ -1,17 +1,22 @@
 """What code reads out of a change and its tests."""
 
 import io
+import re
 import zipfile
+from typing import get_args
 
 import pytest
 
-from kingclaw.teams.engineering.change import patches, push, signs
+from kingclaw.local.sandbox.run import SandboxResult
+from kingclaw.local.sandbox.usage import Limit
+from kingclaw.teams.engineering.change import card, patches, push, signs
 from kingclaw.teams.engineering.change.results import compare, read_run
 from kingclaw.teams.engineering.change.signs import Texts
 from kingclaw.teams.engineering.deliverables import CodeChange
 from kingclaw.teams.engineering.workspace.commits import Commit, patch_of, write_commit
 from kingclaw.teams.engineering.workspace.git import scratch_repository
 from kingclaw.teams.engineering.workspace.tree import EXECUTABLE, LINK, PLAIN, File, changed
+from tests.support.company import default_company
 
 A, B = "FAILED t.py::a - assert 1\n", "FAILED t.py::b[x - y] - assert 1\n"
 TABLE = 'SQL = """CREATE TABLE a (\n  id int,\n\n  b int\n)"""\nrate = 5\n'
@@ -139,3 +144,9 @@ def test_a_long_diff_hides_no_small_one():
     small = b"diff --git a/b b/b\n+the fix\n"
     shown, is_cut = patches.readable(b"diff --git a/a b/a\n" + b"+x\n" * 20_000 + small)
     assert is_cut and shown.endswith(small.decode()) and len(shown) < patches.READ_CHARACTERS + 100
+
+
+@pytest.mark.parametrize(("code", "limit"), [(0, None), (1, None), *((None, it) for it in get_args(Limit))])
+def test_how_a_run_of_the_tests_ended_is_told_in_his_language(code, limit):
+    stored, words = SandboxResult(code, "", limit, 1).ending, default_company().words
+    assert not re.search("[a-z]", card.how_it_ended(stored, words))

@@ -21,7 +21,7 @@ def show(content: Content, words: Words, whole: bool) -> list[Part]:
     if not whole:
         return [*summary, files, *rest]
     commit = found.commit
-    source = commit.zip or f"{commit.repository} {commit.base_branch} {commit.parent}"
+    source = commit.zip or f"{commit.repository} {commit.base_branch} {commit.parent[:7]}"
     return [
         *summary,
         files,
@@ -29,7 +29,7 @@ def show(content: Content, words: Words, whole: bool) -> list[Part]:
         *rest,
         *_fields(content, words, "database", "schema_signs", *_LISTS),
         Fact(words("change.made_on"), source),
-        *([] if commit.zip else [Fact("Commit", commit.id)]),
+        *([] if commit.zip else [Fact("Commit", commit.id[:7])]),
         Code(words("field.commit_message"), content["commit_message"]),
     ]
 
@@ -90,7 +90,7 @@ def show_base(content: Content, words: Words, whole: bool) -> list[Part]:
     base = msgspec.convert(content, BaseNow)
     if not (whole and base.branch):
         return []
-    state = base.unknown or base.moved_to or words("change.unmoved")
+    state = base.unknown or base.moved_to[:7] or words("change.unmoved")
     return [Fact(base.branch, state), *_fields(content, words, "also_changed")]
 
 
@@ -114,9 +114,18 @@ def _file(file: ChangedFile, words: Words) -> str:
 def _tests(tests: Tests, words: Words) -> list[Part]:
     if tests.verdict == "not_run":
         return []
-    ran = words("change.ran", command=tests.command, before=tests.ending_before, after=tests.ending_after)
+    before, after = how_it_ended(tests.ending_before, words), how_it_ended(tests.ending_after, words)
+    ran = words("change.ran", command=tests.command, before=before, after=after)
     named = _fields(msgspec.to_builtins(tests), words, "new_failures", "old_failures", "fixed")
     return [Fact(words("change.tests"), ran), *named]
+
+
+def how_it_ended(stored: str, words: Words) -> str:
+    """It is stored as the sandbox words it for a model, with the code or the limit last."""
+    last = stored.rpartition(" ")[2]
+    if stored.startswith("exit code "):
+        return words("change.ended_well") if last == "0" else words("change.ended_badly", code=last)
+    return words.get(f"change.over_{last}", stored)
 
 
 def _some(names: Sequence[str], words: Words) -> str:
