@@ -66,7 +66,7 @@ async def test_kill_9_in_mid_flow_repeats_only_the_calls_in_flight(kingclaw, mod
 
 async def test_sigterm_lets_the_call_in_flight_finish_and_begins_no_other(kingclaw, model, idle_office):
     idle_office.configure(drain_seconds=60)
-    model.script("finance_researcher", held := Held())
+    model.script("market_structure_researcher", held := Held())
     up = await kingclaw.serve("up")
     await kingclaw.json(*QUANT, "--detach")
     await held.reached.wait()
@@ -75,7 +75,7 @@ async def test_sigterm_lets_the_call_in_flight_finish_and_begins_no_other(kingcl
     held.release()
     assert await up.wait() == 0
     statuses = {task.role: task.status for task in reversed(await idle_office.client.tasks())}
-    assert statuses["finance_researcher"] == "completed" and len(model.requests) == 1
+    assert statuses["market_structure_researcher"] == "completed" and len(model.requests) == 2
 
 
 async def test_up_brings_back_an_embedded_server_that_dies(kingclaw, own_servers):

@@ -67,7 +67,7 @@ async def test_a_role_cannot_use_the_tool_of_another(office, model):
     own = [name for name in model.requests[0].tools if name not in office.company.config.common_tools]
     assert own == [*office.company.roles[ROLE].tools, "calculate", "read_result", "give_up", "submit"]
     assert "unknown tool 'backtest'" in model.requests[1].results[0]["error"]
-    assert await office.events("task.tool_requested") == []
+    assert [each.call.name for each in await office.bodies("task.tool_requested")] == ["submit"]
 
 
 async def test_a_tool_that_fails_tells_the_model_why_and_is_no_mistake(office, model):
