@@ -41,7 +41,7 @@ PAGES = {
     "/company": "empty",
     "/company/roles/copywriter": "empty",
     "/company/roles/bullish_researcher": "empty",
-    "/company/costs": "empty",
+    "/company/costs?month={last_month}": "empty",
     "/company/budgets": "empty",
     "/company/profile": "empty",
     "/portfolio": "empty",
@@ -98,6 +98,7 @@ async def report(
     moments = {
         "half_a_year_ago": f"{earlier:%Y%m%d%H%M%S%f}-",
         "a_past_day": earlier.date(),
+        "last_month": f"{now - timedelta(32):%Y-%m}",
         "yesterday": f"{now - timedelta(1):%Y-%m-%dT%H:%M}Z",
     }
     print("| Page | Short log, ms | Long log, ms | Ratio | Of the fastest | First load, KB |")
