@@ -49,7 +49,8 @@ async def test_a_proposal_and_a_spent_budget_wait_for_him_until_he_answers(offic
     words = office.company.words
     model.script("ceo", call("propose_quiet_hours", hours="23:00-08:00"))
     await office.client.chat("晚上別吵我", conversation="elsewhere")
-    await office.until("flow.ended")
+    turn = f"/flows/{(await office.until('flow.ended')).flow}"
+    assert words("console_flow.proposal_open") in (await console.get(turn)).text
     await office.client.set_budget("data_analyst", tokens=1)
     await office.client.spawn("data_analyst", "看看大盤")
     await office.until("task.held")
@@ -57,6 +58,7 @@ async def test_a_proposal_and_a_spent_budget_wait_for_him_until_he_answers(offic
     page = await console.get("/")
     assert "23:00-08:00" in section(page, "waiting") and "晚上別吵我" not in section(page, "results")
     await console.submit(page, words("proposal.accept"))
+    assert words("console_flow.proposal_done") in (await console.get(turn)).text
     await console.submit(page, words("button.raise_budget"))
     assert "23:00-08:00" not in section(await console.get("/"), "waiting")
     assert (await office.bodies("company.budget_changed"))[-1].period

@@ -10,6 +10,7 @@ from kingclaw.views.budgets import hold_of
 from kingclaw.views.company import is_paused
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.outages import wait_of
+from kingclaw.views.proposals import proposed_in
 from proto.attachments import attachments_of
 from proto.events import Event
 from proto.flow_events import FlowEscalated
@@ -39,6 +40,8 @@ async def show(context: PageContext) -> View:
         held=await _held(flow, context),
         waits=await _waits(flow, context),
         result=result and documents.result_document(flow, company, company.today),
+        # Only what became of each: a proposal's words are made from the company as it is now.
+        answers=[each.answer for each in await proposed_in(context.log, flow.id)] if dossier else [],
         picture=result and picture_of(result.type, result.content, company),
         files=attachments_of(result.content) if result else (),
         entries=timeline(flow, dossier, company),

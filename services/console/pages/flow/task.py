@@ -61,7 +61,9 @@ def _turns(task: Transcript, results: list[Result]) -> list[Turn]:
     for message in task.messages:
         tools.update({call.id: call.name for call in message.calls})
         result = next(remaining, None) if message.role == "tool" and not message.replaces else None
-        turns.append(Turn(message, _parts(message), tools.get(message.call_id or "", ""), result))
+        # A step that code runs has a result, and no call before it.
+        tool = tools.get(message.call_id or "") or (result.tool if result else "")
+        turns.append(Turn(message, _parts(message), tool, result))
     return turns
 
 
