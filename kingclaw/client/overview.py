@@ -54,12 +54,13 @@ def employee(name: str, company: Company) -> Employee:
 class Overview(WithCompany):
     async def status(self) -> Status:
         log = self._log
+        flows = await list_flows(log, OPEN, None)
         return Status(
             up=await self._bus.is_up(subjects.CEO_SERVICE),
             paused=await is_paused(log),
             paused_by_him=await is_paused_by_him(log),
-            flows=await with_spend(log, await list_flows(log, OPEN, None)),
-            approvals=await self.approvals(),
+            flows=await with_spend(log, flows),
+            approvals=[approval for flow in flows for approval in flow.pending],
             unsettled=await self.unsettled(),
             held=[hold.held for hold in await holds(log)],
             problems=await open_problems(log),

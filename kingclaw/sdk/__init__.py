@@ -64,8 +64,8 @@ from kingclaw.views.company import read_profile
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.facts import facts_changed_at, read_facts
 from kingclaw.views.files import earlier_tables, own_tables
-from kingclaw.views.flows import list_flows, read_flow
-from kingclaw.views.jobs import approval_jobs, open_alerts
+from kingclaw.views.flows import list_flows, read_flow, read_flows
+from kingclaw.views.jobs import JobState, approval_jobs, open_alerts
 from proto.actions import Proposal
 from proto.base import Strict, Text, doc
 from proto.deliverables import Deliverable
@@ -114,6 +114,7 @@ __all__ = [
     "HealthCheck",
     "Highlights",
     "Inspection",
+    "JobState",
     "KingClawError",
     "Message",
     "Need",
@@ -170,6 +171,7 @@ __all__ = [
     "propose",
     "read_facts",
     "read_flow",
+    "read_flows",
     "read_profile",
     "redact",
     "require_program",

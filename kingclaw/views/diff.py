@@ -1,5 +1,6 @@
 """Computes a State Diff from the log alone, so the same two moments always give the same diff."""
 
+import asyncio
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -14,7 +15,7 @@ from kingclaw.errors import BadInput, Unreadable
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip
 from kingclaw.views.budgets import COUNTERS, usage_from
-from kingclaw.views.dossier import load_dossier
+from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.failures import failure_code
 from kingclaw.views.flows import BEHIND, FLOW_VIEWS
 from kingclaw.views.fold import EVERY_TYPE
@@ -59,11 +60,11 @@ _TYPES = types(
 )
 # Of an expression, or Postgres would walk the log from its start to find the first.
 _WINDOW = "SELECT min(position - 1), max(position + 0) FROM events WHERE at > %s AND at <= %s"
-_SUM = "sum(CASE json_typeof(used -> '{0}') WHEN 'number' THEN (used ->> '{0}')::numeric END)"
+_SUM = "sum(CASE jsonb_typeof(used -> '{0}') WHEN 'number' THEN (used ->> '{0}')::numeric END)"
 # A call counts by its reply, or by its reservation if the reply was lost.
 _COST = f"""
     SELECT {", ".join(map(_SUM.format, COUNTERS))}
-    FROM events AS e, coalesce(data -> 'usage', data -> 'reserved') AS used
+    FROM events AS e, CAST(coalesce(data -> 'usage', data -> 'reserved') AS jsonb) AS used
     WHERE position > %(after)s AND position <= %(last)s AND NOT rehearsal
       AND (type = ANY(%(replies)s) OR type = 'task.model_requested' AND coalesce(
           (SELECT type <> ALL(%(replies)s) FROM events WHERE stream = e.stream AND version = e.version + 1),
@@ -101,28 +102,21 @@ async def state_diff(log: EventLog, company: Company, since: datetime, until: da
         raise BadInput("a diff must begin before it ends")
     query, diff = log.database.query, StateDiff(since, until)
     waited = {"until": until, "name": FLOW_VIEWS.name, "version": FLOW_VIEWS.version, "types": EVERY_TYPE}
-    for at, kind, title, flow, rehearsal in await query(_PENDING, waited):
+    pending, problems, [(position, last)] = await asyncio.gather(
+        query(_PENDING, waited), query(_PROBLEMS, [until]), query(_WINDOW, [since, until])
+    )
+    for at, kind, title, flow, rehearsal in pending:
         what = "escalated" if kind == fe.FlowEscalated.TYPE else "awaiting_approval"
         with suppress(Unreadable):
             title = title or (await load_dossier(log, flow)).view.title
         diff.approvals.append(Item(at, what, title or flow, flow=flow, rehearsal=rehearsal))
-    diff.problems = [msgspec.json.decode(each, type=Problem) for (each,) in await query(_PROBLEMS, [until])]
-    [(position, last)] = await query(_WINDOW, [since, until])
+    diff.problems = [msgspec.json.decode(each, type=Problem) for (each,) in problems]
     if last is None:
         return diff
-    [sums] = await query(
-        _COST, {"after": position, "last": last, "replies": types(te.ModelReplied, te.ModelFailed)}
-    )
-    diff.cost = usage_from(int(total or 0) for total in sums)
     reading = _Reading(log, company, diff)
-    while position < last:
-        events, position = await log.page(position, types=_TYPES)
-        for event in events:
-            if event.position <= last:
-                try:
-                    await reading.add(event)
-                except (Unreadable, msgspec.DecodeError, LookupError, ValueError, RuntimeError) as error:
-                    diff.errors.append(Item(event.at, "failed", event.stream, str(error), flow=event.flow))
+    calls = {"after": position, "last": last, "replies": types(te.ModelReplied, te.ModelFailed)}
+    [sums], _ = await asyncio.gather(query(_COST, calls), reading.read(position, last))
+    diff.cost = usage_from(int(total or 0) for total in sums)
     diff.flows = [*reading.flows.values()]
     return diff
 
@@ -138,11 +132,31 @@ class _Reading:
         }
         self._diff = diff
         self._plans: dict[str, Plan] = {}
+        self._latest: Dossier | None = None
         self.flows: dict[str, Item] = {}
 
-    async def add(self, event: Event) -> None:
+    async def read(self, position: int, last: int) -> None:
+        while position < last:
+            events, position = await self._log.page(position, types=_TYPES)
+            for event in (each for each in events if each.position <= last):
+                try:
+                    await self._add(event)
+                except (Unreadable, msgspec.DecodeError, LookupError, ValueError, RuntimeError) as error:
+                    self._diff.errors.append(
+                        Item(event.at, "failed", event.stream, str(error), flow=event.flow)
+                    )
+
+    async def _dossier(self, flow: str) -> Dossier:
+        """A flow's gates come one after another, and one reading has all of the span."""
+        if self._latest is None or self._latest.view.id != flow:
+            self._latest = await load_dossier(self._log, flow)
+        return self._latest
+
+    async def _add(self, event: Event) -> None:
         diff = self._diff
         match event.body:
+            case fe.StepCompleted() as completed:  # the commonest
+                await self._passed(event, completed, await self._plan(event))
             case m.EntryWritten() | m.EntryCorrected() | m.EntryRetired() as change:
                 await self._memory(event, change)
             case m.MemoryOverflowed(role=role, omitted=omitted):
@@ -167,8 +181,6 @@ class _Reading:
         match event.body:
             case fe.FlowStarted() if _is_work(plan):
                 self.flows[event.stream] = item("started")
-            case fe.StepCompleted() as completed:
-                await self._passed(event, completed, plan)
             case fe.ApprovalDecided(decision=decision, note=note):
                 diff.decisions.append(item(decision, note))
             case fe.ActionEnded(outcome=outcome, detail=detail) if outcome != "cancelled":
@@ -197,7 +209,7 @@ class _Reading:
         reviewed = (plan.step(name).deliverable for name in plan.step(completed.step).reviews)
         if self._headlines.keys().isdisjoint(reviewed):
             return
-        if passed := (await load_dossier(self._log, event.flow or "")).passed_by(completed.task):
+        if passed := (await self._dossier(event.flow or "")).passed_by(completed.task):
             item = _item(event, plan, str(passed.content[self._headlines[passed.type]]), passed.gist)
             # Released: the list has this name, whatever the type of the work.
             self._diff.strategies = [
@@ -227,7 +239,7 @@ class _Reading:
 
     async def _with_code(self, item: Item, reason: str) -> Item:
         with suppress(Unreadable):
-            flow = (await load_dossier(self._log, item.flow or "")).view
+            flow = (await self._dossier(item.flow or "")).view
             return replace(item, code=failure_code(flow, reason))
         return item
 

@@ -17,18 +17,21 @@ _PAGE = f"""{BEHIND}
     FROM (
         SELECT flow AS id, NULL AS title, NULL AS status, NULL AS created_at, NULL AS rehearsal FROM behind
         UNION ALL (
-            SELECT id, title, status, created_at, rehearsal FROM flow_views
-            WHERE NOT EXISTS (SELECT FROM behind WHERE flow = id) AND {{}}
-            ORDER BY created_at DESC, id COLLATE "C" DESC LIMIT %(limit)s)
+            SELECT * FROM (
+                SELECT id, title, status, created_at, rehearsal FROM flow_views
+                WHERE NOT EXISTS (SELECT FROM behind WHERE flow = id) AND {{}}
+                ORDER BY created_at DESC, id COLLATE "C" DESC OFFSET 0
+            ) AS newest  -- the offset has titles read only until the page is full
+            WHERE %(text)s = '' OR id = lower(%(text)s) OR strpos(lower(title), lower(%(text)s)) > 0
+            LIMIT %(limit)s)
     ) AS found LEFT JOIN LATERAL (  -- the limit keeps Postgres from reading every flow's account to join them
         SELECT * FROM accounts WHERE budget = 'flow' AND period = id LIMIT 1
     ) AS account ON true"""
 _CONDITIONS = {
     "kind": "kind = %(kind)s",
     "only_open": "status = ANY(%(open)s)",
-    "text": """(id = lower(%(text)s) OR (
-        string_to_array(lower(title), NULL) @> string_to_array(lower(%(text)s), NULL)
-        AND strpos(lower(title), lower(%(text)s)) > 0))""",
+    "text": """(id = lower(%(text)s)
+        OR string_to_array(lower(title), NULL) @> string_to_array(lower(%(text)s), NULL))""",
     "before": """created_at <= %(at)s AND (created_at < %(at)s OR id COLLATE "C" < %(id)s)""",
 }
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -57,6 +57,9 @@ _LIST = f"""{BEHIND}
           AND (%(order)s::text IS NOT NULL OR kind <> 'quiet')
         ORDER BY created_at DESC LIMIT %(limit)s
     )"""
+_NAMED = f"""{BEHIND}
+    SELECT id, view::text FROM flow_views
+    WHERE id = ANY(%(ids)s) AND NOT EXISTS (SELECT FROM behind WHERE flow = id)"""
 
 
 async def _project(connection: Connection, events: Sequence[Event]) -> None:
@@ -97,6 +100,18 @@ async def read_flow(log: EventLog, flow: str, *, even_if_damaged: bool = False) 
     if view and view.damage and not even_if_damaged:
         raise refusal(view)
     return view
+
+
+async def read_flows(log: EventLog, ids: Collection[str]) -> dict[str, Flow]:
+    """By id, in one query, and never stale. One that is unknown or damaged is left out."""
+    if not ids:
+        return {}
+    wanted = {"name": FLOW_VIEWS.name, "version": FLOW_VIEWS.version, "types": EVERY_TYPE, "ids": [*ids]}
+    rows = await log.database.query(_NAMED, wanted)
+    flows = {name: msgspec.json.decode(view, type=Flow) for name, view in rows}
+    behind = [name for name in ids if name not in flows]
+    fresh = await read_afresh(log, behind, EVERY_TYPE, lambda flow: not flow.damage)
+    return flows | {flow.id: flow for flow in fresh}
 
 
 async def list_flows(

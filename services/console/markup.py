@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from kingclaw.platform.text import printable
 _ADDRESS = re.compile(r"(https?://(?:[\w\-.~:/?#@!$&+,;=%]|\([\w\-.~%]*\))+(?<![.,:;!?]))", re.A)
 _LINK = Markup('<a href="{}" target="_blank" rel="noopener noreferrer">')
 _BOLD = re.compile(r"\*\*(?=\S)([^*`\[\]\\\n]{1,200})(?<=\S)\*\*")
+_LONGEST_REMEMBERED = 10_000  # characters
 _Open = dict[str, list[str]]  # the addresses of the links that have begun
 
 
@@ -38,7 +40,15 @@ def linked(text: str) -> Markup:
 
 
 def markdown(text: str) -> Markup:
+    return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _rendered(text)
+
+
+def _rendered(text: str) -> Markup:
     return Markup(_MARKDOWN.render(printable(text), {"links": []}))
+
+
+# An open page is drawn again whenever the log moves, mostly with the same texts.
+_remembered = lru_cache(maxsize=128)(_rendered)
 
 
 def _bold(state: StateInline, silent: bool) -> bool:

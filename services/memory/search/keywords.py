@@ -8,18 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.memory.search.postings import POSTING, address, invert
+from services.memory.search.postings import POSTING, address, invert_joined
 from services.memory.search.scope import EDITION, Scope
 from services.memory.search.terms import QueryTerms
 
 K1, B = 0.9, 0.4  # the usual values for short passages
 
 # One statement, so that a document which is being moved into a block is seen exactly once.
+# The recent ones come as one row, since a thousand rows cost more than the search.
 _READ = f"""
     SELECT * FROM (
-        SELECT bucket, first, postings FROM search_postings WHERE bucket = ANY(%(buckets)s::smallint[])
+        SELECT bucket, first, postings, NULL FROM search_postings WHERE bucket = ANY(%(buckets)s::smallint[])
         UNION ALL
-        SELECT NULL, slot, terms FROM search_recent WHERE shelf = ANY(%(shelves)s::integer[])
+        SELECT NULL, min(slot), string_agg(terms, ''),
+               string_agg(int4send(slot) || int4send(length(terms)), '')
+        FROM search_recent WHERE shelf = ANY(%(shelves)s::integer[]) HAVING count(*) > 0
     ) AS parts WHERE {EDITION} = %(edition)s"""
 
 Bucket = list[tuple[int, bytes]]  # its part of each block, with the block's first slot
@@ -27,12 +30,13 @@ Bucket = list[tuple[int, bytes]]  # its part of each block, with the block's fir
 
 async def _read(scope: Scope, wanted: list[int]) -> dict[int, Bucket]:
     buckets: dict[int, Bucket] = defaultdict(list)
-    for bucket, first, part in await scope.rows(_READ, buckets=wanted):
-        buckets[-1 if bucket is None else bucket].append((first, part))
-    if recent := dict(buckets.pop(-1, [])):
-        first = min(recent)
-        for bucket, part in invert(recent, first, wanted).items():
-            buckets[bucket].append((first, part))
+    for bucket, first, packed, recent in await scope.rows(_READ, buckets=wanted):
+        parts = {bucket: packed}
+        if recent:
+            slots, sizes = np.frombuffer(recent, ">i4").reshape(-1, 2).T
+            parts = invert_joined(packed, slots - first, sizes, wanted)
+        for number, part in parts.items():
+            buckets[number].append((first, part))
     return buckets
 
 

@@ -8,8 +8,10 @@ these bytes, so a change to the layout or the hash needs a migration.
 import struct
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 BUCKETS = 2048
 # In a document's own terms, `at` is more of the hash, and chooses the bucket. In a bucket, it is the
@@ -31,18 +33,24 @@ def pack(counts: Mapping[str, int]) -> bytes:
     return b"".join([_hash(term) + min(count, 255).to_bytes() for term, count in counts.items()])
 
 
-def invert(
-    documents: Mapping[int, bytes], first: int, only: Sequence[int] = range(BUCKETS)
-) -> dict[int, bytes]:
+def invert(documents: Mapping[int, bytes], first: int) -> dict[int, bytes]:
     """A block's buckets, from each document's packed terms by its slot."""
-    postings = np.frombuffer(b"".join(documents.values()), POSTING)
+    places, sizes = np.array([*documents]) - first, np.array([*map(len, documents.values())])
+    return invert_joined(b"".join(documents.values()), places, sizes)
+
+
+def invert_joined(
+    terms: bytes, places: NDArray[Any], sizes: NDArray[Any], only: Sequence[int] = range(BUCKETS)
+) -> dict[int, bytes]:
+    """From documents' packed terms end to end, with each one's place in the block and its bytes."""
+    postings = np.frombuffer(terms, POSTING)
     wanted = np.zeros(BUCKETS, bool)
     wanted[[*only]] = True
     buckets = postings["at"] & (BUCKETS - 1)
-    chosen = np.flatnonzero(wanted[buckets])
+    chosen = np.flatnonzero(wanted.take(buckets))
     chosen = chosen[np.argsort(buckets[chosen], kind="stable")]
-    ends = np.cumsum([*map(len, documents.values())]) // POSTING.itemsize
+    ends = np.cumsum(sizes) // POSTING.itemsize
     inverted = postings[chosen]
-    inverted["at"] = (np.array([*documents]) - first)[np.searchsorted(ends, chosen, "right")]
+    inverted["at"] = places[np.searchsorted(ends, chosen, "right")]
     found, starts = np.unique(buckets[chosen], return_index=True)
     return {int(b): part.tobytes() for b, part in zip(found, np.split(inverted, starts)[1:], strict=True)}

@@ -12,7 +12,7 @@ from services.console.posts.paging import before_of
 from services.console.posts.placing import CONVERSATION
 from services.console.posts.recorder import RECORDER
 
-PER_PAGE = 30
+PER_PAGE = 16
 
 page = Page(__name__, "chat", Menu("console_chat.title", "/chat", "chat", 20), ["chat.css", "chat.js"])
 

@@ -16,6 +16,7 @@ from proto.ids import flow_of
 page = Page(__name__, "memory", Menu("console_memory.title", "/memory", "memory", 50), ["memory.css"])
 
 _ENTRIES = 20  # to a page
+_HITS = 10
 _LINES = 100  # of each list in a State Diff
 _LONGEST_QUERY = 2000
 
@@ -60,7 +61,7 @@ async def show(context: PageContext) -> View:
 async def search(context: PageContext) -> View:
     """It is not live, since each search may be a call to a paid embedding model."""
     words, role = context.query.get("q", "").strip()[:_LONGEST_QUERY], context.query.get("role") or None
-    found = await context.client.search_memory(words, role=role, limit=_ENTRIES) if words else m.Found([])
+    found = await context.client.search_memory(words, role=role, limit=_HITS) if words else m.Found([])
     return _view("search.html", live=False, typed=words, role=role, found=found)
 
 

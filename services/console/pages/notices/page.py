@@ -9,7 +9,7 @@ from services.console.posts.paging import NUMBER, before_of
 from services.console.posts.placing import ALERTS, PROBLEMS, SUMMARIES, TOPICS
 from services.console.posts.recorder import RECORDER
 
-PER_PAGE, ON_TODAY = 20, 6
+PER_PAGE, ON_TODAY = 10, 6
 
 page = Page(__name__, "notices", Menu("console_notices.title", "/notices", "bell", 45))
 

@@ -6,9 +6,12 @@ from uuid import uuid4
 from playwright.async_api import expect
 
 from kingclaw.platform.log.commands import change
+from kingclaw.platform.log.projection import project
 from kingclaw.teams.quant.portfolio.events import ClosesRecorded, EntryBooked
 from kingclaw.teams.quant.portfolio.limits import Limits, LimitsSet
 from kingclaw.teams.quant.portfolio.stream import STREAM, read_portfolio
+from kingclaw.views.jobs import JOBS
+from proto import cron
 from tests.support.browser import WIDE
 from tests.support.ledger import TSMC, booked, buy, cash, june
 from tests.support.live_strategies import pending_tickets
@@ -19,6 +22,39 @@ async def test_an_empty_portfolio_says_what_to_do(console):
     assert "帳本還是空的" in page.text and "還沒有策略" in page.text and "/chat" in page.links
     await console.get("/portfolio/entries?page=x", 400)
     await console.get(f"/backtest/{'0' * 64}", 404)
+
+
+async def test_strategies_on_paper_are_paged_and_show_their_last_result(office, console):
+    flow = await office.client.wait(
+        (await office.client.ask("copywriter", "今天的結果？", params={"symbol": TSMC}, key="run")).id
+    )
+    async with office.servers.connect("owner") as owner:
+        for day in range(1, 13):
+            params = {"symbol": TSMC, "strategy": flow.id, "since": str(june(day))}
+            spec = cron.Spec(
+                "quant_strategist", "x", cron.Schedule("0 0 29 2 *"), order="paper", params=params
+            )
+            bodies = [cron.JobAdded(f"p{day}", spec, flow.created_at)]
+            if day == 11:
+                bodies.append(cron.JobFired("p11", flow.created_at, "run"))
+                bodies.append(cron.JobFinished("p11", "x", "completed", said=True))
+            await change(
+                owner.log,
+                cron.job_stream(f"p{day}"),
+                lambda _, b=bodies: b,
+                first_id=uuid4(),
+                actor="chairman",
+            )
+        await project(owner.log, JOBS)
+
+    page = await console.get("/portfolio")
+    assert page.text.count(f"{TSMC} 模擬中") == 5 and str(june(12)) in page.text
+    assert "/portfolio/on_paper" in page.links
+    assert flow.result.gist.split()[0] in page.texts("//*[@id='strategies']/article")[1]
+    first = await console.get("/portfolio/on_paper")
+    assert first.text.count(f"{TSMC} 模擬中") == 10 and "/portfolio/on_paper?page=1" in first.links
+    last = await console.get("/portfolio/on_paper?page=1")
+    assert last.text.count(f"{TSMC} 模擬中") == 2 and str(june(1)) in last.text
 
 
 async def test_his_return_stands_beside_0050_and_no_source_is_asked(idle_office, console, sources):

@@ -18,7 +18,7 @@ from proto.work import Packet
 # It is his money, so it comes early enough for a phone's bar.
 page = Page(__name__, "portfolio", Menu("portfolio_page.title", "/portfolio", "chart", 35), ["portfolio.css"])
 
-LATEST, PAGE_SIZE = 5, 50
+LATEST, PAGE_SIZE, STRATEGIES_TO_A_PAGE = 5, 50, 10
 
 
 @page.get("/portfolio")
@@ -26,7 +26,8 @@ async def show(context: PageContext) -> View:
     words, report = context.words, await read_report(context.log)
     portfolio, tickets = report.portfolio, [*report.portfolio.live.tickets.values()][::-1]
     closed = [each for each in tickets if not each.is_open]
-    pending = await showing.pending_approvals(context.log)
+    pending = await showing.pending_approvals(context.log) if len(closed) < len(tickets) else {}
+    paper_jobs = await showing.paper_jobs(portfolio, context)
     return View(
         "portfolio.html",
         portfolio=portfolio,
@@ -36,7 +37,8 @@ async def show(context: PageContext) -> View:
         holdings=[(each, [*position_lines(each, report, words)]) for each in report.worth.positions.values()],
         gauges=showing.gauges(report, words),
         live_strategies=showing.live_strategies(portfolio, words),
-        on_paper=await showing.on_paper(portfolio, context),
+        on_paper=await showing.on_paper(paper_jobs[:LATEST], context),
+        more_on_paper=len(paper_jobs) > LATEST,
         open_tickets=[showing.ticket(each, portfolio, pending, words) for each in tickets if each.is_open],
         tickets=[showing.ticket(each, portfolio, {}, words) for each in closed[:LATEST]],
         more_tickets=len(closed) > LATEST,
@@ -44,14 +46,16 @@ async def show(context: PageContext) -> View:
     )
 
 
-@page.get("/portfolio/{what:entries|tickets}")
+@page.get("/portfolio/{what:entries|tickets|on_paper}")
 async def history(context: PageContext) -> View:
     words, portfolio = context.words, await read_portfolio(context.log)
     what, typed = context.path["what"], context.query.get("page", "0")
     if not (typed.isdecimal() and len(typed) < 7):
         raise BadInput("the page must be a number")
     number, here = int(typed), context.request.path
-    shown = slice(number * PAGE_SIZE, (number + 1) * PAGE_SIZE)
+    size = STRATEGIES_TO_A_PAGE if what == "on_paper" else PAGE_SIZE
+    shown = slice(number * size, (number + 1) * size)
+    paper_jobs = await showing.paper_jobs(portfolio, context) if what == "on_paper" else []
     entries = portfolio.entries[::-1] if what == "entries" else ()
     tickets = [*portfolio.live.tickets.values()][::-1] if what == "tickets" else []
     return View(
@@ -59,8 +63,9 @@ async def history(context: PageContext) -> View:
         what=what,
         entries=[wording.entry_lines(each, portfolio, words) for each in entries[shown]],
         tickets=[showing.ticket(each, portfolio, {}, words) for each in tickets[shown]],
+        on_paper=await showing.on_paper(paper_jobs[shown], context),
         newer=f"{here}?page={number - 1}" if number else "",
-        older=f"{here}?page={number + 1}" if len(entries or tickets) > shown.stop else "",
+        older=f"{here}?page={number + 1}" if len(entries or tickets or paper_jobs) > shown.stop else "",
     )
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from kingclaw.errors import Unavailable
-from kingclaw.sdk import Button, EventLog, Words, approval_jobs, list_flows, read_flow
+from kingclaw.sdk import Button, EventLog, JobState, Words, approval_jobs, list_flows, read_flows
 from kingclaw.sdk.console import PageContext
 from kingclaw.teams.quant import paper
 from kingclaw.teams.quant.portfolio.limits import NAMES
@@ -91,26 +91,40 @@ def ticket(state: Ticket, portfolio: Portfolio, pending: Mapping[str, str], word
     return TicketRow(state, title, status_text(state, words), approval, buttons)
 
 
-async def on_paper(portfolio: Portfolio, context: PageContext) -> list[OnPaper]:
-    """Those that are not also live."""
-    live, found = {each.id for each in portfolio.live.running}, []
-    for job in await approval_jobs(context.log, context.company):
-        params = job.spec.params
-        if job.spec.order != paper.ORDER or params.get("strategy", "") in {*live, ""}:
-            continue
-        if flow := await read_flow(context.log, params["strategy"]):
-            title, summary = paper.describe(flow, context.words), await _latest_summary(job.id, context)
-            found.append(OnPaper(flow, title, params.get("since", ""), summary, not job.spec.enabled))
+async def paper_jobs(portfolio: Portfolio, context: PageContext) -> list[JobState]:
+    """Of the strategies that are not also live, the newest first."""
+    left_out = {"", *(each.id for each in portfolio.live.running)}
+    jobs = [
+        job
+        for job in await approval_jobs(context.log, context.company)
+        if job.spec.order == paper.ORDER and job.spec.params.get("strategy", "") not in left_out
+    ]
+    return sorted(jobs, key=lambda job: job.spec.params.get("since", ""), reverse=True)
+
+
+async def on_paper(jobs: Sequence[JobState], context: PageContext) -> list[OnPaper]:
+    named = {name for job in jobs for name in (job.spec.params["strategy"], job.said) if name}
+    flows, found = await read_flows(context.log, named), []
+    for job in jobs:
+        if flow := flows.get(job.spec.params["strategy"]):
+            summary = _gist(flows.get(job.said or "")) or await _earlier_summary(job, context)
+            title, since = paper.describe(flow, context.words), job.spec.params.get("since", "")
+            found.append(OnPaper(flow, title, since, summary, not job.spec.enabled))
     return found
 
 
-async def _latest_summary(job: str, context: PageContext) -> str:
+def _gist(run: Flow | None) -> str:
+    return run.result.gist if run and run.result else ""
+
+
+async def _earlier_summary(job: JobState, context: PageContext) -> str:
+    """Released: a run did not record that it had a result."""
+    if job.last is None:
+        return ""
     try:
-        runs = await context.client.job_runs(job, limit=_RUNS_LOOKED_AT)
+        runs = await context.client.job_runs(job.id, limit=_RUNS_LOOKED_AT)
     except Unavailable:  # his holdings, and the button that halts, need no scheduler
         return context.words("portfolio_page.runs_unknown")
-    for run in runs:
-        flow = await read_flow(context.log, run.flow) if run.flow else None
-        if flow and flow.result and flow.result.gist:
-            return flow.result.gist
-    return ""
+    names = [run.flow for run in runs if run.flow]
+    flows = await read_flows(context.log, names)
+    return next(filter(None, (_gist(flows.get(name)) for name in names)), "")
