@@ -29,7 +29,7 @@ _BEGIN = "INSERT INTO consumers VALUES (%s, %s) ON CONFLICT DO NOTHING"
 
 class Recorder:
     def __init__(self, link: Link, company: Company) -> None:
-        self.posts = Posts(link.log.database)
+        self.posts = Posts(link.log)
         self.acting = asyncio.Lock()  # the second half of a double tap sees what the first did
         self._link, self._log, self._company = link, link.log, company
         self._client = Client(link, company)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from kingclaw.platform.log.database import Database
+from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import to_json
 from proto.erasure import ERASED
 from proto.events import Event
@@ -14,7 +14,7 @@ from services.console.posts.post import Post
 
 _ADD = """
     INSERT INTO console_posts (key, position, at, in_chat, topic, post)
-    VALUES (%s, coalesce(%s, (SELECT max(position) FROM events), 0), coalesce(%s, now()), %s, %s, %s)
+    VALUES (%s, %s, coalesce(%s, now()), %s, %s, %s)
     ON CONFLICT (key) DO NOTHING"""
 _SELECT = "SELECT sequence, key, at, topic, post FROM console_posts WHERE "
 _END = 2**63 - 1
@@ -34,13 +34,14 @@ class Listing(NamedTuple):
 
 
 class Posts:
-    def __init__(self, database: Database) -> None:
-        self._query = database.query
+    def __init__(self, log: EventLog) -> None:
+        self._log, self._query = log, log.database.query
 
     async def add(
         self, key: str, post: Post, *, in_chat: bool = True, topic: str | None = None, of: Event | None = None
     ) -> None:
-        await self._query(_ADD, [key, of and of.position, of and of.at, in_chat, topic, to_json(post)])
+        position = of.position if of else await self._log.head()
+        await self._query(_ADD, [key, position, of and of.at, in_chat, topic, to_json(post)])
 
     async def edit(self, key: str, post: Post) -> None:
         await self._query("UPDATE console_posts SET post = %s WHERE key = %s", [to_json(post), key])

@@ -4,6 +4,7 @@ from typing import get_type_hints
 import jsonschema
 import msgspec
 
+from kingclaw.company.streams import request_at
 from kingclaw.platform.bus import Bus
 from proto import contract, subjects
 
@@ -15,7 +16,10 @@ async def test_the_table_is_exactly_what_the_services_serve(idle_office, monkeyp
         for subject, request, handle in endpoints:
             if subject.startswith("kingclaw.agent."):
                 subject = f"kingclaw.agent.ROLE.{subject.rpartition('.')[2]}"
-            served[subject] = request, get_type_hints(handle)["return"]
+            if of_team := request_at(subject, idle_office.company):
+                assert request is of_team.request and subject not in contract.REQUESTS
+            else:
+                served[subject] = request, get_type_hints(handle)["return"]
         return serve(bus, name, description, endpoints)
 
     monkeypatch.setattr(Bus, "serve", recording)

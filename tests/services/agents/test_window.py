@@ -7,7 +7,7 @@ from aiohttp import web
 
 from tests.support.model import call, submit
 
-ROLE = "finance_researcher"
+ROLE = "market_structure_researcher"
 SMALL = "[models.default]\ncontext_tokens = 24_000\nmax_output_tokens = 1000"
 
 

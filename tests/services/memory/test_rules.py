@@ -79,7 +79,7 @@ async def test_a_rule_replaces_his_older_one_and_what_his_profile_says(office, m
     )
     assert await memory.texts("ceo") == ["寫給年輕人看"]
 
-    assert await press(office, shown) == await press(office, shown)
+    assert "記下了" in await press(office, shown) and "不會再做一次" in await press(office, shown)
     assert await memory.texts("ceo") == [MOTHERS] and len(await office.events("profile.saved")) == 1
     assert (await read_profile(office.log, office.company)).saved.business == "茶行"
     brief = await brief_of(office, model, "copywriter")

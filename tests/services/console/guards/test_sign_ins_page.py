@@ -8,6 +8,7 @@ from tests.support.sign_in import new_link
 
 async def test_he_enters_by_a_link_revokes_another_browser_and_signs_out(idle_office, console, browser):
     page = await browser.open(console, "/sign-ins")
+    await page.goto("about:blank")  # or the open page would find itself signed out, and reload
     await page.context.clear_cookies()
     await page.goto(await new_link(idle_office.servers, console.url))
     await browser.check(page)
