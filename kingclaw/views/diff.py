@@ -1,8 +1,7 @@
 """Computes a State Diff from the log alone, so the same two moments always give the same diff."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
@@ -13,8 +12,7 @@ from kingclaw.company.company import Company
 from kingclaw.company.management import PLAIN_SUMMARY
 from kingclaw.company.outputs import DeliverableType
 from kingclaw.errors import BadInput, Unreadable
-from kingclaw.platform.log.reading import COLUMNS, event_from
-from kingclaw.platform.log.store import PAGE, EventLog, is_full
+from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import clip
 from kingclaw.views.budgets import COUNTERS, usage_from
 from kingclaw.views.dossier import Dossier, load_dossier
@@ -26,6 +24,7 @@ from proto import company_events as ce
 from proto import cron
 from proto import flow_events as fe
 from proto import memory as m
+from proto import task_events as te
 from proto.actions import TROUBLE
 from proto.budgets import BudgetChanged, TaskHeld
 from proto.deliverables import NOTHING
@@ -61,38 +60,24 @@ _TYPES = types(
 )
 # Of an expression, or Postgres would walk the log from its start to find the first.
 _WINDOW = "SELECT min(position - 1), max(position + 0) FROM events WHERE at > %s AND at <= %s"
-_NOTE = "type = 'memory.written' AND data ->> 'kind' = 'note'"
-# Most of a span is notes, which are only counted, and ends of steps, which matter only for a review gate.
-_TOLD = f"""
-    SELECT {COLUMNS} FROM events
-    WHERE position > %s AND position <= %s AND type IN ({", ".join(map(repr, _TYPES))})
-      AND ({_NOTE} OR type = 'step.completed' AND data ->> 'step' NOT LIKE '%%.review') IS NOT TRUE
-    ORDER BY position LIMIT {PAGE}"""
-_SUM = "sum(CASE jsonb_typeof(used -> '{0}') WHEN 'number' THEN (used -> '{0}')::numeric END)"
-_REPLY = "type IN ('task.model_replied', 'task.model_failed')"
-# A call counts by its reply, or by its reservation if the reply was lost. OFFSET has `used` worked out once.
-_TOTALS = f"""
-    SELECT count(*) FILTER (WHERE type = 'memory.written'), {", ".join(map(_SUM.format, COUNTERS))}
-    FROM (
-        SELECT type, (CASE WHEN {_REPLY} THEN data -> 'usage'
-                           WHEN type = 'task.model_requested' THEN data -> 'reserved' END)::jsonb AS used
-        FROM events AS e
-        WHERE position > %s AND position <= %s AND ({_NOTE} OR NOT rehearsal AND (
-            {_REPLY} OR type = 'task.model_requested' AND coalesce(
-                (SELECT NOT {_REPLY} FROM events WHERE stream = e.stream AND version = e.version + 1),
-                NOT EXISTS (SELECT FROM reservations WHERE task = substr(e.stream, length('task-') + 1)))))
-        OFFSET 0
-    ) AS counted"""
-_UNTIL = "(SELECT %(until)s)"  # hidden from the planner, which would otherwise plan again at every call
+_SUM = "sum(CASE jsonb_typeof(used -> '{0}') WHEN 'number' THEN (used ->> '{0}')::numeric END)"
+# A call counts by its reply, or by its reservation if the reply was lost.
+_COST = f"""
+    SELECT {", ".join(map(_SUM.format, COUNTERS))}
+    FROM events AS e, CAST(coalesce(data -> 'usage', data -> 'reserved') AS jsonb) AS used
+    WHERE position > %(after)s AND position <= %(last)s AND NOT rehearsal
+      AND (type = ANY(%(replies)s) OR type = 'task.model_requested' AND coalesce(
+          (SELECT type <> ALL(%(replies)s) FROM events WHERE stream = e.stream AND version = e.version + 1),
+          NOT EXISTS (SELECT FROM reservations WHERE task = substr(e.stream, length('task-') + 1))))"""
 # Only a flow that is open, or that has ended since, can have waited for him then.
 _PENDING = f"""{BEHIND}
     SELECT at, type, data #>> '{{packet,title}}', flow, rehearsal FROM events AS asked
     WHERE flow = ANY(ARRAY(
         SELECT flow FROM behind
         UNION SELECT id FROM flow_views WHERE status IN ({", ".join(map(repr, OPEN))})
-        UNION SELECT flow FROM events WHERE type = 'flow.ended' AND at > {_UNTIL}
-    )) AND type IN ('approval.requested', 'flow.escalated') AND at <= {_UNTIL} AND NOT EXISTS (
-        SELECT FROM events WHERE flow = asked.flow AND position > asked.position AND at <= {_UNTIL}
+        UNION SELECT flow FROM events WHERE type = 'flow.ended' AND at > %(until)s
+    )) AND type IN ('approval.requested', 'flow.escalated') AND at <= %(until)s AND NOT EXISTS (
+        SELECT FROM events WHERE flow = asked.flow AND position > asked.position AND at <= %(until)s
           AND CASE asked.type WHEN 'flow.escalated' THEN type IN ('flow.resumed', 'flow.ended')
               ELSE type IN ('approval.decided', 'approval.withdrawn')
                    AND data ->> 'approval' = asked.data ->> 'approval' END)
@@ -115,33 +100,25 @@ _ENTRY = """
 async def state_diff(log: EventLog, company: Company, since: datetime, until: datetime) -> StateDiff:
     if since > until:
         raise BadInput("a diff must begin before it ends")
-    diff = StateDiff(since, until)
-    await asyncio.gather(_add_span(log, company, diff), _add_what_waits(log, diff))
-    return diff
-
-
-async def _add_span(log: EventLog, company: Company, diff: StateDiff) -> None:
-    query = log.database.query
-    [(position, last)] = await query(_WINDOW, [diff.since, diff.until])
-    if last is None:
-        return
-    reading = _Reading(log, company, diff)
-    _, [(notes, *sums)] = await asyncio.gather(reading.read(position, last), query(_TOTALS, [position, last]))
-    diff.notes += notes
-    diff.cost = usage_from(int(total or 0) for total in sums)
-    diff.flows = [*reading.flows.values()]
-
-
-async def _add_what_waits(log: EventLog, diff: StateDiff) -> None:
-    query, until = log.database.query, diff.until
+    query, diff = log.database.query, StateDiff(since, until)
     waited = {"until": until, "name": FLOW_VIEWS.name, "version": FLOW_VIEWS.version, "types": EVERY_TYPE}
-    pending, problems = await asyncio.gather(query(_PENDING, waited), query(_PROBLEMS, [until]))
+    pending, problems, [(position, last)] = await asyncio.gather(
+        query(_PENDING, waited), query(_PROBLEMS, [until]), query(_WINDOW, [since, until])
+    )
     for at, kind, title, flow, rehearsal in pending:
         what = "escalated" if kind == fe.FlowEscalated.TYPE else "awaiting_approval"
         with suppress(Unreadable):
             title = title or (await load_dossier(log, flow)).view.title
         diff.approvals.append(Item(at, what, title or flow, flow=flow, rehearsal=rehearsal))
     diff.problems = [msgspec.json.decode(each, type=Problem) for (each,) in problems]
+    if last is None:
+        return diff
+    reading = _Reading(log, company, diff)
+    calls = {"after": position, "last": last, "replies": types(te.ModelReplied, te.ModelFailed)}
+    [sums], _ = await asyncio.gather(query(_COST, calls), reading.read(position, last))
+    diff.cost = usage_from(int(total or 0) for total in sums)
+    diff.flows = [*reading.flows.values()]
+    return diff
 
 
 class _Reading:
@@ -155,30 +132,31 @@ class _Reading:
         }
         self._diff = diff
         self._plans: dict[str, Plan] = {}
-        self._gates: list[tuple[Event, str]] = []  # with their tasks, until their flows are read
+        self._latest: Dossier | None = None
         self.flows: dict[str, Item] = {}
 
     async def read(self, position: int, last: int) -> None:
         while position < last:
-            events = [*map(event_from, await self._log.database.query(_TOLD, [position, last]))]
-            position = events[-1].position if is_full(events) else last
-            for event in events:
-                with self._or_error(event):
+            events, position = await self._log.page(position, types=_TYPES)
+            for event in (each for each in events if each.position <= last):
+                try:
                     await self._add(event)
-            await self._add_passed()
+                except (Unreadable, msgspec.DecodeError, LookupError, ValueError, RuntimeError) as error:
+                    self._diff.errors.append(
+                        Item(event.at, "failed", event.stream, str(error), flow=event.flow)
+                    )
 
-    @contextmanager
-    def _or_error(self, event: Event) -> Iterator[None]:
-        try:
-            yield
-        except (Unreadable, msgspec.DecodeError, LookupError, ValueError, RuntimeError) as error:
-            self._diff.errors.append(Item(event.at, "failed", event.stream, str(error), flow=event.flow))
+    async def _dossier(self, flow: str) -> Dossier:
+        """A flow's gates come one after another, and one reading has all of the span."""
+        if self._latest is None or self._latest.view.id != flow:
+            self._latest = await load_dossier(self._log, flow)
+        return self._latest
 
     async def _add(self, event: Event) -> None:
         diff = self._diff
         match event.body:
-            case fe.StepCompleted() as completed:
-                self._keep_gate(event, completed, await self._plan(event))
+            case fe.StepCompleted() as completed:  # the commonest
+                await self._passed(event, completed, await self._plan(event))
             case m.EntryWritten() | m.EntryCorrected() | m.EntryRetired() as change:
                 await self._memory(event, change)
             case m.MemoryOverflowed(role=role, omitted=omitted):
@@ -227,25 +205,11 @@ class _Reading:
             self._plans[event.flow] = first.body.plan
         return self._plans[event.flow]
 
-    def _keep_gate(self, event: Event, completed: fe.StepCompleted, plan: Plan) -> None:
-        if any(plan.step(name).deliverable in self._headlines for name in plan.step(completed.step).reviews):
-            self._gates.append((event, completed.task))
-
-    async def _add_passed(self) -> None:
-        """Flows that are asked for together are read in one query."""
-        gates, self._gates = self._gates, []
-        flows = [*{event.flow or "" for event, _ in gates}]
-        loaded = await asyncio.gather(*(load_dossier(self._log, f) for f in flows), return_exceptions=True)
-        dossiers = dict(zip(flows, loaded, strict=True))
-        for event, task in gates:
-            with self._or_error(event):
-                if isinstance(dossier := dossiers[event.flow or ""], BaseException):
-                    raise dossier
-                self._passed(event, task, dossier)
-
-    def _passed(self, event: Event, task: str, dossier: Dossier) -> None:
-        if passed := dossier.passed_by(task):
-            plan = dossier.started.plan
+    async def _passed(self, event: Event, completed: fe.StepCompleted, plan: Plan) -> None:
+        reviewed = (plan.step(name).deliverable for name in plan.step(completed.step).reviews)
+        if self._headlines.keys().isdisjoint(reviewed):
+            return
+        if passed := (await self._dossier(event.flow or "")).passed_by(completed.task):
             item = _item(event, plan, str(passed.content[self._headlines[passed.type]]), passed.gist)
             # Released: the list has this name, whatever the type of the work.
             self._diff.strategies = [
@@ -275,7 +239,7 @@ class _Reading:
 
     async def _with_code(self, item: Item, reason: str) -> Item:
         with suppress(Unreadable):
-            flow = (await load_dossier(self._log, item.flow or "")).view
+            flow = (await self._dossier(item.flow or "")).view
             return replace(item, code=failure_code(flow, reason))
         return item
 

@@ -8,22 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from services.memory.search.postings import POSTING, Recent, address
+from services.memory.search.postings import POSTING, address, invert_joined
 from services.memory.search.scope import EDITION, Scope
 from services.memory.search.terms import QueryTerms
 
 K1, B = 0.9, 0.4  # the usual values for short passages
 
 # One statement, so that a document which is being moved into a block is seen exactly once.
-# Of the recent ones, only those that this process lacks, and as one row, since rows are dear.
+# The recent ones come as one row, since a thousand rows cost more than the search.
 _READ = f"""
     SELECT * FROM (
         SELECT bucket, first, postings, NULL FROM search_postings WHERE bucket = ANY(%(buckets)s::smallint[])
         UNION ALL
-        SELECT NULL, first, news.* FROM (SELECT min(slot) AS first FROM search_recent) AS oldest, LATERAL (
-            SELECT string_agg(terms, ''), string_agg(int4send(slot) || int4send(length(terms)), '')
-            FROM search_recent WHERE slot >= CASE first WHEN %(first)s THEN %(end)s ELSE first END
-        ) AS news WHERE first IS NOT NULL
+        SELECT NULL, min(slot), string_agg(terms, ''),
+               string_agg(int4send(slot) || int4send(length(terms)), '')
+        FROM search_recent WHERE shelf = ANY(%(shelves)s::integer[]) HAVING count(*) > 0
     ) AS parts WHERE {EDITION} = %(edition)s"""
 
 Bucket = list[tuple[int, bytes]]  # its part of each block, with the block's first slot
@@ -31,19 +30,13 @@ Bucket = list[tuple[int, bytes]]  # its part of each block, with the block's fir
 
 async def _read(scope: Scope, wanted: list[int]) -> dict[int, Bucket]:
     buckets: dict[int, Bucket] = defaultdict(list)
-    recent = scope.kept.recent
-    rows = await scope.rows(_READ, buckets=wanted, first=recent.first, end=recent.end)
-    for bucket, first, packed, news in rows:
-        if bucket is not None:
-            buckets[bucket].append((first, packed))
-            continue
-        if first != recent.first:  # those that were kept have gone into their block
-            recent = Recent(first, first, {})
-        if news:
-            slots, sizes = np.frombuffer(news, ">i4").reshape(-1, 2).T
-            scope.kept.recent = recent = recent.extended(packed, slots, sizes)
-        for number in wanted:
-            buckets[number].append((first, recent.buckets.get(number, b"")))
+    for bucket, first, packed, recent in await scope.rows(_READ, buckets=wanted):
+        parts = {bucket: packed}
+        if recent:
+            slots, sizes = np.frombuffer(recent, ">i4").reshape(-1, 2).T
+            parts = invert_joined(packed, slots - first, sizes, wanted)
+        for number, part in parts.items():
+            buckets[number].append((first, part))
     return buckets
 
 

@@ -6,9 +6,9 @@ these bytes, so a change to the layout or the hash needs a migration.
 """
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,28 +36,21 @@ def pack(counts: Mapping[str, int]) -> bytes:
 def invert(documents: Mapping[int, bytes], first: int) -> dict[int, bytes]:
     """A block's buckets, from each document's packed terms by its slot."""
     places, sizes = np.array([*documents]) - first, np.array([*map(len, documents.values())])
-    return _invert_joined(b"".join(documents.values()), places, sizes)
+    return invert_joined(b"".join(documents.values()), places, sizes)
 
 
-def _invert_joined(terms: bytes, places: NDArray[Any], sizes: NDArray[Any]) -> dict[int, bytes]:
+def invert_joined(
+    terms: bytes, places: NDArray[Any], sizes: NDArray[Any], only: Sequence[int] = range(BUCKETS)
+) -> dict[int, bytes]:
     """From documents' packed terms end to end, with each one's place in the block and its bytes."""
     postings = np.frombuffer(terms, POSTING)
+    wanted = np.zeros(BUCKETS, bool)
+    wanted[[*only]] = True
     buckets = postings["at"] & (BUCKETS - 1)
-    order = np.argsort(buckets, kind="stable")
-    inverted = postings.take(order)
-    inverted["at"] = places.repeat(sizes // POSTING.itemsize)[order]
-    found, starts = np.unique(buckets[order], return_index=True)
+    chosen = np.flatnonzero(wanted.take(buckets))
+    chosen = chosen[np.argsort(buckets[chosen], kind="stable")]
+    ends = np.cumsum(sizes) // POSTING.itemsize
+    inverted = postings[chosen]
+    inverted["at"] = places[np.searchsorted(ends, chosen, "right")]
+    found, starts = np.unique(buckets[chosen], return_index=True)
     return {int(b): part.tobytes() for b, part in zip(found, np.split(inverted, starts)[1:], strict=True)}
-
-
-class Recent(NamedTuple):
-    """The buckets of the documents that wait for their block: those of the slots from `first` up to `end`."""
-
-    first: int
-    end: int
-    buckets: Mapping[int, bytes]
-
-    def extended(self, terms: bytes, slots: NDArray[Any], sizes: NDArray[Any]) -> "Recent":
-        added = _invert_joined(terms, slots - self.first, sizes)
-        longer = {bucket: self.buckets.get(bucket, b"") + part for bucket, part in added.items()}
-        return Recent(self.first, int(slots.max()) + 1, {**self.buckets, **longer})

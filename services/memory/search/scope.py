@@ -15,7 +15,6 @@ from psycopg.rows import TupleRow
 
 from kingclaw.platform.log.database import Database
 from kingclaw.platform.text import scrub
-from services.memory.search.postings import Recent
 
 VISIBLE = "shelf = ANY(%(shelves)s::integer[]) AND day <= %(until)s"
 # `rebuild` hands out the slots anew, and it never gives a shelf a number that was used before.
@@ -31,13 +30,6 @@ _NEWS = f"""
     FROM search_documents WHERE slot >= %s"""
 
 
-class Kept:
-    """What the last search of this edition found in `search_recent`."""
-
-    def __init__(self) -> None:
-        self.recent = Recent(0, 0, {})
-
-
 class Scope(NamedTuple):
     database: Database
     shelves: list[int]
@@ -46,7 +38,6 @@ class Scope(NamedTuple):
     documents: NDArray[np.void]  # by slot
     visible: NDArray[np.bool_]
     size: int
-    kept: Kept
 
     async def rows(self, statement: str, **params: Any) -> list[TupleRow]:
         """The statement may also use `VISIBLE` and `edition`."""
@@ -60,7 +51,6 @@ class Catalogue:
         self._database = database
         self._edition = 0
         self._documents = np.zeros(0, _SLOT)
-        self._kept = Kept()
         self._turn = asyncio.Lock()
 
     async def scope(self, shelves: Sequence[str], until: date | None) -> Scope:
@@ -74,16 +64,16 @@ class Catalogue:
                 if edition == self._edition or not known:
                     break
                 self._documents = np.zeros(0, _SLOT)
-            if edition != self._edition:
-                self._edition, self._kept = edition, Kept()
+            self._edition = edition
             self._add(np.frombuffer(news, _SLOT.newbyteorder(">")))
         documents, removed = self._documents, np.frombuffer(gone, ">i4")
         readable = np.zeros(max(numbers, default=0) + 2, bool)
         readable[numbers] = True
         visible = readable.take(documents["shelf"], mode="clip") & (documents["day"] <= until.toordinal())
         visible[removed[removed < len(visible)]] = False
-        size = int(np.count_nonzero(visible))
-        return Scope(self._database, numbers, until, edition, documents, visible, size, self._kept)
+        return Scope(
+            self._database, numbers, until, edition, documents, visible, int(np.count_nonzero(visible))
+        )
 
     def _add(self, news: NDArray[np.void]) -> None:
         """A slot that was emptied before it was read is left on shelf 0, which there never is."""
