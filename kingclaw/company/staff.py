@@ -43,8 +43,9 @@ def with_changes(company: Company, changes: Sequence[Change], position: int = 0)
     by_role: dict[str, list[Change]] = {}
     for change in standing(changes).values():
         by_role.setdefault(change.role, []).append(change)
+    in_files = names_in_files(files)
     for name, own in by_role.items():
-        is_hired = name not in names_in_files(files)
+        is_hired = name not in in_files
         if hired := next((each for each in own if isinstance(each, Hired)), None):
             if is_hired:
                 _hire(staffed, hired, any(isinstance(each, Dismissed) for each in own))

@@ -259,10 +259,12 @@ def _filled(template: Any, approval: str, packet: bytes, files: Files) -> Any:
         for section, content in msgspec.json.decode(packet)["sections"].items()
         for field, value in content.items()
     }
-    known["files"] = _encoded(files)
-    if pictures := _encoded([each for each in files if each[0].picture]):
-        known["picture"] = pictures[0]["base64"]
-    for name in found[1].split("|"):
+    names = found[1].split("|")
+    if "files" in names:
+        known["files"] = _encoded(files)
+    if "picture" in names and (pictures := [each for each in files if each[0].picture]):
+        known["picture"] = _encoded(pictures[:1])[0]["base64"]
+    for name in names:
         if name in known:
             return known[name]
     raise BadInput(f"the connector's arguments name {template}, which this packet does not have")

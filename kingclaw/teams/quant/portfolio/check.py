@@ -59,7 +59,11 @@ def quotes_needed(portfolio: Portfolio, order: Order) -> list[str]:
 
 def broken(portfolio: Portfolio, quotes: Mapping[str, Quote], now: datetime) -> list[Breach]:
     """The limits that his holdings break as they stand, since prices move and limits change."""
-    limits, worth = portfolio.limits, value(portfolio, quotes, now)
+    return broken_at(portfolio, value(portfolio, quotes, now))
+
+
+def broken_at(portfolio: Portfolio, worth: Valuation) -> list[Breach]:
+    limits = portfolio.limits
     shorts = [symbol for symbol, held in portfolio.holdings.items() if held.shares < 0]
     breaches = [Breach("no_shorts", symbol) for symbol in shorts if limits.no_shorts]
     if worth.value > 0:

@@ -9,7 +9,7 @@ import msgspec
 
 from kingclaw.sdk import EventLog, Words
 from kingclaw.teams.quant.portfolio import unbooked
-from kingclaw.teams.quant.portfolio.check import broken
+from kingclaw.teams.quant.portfolio.check import broken_at
 from kingclaw.teams.quant.portfolio.closes import due, unrecorded
 from kingclaw.teams.quant.portfolio.events import BASE, ZERO, Entry
 from kingclaw.teams.quant.portfolio.holdings import LOT, is_taiwanese
@@ -113,7 +113,7 @@ def warnings(report: Report, words: Words) -> Iterator[str]:
     portfolio, worth, listed = report.portfolio, report.worth, words("mark.list").join
     for jump in unbooked.jumps(portfolio, report.quotes):
         yield unbooked.describe(jump, words)
-    for breach in broken(portfolio, report.quotes, report.now):
+    for breach in broken_at(portfolio, report.worth):
         yield describe_breach(breach, words)
     if old := [symbol for symbol, each in worth.positions.items() if each.price.state != "current"]:
         yield words("holdings.no_price", symbols=listed(old))

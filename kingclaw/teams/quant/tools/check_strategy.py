@@ -1,7 +1,7 @@
 from typing import Any
 
 from kingclaw.sdk import BadInput, Content, ToolContext
-from kingclaw.teams.quant.portfolio.check import broken
+from kingclaw.teams.quant.portfolio.check import broken_at
 from kingclaw.teams.quant.portfolio.limits import strategy
 from kingclaw.teams.quant.portfolio.report import read_report
 from kingclaw.teams.quant.portfolio.risk.research import is_of_today
@@ -40,7 +40,7 @@ async def check_strategy(
         return {"problem": "he holds this symbol, so say in `if_held` what to do with it"}
     if if_held["action"] == "add":
         report = await read_report(context.log)
-        for breach in broken(report.portfolio, report.quotes, report.now):
+        for breach in broken_at(report.portfolio, report.worth):
             if breach.symbol in ("", symbol):
                 raise BadInput(f"`if_held` cannot be `add`: he is already past his limit `{breach.rule}`")
     return {}

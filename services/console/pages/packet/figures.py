@@ -93,6 +93,7 @@ class _Tracing:
     def __init__(self, context: PageContext) -> None:
         self._context = context
         self._results: dict[str, list[Result]] = {}
+        self._tasks: dict[str, list[Task]] = {}
 
     async def source(self, fact: Fact) -> Source:
         company, result = self._context.company, await self._result(fact)
@@ -106,8 +107,9 @@ class _Tracing:
         return next((each for each in self._results.get(fact.task, ()) if each.event == fact.event), None)
 
     async def _task(self, fact: Fact) -> Task | None:
-        try:
-            tasks = await self._context.client.tasks(flow=flow_of(fact.task))
-        except NotFound:
-            return None
-        return next((each for each in tasks if each.id == fact.task), None)
+        if (flow := flow_of(fact.task)) not in self._tasks:
+            try:
+                self._tasks[flow] = await self._context.client.tasks(flow=flow)
+            except NotFound:
+                return None
+        return next((each for each in self._tasks[flow] if each.id == fact.task), None)

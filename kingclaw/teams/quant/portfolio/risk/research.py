@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from kingclaw.sdk import Company, Content, Dossier, EventLog, ToolContext, read_profile
-from kingclaw.teams.quant.portfolio.check import broken
+from kingclaw.teams.quant.portfolio.check import broken_at
 from kingclaw.teams.quant.portfolio.limits import strategy
 from kingclaw.teams.quant.portfolio.limits.wording import describe
 from kingclaw.teams.quant.portfolio.report import read_report
@@ -130,7 +130,7 @@ async def _valued(context: ToolContext) -> tuple[Valuation | None, list[str]]:
     """With the limits that it breaks as it stands. No value if there is no ledger, or none may be known."""
     if not is_of_today(context.flow) or not (report := await read_report(context.log)).portfolio.entries:
         return None, []
-    breaches = broken(report.portfolio, report.quotes, report.now)
+    breaches = broken_at(report.portfolio, report.worth)
     return report.worth, [describe(each, context.company.words) for each in breaches]
 
 
