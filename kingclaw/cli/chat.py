@@ -4,7 +4,6 @@ import asyncio
 import sys
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 from uuid import uuid4
@@ -17,7 +16,7 @@ from kingclaw.channels.chat.perform import perform
 from kingclaw.channels.chat.steering import TAKES_FILES
 from kingclaw.channels.notices import kinds
 from kingclaw.channels.notices.company import company_news
-from kingclaw.channels.notices.events import TOLD, notices_of
+from kingclaw.channels.notices.events import TOLD, all_told, notices_of
 from kingclaw.channels.notices.problems import problem_news
 from kingclaw.channels.notices.teams import team_news, told_by_teams
 from kingclaw.cli import wiring
@@ -82,7 +81,7 @@ class _Talk:
         self._terminal = scope.terminal
         self._position = position
         self._by_teams = told_by_teams(scope.company)
-        self.told = [*dict.fromkeys([*TOLD, *chain(*self._by_teams.values())])]
+        self.told = all_told(scope.company)
         self._showing = asyncio.Lock()
         self._files: dict[str, FileRef] = {}
 

@@ -4,7 +4,6 @@ The rules are in `channels`. They are imported on first use, since every role's 
 """
 
 from collections.abc import AsyncGenerator, Collection
-from itertools import chain
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -91,10 +90,9 @@ class Chat(WithCompany):
 
         With `conversation`, only what belongs to that. With `follow`, it goes on as things happen.
         """
-        from kingclaw.channels.notices.events import TOLD
-        from kingclaw.channels.notices.teams import told_by_teams
+        from kingclaw.channels.notices.events import all_told
 
-        told = [*dict.fromkeys(chain(TOLD, *told_by_teams(await self._company()).values()))]
+        told = all_told(await self._company())
         async with self._bus.wakes(told if follow else []) as woken:
             while True:
                 events, after = await self._log.page(after, types=told)

@@ -6,8 +6,8 @@ from kingclaw.company.streams import request_at
 from kingclaw.errors import BadInput
 from kingclaw.sdk.context import ToolContext
 from kingclaw.views.dossier import load_dossier
+from kingclaw.views.proposals import made_in
 from proto.contract import REQUESTS
-from proto.events import types
 from proto.proposals import ProposalMade, proposal_id
 from proto.requests import Request
 
@@ -26,18 +26,14 @@ async def propose(context: ToolContext, subject: str, request: Request) -> Await
     flow, drafted = context.flow.flow, msgspec.to_builtins(msgspec.structs.replace(request, key=None))
     if subject not in REQUESTS:
         await _check_for_team(context, subject, drafted)
-    made = [event.body for event in await context.log.flow(flow, types(ProposalMade))]
-    made += [fact for fact in context.facts if isinstance(fact, ProposalMade)]
+    of_this_call = [fact for fact in context.facts if isinstance(fact, ProposalMade)]
+    made = [*await made_in(context.log, flow), *of_this_call]
     as_stored = msgspec.json.decode(msgspec.json.encode(drafted))
-    if any(
-        isinstance(each, ProposalMade) and (each.subject, each.request) == (subject, as_stored)
-        for each in made
-    ):
+    if any((each.subject, each.request) == (subject, as_stored) for each in made):
         return AwaitsHisPress()
     if len(made) >= MOST_IN_A_TURN:
         raise BadInput(f"one reply may put {MOST_IN_A_TURN} proposals to him; tell him what is left")
-    earlier = sum(isinstance(fact, ProposalMade) for fact in context.facts)  # of this same call
-    context.record(ProposalMade(proposal_id(flow, context.key + "+" * earlier), subject, as_stored))
+    context.record(ProposalMade(proposal_id(flow, context.key + "+" * len(of_this_call)), subject, as_stored))
     return AwaitsHisPress()
 
 

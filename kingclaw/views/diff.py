@@ -17,8 +17,7 @@ from kingclaw.platform.text import clip
 from kingclaw.views.budgets import COUNTERS, usage_from
 from kingclaw.views.dossier import Dossier, load_dossier
 from kingclaw.views.failures import failure_code
-from kingclaw.views.flows import BEHIND, FLOW_VIEWS
-from kingclaw.views.fold import EVERY_TYPE
+from kingclaw.views.flows import BEHIND, BEHIND_PARAMS
 from kingclaw.views.stops import reason_by
 from proto import company_events as ce
 from proto import cron
@@ -101,7 +100,7 @@ async def state_diff(log: EventLog, company: Company, since: datetime, until: da
     if since > until:
         raise BadInput("a diff must begin before it ends")
     query, diff = log.database.query, StateDiff(since, until)
-    waited = {"until": until, "name": FLOW_VIEWS.name, "version": FLOW_VIEWS.version, "types": EVERY_TYPE}
+    waited = {"until": until, **BEHIND_PARAMS}
     pending, problems, [(position, last)] = await asyncio.gather(
         query(_PENDING, waited), query(_PROBLEMS, [until]), query(_WINDOW, [since, until])
     )

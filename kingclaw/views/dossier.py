@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from kingclaw.errors import no_such
+from kingclaw.platform.log.reading import is_readable
 from kingclaw.platform.log.store import EventLog
-from kingclaw.platform.text import DECODE_ERRORS
 from kingclaw.views.damage import refusal
 from kingclaw.views.fold import TYPES, copy_of, fold
 from proto import flow_events as fe
@@ -90,18 +90,11 @@ def _writes_off(event: Event) -> bool:
     return isinstance(event.body, fe.FlowEnded) and event.body.damaged
 
 
-def _is_readable(event: Event) -> bool:
-    try:
-        return event.body is not None
-    except DECODE_ERRORS:
-        return False
-
-
 def _extend(old: Dossier | None, events: list[Event]) -> Dossier:
     view = fold(events, copy_of(old.view) if old else None)
     assert view is not None
     if view.damage:
-        events = [*filter(_is_readable, events)]
+        events = [*filter(is_readable, events)]
     started = old.started if old else next((event.body for event in events), None)
     if not isinstance(started, fe.FlowStarted):
         raise refusal(view)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kingclaw.platform.log.store import EventLog
 from kingclaw.platform.text import scrub
 from kingclaw.views.budgets import COUNTERS, usage_from
-from kingclaw.views.flows import BEHIND, FLOW_VIEWS, Kind, kind_of, read_afresh
+from kingclaw.views.flows import BEHIND, BEHIND_PARAMS, Kind, kind_of, read_afresh
 from kingclaw.views.fold import EVERY_TYPE
 from proto.views import OPEN, Flow, FlowStatus
 from proto.work import Usage
@@ -77,9 +77,7 @@ async def page_of_flows(log: EventLog, wanted: Wanted, limit: int) -> list[Liste
     """Newest first, and never stale."""
     conditions = [condition for name, condition in _CONDITIONS.items() if getattr(wanted, name)]
     params = {
-        "name": FLOW_VIEWS.name,
-        "version": FLOW_VIEWS.version,
-        "types": EVERY_TYPE,
+        **BEHIND_PARAMS,
         "limit": limit,
         "kind": wanted.kind,
         "open": [*OPEN],

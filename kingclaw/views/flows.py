@@ -92,6 +92,7 @@ def _conversation(flow: Flow) -> str | None:
 
 
 FLOW_VIEWS = Projection("flow_views", ["flow_views"], EVERY_TYPE, _project, version=3)
+BEHIND_PARAMS = {"name": FLOW_VIEWS.name, "version": FLOW_VIEWS.version, "types": EVERY_TYPE}
 
 
 async def read_flow(log: EventLog, flow: str, *, even_if_damaged: bool = False) -> Flow | None:
@@ -106,8 +107,7 @@ async def read_flows(log: EventLog, ids: Collection[str]) -> dict[str, Flow]:
     """By id, in one query, and never stale. One that is unknown or damaged is left out."""
     if not ids:
         return {}
-    wanted = {"name": FLOW_VIEWS.name, "version": FLOW_VIEWS.version, "types": EVERY_TYPE, "ids": [*ids]}
-    rows = await log.database.query(_NAMED, wanted)
+    rows = await log.database.query(_NAMED, {**BEHIND_PARAMS, "ids": [*ids]})
     flows = {name: msgspec.json.decode(view, type=Flow) for name, view in rows}
     behind = [name for name in ids if name not in flows]
     fresh = await read_afresh(log, behind, EVERY_TYPE, lambda flow: not flow.damage)
@@ -144,8 +144,7 @@ async def list_flows(
         )
 
     wanted = {
-        "name": FLOW_VIEWS.name,
-        "version": FLOW_VIEWS.version,
+        **BEHIND_PARAMS,
         "types": types,
         "statuses": None if statuses is None else [*statuses],
         "limit": limit,

@@ -11,7 +11,6 @@ from typing import Any
 import msgspec
 
 from kingclaw.sdk.turns import KEY, Told
-from kingclaw.sdk.turns import closing as closing
 from proto import task_events as te
 from services.agents.state import TaskState
 

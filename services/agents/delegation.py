@@ -8,7 +8,7 @@ import msgspec
 from kingclaw.company.company import Company
 from kingclaw.present.documents import titled
 from kingclaw.sdk import ToolContext, closing
-from kingclaw.sdk import in_conversation as in_conversation
+from kingclaw.sdk import in_conversation as in_conversation  # Released: it was defined here
 from kingclaw.views.dossier import load_dossier
 from proto import requests
 from proto.base import doc

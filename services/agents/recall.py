@@ -4,7 +4,7 @@ from typing import Annotated, TypeVar
 
 from kingclaw.errors import BadInput, Conflict, KingClawError, Unavailable
 from kingclaw.platform.bus import Bus
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, in_conversation
 from proto import memory as m
 from proto import subjects
 from proto.base import doc
@@ -14,7 +14,6 @@ from proto.outages import MEMORY, MEMORY_DOWN
 from proto.problems import Problem
 from proto.requests import Request
 from proto.work import Assignment
-from services.agents.delegation import in_conversation
 from services.agents.outages import MustWait, OutageGate
 from services.agents.proposals import has_seen_material
 from services.agents.quoting import quote, section

@@ -14,13 +14,12 @@ from kingclaw.company.schema import SECRETARY
 from kingclaw.errors import BadInput, KingClawError, Unavailable
 from kingclaw.platform.text import clip
 from kingclaw.present import jobs
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, closing
 from proto import cron, subjects
 from proto.base import doc
 from proto.flow_events import FlowStarted
 from proto.plan import CHAT
 from proto.requests import Request
-from services.agents.closing import closing
 from services.agents.proposals import AwaitsHisPress, do_or_propose, propose
 
 T = TypeVar("T", bound=msgspec.Struct)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from itertools import chain
 
 from kingclaw.channels.notices import cards
 from kingclaw.channels.notices.company import budget_changed, budget_spent, company_news
@@ -9,7 +10,7 @@ from kingclaw.channels.notices.flows import flow_news
 from kingclaw.channels.notices.kinds import Card, Notice
 from kingclaw.channels.notices.outages import waiting_news
 from kingclaw.channels.notices.problems import OF_PROBLEMS, problem_news, problems_now
-from kingclaw.channels.notices.teams import with_buttons
+from kingclaw.channels.notices.teams import told_by_teams, with_buttons
 from kingclaw.company.company import Company
 from kingclaw.platform.log.store import EventLog
 from kingclaw.views.dossier import load_dossier
@@ -58,6 +59,11 @@ _OF_COMPANY = types(
     TaskWaiting,
 )
 TOLD = _OF_FLOWS + _OF_COMPANY + OF_PROBLEMS
+
+
+def all_told(company: Company) -> list[str]:
+    """`TOLD`, and the types that its teams tell of."""
+    return [*dict.fromkeys(chain(TOLD, *told_by_teams(company).values()))]
 
 
 def notices_of(

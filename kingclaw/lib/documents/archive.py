@@ -9,11 +9,11 @@ from contextlib import suppress
 from kingclaw.errors import BadInput, unknown
 from kingclaw.lib.documents.limits import LIMITS, Refused
 
-_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-_ENCRYPTED, _UTF_8 = 0x1, 0x800
-_LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+ENCRYPTED, _UTF_8 = 0x1, 0x800
+LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 # Python unpacks the others with no bound on what one read gives.
-_BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def open_zip(content: bytes) -> zipfile.ZipFile:
@@ -29,7 +29,7 @@ def _listed(content: bytes) -> zipfile.ZipFile:
         raise Refused("unpacking")
     try:
         return zipfile.ZipFile(io.BytesIO(content))
-    except _BAD_ZIP:
+    except BAD_ZIP:
         raise Refused("damaged") from None
 
 
@@ -44,11 +44,11 @@ def members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     """Its files by name, without what a Mac or Windows adds."""
     files = [each for each in archive.infolist() if not each.filename.endswith("/")]
     found = {
-        member_name(each): each for each in files if not {*each.filename.split("/")}.intersection(_LITTER)
+        member_name(each): each for each in files if not {*each.filename.split("/")}.intersection(LITTER)
     }
     if len(found) > LIMITS["members"]:
         raise Refused("unpacking")
-    if any(each.flag_bits & _ENCRYPTED for each in files):
+    if any(each.flag_bits & ENCRYPTED for each in files):
         raise Refused("encrypted")
     return found
 
@@ -63,12 +63,12 @@ def unpack(content: bytes, name: str) -> bytes:
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if member.file_size > LIMITS["member_mib"] << 20:
         raise Refused("member")
-    if member.compress_type not in _BOUNDED:
+    if member.compress_type not in BOUNDED:
         raise Refused("unknown")
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)
-    except _BAD_ZIP:
+    except BAD_ZIP:
         raise Refused("damaged") from None
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from kingclaw.errors import BadInput
 from kingclaw.platform.file_text import Rewriter, Rewritten
+from kingclaw.platform.log.reading import is_readable
 from kingclaw.platform.phrase import LONG_NUMBER, Phrase
 from kingclaw.platform.text import DECODE_ERRORS, clip, replace_spans, scrub, to_json
 from proto.erasure import ERASED
@@ -84,13 +85,6 @@ def excerpt(erased: str) -> str:
     before = re.split(_QUOTE, erased[max(at - _AROUND, 0) : at])[-1]
     after = re.split(_QUOTE, erased[at : at + len(ERASED) + _AROUND])[0]
     return clip(scrub(before + after).replace("\\n", " "), 100)
-
-
-def is_readable(event: Event) -> bool:
-    try:
-        return event.body is not None
-    except DECODE_ERRORS:
-        return False
 
 
 def _needed() -> BadInput:

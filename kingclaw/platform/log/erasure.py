@@ -14,7 +14,7 @@ from kingclaw.platform.file_text import Rewritten
 from kingclaw.platform.log import erased_text
 from kingclaw.platform.log.database import Connection, rows_of
 from kingclaw.platform.log.projection import Projection, reset
-from kingclaw.platform.log.reading import COLUMNS, event_from
+from kingclaw.platform.log.reading import COLUMNS, event_from, is_readable
 from kingclaw.platform.log.rewriting import bury, record, replace_data, rewriting
 from kingclaw.platform.log.store import PAGE, TOMBSTONE
 from kingclaw.platform.phrase import Phrase
@@ -235,7 +235,7 @@ async def was_ever_erased(connection: Connection) -> bool:
 
 
 def _files_of(event: Event) -> list[FileRef]:
-    if event.type not in _WITH_FILES or not erased_text.is_readable(event):
+    if event.type not in _WITH_FILES or not is_readable(event):
         return []
     if isinstance(body := event.body, FlowStarted | FilesAdded):
         return [*body.files.values()]
@@ -243,14 +243,14 @@ def _files_of(event: Event) -> list[FileRef]:
 
 
 def _pictures_of(event: Event) -> Sequence[Picture]:
-    if event.type not in types(TaskStarted, ToolReturned) or not erased_text.is_readable(event):
+    if event.type not in types(TaskStarted, ToolReturned) or not is_readable(event):
         return ()
     return event.body.pictures if isinstance(event.body, TaskStarted | ToolReturned) else ()
 
 
 def _made_by(event: Event) -> list[str]:
     """The pictures that a tool made of its arguments. The words may be set on them, where no search reads."""
-    if event.type != ToolReturned.TYPE or not erased_text.is_readable(event):
+    if event.type != ToolReturned.TYPE or not is_readable(event):
         return []
     result = event.body.result if isinstance(event.body, ToolReturned) else None
     return [file.hash for file in attachments_of(result or {}) if file.picture]
@@ -262,6 +262,6 @@ def _by_flow(events: list[Event]) -> dict[str, set[str]]:
     for event in events:
         if event.flow:
             packets = flows.setdefault(event.flow, set())
-            if erased_text.is_readable(event) and isinstance(event.body, ApprovalRequested):
+            if is_readable(event) and isinstance(event.body, ApprovalRequested):
                 packets.add(event.body.approval)
     return flows

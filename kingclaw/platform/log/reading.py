@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from kingclaw.platform.log.database import Database
-from kingclaw.platform.text import storable
+from kingclaw.platform.text import DECODE_ERRORS, storable
 from proto.events import Event
 
 COLUMNS = "position, id, stream, version, type, schema_version, flow, cause, actor, rehearsal, at, data::text"
@@ -34,6 +34,13 @@ class Wanted(NamedTuple):
     stream: str | None
     after: int
     also: str | None = None  # with a flow, a stream from outside it
+
+
+def is_readable(event: Event) -> bool:
+    try:
+        return event.body is not None
+    except DECODE_ERRORS:
+        return False
 
 
 def event_from(row: Sequence[Any]) -> Event:

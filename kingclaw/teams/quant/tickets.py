@@ -15,7 +15,7 @@ def order_lines(ticket: dict[str, Any], words: Words) -> list[str]:
 
 
 def holding(ticket: dict[str, Any], words: Words) -> str:
-    held = _size(ticket["held"], words)
+    held = position_text(ticket["held"], words)
     if not ticket["entry_price"]:
         return held
     return words("ticket.entered", position=held, price=price(ticket["entry_price"]))
@@ -39,14 +39,14 @@ def fill_line(fill: dict[str, Any], words: Words) -> str:
         how=words(f"ticket.by_{fill['reason']}"),
         side=words(f"ticket.has_{fill['side']}"),
         price=price(fill["price"]),
-        position=_size(fill["position"], words),
+        position=position_text(fill["position"], words),
     )
 
 
 def _change(ticket: dict[str, Any], words: Words) -> list[str]:
     if ticket["side"] is None:
         return []
-    change = {"side": words(f"ticket.{ticket['side']}"), "position": _size(ticket["position"], words)}
+    change = {"side": words(f"ticket.{ticket['side']}"), "position": position_text(ticket["position"], words)}
     if ticket["limit"]:
         return [words("ticket.at_limit", price=_order_price(ticket, "limit", words), **change)]
     return [words("ticket.at_open", **change)]
@@ -62,6 +62,6 @@ def _order_price(ticket: dict[str, Any], name: str, words: Words) -> str:
     return price(level)
 
 
-def _size(position: float, words: Words) -> str:
+def position_text(position: float, words: Words) -> str:
     side = "flat" if position == 0 else "long" if position > 0 else "short"
     return words(f"figure.{side}", size=f"{round(abs(position) * 100, 1):g}%")

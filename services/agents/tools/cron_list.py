@@ -2,9 +2,8 @@ from typing import Any
 
 import msgspec
 
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, in_conversation
 from proto import cron, subjects
-from services.agents.delegation import in_conversation
 from services.agents.scheduling import ask_scheduler
 
 offered = in_conversation

@@ -1,10 +1,9 @@
 from kingclaw.company.job_rules import may_have_lost_its_guard, why_guarded
 from kingclaw.errors import BadInput
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, in_conversation
 from kingclaw.views.dossier import load_dossier
 from proto import requests, subjects
 from proto.flow_events import FlowStarted
-from services.agents.delegation import in_conversation
 from services.agents.proposals import AwaitsHisPress, do_or_propose, propose
 
 

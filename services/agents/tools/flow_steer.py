@@ -6,15 +6,13 @@ import msgspec
 from kingclaw.company.authors import OUT_OF_REVISIONS, step_or_role, steps_named
 from kingclaw.errors import BadInput, Conflict
 from kingclaw.present.steering import ended, steered
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, closing, in_conversation
 from kingclaw.views.dossier import load_dossier
 from kingclaw.views.said import Said, said_in
 from proto import requests, subjects
 from proto.base import doc
 from proto.flow_events import FlowStarted
-from services.agents.closing import closing
 from services.agents.conversation import earlier_turns
-from services.agents.delegation import in_conversation
 from services.agents.proposals import OF_CHANGING, has_fetched_material, is_his_own, propose
 
 _QUESTION = re.compile(r"[?？嗎呢]\s*$")

@@ -2,12 +2,10 @@ from typing import Annotated, Any
 
 from kingclaw.channels.chat.reposts import field_to_copy
 from kingclaw.errors import BadInput
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, closing, in_conversation
 from kingclaw.views.dossier import Dossier, load_dossier
 from proto.base import doc
 from proto.deliverables import NOTHING
-from services.agents.closing import closing
-from services.agents.delegation import in_conversation
 from services.agents.visibility import visible_step
 
 offered = in_conversation

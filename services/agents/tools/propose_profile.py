@@ -2,11 +2,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, closing, in_conversation
 from proto import requests, subjects
 from proto.base import doc
-from services.agents.closing import closing
-from services.agents.delegation import in_conversation
 
 offered = in_conversation
 

@@ -1,12 +1,10 @@
 from typing import Any
 
 from kingclaw.errors import BadInput
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, closing, in_conversation
 from proto import subjects
 from proto.flow_events import FlowStarted
 from proto.quiet_hours import Hours, SetQuietHours
-from services.agents.closing import closing
-from services.agents.delegation import in_conversation
 from services.agents.proposals import propose
 
 

@@ -3,14 +3,13 @@ from typing import Annotated, Any
 import msgspec
 
 from kingclaw.errors import BadInput, unknown
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, closing
 from kingclaw.views.company import read_profile
 from proto import memory as m
 from proto import subjects
 from proto.base import Strict, doc
 from proto.company_events import Entry
 from proto.flow_events import FlowStarted
-from services.agents.closing import closing
 from services.agents.proposals import propose
 from services.agents.recall import ask_memory, may_propose_rules
 

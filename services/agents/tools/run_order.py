@@ -1,10 +1,10 @@
 from functools import partial
 from typing import Annotated, Any
 
-from kingclaw.sdk import ToolContext
+from kingclaw.sdk import ToolContext, in_conversation
 from proto import requests, subjects
 from proto.base import Strict, doc
-from services.agents.delegation import Attachments, Inputs, PriceFile, hand_out, in_conversation
+from services.agents.delegation import Attachments, Inputs, PriceFile, hand_out
 
 offered = in_conversation
 

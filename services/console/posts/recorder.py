@@ -3,14 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from itertools import chain
 
 from aiohttp import web
 
 from kingclaw.channels.notices import kinds
-from kingclaw.channels.notices.events import TOLD
+from kingclaw.channels.notices.events import all_told
 from kingclaw.channels.notices.problems import parked_streams
-from kingclaw.channels.notices.teams import told_by_teams
 from kingclaw.client import Client
 from kingclaw.company.company import Company
 from kingclaw.platform.link import Link
@@ -33,7 +31,7 @@ class Recorder:
         self.acting = asyncio.Lock()  # the second half of a double tap sees what the first did
         self._link, self._log, self._company = link, link.log, company
         self._client = Client(link, company)
-        self._told = [*dict.fromkeys(chain(TOLD, *told_by_teams(company).values()))]
+        self._told = all_told(company)
         self._consumer = Consumer(NAME, link.log, self._record, types=self._told)
         self._reached = 0
         self._wanted = asyncio.Event()

@@ -3,18 +3,14 @@
 import io
 import stat
 import zipfile
-import zlib
 
-from kingclaw.lib.documents.archive import member_name
+from kingclaw.lib.documents.archive import BAD_ZIP, BOUNDED, ENCRYPTED, LITTER, member_name
 from kingclaw.teams.engineering.workspace.snapshot import Unfit, require_size
 from kingclaw.teams.engineering.workspace.tree import EXECUTABLE, LINK, PLAIN, File, Tree
 
-_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 # What his own machine made, and the set-up makes afresh.
 _LEFT_OUT = {".git", ".venv", "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".tox"}
-_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _MAX_MEMBERS = 300_000  # with those that are left out
-_ENCRYPTED = 0x1
 
 
 def read_zip(content: bytes) -> Tree:
@@ -27,13 +23,13 @@ def read_zip(content: bytes) -> Tree:
             return {path: File.of(_mode(each), _read(archive, each)) for path, each in members.items()}
     except Unfit:
         raise
-    except _BAD_ZIP:
+    except BAD_ZIP:
         raise Unfit("bad_zip") from None
 
 
 def _wanted(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     named = {member_name(each).removeprefix("./"): each for each in archive.infolist()}
-    files = {p: each for p, each in named.items() if p and p[-1] != "/" and _LITTER.isdisjoint(p.split("/"))}
+    files = {p: each for p, each in named.items() if p and p[-1] != "/" and LITTER.isdisjoint(p.split("/"))}
     tops = {"".join(path.partition("/")[:2]) for path in files}
     if len(tops) == 1 and (top := tops.pop()).endswith("/") and top[:-1] not in {*_LEFT_OUT, "", ".."}:
         files = {path.removeprefix(top): each for path, each in files.items()}
@@ -47,10 +43,10 @@ def _wanted(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    if member.flag_bits & _ENCRYPTED:
+    if member.flag_bits & ENCRYPTED:
         raise Unfit("locked_zip")
     # Python unpacks the other methods with no bound on what one read gives.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if member.compress_type not in BOUNDED:
         raise Unfit("bad_zip")
     with archive.open(member) as file:
         return file.read(member.file_size + 1)

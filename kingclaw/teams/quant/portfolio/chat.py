@@ -1,7 +1,6 @@
 """What code answers in chat about the ledger, with no model."""
 
 import re
-from datetime import datetime
 
 from kingclaw.sdk import Button, ChatCommand, ChatContext, Message
 from kingclaw.teams.quant.portfolio.entries import new_id
@@ -31,7 +30,7 @@ async def _entries(match: re.Match[str], context: ChatContext) -> Message:
 
 
 async def _reverse(match: re.Match[str], context: ChatContext) -> Message:
-    words, today = context.company.words, datetime.now(context.company.zone).date()
+    words, today = context.company.words, context.company.today
     portfolio, number = await read_portfolio(context.log), int(match["number"])
     booking = book(portfolio, [Reversal(id=new_id(), day=today, of=f"#{number}")], today, words)
     lines = [words("holdings.reverse_this"), *entry_lines(portfolio.entries[number - 1], portfolio, words)]

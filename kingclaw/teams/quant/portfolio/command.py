@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
 from typing import Annotated, Any
 
@@ -266,7 +265,7 @@ async def _book(
     *,
     verify: bool = False,
 ) -> None:
-    words, today = terminal.words, datetime.now(terminal.company.zone).date()
+    words, today = terminal.words, terminal.company.today
     entry = make(
         id=new_id() if id_ is None else id_, day=today if day is None else read_day(terminal, day), note=note
     )

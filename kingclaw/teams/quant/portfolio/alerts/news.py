@@ -3,10 +3,9 @@
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from kingclaw.lib.web.inquiry import Inquiry, plain
+from kingclaw.lib.web.inquiry import Inquiry
 from kingclaw.lib.web.slots import claim_slot
 from kingclaw.lib.web.throttle import SourceError, Throttle
 from kingclaw.sdk import TeamContext
@@ -17,13 +16,9 @@ from kingclaw.teams.quant.portfolio.intents import commit_intent
 from kingclaw.teams.quant.sources import revenue
 from kingclaw.teams.quant.sources.exchanges import EXCHANGES, Exchange
 from kingclaw.teams.quant.sources.facts import lists
-from kingclaw.teams.quant.sources.prices import twse
+from kingclaw.teams.quant.sources.facts.gather import fetch_items
 from kingclaw.teams.quant.sources.prices.months import month_before
 
-if TYPE_CHECKING:
-    from kingclaw.lib.web.fetch import Response
-
-T = TypeVar("T")
 Read = Callable[[Inquiry, Exchange, Mapping[str, str]], Awaitable[list[News]]]
 
 _CALENDAR = CALENDARS["taiwan"]
@@ -79,7 +74,9 @@ def _lists_for(held: Collection[str]) -> dict[str, tuple[Read, Exchange, dict[st
 
 async def _announcements(inquiry: Inquiry, exchange: Exchange, codes: Mapping[str, str]) -> list[News]:
     url = lists.ADDRESSES[exchange.name].announcements
-    listed = await _get(inquiry, exchange, url, lists.read_announcements, list[lists.Announcement])
+    listed = await fetch_items(
+        inquiry, exchange.name, url, lists.read_announcements, list[lists.Announcement]
+    )
     newest = max((each.known for said in listed.values() for each in said), default=None)
     if newest and _CALENDAR.is_stale(newest, inquiry.today):
         raise SourceError(f"{exchange.name} has listed nothing since {newest}")
@@ -88,7 +85,7 @@ async def _announcements(inquiry: Inquiry, exchange: Exchange, codes: Mapping[st
 
 async def _ex_dates(inquiry: Inquiry, exchange: Exchange, codes: Mapping[str, str]) -> list[News]:
     url = lists.ADDRESSES[exchange.name].ex_dates
-    listed = await _get(inquiry, exchange, url, lists.read_ex_dates, list[lists.ExDate])
+    listed = await fetch_items(inquiry, exchange.name, url, lists.read_ex_dates, list[lists.ExDate])
     return [
         GoesEx(codes[code], each.date, each.cash_dividend, each.new_shares)
         for code in codes
@@ -110,16 +107,3 @@ async def _revenues(inquiry: Inquiry, exchange: Exchange, codes: Mapping[str, st
         for code in codes
         if code in filed
     ]
-
-
-async def _get(
-    inquiry: Inquiry, exchange: Exchange, url: str, read: Callable[[bytes], dict[str, T]], kind: Any
-) -> dict[str, T]:
-    def checked(reply: "Response") -> dict[str, T]:
-        try:
-            return read(reply.ok(exchange.name).body)
-        except (ValueError, RecursionError) as error:
-            why = plain(str(error), 100)
-            raise SourceError(f"{exchange.name} gave a reply that cannot be read ({why})") from None
-
-    return await inquiry.get(url, checked, dict[str, kind], gap=twse.SOURCE.gap)

@@ -8,11 +8,12 @@ import msgspec
 from kingclaw.lib.words import Words
 from kingclaw.teams.quant.portfolio.events import ZERO
 from kingclaw.teams.quant.portfolio.live.position import live_position
-from kingclaw.teams.quant.portfolio.live.wording import position_text, ticket_line
+from kingclaw.teams.quant.portfolio.live.wording import ticket_line
 from kingclaw.teams.quant.portfolio.state import Portfolio
 from kingclaw.teams.quant.portfolio.tickets.events import OrderTicket, PaperFill
 from kingclaw.teams.quant.portfolio.tickets.state import Status, Strategy, Ticket
 from kingclaw.teams.quant.portfolio.wording import money, number, shares_text
+from kingclaw.teams.quant.tickets import position_text
 
 _LATEST = 5
 

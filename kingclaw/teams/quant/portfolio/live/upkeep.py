@@ -12,7 +12,7 @@ from kingclaw.teams.quant.portfolio.live.issuing import wanted
 from kingclaw.teams.quant.portfolio.live.position import is_outdated, is_overtaken, live_position
 from kingclaw.teams.quant.portfolio.live.rules import halt
 from kingclaw.teams.quant.portfolio.live.sizing import NoOrder, draft, paper_exit
-from kingclaw.teams.quant.portfolio.live.wording import halt_text, headline, position_text
+from kingclaw.teams.quant.portfolio.live.wording import halt_text, headline
 from kingclaw.teams.quant.portfolio.state import Portfolio, evolve
 from kingclaw.teams.quant.portfolio.tickets.events import (
     Advised,
@@ -23,6 +23,7 @@ from kingclaw.teams.quant.portfolio.tickets.events import (
 )
 from kingclaw.teams.quant.portfolio.tickets.state import Strategy, Ticket
 from kingclaw.teams.quant.portfolio.wording import number, shares_text
+from kingclaw.teams.quant.tickets import position_text
 from proto.events import Body
 
 _ASK_AFTER = timedelta(hours=2)  # by then the paper run has the session's open, which the question offers

@@ -21,11 +21,6 @@ def headline(order: OrderTicket, words: Words) -> str:
     return f"{order.id} {side_text(order, words)} {order.symbol} {shares}"
 
 
-def position_text(position: float, words: Words) -> str:
-    side = "flat" if not position else "long" if position > 0 else "short"
-    return words(f"figure.{side}", size=f"{round(abs(position) * 100, 1):g}%")
-
-
 def status_text(ticket: Ticket, words: Words) -> str:
     order, status = ticket.order, words(f"live_status.{ticket.status}")
     if (price := ticket.average_price) is None:

@@ -145,7 +145,7 @@ class Gathering:
             items: dict[str, Any]
             if name == "valuations":
                 url, read = lists.ADDRESSES[exchange.name].valuations, partial(lists.read_valuations, day)
-                items = await self._get(exchange.name, url.format(day), read, lists.Ratios)
+                items = await fetch_items(self.inquiry, exchange.name, url.format(day), read, lists.Ratios)
             else:
                 report = exchange.margin if name == "margin" else exchange.stock_buying
                 lines = await report_of(self.inquiry, exchange, report, day)
@@ -166,18 +166,20 @@ class Gathering:
             day - timedelta(30), day + _DISPOSITION_AHEAD
         )
         read = partial(lists.read_dispositions, day)
-        items = await self._get(exchange.name, url, read, list[lists.Disposition])
+        items = await fetch_items(self.inquiry, exchange.name, url, read, list[lists.Disposition])
         await self.archive.keep(series(exchange, "dispositions"), day, items, day, self.today)
 
     async def _ex_dates(self, exchange: Exchange) -> None:
         url = lists.ADDRESSES[exchange.name].ex_dates
-        items = await self._get(exchange.name, url, lists.read_ex_dates, list[lists.ExDate])
+        items = await fetch_items(self.inquiry, exchange.name, url, lists.read_ex_dates, list[lists.ExDate])
         await self.archive.keep(series(exchange, "ex-dates"), self.today, items, self.today, self.today)
 
     async def _announcements(self, exchange: Exchange) -> None:
         """The list is mostly of the day before, so each is filed under its own day."""
         url, name = lists.ADDRESSES[exchange.name].announcements, series(exchange, "announcements")
-        listed = await self._get(exchange.name, url, lists.read_announcements, list[lists.Announcement])
+        listed = await fetch_items(
+            self.inquiry, exchange.name, url, lists.read_announcements, list[lists.Announcement]
+        )
         for day in {each.known for said in listed.values() for each in said}:
             kept = (await self.archive.read(name, list[lists.Announcement], None, day, day, day)).get(day, {})
             items = {}
@@ -194,21 +196,22 @@ class Gathering:
             await revise(months, lambda _: revenue.filed_by(period))
         elif name == "income":
             read = partial(statements.read_incomes, period)
-            incomes = await self._get(_MOPS, statements.INCOME_URL + query, read, Income)
+            incomes = await fetch_items(self.inquiry, _MOPS, statements.INCOME_URL + query, read, Income)
             await revise(incomes, partial(deadline, period))
         else:
             sheets = partial(statements.read_balances, period)
-            balances = await self._get(_MOPS, statements.BALANCE_URL + query, sheets, Balance)
+            balances = await fetch_items(self.inquiry, _MOPS, statements.BALANCE_URL + query, sheets, Balance)
             await revise(balances, lambda _: deadline(period))
 
-    async def _get(
-        self, source: str, url: str, read: Callable[[bytes], dict[str, T]], kind: Any
-    ) -> dict[str, T]:
-        def checked(reply: "Response") -> dict[str, T]:
-            try:
-                return read(reply.ok(source).body)
-            except (ValueError, RecursionError) as error:
-                why = plain(str(error), 100)
-                raise SourceError(f"{source} gave a reply that cannot be read ({why})") from None
 
-        return await self.inquiry.get(url, checked, dict[str, kind], gap=twse.SOURCE.gap)
+async def fetch_items(
+    inquiry: Inquiry, source: str, url: str, read: Callable[[bytes], dict[str, T]], kind: Any
+) -> dict[str, T]:
+    def checked(reply: "Response") -> dict[str, T]:
+        try:
+            return read(reply.ok(source).body)
+        except (ValueError, RecursionError) as error:
+            why = plain(str(error), 100)
+            raise SourceError(f"{source} gave a reply that cannot be read ({why})") from None
+
+    return await inquiry.get(url, checked, dict[str, kind], gap=twse.SOURCE.gap)
